@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.21)
+project(isthmus VERSION 0.1.0 LANGUAGES C)
+
+option(IST_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(IST_WERROR "Treat warnings as errors" OFF)
+set(IST_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(IST_SANITIZE)
+    add_compile_options(-fsanitize=${IST_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+    add_link_options(-fsanitize=${IST_SANITIZE})
+endif()
+
+# The settings of this project's own code. The last two options keep arithmetic as written, whatever flags a
+# packager adds: the error bounds depend on it.
+function(ist_own_target target)
+    set_target_properties(${target} PROPERTIES
+        C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+    target_include_directories(${target} PRIVATE ${isthmus_SOURCE_DIR}/src)
+    target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+    target_compile_options(${target} PRIVATE
+        -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
+        -Wno-missing-field-initializers $<$<BOOL:${IST_WERROR}>:-Werror> -fno-fast-math -ffp-contract=off)
+endfunction()
+
+include(cmake/IsthmusKernels.cmake)
+find_package(Threads REQUIRED)
+
+add_library(isthmus)
+add_library(isthmus::isthmus ALIAS isthmus)
+target_include_directories(isthmus PUBLIC include)
+target_link_libraries(isthmus PUBLIC m Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
+ist_own_target(isthmus)
+foreach(layer base device memory transfer kernel io)
+    add_subdirectory(src/${layer})
+endforeach()
+
+add_subdirectory(geometry)
+add_subdirectory(cli)
+
+if(IST_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+    add_subdirectory(examples)
+    add_subdirectory(bench)
+endif()

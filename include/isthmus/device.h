@@ -1,0 +1,56 @@
+/* Devices, and the spaces of memory that belong to them. */
+#ifndef ISTHMUS_DEVICE_H
+#define ISTHMUS_DEVICE_H
+
+#include <isthmus/status.h>
+
+/* A device lives until the process ends and has one handle, so handles compare with == and are never
+ * released. Every call on a device, a stream or an event is thread-safe. */
+typedef struct ist_device ist_device;
+
+/* Finds "cpu", "emu[:N]", "cuda[:N]" or "auto"; null means "auto". That is the device that ISTHMUS_DEVICE
+ * names, else the first GPU that opens, else the CPU. The first call for a GPU starts its driver, which takes
+ * about a quarter of a second. An absent device gives IST_UNAVAILABLE with the reason. */
+IST_API ist_status ist_device_get(const char *name, ist_device **out);
+
+/* The CPU, which is always there. */
+IST_API ist_device *ist_device_cpu(void);
+
+/* The full name, such as "cpu" or "cuda:0". */
+IST_API const char *ist_device_name(const ist_device *device);
+
+typedef struct ist_device_info {
+    char model[128];
+    uint64_t memory_bytes;
+    uint64_t free_bytes;    /* at the time of the call */
+    uint32_t compute_units; /* multiprocessors, or the threads that the CPU uses by default */
+    uint32_t architecture;  /* CUDA's compute capability times ten, as in 90; otherwise 0 */
+    uint64_t reserved[32];
+} ist_device_info;
+
+IST_API ist_status ist_device_describe(ist_device *device, ist_device_info *out);
+
+/* Receives a device, or a null device and the reason why `name` has none. The strings last for the call. */
+typedef void ist_device_visitor(void *context, const char *name, ist_device *device, const char *reason);
+
+/* Visits the CPU, emu:0, every GPU, and each back end or GPU that cannot be used. It starts the drivers. */
+IST_API void ist_device_enumerate(ist_device_visitor *visit, void *context);
+
+typedef enum ist_memory_kind {
+    IST_MEMORY_HOST = 0,   /* ordinary pageable memory; its device is the CPU */
+    IST_MEMORY_DEVICE = 1, /* only the device may touch it */
+    IST_MEMORY_PINNED = 2, /* host memory that the device copies at the speed of the bus, asynchronously */
+    IST_MEMORY_MANAGED = 3 /* migrates to whichever side touches it */
+} ist_memory_kind;
+
+/* All of the CPU's memory is IST_MEMORY_HOST, whichever kind was asked for. */
+typedef struct ist_space {
+    ist_device *device;
+    ist_memory_kind kind;
+} ist_space;
+
+/* Where `pointer` lies, whoever allocated it. Only drivers that this process has started through
+ * ist_device_get are asked; what none of them claims is host memory. */
+IST_API ist_space ist_space_of(const void *pointer);
+
+#endif

@@ -1,0 +1,8 @@
+/* All of libisthmus_geometry. */
+#ifndef ISTHMUS_GEOMETRY_H
+#define ISTHMUS_GEOMETRY_H
+
+#include <isthmus/intersect.h>
+#include <isthmus/mesh.h>
+
+#endif

@@ -1,0 +1,56 @@
+/* Exact queries of line segments against a mesh.
+ *
+ * Coordinates are taken as exact numbers. A contact is a point where the segment, ends included, meets a
+ * triangle, edges included. A triangle of zero area, a segment of zero length and a segment in a triangle's
+ * plane make no contact. Every yes or no, count and triangle index is what rational arithmetic gives, and
+ * every output has the same bits on every device. */
+#ifndef ISTHMUS_INTERSECT_H
+#define ISTHMUS_INTERSECT_H
+
+#include <isthmus/mesh.h>
+#include <isthmus/pipeline.h>
+
+typedef enum ist_intersect_mode {
+    IST_INTERSECT_FIRST = 0, /* the contact nearest the start; on a tie, that of the lowest triangle index */
+    IST_INTERSECT_ANY = 1,   /* whether there is a contact */
+    IST_INTERSECT_COUNT = 2  /* the number of distinct contact points: a shared edge or vertex counts once */
+} ist_intersect_mode;
+
+/* Where the answers go, one item a segment, each aligned to its type. Leave null what is not wanted; an array
+ * that the mode does not give is an error. Without a contact, `triangle` is -1 and the doubles are NaN. */
+typedef struct ist_intersect_outputs {
+    ist_strided hit;      /* uint8_t, 0 or 1; every mode */
+    ist_strided count;    /* int64_t; COUNT */
+    ist_strided triangle; /* int32_t; FIRST, as are all below */
+    ist_strided t;        /* double: the fraction of the segment, within 1e-9 */
+    ist_strided distance; /* double: t times the segment's length */
+    ist_strided point;    /* three doubles: (1 - u - v) v0 + u v1 + v v2 */
+    ist_strided u;        /* double, within 1e-6 */
+    ist_strided v;        /* double, within 1e-6 */
+    uint64_t reserved[16];
+} ist_intersect_outputs;
+
+typedef struct ist_intersect_options {
+    ist_intersect_mode mode;
+    uint32_t threads;   /* the most host threads to use; 0 chooses */
+    ist_device *device; /* null: the stream's, else the one whose memory holds the starts, else "auto" */
+    ist_stream *stream; /* the query follows the work queued here; null is the default stream */
+    ist_progress_function *progress;
+    void *progress_context;
+    uint64_t reserved[11];
+} ist_intersect_options;
+
+typedef struct ist_intersect_summary {
+    ist_device *device;  /* where the query ran */
+    uint64_t non_finite; /* segments with a NaN or an infinity; they have no contact, and deserve a warning */
+    uint64_t reserved[14];
+} ist_intersect_summary;
+
+/* Answers segment i, from starts[i] to ends[i], for every i, and blocks until the answers are in place.
+ * The two arrays have one count, and each is float32 or float64. Each input and output may lie in pageable,
+ * pinned, managed or device memory, and may be larger than the device's. `summary` may be null. */
+IST_API ist_status ist_mesh_intersect(ist_mesh *mesh, ist_triples starts, ist_triples ends,
+                                      const ist_intersect_options *options,
+                                      const ist_intersect_outputs *outputs, ist_intersect_summary *summary);
+
+#endif

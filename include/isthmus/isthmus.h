@@ -1,0 +1,15 @@
+/* All of libisthmus. Kernel source includes <isthmus/prelude.h> instead. */
+#ifndef ISTHMUS_ISTHMUS_H
+#define ISTHMUS_ISTHMUS_H
+
+#include <isthmus/copy.h>
+#include <isthmus/device.h>
+#include <isthmus/emu.h>
+#include <isthmus/kernel.h>
+#include <isthmus/pipeline.h>
+#include <isthmus/resource.h>
+#include <isthmus/scalar.h>
+#include <isthmus/status.h>
+#include <isthmus/stream.h>
+
+#endif

@@ -1,0 +1,49 @@
+/* Loading and launching kernels. prelude.h says how to write one. */
+#ifndef ISTHMUS_KERNEL_H
+#define ISTHMUS_KERNEL_H
+
+#include <isthmus/stream.h>
+
+/* The largest argument struct. */
+#define IST_MAX_ARGUMENT_BYTES 1024
+
+/* One source file's kernels, compiled for every target and embedded in the program. In CMake,
+ * ist_add_kernels(TARGET NAME SOURCE) defines `const ist_program *NAME(void)`. */
+typedef struct ist_program ist_program;
+
+#ifdef __cplusplus
+#define IST_DECLARE_PROGRAM(name) extern "C" const ist_program *name(void)
+#else
+#define IST_DECLARE_PROGRAM(name) const ist_program *name(void)
+#endif
+
+/* A program that is loaded on one device. */
+typedef struct ist_module ist_module;
+
+/* Belongs to its module. */
+typedef struct ist_kernel ist_kernel;
+
+/* Loading a program again on the same device is cheap. If the build had no compiler for the device, this
+ * gives IST_UNAVAILABLE and says what to install. */
+IST_API ist_status ist_module_load(ist_device *device, const ist_program *program, ist_module **out);
+
+/* Launches that are queued still run. Null is ignored. */
+IST_API void ist_module_release(ist_module *module);
+
+IST_API ist_status ist_module_find(ist_module *module, const char *name, ist_kernel **out);
+
+typedef struct ist_launch_options {
+    uint32_t block_size; /* items in a GPU block; 0 chooses */
+    uint32_t threads;    /* the most host threads that the CPU uses; 0 means all */
+    uint64_t reserved[7];
+} ist_launch_options;
+
+/* Queues the kernel for items 0 to `count` - 1, in no order. `arguments` is the kernel's struct; it is copied
+ * before the call returns, and refused if `argument_bytes` is not its size. */
+IST_API ist_status ist_launch(ist_kernel *kernel, uint64_t count, const void *arguments,
+                              size_t argument_bytes, const ist_launch_options *options, ist_stream *stream);
+
+/* Runs a tiny built-in kernel and checks its result. A failure says why kernels cannot run on the device. */
+IST_API ist_status ist_kernel_probe(ist_device *device);
+
+#endif

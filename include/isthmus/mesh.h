@@ -1,0 +1,54 @@
+/* Triangle meshes. */
+#ifndef ISTHMUS_MESH_H
+#define ISTHMUS_MESH_H
+
+#include <isthmus/device.h>
+#include <isthmus/scalar.h>
+
+#define IST_MESH_MAX_TRIANGLES 2000000000
+#define IST_MESH_MAX_VERTICES 4000000000
+
+/* Rows of three adjacent numbers: points, or a triangle's vertex indices. Row i begins at
+ * (char *)data + i * stride; a stride of 0 means adjacent rows. Each number is aligned to its size. */
+typedef struct ist_triples {
+    const void *data;
+    ist_scalar type;
+    uint64_t count;
+    ptrdiff_t stride;
+} ist_triples;
+
+/* A mesh never changes, and any number of threads may query it at once. */
+typedef struct ist_mesh ist_mesh;
+
+/* Copies vertices (float32 or float64) and triangles (any integer type, counting from 0) out of memory that
+ * the host can read. A non-finite vertex or an index out of range gives IST_BAD_DATA, and is named. Either
+ * array may be empty. */
+IST_API ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles, ist_mesh **out);
+
+/* Reads an OBJ, STL, PLY or OFF file. Triangles keep the file's order; a polygon becomes consecutive ones. */
+IST_API ist_status ist_mesh_load(const char *path, ist_mesh **out);
+
+/* Null is ignored. */
+IST_API void ist_mesh_release(ist_mesh *mesh);
+
+/* The mesh's own arrays, valid while it lives: float64 vertices and uint32 indices, in adjacent rows. */
+IST_API ist_triples ist_mesh_vertices(const ist_mesh *mesh);
+IST_API ist_triples ist_mesh_triangles(const ist_mesh *mesh);
+
+typedef struct ist_mesh_info {
+    uint64_t triangles;
+    uint64_t vertices;
+    double area;
+    double bounds[2][3]; /* the least and greatest coordinates of the triangles; zeros if there are none */
+    bool closed; /* it has triangles, and every edge is used an even number of times, coincident vertices
+                    counting as one */
+    uint64_t reserved[14];
+} ist_mesh_info;
+
+IST_API ist_status ist_mesh_describe(const ist_mesh *mesh, ist_mesh_info *out);
+
+/* Builds the mesh's tree and places it on `device` (null means "auto"), where it stays while the mesh lives.
+ * The first query on a device does the same; this call only chooses the moment. */
+IST_API ist_status ist_mesh_prepare(ist_mesh *mesh, ist_device *device);
+
+#endif

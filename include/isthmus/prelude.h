@@ -1,0 +1,162 @@
+/* What kernel source includes, and all that it includes. A kernel is written once, in the common subset of
+ * C11, C++17 and OpenCL C 1.2:
+ *
+ *     typedef struct scale_arguments {
+ *         IST_GLOBAL float *values;
+ *         float factor;
+ *     } scale_arguments;
+ *
+ *     IST_KERNEL(scale, scale_arguments, arguments, item) {
+ *         arguments.values[item] *= arguments.factor;
+ *     }
+ *
+ * Contraction is off, and + - * / and square roots round correctly, so results are bit-identical on every
+ * device. Host code may include this header to share structs and functions with kernels.
+ *
+ *     IST_FN         a function that is inlined into its callers, on any device
+ *     IST_COLD_FN    a large or rarely used one, which is not
+ *     IST_GLOBAL     marks every pointer to device data
+ *     IST_CONSTANT   declares a table at file scope
+ *
+ * Each file in prelude/ gives these, the fixed-width integers and the primitives named IST_TARGET_* for one
+ * language. */
+#ifndef ISTHMUS_PRELUDE_H
+#define ISTHMUS_PRELUDE_H
+
+#if defined(__OPENCL_C_VERSION__)
+#include <isthmus/prelude/opencl.h>
+#elif defined(__CUDACC__) || defined(__CUDA__)
+#include <isthmus/prelude/cuda.h>
+#else
+#include <isthmus/prelude/host.h>
+#endif
+
+/* Defines a kernel, whose body follows. In it `arguments` is the launch's struct of `type`, and `item` is a
+ * uint64_t below the launch's count. */
+#define IST_KERNEL(name, type, arguments, item)                                                              \
+    IST_FN void ist_body_##name(const type arguments, const uint64_t item);                                  \
+    IST_TARGET_ENTRY(name, type)                                                                             \
+    IST_FN void ist_body_##name(const type arguments, const uint64_t item)
+
+/* Sixteen aligned bytes, which a GPU loads in one instruction. */
+typedef struct __attribute__((aligned(16))) ist_quad {
+    uint32_t x, y, z, w;
+} ist_quad;
+
+/* Reads data that no item of the running kernel writes, through the read-only cache where there is one. */
+IST_FN ist_quad ist_load_quad(IST_GLOBAL const ist_quad *address) {
+    ist_quad quad;
+    IST_TARGET_LOAD_QUAD(address, quad);
+    return quad;
+}
+
+/* The bits of a number, and the number with given bits. */
+IST_FN uint32_t ist_float_bits(float value) {
+    uint32_t bits;
+    IST_TARGET_CAST_BITS(uint, value, bits);
+    return bits;
+}
+
+IST_FN float ist_float_from_bits(uint32_t bits) {
+    float value;
+    IST_TARGET_CAST_BITS(float, bits, value);
+    return value;
+}
+
+IST_FN uint64_t ist_double_bits(double value) {
+    uint64_t bits;
+    IST_TARGET_CAST_BITS(ulong, value, bits);
+    return bits;
+}
+
+IST_FN double ist_double_from_bits(uint64_t bits) {
+    double value;
+    IST_TARGET_CAST_BITS(double, bits, value);
+    return value;
+}
+
+/* Byte k of the result is byte n of the eight in high:low, where n, from 0 to 7, is the selector's k-th hex
+ * digit. */
+IST_FN uint32_t ist_permute_bytes(uint32_t low, uint32_t high, uint32_t selector) {
+#ifdef IST_TARGET_PERMUTE_BYTES
+    return IST_TARGET_PERMUTE_BYTES(low, high, selector);
+#else
+    uint64_t bytes = (uint64_t)high << 32 | low;
+    uint32_t result = 0;
+    for (uint32_t k = 0; k < 4; k++)
+        result |= (uint32_t)(bytes >> (8 * (selector >> (4 * k) & 7)) & 0xff) << (8 * k);
+    return result;
+#endif
+}
+
+/* The zero bits above the highest one and below the lowest one. `value` must not be 0. */
+IST_FN int32_t ist_leading_zeros(uint64_t value) {
+    return (int32_t)IST_TARGET_LEADING_ZEROS(value);
+}
+
+IST_FN int32_t ist_trailing_zeros(uint64_t value) {
+    return 63 - ist_leading_zeros(value & (0 - value));
+}
+
+/* As in C, a final f marks the float version. */
+IST_FN double ist_abs(double x) {
+    return IST_TARGET_DOUBLE(fabs)(x);
+}
+
+IST_FN float ist_absf(float x) {
+    return IST_TARGET_FLOAT(fabs)(x);
+}
+
+IST_FN double ist_sqrt(double x) {
+    return IST_TARGET_DOUBLE(sqrt)(x);
+}
+
+IST_FN float ist_sqrtf(float x) {
+    return IST_TARGET_FLOAT(sqrt)(x);
+}
+
+/* Given a NaN, or zeros of both signs, these return either argument, and devices may differ. */
+IST_FN double ist_min(double a, double b) {
+    return a < b ? a : b;
+}
+
+IST_FN double ist_max(double a, double b) {
+    return a > b ? a : b;
+}
+
+IST_FN float ist_minf(float a, float b) {
+    return IST_TARGET_MINF(a, b);
+}
+
+IST_FN float ist_maxf(float a, float b) {
+    return IST_TARGET_MAXF(a, b);
+}
+
+/* a * b + c, rounded once where the device has that instruction and twice elsewhere. Devices differ, so it is
+ * for estimates whose error bound covers both. */
+IST_FN double ist_mad(double a, double b, double c) {
+#if IST_TARGET_FUSES
+    return IST_TARGET_DOUBLE(fma)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+IST_FN float ist_madf(float a, float b, float c) {
+#if IST_TARGET_FUSES
+    return IST_TARGET_FLOAT(fma)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+/* Adds atomically and returns the old value. It orders no other access. */
+IST_FN uint32_t ist_atomic_add_u32(IST_GLOBAL uint32_t *address, uint32_t value) {
+    return IST_TARGET_ATOMIC_ADD_32(address, value);
+}
+
+IST_FN uint64_t ist_atomic_add_u64(IST_GLOBAL uint64_t *address, uint64_t value) {
+    return IST_TARGET_ATOMIC_ADD_64(address, value);
+}
+
+#endif

@@ -1,0 +1,35 @@
+/* The prelude in C and C++, for `cpu`, `emu` and host code. Include <isthmus/prelude.h> instead. */
+#ifndef ISTHMUS_PRELUDE_HOST_H
+#define ISTHMUS_PRELUDE_HOST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define IST_FN static inline __attribute__((always_inline, unused))
+#define IST_COLD_FN static __attribute__((noinline, unused))
+#define IST_GLOBAL
+#define IST_CONSTANT static const
+
+/* ist_add_kernels() defines this before it includes the source, so as to list the kernels. */
+#ifndef IST_TARGET_ENTRY
+#define IST_TARGET_ENTRY(name, type)
+#endif
+
+#define IST_TARGET_LOAD_QUAD(address, quad) __builtin_memcpy(&(quad), address, 16)
+#define IST_TARGET_CAST_BITS(type, from, to) __builtin_memcpy(&(to), &(from), sizeof(to))
+#define IST_TARGET_LEADING_ZEROS __builtin_clzll
+#define IST_TARGET_DOUBLE(function) __builtin_##function
+#define IST_TARGET_FLOAT(function) __builtin_##function##f
+#define IST_TARGET_MINF(a, b) ((a) < (b) ? (a) : (b))
+#define IST_TARGET_MAXF(a, b) ((a) > (b) ? (a) : (b))
+#define IST_TARGET_ATOMIC_ADD_32(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
+#define IST_TARGET_ATOMIC_ADD_64(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
+
+#if defined(__FMA__) || defined(__aarch64__)
+#define IST_TARGET_FUSES 1
+#else
+#define IST_TARGET_FUSES 0
+#endif
+
+#endif

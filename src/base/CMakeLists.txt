@@ -1,0 +1,1 @@
+target_sources(isthmus PRIVATE checked.c scalar.c status.c threads.c)

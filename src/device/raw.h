@@ -1,0 +1,33 @@
+/* What the layers above need of a device beyond the public headers: the back end's own memory and copies. */
+#ifndef ISTI_DEVICE_RAW_H
+#define ISTI_DEVICE_RAW_H
+
+#include <isthmus/stream.h>
+
+/* Every raw block of a device other than the CPU is aligned to this; the CPU's are too. */
+#define ISTI_RAW_ALIGNMENT 256
+
+/* `bytes` is not 0. Managed memory is refused beyond what the device has free. */
+ist_status isti_raw_allocate(ist_space space, size_t bytes, void **out);
+
+/* No queued work may still use the block. In a forked child or after exit has begun, a GPU's block is left.
+ */
+void isti_raw_free(ist_space space, void *block, size_t bytes);
+
+/* Queue work on memory that the stream's device owns, or on the host's. When a copy returns, a pageable
+ * source has been read and a pageable destination written. A fill's destination is not pageable, except on
+ * the CPU. */
+ist_status isti_raw_copy(const void *source, size_t bytes, ist_stream *stream, void *destination);
+ist_status isti_raw_fill(uint8_t value, size_t bytes, ist_stream *stream, void *destination);
+
+/* Gives `stream`, or for null the device's default one, and refuses a stream of another device. */
+ist_status isti_stream_resolve(ist_device *device, ist_stream *stream, ist_stream **out);
+
+/* Names a stream for the life of the process, unlike its address. Never 0. */
+uint64_t isti_stream_id(const ist_stream *stream);
+
+/* Whether the device's driver must not be called any more: in a forked child, or once exit has begun.
+ * It takes no lock. */
+bool isti_device_is_gone(const ist_device *device);
+
+#endif

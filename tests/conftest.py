@@ -1,0 +1,31 @@
+"""What every Python test shares: the build under test, the devices, and the public data files."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", default=ROOT / "build", help="the build folder under test")
+    parser.addoption("--devices", default="cpu,emu", help="the devices to test, separated by commas")
+
+
+def pytest_generate_tests(metafunc):
+    if "device" in metafunc.fixturenames:
+        metafunc.parametrize("device", metafunc.config.getoption("devices").split(","))
+
+
+@pytest.fixture(scope="session")
+def build(request):
+    return Path(request.config.getoption("build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def meshes():
+    folder = os.environ.get("ISTHMUS_TEST_DATA")
+    if not folder:
+        pytest.skip("ISTHMUS_TEST_DATA does not name a folder with the public meshes")
+    return Path(folder).resolve() / "meshes"

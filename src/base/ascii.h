@@ -1,0 +1,40 @@
+/* Letters and digits of file formats. <ctype.h> follows the locale, and in Turkish 'I' is not a capital 'i'.
+ */
+#ifndef ISTI_BASE_ASCII_H
+#define ISTI_BASE_ASCII_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <string.h>
+
+static inline bool isti_is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+static inline bool isti_is_blank(char c) {
+    return c == ' ' || c == '\t';
+}
+
+static inline char isti_lower(char c) {
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static inline bool isti_is_letter(char c) {
+    return isti_lower(c) >= 'a' && isti_lower(c) <= 'z';
+}
+
+/* Whether the `length` bytes spell `word`, which is in lower case, in any case. */
+static inline bool isti_spells(const char *text, size_t length, const char *word) {
+    for (size_t i = 0; i < length; i++)
+        if (!word[i] || isti_lower(text[i]) != word[i])
+            return false;
+    return !word[length];
+}
+
+/* `extension` includes its dot. */
+static inline bool isti_has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && isti_spells(dot, strlen(dot), extension);
+}
+
+#endif

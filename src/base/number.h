@@ -1,0 +1,22 @@
+/* Numbers as text. Nothing here depends on the process's locale or on the floating-point mode. */
+#ifndef ISTI_BASE_NUMBER_H
+#define ISTI_BASE_NUMBER_H
+
+#include "base/internal.h"
+
+/* Room for any number that is printed below, and its terminator. */
+#define ISTI_NUMBER_BYTES 32
+
+/* Reads all of the `length` bytes as a decimal number with `decimal_mark` for its point, or as nan, inf or
+ * infinity in any case. The result is the nearest double, and an infinity past the largest. */
+ISTI_API bool isti_parse_double(const char *text, size_t length, char decimal_mark, double *out);
+
+/* Reads all of the `length` bytes as digits with an optional sign; false too if they pass INT64_MAX. */
+ISTI_API bool isti_parse_integer(const char *text, size_t length, int64_t *out);
+
+/* Each writes a terminated string of fewer than ISTI_NUMBER_BYTES, and returns the address of its terminator.
+ * A double gets the fewest digits that read back as the same double: 0.43, 2, 1e-07, -inf. */
+ISTI_API char *isti_print_double(double value, char *text);
+ISTI_API char *isti_print_integer(int64_t value, char *text);
+
+#endif

@@ -1,0 +1,79 @@
+#include "base/failure.h"
+#include "base/float_mode.h"
+#include "formats/format.h"
+#include "formats/words.h"
+
+#include <inttypes.h>
+
+static const isti_mesh_format *const formats[] = {&isti_ply_format, &isti_off_format, &isti_stl_format,
+                                                  &isti_obj_format};
+
+ist_status isti_check_claim(const isti_input *input, uint64_t count, uint64_t least_bytes,
+                            const char *things) {
+    uint64_t remaining = isti_input_remaining(input);
+    if (remaining == ISTI_UNKNOWN_SIZE || least_bytes == 0 || count <= remaining / least_bytes)
+        return IST_OK;
+    return isti_input_fail(
+        input, "the file is cut off: its header promises %" PRIu64 " %s, but only %" PRIu64 " bytes follow",
+        count, things, remaining);
+}
+
+ist_status isti_check_end(isti_input *input, bool is_binary) {
+    const size_t most_padding = 8;
+    isti_span rest = {0};
+    if (is_binary) {
+        const char *place = NULL;
+        IST_TRY(isti_input_take(input, 0, "its end", &place));
+        IST_TRY(isti_input_peek(input, most_padding + 1, &rest));
+        if (rest.length <= most_padding && !isti_has_words(rest))
+            return IST_OK;
+    } else {
+        IST_TRY(isti_line_of_words(input, true, &rest));
+        if (!rest.text)
+            return IST_OK;
+    }
+    return isti_input_fail(input, "the file holds more than its header promises");
+}
+
+/* Contents count for more than the name, since files get renamed. */
+static const isti_mesh_format *choose_format(const char *path, isti_span start) {
+    const isti_mesh_format *named = NULL, *recognized = NULL;
+    for (size_t i = 0; i < ISTI_LENGTH(formats); i++) {
+        if (isti_has_extension(path, formats[i]->extension))
+            named = formats[i];
+        if ((!recognized || named == formats[i]) && formats[i]->recognize(start))
+            recognized = formats[i];
+    }
+    return recognized ? recognized : named;
+}
+
+static ist_status read_mesh(isti_input *input, isti_mesh_builder *builder) {
+    isti_span start = {0};
+    IST_TRY(isti_input_peek(input, ISTI_START_BYTES, &start));
+    if (isti_is_binary_stl(start, input->size))
+        return isti_stl_format.read(input, builder);
+    IST_TRY(isti_input_begin_text(input));
+    IST_TRY(isti_input_peek(input, ISTI_START_BYTES, &start));
+    const isti_mesh_format *format = choose_format(input->name, start);
+    if (!format)
+        return isti_input_fail(input,
+                               "this is not an OBJ, STL, PLY or OFF mesh, by its name or its contents");
+    return format->read(input, builder);
+}
+
+ist_status ist_mesh_load(const char *path, ist_mesh **out) {
+    ISTI_REQUIRE(path);
+    ISTI_REQUIRE(out);
+    isti_float_mode previous = isti_float_mode_reset();
+    isti_input input;
+    isti_mesh_builder builder = {.input = &input};
+    ist_status status = isti_input_open(path, &input);
+    if (status == IST_OK)
+        status = read_mesh(&input, &builder);
+    if (status == IST_OK)
+        status = isti_builder_finish(&builder, out);
+    isti_builder_release(&builder);
+    isti_input_close(&input);
+    isti_float_mode_restore(previous);
+    return status;
+}

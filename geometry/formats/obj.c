@@ -1,0 +1,159 @@
+/* Wavefront OBJ. Only `v` and `f` matter to a mesh. */
+#include "base/number.h"
+#include "formats/format.h"
+#include "formats/words.h"
+
+#include <inttypes.h>
+
+typedef struct obj_reader {
+    isti_input *input;
+    isti_mesh_builder *builder;
+    int64_t highest_index; /* a face may come before its vertices, so this is checked at the end */
+    uint64_t highest_index_line;
+    uint64_t unknown_line; /* the first with a keyword that the format does not define */
+} obj_reader;
+
+static bool is_keyword(isti_span word) {
+    static const char *const keywords[] = {"v", "vt", "vn", "vp",  "f",      "l",      "p",      "g",
+                                           "o", "s",  "mg", "lod", "mtllib", "usemtl", "maplib", "usemap"};
+    for (size_t i = 0; i < ISTI_LENGTH(keywords); i++)
+        if (isti_word_is(word, keywords[i]))
+            return true;
+    return false;
+}
+
+static bool recognize(isti_span start) {
+    return is_keyword(isti_first_word(start)) && !memchr(start.text, '\0', start.length);
+}
+
+/* Whether the last of the lines, which begins at `from`, ends in a backslash that is not in a comment. */
+static bool continues(isti_span lines, size_t from) {
+    size_t end = lines.length;
+    while (end > from && isti_is_blank(lines.text[end - 1]))
+        end--;
+    return end > from && lines.text[end - 1] == '\\' && !memchr(lines.text + from, '#', end - from);
+}
+
+/* Gives a line with its continuations attached, backslashes and all. */
+static ist_status finish_statement(isti_input *input, isti_span *line) {
+    for (size_t from = 0; continues(*line, from);) {
+        from = line->length;
+        IST_TRY(isti_input_extend_line(input, line));
+        if (!line->text) {
+            isti_input_fail(input, "the file is cut off after a backslash");
+            return IST_BAD_DATA;
+        }
+    }
+    *line = isti_without_comment(*line);
+    return IST_OK;
+}
+
+static isti_span next_argument(isti_span *statement) {
+    isti_span word = isti_next_word(statement);
+    while (word.length == 1 && word.text[0] == '\\')
+        word = isti_next_word(statement);
+    if (word.length > 0 && word.text[word.length - 1] == '\\')
+        word.length--;
+    return word;
+}
+
+/* A weight or a colour may follow the coordinates. */
+static ist_status read_vertex(obj_reader *reader, isti_span statement) {
+    static const char *const names[] = {"a vertex's x", "a vertex's y", "a vertex's z"};
+    double point[3];
+    for (int axis = 0; axis < 3; axis++) {
+        isti_span word = next_argument(&statement);
+        IST_TRY(isti_next_double(reader->input, &word, names[axis], &point[axis]));
+    }
+    return isti_builder_add_vertex(reader->builder, point);
+}
+
+/* A corner is v, v/vt, v//vn or v/vt/vn. Indices count from 1, or backwards from the latest vertex. */
+static ist_status read_corner(obj_reader *reader, isti_span word) {
+    const char *slash = memchr(word.text, '/', word.length);
+    int64_t index = 0, so_far = (int64_t)reader->builder->vertices.count;
+    if (!isti_parse_integer(word.text, slash ? (size_t)(slash - word.text) : word.length, &index))
+        return isti_input_fail(reader->input, "expected a vertex index, but found '%.*s'", ISTI_QUOTE(word));
+    if (index == 0 || index < -so_far || index > IST_MESH_MAX_VERTICES)
+        return isti_input_fail(reader->input,
+                               "the vertex index %" PRId64 " is out of range: there are %" PRId64
+                               " vertices so far, and the first is 1",
+                               index, so_far);
+    if (index > reader->highest_index) {
+        reader->highest_index = index;
+        reader->highest_index_line = reader->input->line;
+    }
+    return isti_builder_add_corner(reader->builder, (double)(index < 0 ? so_far + index : index - 1),
+                                   IST_MESH_MAX_VERTICES);
+}
+
+static ist_status read_face(obj_reader *reader, isti_span statement) {
+    for (isti_span word = next_argument(&statement); word.length > 0; word = next_argument(&statement))
+        IST_TRY(read_corner(reader, word));
+    if (reader->builder->corners < 3)
+        return isti_input_fail(reader->input, "the face is cut off after %" PRIu64 " of at least 3 corners",
+                               reader->builder->corners);
+    return isti_builder_end_face(reader->builder);
+}
+
+/* Programs add keywords of their own. Anything that is not even a name is damage, and to skip a damaged
+ * vertex would shift all the others. */
+static ist_status skip_statement(obj_reader *reader, isti_span keyword) {
+    if (keyword.length == 0 || is_keyword(keyword))
+        return IST_OK;
+    if (isti_word_is(keyword, "surf") || isti_word_is(keyword, "call"))
+        return isti_input_fail(reader->input, "'%.*s' is not supported; export one mesh of polygons",
+                               ISTI_QUOTE(keyword));
+    for (size_t i = 0; i < keyword.length; i++) {
+        char c = keyword.text[i];
+        if (!isti_is_letter(c) && c != '_' && !(i > 1 && isti_is_digit(c)))
+            return isti_input_fail(reader->input, "'%.*s' is not an OBJ keyword", ISTI_QUOTE(keyword));
+    }
+    if (!reader->unknown_line)
+        reader->unknown_line = reader->input->line;
+    return IST_OK;
+}
+
+static ist_status read_statement(obj_reader *reader, isti_span line) {
+    isti_span rest = isti_without_comment(line);
+    isti_span keyword = next_argument(&rest);
+    bool is_vertex = isti_word_is(keyword, "v");
+    bool is_face = isti_word_is(keyword, "f") || isti_word_is(keyword, "fo");
+    /* A name may end in a backslash, as a Windows folder does, and must not swallow the vertex after it. */
+    bool is_name = isti_word_is(keyword, "o") || isti_word_is(keyword, "g") ||
+                   isti_word_is(keyword, "mtllib") || isti_word_is(keyword, "usemtl");
+    if (is_name && !(continues(line, 0) && isti_is_blank(line.text[line.length - 2])))
+        return IST_OK;
+    if (!is_vertex && !is_face) {
+        IST_TRY(skip_statement(reader, keyword));
+        return finish_statement(reader->input, &line);
+    }
+    IST_TRY(finish_statement(reader->input, &line));
+    next_argument(&line);
+    return is_vertex ? read_vertex(reader, line) : read_face(reader, line);
+}
+
+static ist_status read_obj(isti_input *input, isti_mesh_builder *builder) {
+    obj_reader reader = {input, builder};
+    for (;;) {
+        isti_span line = {0};
+        IST_TRY(isti_input_line(input, &line));
+        if (!line.text)
+            break;
+        IST_TRY(read_statement(&reader, line));
+    }
+    if ((uint64_t)reader.highest_index > builder->vertices.count) {
+        input->line = reader.highest_index_line;
+        return isti_input_fail(input,
+                               "the vertex index %" PRId64 " is out of range: there are %" PRIu64 " vertices",
+                               reader.highest_index, builder->vertices.count);
+    }
+    if (reader.unknown_line && builder->triangles.count == 0) {
+        input->line = reader.unknown_line;
+        return isti_input_fail(input,
+                               "this is not an OBJ mesh: the keyword is unknown, and there is no face");
+    }
+    return IST_OK;
+}
+
+const isti_mesh_format isti_obj_format = {".obj", recognize, read_obj};

@@ -1,0 +1,233 @@
+/* Ear clipping. The polygon is projected along the main axis of its normal onto a grid of 61-bit integers,
+ * where every test is exact. So no two tests contradict each other, whatever the scale. */
+#include "formats/polygon.h"
+
+#include "base/checked.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+__extension__ typedef __int128 int128;
+
+enum {
+    GRID_BITS = 61,
+    MOST_SWEEPS = 16 /* one is enough unless the polygon touches itself */
+};
+
+typedef struct corner {
+    int64_t x, y;
+    uint32_t vertex;
+    uint32_t latest_entry; /* in the queue; its earlier ones are void */
+    struct corner *previous, *next;
+    bool is_clipped;
+} corner;
+
+struct isti_triangulator {
+    corner *corners;
+    corner **by_x;
+    corner **queue; /* corners that may be ears: each once a sweep, and two more for each one clipped */
+    uint32_t count, left, queued;
+    corner *any_left;
+    uint32_t (*next_triangle)[3];
+};
+
+isti_triangulator *isti_triangulator_create(uint32_t most_corners) {
+    isti_triangulator *ring = isti_new(1, sizeof *ring, "a polygon");
+    if (!ring)
+        return NULL;
+    ring->corners = isti_new(most_corners, sizeof(corner), "a polygon");
+    ring->by_x = isti_new(most_corners, sizeof(corner *), "a polygon");
+    ring->queue = isti_new(most_corners, 3 * sizeof(corner *), "a polygon");
+    if (ring->corners && ring->by_x && ring->queue)
+        return ring;
+    isti_triangulator_release(ring);
+    return NULL;
+}
+
+void isti_triangulator_release(isti_triangulator *triangulator) {
+    free(triangulator->corners);
+    free(triangulator->by_x);
+    free(triangulator->queue);
+    free(triangulator);
+}
+
+/* Twice the area of the polygon's shadow along each axis. A long double neither overflows nor underflows. */
+static void find_normal(const isti_triangulator *ring, const double *coordinates, long double normal[3]) {
+    const double *origin = coordinates + 3 * (size_t)ring->corners[0].vertex;
+    for (uint32_t i = 1; i + 1 < ring->count; i++) {
+        const double *a = coordinates + 3 * (size_t)ring->corners[i].vertex;
+        const double *b = coordinates + 3 * (size_t)ring->corners[i + 1].vertex;
+        for (int axis = 0; axis < 3; axis++) {
+            int u = (axis + 1) % 3, v = (axis + 2) % 3;
+            normal[axis] += ((long double)a[u] - origin[u]) * ((long double)b[v] - origin[v]) -
+                            ((long double)a[v] - origin[v]) * ((long double)b[u] - origin[u]);
+        }
+    }
+}
+
+/* The power of two that takes the polygon's coordinates on one axis to the grid. */
+static int grid_shift(const isti_triangulator *ring, const double *on_axis) {
+    double largest = 0;
+    for (uint32_t i = 0; i < ring->count; i++)
+        largest = fmax(largest, fabs(on_axis[3 * (size_t)ring->corners[i].vertex]));
+    int exponent = 0;
+    frexp(largest, &exponent);
+    return GRID_BITS - exponent;
+}
+
+/* Afterwards the polygon runs anticlockwise. */
+static void project(isti_triangulator *ring, const double *coordinates) {
+    long double normal[3] = {0};
+    find_normal(ring, coordinates, normal);
+    int axis = fabsl(normal[1]) > fabsl(normal[0]);
+    if (fabsl(normal[2]) > fabsl(normal[axis]))
+        axis = 2;
+    const double *xs = coordinates + (axis + (normal[axis] < 0 ? 2 : 1)) % 3;
+    const double *ys = coordinates + (axis + (normal[axis] < 0 ? 1 : 2)) % 3;
+    int x_shift = grid_shift(ring, xs), y_shift = grid_shift(ring, ys);
+    for (uint32_t i = 0; i < ring->count; i++) {
+        corner *c = &ring->corners[i];
+        c->x = (int64_t)ldexp(xs[3 * (size_t)c->vertex], x_shift);
+        c->y = (int64_t)ldexp(ys[3 * (size_t)c->vertex], y_shift);
+    }
+}
+
+/* Positive if the path through a, b and c turns left. */
+static int128 turn(const corner *a, const corner *b, const corner *c) {
+    return (int128)(b->x - a->x) * (c->y - b->y) - (int128)(b->y - a->y) * (c->x - b->x);
+}
+
+/* The outline stands still or doubles back here, so clipping the corner takes no area. */
+static bool is_spike(const corner *b) {
+    const corner *a = b->previous, *c = b->next;
+    return turn(a, b, c) == 0 &&
+           (int128)(b->x - a->x) * (c->x - b->x) + (int128)(b->y - a->y) * (c->y - b->y) <= 0;
+}
+
+static bool coincide(const corner *a, const corner *b) {
+    return a->x == b->x && a->y == b->y;
+}
+
+/* A fan is right if none of its triangles is turned over. That holds for every convex polygon. */
+static bool fan_is_right(const isti_triangulator *ring) {
+    for (uint32_t i = 1; i + 1 < ring->count; i++)
+        if (turn(&ring->corners[0], &ring->corners[i], &ring->corners[i + 1]) < 0)
+            return false;
+    return true;
+}
+
+static int compare_x(const void *first, const void *second) {
+    int64_t a = (*(corner *const *)first)->x, b = (*(corner *const *)second)->x;
+    return (a > b) - (a < b);
+}
+
+static uint32_t count_left_of(const isti_triangulator *ring, int64_t x) {
+    uint32_t low = 0, high = ring->count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (ring->by_x[middle]->x < x)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static int64_t least(int64_t a, int64_t b, int64_t c) {
+    int64_t of_two = a < b ? a : b;
+    return of_two < c ? of_two : c;
+}
+
+static bool is_ear(const isti_triangulator *ring, const corner *b) {
+    const corner *a = b->previous, *c = b->next;
+    if (turn(a, b, c) <= 0)
+        return false;
+    int64_t right = -least(-a->x, -b->x, -c->x);
+    int64_t bottom = least(a->y, b->y, c->y), top = -least(-a->y, -b->y, -c->y);
+    for (uint32_t i = count_left_of(ring, least(a->x, b->x, c->x)); i < ring->count; i++) {
+        const corner *p = ring->by_x[i];
+        if (p->x > right)
+            break;
+        if (p->is_clipped || p->y < bottom || p->y > top || coincide(p, a) || coincide(p, b) ||
+            coincide(p, c))
+            continue;
+        if (turn(c, a, p) >= 0 && turn(a, b, p) >= 0 && turn(b, c, p) >= 0)
+            return false;
+    }
+    return true;
+}
+
+static void enqueue(isti_triangulator *ring, corner *c) {
+    c->latest_entry = ring->queued;
+    ring->queue[ring->queued++] = c;
+}
+
+static void clip(isti_triangulator *ring, corner *b) {
+    corner *a = b->previous, *c = b->next;
+    uint32_t *triangle = *ring->next_triangle++;
+    triangle[0] = a->vertex;
+    triangle[1] = b->vertex;
+    triangle[2] = c->vertex;
+    b->is_clipped = true;
+    a->next = c;
+    c->previous = a;
+    ring->any_left = a;
+    ring->left--;
+    enqueue(ring, a);
+    enqueue(ring, c);
+}
+
+/* Spikes go at once: is_ear overlooks corners that coincide with its own, which is sound only without them.
+ */
+static void clip_with_spikes(isti_triangulator *ring, corner *b) {
+    while (b && ring->left > 2) {
+        clip(ring, b);
+        corner *a = b->previous, *c = b->next;
+        b = is_spike(a) ? a : is_spike(c) ? c : NULL;
+    }
+}
+
+/* A clipped corner's neighbours wait for the others, which keeps triangles small. */
+static void sweep(isti_triangulator *ring) {
+    ring->queued = 0;
+    for (uint32_t i = 0; i < ring->count; i++)
+        enqueue(ring, &ring->corners[i]);
+    for (uint32_t entry = 0; entry < ring->queued && ring->left > 2; entry++) {
+        corner *c = ring->queue[entry];
+        if (!c->is_clipped && c->latest_entry == entry && is_ear(ring, c))
+            clip_with_spikes(ring, c);
+    }
+}
+
+static void clip_ears(isti_triangulator *ring) {
+    for (uint32_t i = 0; i < ring->count; i++) {
+        corner *c = ring->by_x[i] = &ring->corners[i];
+        c->next = &ring->corners[(i + 1) % ring->count];
+        c->next->previous = c;
+    }
+    qsort(ring->by_x, ring->count, sizeof(corner *), compare_x);
+    for (uint32_t i = 0; i < ring->count; i++)
+        if (!ring->corners[i].is_clipped && is_spike(&ring->corners[i]))
+            clip_with_spikes(ring, &ring->corners[i]);
+    for (int sweeps = 0; sweeps < MOST_SWEEPS && ring->left > 2; sweeps++) {
+        uint32_t before = ring->left;
+        sweep(ring);
+        if (ring->left == before)
+            break;
+    }
+    while (ring->left > 2)
+        clip(ring, ring->any_left->next);
+}
+
+void isti_triangulate(isti_triangulator *triangulator, const double *coordinates, uint32_t corners,
+                      uint32_t (*triangles)[3]) {
+    for (uint32_t i = 0; i < corners; i++)
+        triangulator->corners[i] = (corner){.vertex = i < 2 ? triangles[0][i] : triangles[i - 2][2]};
+    triangulator->count = triangulator->left = corners;
+    triangulator->queued = 0;
+    triangulator->any_left = triangulator->corners;
+    triangulator->next_triangle = triangles;
+    project(triangulator, coordinates);
+    if (!fan_is_right(triangulator))
+        clip_ears(triangulator);
+}

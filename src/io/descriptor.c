@@ -1,0 +1,77 @@
+#include "io/descriptor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A parent process may have left a standard stream non-blocking. */
+static bool should_retry(int descriptor, short events) {
+    if (errno != EAGAIN)
+        return errno == EINTR;
+    struct pollfd awaited = {descriptor, events, 0};
+    return poll(&awaited, 1, -1) >= 0 || errno == EINTR;
+}
+
+ssize_t isti_read_some(int descriptor, void *bytes, size_t count) {
+    for (;;) {
+        ssize_t done = read(descriptor, bytes, count);
+        if (done >= 0 || !should_retry(descriptor, POLLIN))
+            return done;
+    }
+}
+
+bool isti_write_all(int descriptor, const void *bytes, size_t count) {
+    for (size_t written = 0; written < count;) {
+        ssize_t done = write(descriptor, (const char *)bytes + written, count - written);
+        if (done >= 0)
+            written += (size_t)done;
+        else if (!should_retry(descriptor, POLLOUT))
+            return false;
+    }
+    return true;
+}
+
+bool isti_copy_rest(int from, int to) {
+    const size_t block_bytes = (size_t)1 << 20;
+    char *block = malloc(block_bytes);
+    if (!block)
+        return false;
+    ssize_t count = 0;
+    do
+        count = isti_read_some(from, block, block_bytes);
+    while (count > 0 && isti_write_all(to, block, (size_t)count));
+    int reason = errno;
+    free(block);
+    errno = reason;
+    return count == 0;
+}
+
+const char *isti_scratch_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+int isti_open_unnamed(const char *folder, mode_t mode) {
+    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+    if (descriptor >= 0)
+        return descriptor;
+    char path[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/.isthmus-XXXXXX", folder) >= (int)sizeof path) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path);
+    return descriptor;
+}
+
+ist_status isti_fail_to(const char *action, const char *name) {
+    ist_fail(IST_IO_ERROR, "%s: cannot %s: %s", name, action, strerror(errno));
+    return IST_IO_ERROR;
+}

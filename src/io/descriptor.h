@@ -1,0 +1,26 @@
+/* System calls on files, repeated until they are done. Each fails as they do: with -1 or false, and errno. */
+#ifndef ISTI_IO_DESCRIPTOR_H
+#define ISTI_IO_DESCRIPTOR_H
+
+#include "base/internal.h"
+
+#include <sys/types.h>
+
+/* Returns 0 only at the end of the file. */
+ssize_t isti_read_some(int descriptor, void *bytes, size_t count);
+
+bool isti_write_all(int descriptor, const void *bytes, size_t count);
+
+/* Copies from the position of `from` to its end. */
+bool isti_copy_rest(int from, int to);
+
+/* TMPDIR, or /tmp. */
+const char *isti_scratch_folder(void);
+
+/* Opens a new file in `folder` that has no name, so that it vanishes however the process ends. */
+int isti_open_unnamed(const char *folder, mode_t mode);
+
+/* Sets the message "NAME: cannot ACTION: the reason in errno", and returns IST_IO_ERROR. */
+ist_status isti_fail_to(const char *action, const char *name);
+
+#endif

@@ -1,0 +1,243 @@
+#include "io/input.h"
+
+#include "base/checked.h"
+#include "base/failure.h"
+#include "io/descriptor.h"
+#include "io/utf16.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The least that one read asks for. */
+#define BLOCK_BYTES ((size_t)64 << 10)
+
+ist_status isti_input_open(const char *path, isti_input *input) {
+    *input = (isti_input){.name = path ? path : "standard input", .size = ISTI_UNKNOWN_SIZE};
+    input->descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    struct stat file;
+    if (input->descriptor < 0 || fstat(input->descriptor, &file) != 0)
+        return isti_fail_to("open", input->name);
+    off_t origin = lseek(input->descriptor, 0, SEEK_CUR);
+    if (S_ISREG(file.st_mode) && origin >= 0 && origin <= file.st_size) {
+        input->origin = (uint64_t)origin;
+        input->size = (uint64_t)(file.st_size - origin);
+    }
+    input->capacity = 4 * BLOCK_BYTES;
+    input->buffer = isti_new(input->capacity + 1, 1, "a file's buffer");
+    return input->buffer ? IST_OK : IST_OUT_OF_MEMORY;
+}
+
+void isti_input_close(isti_input *input) {
+    if (input->descriptor >= 0)
+        close(input->descriptor);
+    free(input->buffer);
+    free(input->utf16);
+}
+
+ist_status isti_input_fail(const isti_input *input, const char *format, ...) {
+    char cause[ISTI_MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    if (input->place_is_a_byte)
+        return ist_fail(IST_BAD_DATA, "%s: byte %" PRIu64 ": %s", input->name, input->byte, cause);
+    if (input->line > 0)
+        return ist_fail(IST_BAD_DATA, "%s: line %" PRIu64 ": %s", input->name, input->line, cause);
+    return ist_fail(IST_BAD_DATA, "%s: %s", input->name, cause);
+}
+
+static size_t buffered(const isti_input *input) {
+    return input->end - input->begin;
+}
+
+uint64_t isti_input_remaining(const isti_input *input) {
+    if (input->size == ISTI_UNKNOWN_SIZE || input->bytes_read > input->size)
+        return ISTI_UNKNOWN_SIZE;
+    size_t unconverted = input->utf16 ? input->utf16->end - input->utf16->begin : 0;
+    return input->size - input->bytes_read + unconverted + buffered(input);
+}
+
+static ist_status read_more(isti_input *input, void *bytes, size_t room, size_t *count) {
+    ssize_t done = isti_read_some(input->descriptor, bytes, room);
+    if (done < 0)
+        return isti_fail_to("read", input->name);
+    input->bytes_read += (size_t)done;
+    input->has_ended = done == 0;
+    *count = (size_t)done;
+    return IST_OK;
+}
+
+static ist_status convert_more(isti_input *input, char *text, size_t room, size_t *count) {
+    isti_utf16 *source = input->utf16;
+    while ((*count = isti_utf16_convert(source, text, room)) == 0) {
+        size_t left = source->end - source->begin, added = 0;
+        memmove(source->bytes, source->bytes + source->begin, left);
+        IST_TRY(read_more(input, source->bytes + left, source->capacity - left, &added));
+        source->begin = 0;
+        source->end = left + added;
+        if (input->has_ended)
+            return left ? isti_input_fail(input, "the file is cut off inside a UTF-16 character") : IST_OK;
+    }
+    return IST_OK;
+}
+
+static ist_status make_room(isti_input *input) {
+    if (input->capacity - input->end >= BLOCK_BYTES)
+        return IST_OK;
+    memmove(input->buffer, input->buffer + input->begin, buffered(input) + 1);
+    input->end -= input->begin;
+    input->begin = 0;
+    if (input->end <= input->capacity / 2)
+        return IST_OK;
+    char *larger = realloc(input->buffer, 2 * input->capacity + 1);
+    if (!larger)
+        return ist_fail(IST_OUT_OF_MEMORY, "%s: no host memory for a buffer of %zu bytes", input->name,
+                        2 * input->capacity);
+    input->buffer = larger;
+    input->capacity *= 2;
+    return IST_OK;
+}
+
+/* Reads until `count` bytes are buffered or the file ends. */
+static ist_status fill(isti_input *input, size_t count) {
+    while (buffered(input) < count && !input->has_ended) {
+        IST_TRY(make_room(input));
+        char *vacant = input->buffer + input->end;
+        size_t room = input->capacity - input->end, added = 0;
+        IST_TRY(input->utf16 ? convert_more(input, vacant, room, &added)
+                             : read_more(input, vacant, room, &added));
+        input->end += added;
+        input->buffer[input->end] = '\0';
+    }
+    return IST_OK;
+}
+
+ist_status isti_input_peek(isti_input *input, size_t count, isti_span *bytes) {
+    IST_TRY(fill(input, count));
+    *bytes = (isti_span){input->buffer + input->begin, isti_min(count, buffered(input))};
+    return IST_OK;
+}
+
+ist_status isti_input_take(isti_input *input, size_t count, const char *what, const char **bytes) {
+    IST_TRY(fill(input, count));
+    input->place_is_a_byte = true;
+    if (buffered(input) < count) {
+        input->byte = input->bytes_read;
+        isti_input_fail(input, "the file is cut off in %s", what);
+        return IST_BAD_DATA;
+    }
+    input->byte = input->bytes_read - buffered(input);
+    *bytes = input->buffer + input->begin;
+    input->begin += count;
+    return IST_OK;
+}
+
+ist_status isti_input_read_at(isti_input *input, uint64_t offset, size_t count, void *bytes) {
+    input->place_is_a_byte = true;
+    input->byte = offset;
+    for (size_t copied = 0; copied < count;) {
+        ssize_t done = pread(input->descriptor, (char *)bytes + copied, count - copied,
+                             (off_t)(input->origin + offset + copied));
+        if (done < 0)
+            return isti_fail_to("read", input->name);
+        if (done == 0)
+            return isti_input_fail(input, "the file is cut off");
+        copied += (size_t)done;
+    }
+    return IST_OK;
+}
+
+ist_status isti_input_spool(isti_input *input) {
+    int spool = isti_open_unnamed(isti_scratch_folder(), S_IRUSR | S_IWUSR);
+    if (spool < 0 || !isti_write_all(spool, input->buffer + input->begin, buffered(input)) ||
+        !isti_copy_rest(input->descriptor, spool)) {
+        isti_fail_to("keep a copy of the input here (TMPDIR chooses the folder)", isti_scratch_folder());
+        if (spool >= 0)
+            close(spool);
+        return IST_IO_ERROR;
+    }
+    close(input->descriptor);
+    input->descriptor = spool;
+    input->size = (uint64_t)lseek(spool, 0, SEEK_CUR);
+    lseek(spool, 0, SEEK_SET);
+    input->origin = input->bytes_read = 0;
+    input->begin = input->end;
+    input->has_ended = false;
+    return IST_OK;
+}
+
+ist_status isti_input_begin_text(isti_input *input) {
+    static const char mark[] = "\xef\xbb\xbf";
+    IST_TRY(fill(input, 4));
+    bool is_big_endian = false;
+    if (isti_utf16_recognize(input->buffer + input->begin, buffered(input), &is_big_endian)) {
+        input->utf16 = isti_new(sizeof *input->utf16 + input->capacity, 1, "a file's buffer");
+        if (!input->utf16)
+            return IST_OUT_OF_MEMORY;
+        *input->utf16 = (isti_utf16){is_big_endian, 0, buffered(input), input->capacity};
+        memcpy(input->utf16->bytes, input->buffer + input->begin, buffered(input));
+        input->begin = input->end;
+        input->has_ended = false;
+        IST_TRY(fill(input, strlen(mark)));
+    }
+    while (strncmp(input->buffer + input->begin, mark, strlen(mark)) == 0) {
+        input->begin += strlen(mark);
+        IST_TRY(fill(input, strlen(mark)));
+    }
+    return IST_OK;
+}
+
+/* Consumes up to the first line ending that follows `length` bytes. */
+static ist_status finish_line(isti_input *input, size_t length, isti_span *line) {
+    input->place_is_a_byte = false;
+    IST_TRY(fill(input, length + 1));
+    *line = (isti_span){NULL, 0};
+    if (buffered(input) == length)
+        return IST_OK;
+    input->line++;
+    for (;;) {
+        length += strcspn(input->buffer + input->begin + length, "\r\n");
+        if (length > ISTI_MAX_LINE_BYTES) {
+            isti_input_fail(input, "the line passes the limit of %zu MiB", ISTI_MAX_LINE_BYTES >> 20);
+            return IST_OVER_LIMIT;
+        }
+        if (length < buffered(input) || input->has_ended)
+            break;
+        IST_TRY(fill(input, length + 1));
+    }
+    bool has_ending = length < buffered(input);
+    char ending = input->buffer[input->begin + length];
+    if (has_ending && ending == '\0')
+        return isti_input_fail(input, "there is a NUL byte where text should be");
+    if (ending == '\r')
+        IST_TRY(fill(input, length + 2));
+    *line = (isti_span){input->buffer + input->begin, length};
+    input->line_had_crlf = ending == '\r' && line->text[length + 1] == '\n';
+    input->line_begin = input->begin;
+    input->begin += length + has_ending + input->line_had_crlf;
+    return IST_OK;
+}
+
+ist_status isti_input_line(isti_input *input, isti_span *line) {
+    return finish_line(input, 0, line);
+}
+
+ist_status isti_input_extend_line(isti_input *input, isti_span *line) {
+    size_t length = input->begin - input->line_begin;
+    input->begin = input->line_begin;
+    IST_TRY(finish_line(input, length, line));
+    if (!line->text)
+        input->begin = input->end;
+    return IST_OK;
+}
+
+void isti_input_restore_line_feed(isti_input *input) {
+    input->begin--;
+}

@@ -1,0 +1,77 @@
+/* Reads a file or a pipe once from start to end, as lines or as bytes, and knows the place for messages. */
+#ifndef ISTI_IO_INPUT_H
+#define ISTI_IO_INPUT_H
+
+#include "base/internal.h"
+
+#define ISTI_MAX_LINE_BYTES ((size_t)64 << 20)
+#define ISTI_UNKNOWN_SIZE UINT64_MAX
+
+/* Bytes that belong to something else, with no terminator. */
+typedef struct isti_span {
+    const char *text;
+    size_t length;
+} isti_span;
+
+/* The arguments for "%.*s" that quote a span in a message. */
+#define ISTI_QUOTED_BYTES 40
+#define ISTI_QUOTE(span)                                                                                     \
+    (int)((span).length < ISTI_QUOTED_BYTES ? (span).length : ISTI_QUOTED_BYTES), (span).text
+
+typedef struct isti_input {
+    const char *name;
+    uint64_t size;        /* of a regular file; else ISTI_UNKNOWN_SIZE */
+    uint64_t line;        /* the latest line's number, from 1 */
+    bool line_had_crlf;   /* the latest line ended in both */
+    bool place_is_a_byte; /* messages name `byte`, and not `line` */
+    uint64_t byte;        /* the offset of the bytes taken last */
+
+    /* The rest is private. The unread bytes are buffer[begin] up to buffer[end], which is a NUL. */
+    int descriptor;
+    uint64_t origin; /* the descriptor's position at offset 0 */
+    uint64_t bytes_read;
+    char *buffer;
+    size_t capacity, begin, end, line_begin;
+    bool has_ended;
+    struct isti_utf16 *utf16; /* null unless the buffer holds text converted from that */
+} isti_input;
+
+/* A null path is standard input. The path must outlive the input. Close it even after a failure. */
+ISTI_API ist_status isti_input_open(const char *path, isti_input *input);
+ISTI_API void isti_input_close(isti_input *input);
+
+/* Sets a message that begins with the file's name and the place, and returns IST_BAD_DATA. */
+ISTI_API ist_status isti_input_fail(const isti_input *input, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* The bytes not yet consumed, or ISTI_UNKNOWN_SIZE. For UTF-16 it is a bound from above. */
+ISTI_API uint64_t isti_input_remaining(const isti_input *input);
+
+/* Shows the next `count` bytes, or all that are left, without consuming them. Like every span that an input
+ * gives, it lasts until the next call. Memory grows with what is there, and not with `count`. */
+ISTI_API ist_status isti_input_peek(isti_input *input, size_t count, isti_span *bytes);
+
+/* Consumes `count` bytes. If there are fewer, the file is cut off in `what`. */
+ISTI_API ist_status isti_input_take(isti_input *input, size_t count, const char *what, const char **bytes);
+
+/* Copies bytes from any offset of a regular file, or of a spooled one, and consumes nothing. */
+ist_status isti_input_read_at(isti_input *input, uint64_t offset, size_t count, void *bytes);
+
+/* Moves the rest of a pipe to a scratch file. Offsets and the size then count from the first unread byte. */
+ist_status isti_input_spool(isti_input *input);
+
+/* At the start of a text: skips a byte order mark, and from here on converts UTF-16 to UTF-8. */
+ISTI_API ist_status isti_input_begin_text(isti_input *input);
+
+/* Consumes a line that ends in LF, CRLF, CR or the end of the file, and gives it without the ending. At the
+ * end its text is null. A NUL byte is an error. */
+ISTI_API ist_status isti_input_line(isti_input *input, isti_span *line);
+
+/* Straight after a line: gives it again with the next one attached, and the ending between them. If there is
+ * no next one, the text is null. */
+ISTI_API ist_status isti_input_extend_line(isti_input *input, isti_span *line);
+
+/* Straight after a line that ended in CRLF: the LF was binary data, and is to be read again. */
+ISTI_API void isti_input_restore_line_feed(isti_input *input);
+
+#endif

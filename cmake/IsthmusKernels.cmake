@@ -1,0 +1,132 @@
+# ist_add_kernels(TARGET NAME SOURCE)
+#
+# Compiles the kernels in SOURCE for the host and for GPUs, and adds them to TARGET as
+# `const ist_program *NAME(void)`. SOURCE sees TARGET's include folders and definitions. NAME is unique in the
+# build. Two targets cover all programs:
+#
+#   ptx             writes ptx/NAME.ptx in the build folder, for IST_PREBUILT_PTX
+#   check-kernels   compiles each source as C and with every GPU compiler found, with warnings as errors
+
+include(${CMAKE_CURRENT_LIST_DIR}/IsthmusKernelCompilers.cmake)
+
+if(IST_CLANG_CUDA OR IST_NVCC_CUDA)
+    add_custom_target(ptx)
+else()
+    add_custom_target(ptx COMMAND ${CMAKE_COMMAND} -E echo "ptx needs clang or nvcc; neither was found"
+        COMMAND ${CMAKE_COMMAND} -E false VERBATIM)
+endif()
+
+set(_ist_unchecked "")
+if(NOT IST_CLANG_CUDA)
+    list(APPEND _ist_unchecked COMMAND ${CMAKE_COMMAND} -E echo "Skipped: sm_60 and OpenCL C, which need clang")
+endif()
+if(NOT IST_NVCC_CUDA)
+    list(APPEND _ist_unchecked COMMAND ${CMAKE_COMMAND} -E echo "Skipped: nvcc, which was not found")
+endif()
+add_custom_target(check-kernels ${_ist_unchecked} VERBATIM)
+
+# Adds the rule that makes `output` from `source` with the compiler command in the remaining arguments.
+function(_ist_compile_kernels target source output)
+    set(folders "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
+    set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
+    cmake_path(GET output PARENT_PATH folder)
+    cmake_path(GET output FILENAME file)
+    add_custom_command(OUTPUT ${output}
+        COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+        COMMAND ${ARGN} -I${isthmus_SOURCE_DIR}/include
+            "$<$<BOOL:${folders}>:-I$<JOIN:${folders},;-I>>"
+            "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
+            -MD -MF ${CMAKE_CURRENT_BINARY_DIR}/kernels/${file}.d ${source} -o ${output}
+        DEPENDS ${source}
+        DEPFILE ${CMAKE_CURRENT_BINARY_DIR}/kernels/${file}.d
+        COMMENT "Compiling kernels ${file}"
+        COMMAND_EXPAND_LISTS VERBATIM)
+endfunction()
+
+function(_ist_add_to_ptx target name source)
+    set(output ${CMAKE_BINARY_DIR}/ptx/${name}.ptx)
+    if(IST_CLANG_CUDA AND NOT IST_CUDA_SOURCE STREQUAL "nvcc")
+        _ist_compile_kernels(${target} ${source} ${output} ${IST_CLANG_CUDA})
+    elseif(IST_NVCC_CUDA)
+        _ist_compile_kernels(${target} ${source} ${output} ${IST_NVCC_CUDA} ${IST_NVCC_PTX})
+    else()
+        return()
+    endif()
+    add_custom_target(${name}-ptx DEPENDS ${output})
+    add_dependencies(ptx ${name}-ptx)
+endfunction()
+
+function(_ist_add_to_checks target name source)
+    set(stem ${CMAKE_CURRENT_BINARY_DIR}/kernels/${name})
+    set(strict -Wall -Wextra -Werror)
+    set(outputs ${stem}.c11.o)
+    _ist_compile_kernels(${target} ${source} ${stem}.c11.o ${CMAKE_C_COMPILER} -std=c11 -Wpedantic ${strict} -c)
+    if(IST_CLANG_CUDA)
+        list(APPEND outputs ${stem}.sm_60.ptx ${stem}.opencl.bc)
+        _ist_compile_kernels(${target} ${source} ${stem}.sm_60.ptx ${IST_CLANG_CUDA} ${strict})
+        _ist_compile_kernels(${target} ${source} ${stem}.opencl.bc
+            ${IST_CLANG} -x cl -cl-std=CL1.2 --target=spir64 -O0 ${strict} -emit-llvm -c)
+    endif()
+    if(IST_NVCC_CUDA)
+        list(APPEND outputs ${stem}.nvcc.cubin)
+        _ist_compile_kernels(${target} ${source} ${stem}.nvcc.cubin
+            ${IST_NVCC_CUDA} --Werror=all-warnings -cubin)
+    endif()
+    add_custom_target(${name}-check DEPENDS ${outputs})
+    add_dependencies(check-kernels ${name}-check)
+endfunction()
+
+# Adds the program's CUDA code to `target` as the array `symbol`.
+function(_ist_embed_cuda_image target name source symbol)
+    set(stem ${CMAKE_CURRENT_BINARY_DIR}/kernels/${name})
+    if(IST_CUDA_SOURCE STREQUAL "prebuilt")
+        set(image ${IST_PREBUILT_PTX}/${name}.ptx)
+        if(NOT EXISTS ${image})
+            message(FATAL_ERROR "IST_PREBUILT_PTX: ${image} is missing; the target `ptx` makes it")
+        endif()
+    elseif(IST_CUDA_SOURCE STREQUAL "clang")
+        set(image ${stem}.clang.ptx)
+        _ist_compile_kernels(${target} ${source} ${image} ${IST_CLANG_CUDA})
+    else()
+        set(image ${stem}.fatbin)
+        _ist_compile_kernels(${target} ${source} ${image} ${IST_NVCC_CUDA} ${IST_NVCC_FATBIN})
+    endif()
+    # The name holds the source of the image, so that a change of compiler never leaves the old one in use.
+    set(array ${stem}_${IST_CUDA_SOURCE}_image.c)
+    set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.cmake)
+    add_custom_command(OUTPUT ${array}
+        COMMAND ${CMAKE_COMMAND} -DINPUT=${image} -DSYMBOL=${symbol} -DOUTPUT=${array} -P ${script}
+        DEPENDS ${image} ${script}
+        COMMENT "Embedding kernels ${name}"
+        VERBATIM)
+    # A rule reaches only the targets of its own folder, and `target` may belong to another.
+    add_custom_target(${name}-image DEPENDS ${array})
+    add_dependencies(${target} ${name}-image)
+    set_source_files_properties(${array} TARGET_DIRECTORY ${target} PROPERTIES GENERATED ON)
+    target_sources(${target} PRIVATE ${array})
+endfunction()
+
+function(ist_add_kernels target name source)
+    if(NOT name MATCHES "^[A-Za-z_][A-Za-z0-9_]*$")
+        message(FATAL_ERROR "ist_add_kernels: the name '${name}' is not a C identifier")
+    elseif(TARGET ${name}-check)
+        message(FATAL_ERROR "ist_add_kernels: this build already has a program named ${name}")
+    elseif(NOT CMAKE_C_COMPILER_LOADED)
+        message(FATAL_ERROR "ist_add_kernels: kernels are C on the host; add C to the project's languages")
+    endif()
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    set(image NULL)
+    set(image_declaration "")
+    if(NOT IST_CUDA_SOURCE STREQUAL "none")
+        set(image ist_cuda_image_${name})
+        set(image_declaration "extern const unsigned char ${image}[];")
+        _ist_embed_cuda_image(${target} ${name} ${source} ${image})
+    endif()
+    set(host_source ${CMAKE_CURRENT_BINARY_DIR}/kernels/${name}.c)
+    configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/program.c.in ${host_source} @ONLY)
+    set_source_files_properties(${host_source} TARGET_DIRECTORY ${target} PROPERTIES
+        COMPILE_OPTIONS "-fno-fast-math;-ffp-contract=off;-fno-math-errno")
+    target_sources(${target} PRIVATE ${host_source})
+    _ist_add_to_ptx(${target} ${name} ${source})
+    _ist_add_to_checks(${target} ${name} ${source})
+endfunction()

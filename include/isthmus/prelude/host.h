@@ -6,10 +6,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* In the host pass of a CUDA compiler, cuda.h has defined these. */
+#ifndef IST_FN
 #define IST_FN static inline __attribute__((always_inline, unused))
 #define IST_COLD_FN static __attribute__((noinline, unused))
 #define IST_GLOBAL
 #define IST_CONSTANT static const
+#define IST_TARGET_ARGUMENTS(type) const type
+#endif
 
 /* ist_add_kernels() defines this before it includes the source, so as to list the kernels. */
 #ifndef IST_TARGET_ENTRY

@@ -1,0 +1,71 @@
+/* The prelude in CUDA C++, for nvcc and for clang without a toolkit. Include <isthmus/prelude.h> instead. */
+#ifndef ISTHMUS_PRELUDE_CUDA_H
+#define ISTHMUS_PRELUDE_CUDA_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __NVCC__
+#define IST_FN static __host__ __device__ __forceinline__ __attribute__((unused))
+#define IST_COLD_FN static __host__ __device__ __noinline__ __attribute__((unused))
+#define IST_CONSTANT static __device__ const
+#define IST_TARGET_THREAD_INDEX (blockIdx.x * blockDim.x + threadIdx.x)
+#else
+#define IST_FN static inline __attribute__((host, device, always_inline, unused))
+#define IST_COLD_FN static __attribute__((host, device, noinline, unused))
+#define IST_CONSTANT static __attribute__((device)) const
+#define IST_TARGET_THREAD_INDEX                                                                              \
+    ((uint32_t)__nvvm_read_ptx_sreg_ctaid_x() * (uint32_t)__nvvm_read_ptx_sreg_ntid_x() +                    \
+     (uint32_t)__nvvm_read_ptx_sreg_tid_x())
+#endif
+
+#define IST_GLOBAL
+
+/* A reference leaves the struct in parameter space. A copy would go to local memory as soon as the body
+ * indexed an array in it. */
+#define IST_TARGET_ARGUMENTS(type) const type &
+
+/* One item to a thread. The library splits a count that passes 32 bits into several launches. */
+#define IST_TARGET_ENTRY(name, type)                                                                         \
+    extern "C" __attribute__((global)) void ist_kernel_##name(const type arguments, uint64_t first_item,     \
+                                                              uint32_t item_count) {                         \
+        uint32_t index = IST_TARGET_THREAD_INDEX;                                                            \
+        if (index < item_count)                                                                              \
+            ist_body_##name(arguments, first_item + index);                                                  \
+    }
+
+#ifndef __CUDA_ARCH__
+#include <isthmus/prelude/host.h>
+#else
+
+#ifdef __NVCC__
+#define IST_TARGET_LOAD_VECTOR(address) __ldg((const uint4 *)(address))
+#define IST_TARGET_PERMUTE_BYTES __byte_perm
+#define IST_TARGET_LEADING_ZEROS(value) __clzll((long long)(value))
+#define IST_TARGET_DOUBLE(function) ::function
+#define IST_TARGET_FLOAT(function) ::function##f
+#define IST_TARGET_ATOMIC_ADD_32 atomicAdd
+#define IST_TARGET_ATOMIC_ADD_64(address, value) atomicAdd((unsigned long long *)(address), value)
+#else
+typedef uint32_t ist_target_vector __attribute__((ext_vector_type(4)));
+#define IST_TARGET_LOAD_VECTOR(address) __nvvm_ldg_ui4((const ist_target_vector *)(address))
+#define IST_TARGET_PERMUTE_BYTES(low, high, selector)                                                        \
+    (uint32_t) __nvvm_prmt((int)(low), (int)(high), (int)(selector))
+#define IST_TARGET_LEADING_ZEROS __builtin_clzll
+#define IST_TARGET_DOUBLE(function) __builtin_##function
+#define IST_TARGET_FLOAT(function) __builtin_##function##f
+#define IST_TARGET_ATOMIC_ADD_32(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
+#define IST_TARGET_ATOMIC_ADD_64(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
+#endif
+
+#define IST_TARGET_LOAD_QUAD(address, quad)                                                                  \
+    const auto words = IST_TARGET_LOAD_VECTOR(address);                                                      \
+    (quad) = {words.x, words.y, words.z, words.w}
+#define IST_TARGET_CAST_BITS(type, from, to) __builtin_memcpy(&(to), &(from), sizeof(to))
+#define IST_TARGET_MINF IST_TARGET_FLOAT(fmin)
+#define IST_TARGET_MAXF IST_TARGET_FLOAT(fmax)
+#define IST_TARGET_FUSES 1
+
+#endif
+
+#endif

@@ -1,0 +1,65 @@
+/* The prelude in OpenCL C 1.2. Include <isthmus/prelude.h> instead. */
+#ifndef ISTHMUS_PRELUDE_OPENCL_H
+#define ISTHMUS_PRELUDE_OPENCL_H
+
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL FP_CONTRACT OFF
+
+typedef char int8_t;
+typedef short int16_t;
+typedef int int32_t;
+typedef long int64_t;
+typedef uchar uint8_t;
+typedef ushort uint16_t;
+typedef uint uint32_t;
+typedef ulong uint64_t;
+
+#define INT8_MIN SCHAR_MIN
+#define INT8_MAX SCHAR_MAX
+#define INT16_MIN SHRT_MIN
+#define INT16_MAX SHRT_MAX
+#define INT32_MIN INT_MIN
+#define INT32_MAX INT_MAX
+#define INT64_MIN LONG_MIN
+#define INT64_MAX LONG_MAX
+#define UINT8_MAX UCHAR_MAX
+#define UINT16_MAX USHRT_MAX
+#define UINT32_MAX UINT_MAX
+#define UINT64_MAX ULONG_MAX
+#define INT64_C(value) value##L
+#define UINT64_C(value) value##UL
+
+#define IST_FN static inline __attribute__((always_inline, unused))
+#define IST_COLD_FN static __attribute__((noinline, unused))
+#define IST_GLOBAL __global
+#define IST_CONSTANT static __constant
+
+#define IST_TARGET_ARGUMENTS(type) const type
+
+/* A kernel's parameter may not be a struct that holds pointers, so the struct travels as words. */
+#define IST_TARGET_ENTRY(name, type)                                                                         \
+    typedef struct {                                                                                         \
+        ulong words[(sizeof(type) + 7) / 8];                                                                 \
+    } ist_words_##name;                                                                                      \
+    __kernel void ist_kernel_##name(ist_words_##name words, ulong first_item, uint item_count) {             \
+        union {                                                                                              \
+            ist_words_##name words;                                                                          \
+            type arguments;                                                                                  \
+        } received = {words};                                                                                \
+        if (get_global_id(0) < item_count)                                                                   \
+            ist_body_##name(received.arguments, first_item + get_global_id(0));                              \
+    }
+
+#define IST_TARGET_LOAD_QUAD(address, quad) (quad) = *(address)
+#define IST_TARGET_CAST_BITS(type, from, to) (to) = as_##type(from)
+#define IST_TARGET_LEADING_ZEROS clz
+#define IST_TARGET_DOUBLE(function) function
+#define IST_TARGET_FLOAT(function) function
+#define IST_TARGET_MINF fmin
+#define IST_TARGET_MAXF fmax
+#define IST_TARGET_ATOMIC_ADD_32 atomic_add
+#define IST_TARGET_ATOMIC_ADD_64 atom_add
+#define IST_TARGET_FUSES 0
+
+#endif

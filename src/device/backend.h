@@ -1,0 +1,119 @@
+/* The table of functions behind each kind of device, and the objects that they work on.
+ *
+ * The callers in device/ and kernel/ check arguments, resolve null streams and refuse a device that is gone,
+ * so a back end does none of that. Functions that return nothing leave ist_last_error() as it was. */
+#ifndef ISTI_DEVICE_BACKEND_H
+#define ISTI_DEVICE_BACKEND_H
+
+#include <isthmus/program.h>
+
+/* The most items that a block may hold on any device. */
+#define ISTI_MAX_BLOCK_SIZE 1024
+
+typedef struct isti_backend isti_backend;
+
+struct ist_stream {
+    ist_device *device;
+    uint64_t id;
+    void *handle;
+};
+
+struct ist_event {
+    ist_device *device;
+    bool timed;
+    _Atomic bool recorded;
+    void *handle;
+};
+
+/* The first member of a back end's own record of a device. */
+struct ist_device {
+    const isti_backend *backend;
+    char name[24];
+    ist_stream default_stream;
+};
+
+struct ist_kernel {
+    ist_device *device;
+    const ist_program_entry *entry;
+    uint32_t max_block_size;
+    void *handle;
+};
+
+/* The kinds are as the stream's device sees them: what another back end pinned is IST_MEMORY_HOST. */
+typedef struct isti_copy {
+    const void *source;
+    void *destination;
+    size_t bytes;
+    ist_memory_kind source_kind, destination_kind;
+} isti_copy;
+
+typedef struct isti_launch {
+    const ist_kernel *kernel;
+    const void *arguments;
+    uint64_t count;
+    uint32_t block_size;
+    uint32_t threads;
+} isti_launch;
+
+struct isti_backend {
+    const char *name;
+    bool is_gpu; /* `auto` may choose it */
+
+    /* Starts the driver, and finds at least one device or fails with the reason. */
+    ist_status (*count)(uint32_t *count);
+    ist_status (*open)(uint32_t ordinal, ist_device **out);
+    ist_status (*describe)(ist_device *device, ist_device_info *zeroed);
+    /* Optional. See isti_device_is_gone. */
+    bool (*is_gone)(void);
+
+    /* Optional. Recognizes memory that another library allocated. It never starts the driver. */
+    bool (*locate)(const void *pointer, ist_space *out);
+    ist_status (*allocate)(ist_space space, size_t bytes, void **out);
+    void (*free)(ist_space space, void *block, size_t bytes);
+    ist_status (*copy)(const isti_copy *copy, ist_stream *stream);
+    ist_status (*fill)(uint8_t value, size_t bytes, ist_stream *stream, void *destination);
+
+    /* Each `create` sets the object's handle. */
+    ist_status (*stream_create)(ist_stream *stream);
+    void (*stream_release)(ist_stream *stream);
+    ist_status (*stream_wait)(ist_stream *stream);
+    ist_status (*stream_wait_event)(ist_stream *stream, ist_event *of_this_back_end);
+
+    ist_status (*event_create)(ist_event *event);
+    void (*event_release)(ist_event *event);
+    ist_status (*event_record)(ist_event *event, ist_stream *stream);
+    ist_status (*event_wait)(ist_event *event);
+    ist_status (*event_query)(ist_event *event, bool *finished);
+    /* Both events have finished. */
+    ist_status (*event_elapsed)(ist_event *start, ist_event *end, double *seconds);
+
+    /* Optional. Loads the program for good, and sets the handle and the block limit of each kernel. */
+    ist_status (*load)(ist_device *device, const ist_program *program, ist_kernel *kernels, size_t count);
+    ist_status (*launch)(const isti_launch *launch, ist_stream *stream);
+};
+
+extern const isti_backend isti_cpu_backend, isti_emu_backend, isti_cuda_backend;
+
+/* The id of the CPU's default stream, which exists before any code runs. */
+#define ISTI_FIRST_STREAM_ID 1
+
+uint64_t isti_stream_new_id(void);
+
+/* Names a device after its back end, and gives it a default stream. */
+void isti_device_set_up(ist_device *device, const isti_backend *backend, uint32_t ordinal,
+                        void *default_stream_handle);
+
+/* Fails with the reason if the back end is gone. `subject` begins the message. */
+ist_status isti_backend_check(const isti_backend *backend, const char *subject);
+
+static inline ist_status isti_device_check(const ist_device *device) {
+    return isti_backend_check(device->backend, device->name);
+}
+
+/* Asks every back end's `locate`. */
+bool isti_backends_locate(const void *pointer, ist_space *out);
+
+/* "host", "device", "pinned" or "managed". */
+const char *isti_memory_kind_name(ist_memory_kind kind);
+
+#endif

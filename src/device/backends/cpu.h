@@ -1,0 +1,10 @@
+/* What emu borrows from the CPU's back end. */
+#ifndef ISTI_DEVICE_BACKENDS_CPU_H
+#define ISTI_DEVICE_BACKENDS_CPU_H
+
+#include "device/backend.h"
+
+/* Runs every item on the host's threads, and returns when all have finished. */
+void isti_cpu_run(const isti_launch *launch);
+
+#endif

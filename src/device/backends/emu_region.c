@@ -1,0 +1,124 @@
+#include "device/backends/emu_region.h"
+
+#include "base/checked.h"
+#include "device/raw.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Under a limit on the address space, the reservation is halved until it fits. */
+#define MAX_RESERVED_BYTES ((size_t)256 << 30)
+#define MIN_RESERVED_BYTES ((size_t)64 << 20)
+
+/* Gaps are not searched until they add up to this much more than the blocks do. */
+#define TOLERATED_GAP_BYTES ((size_t)16 << 20)
+
+/* A block starts this far into its first page, so that no code comes to rely on more alignment than a GPU
+ * promises. */
+#define BLOCK_OFFSET ISTI_RAW_ALIGNMENT
+
+void isti_emu_poison(void *block, size_t bytes) {
+    const uint64_t pattern = 0x7ffda5a57ffda5a5;
+    size_t done = isti_min(bytes, sizeof pattern);
+    memcpy(block, &pattern, done);
+    for (; done < bytes; done *= 2)
+        memcpy((char *)block + done, block, isti_min(done, bytes - done));
+}
+
+static ist_status reserve(isti_emu_region *region) {
+    for (size_t bytes = MAX_RESERVED_BYTES; bytes >= MIN_RESERVED_BYTES; bytes /= 2) {
+        void *start = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (start != MAP_FAILED) {
+            /* The cost of opening and closing grows with the number of pages. */
+            madvise(start, bytes, MADV_HUGEPAGE);
+            region->start = start;
+            region->reserved_bytes = bytes;
+            return IST_OK;
+        }
+    }
+    return ist_fail(IST_OUT_OF_MEMORY, "the system reserves no addresses for it: %s", strerror(errno));
+}
+
+static ist_status make_accessible(char *start, size_t bytes) {
+    if (bytes != 0 && mprotect(start, bytes, PROT_READ | PROT_WRITE) != 0)
+        return ist_fail(IST_OUT_OF_MEMORY, "the system does not back %zu bytes of emu's memory: %s", bytes,
+                        strerror(errno));
+    return IST_OK;
+}
+
+/* The offset of the first gap that is large enough, or else of the end of the last block. */
+static size_t choose_offset(const isti_emu_region *region, size_t bytes) {
+    const isti_block_list *extents = &region->extents;
+    if (extents->count == 0)
+        return 0;
+    const isti_block *last = &extents->blocks[extents->count - 1];
+    size_t end = (size_t)(last->start - region->start) + last->bytes;
+    if (end <= 2 * region->used_bytes + TOLERATED_GAP_BYTES && bytes <= region->reserved_bytes - end)
+        return end;
+    size_t offset = 0;
+    for (size_t i = 0; i < extents->count; i++) {
+        size_t next = (size_t)(extents->blocks[i].start - region->start);
+        if (next - offset >= bytes)
+            break;
+        offset = next + extents->blocks[i].bytes;
+    }
+    return offset;
+}
+
+static ist_status allocate_locked(isti_emu_region *region, size_t bytes, void **out) {
+    if (!region->start)
+        IST_TRY(reserve(region));
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t extent_bytes = isti_divide_up(isti_min(bytes, region->reserved_bytes) + BLOCK_OFFSET, page) * page;
+    size_t offset = choose_offset(region, extent_bytes);
+    if (extent_bytes > region->reserved_bytes - offset)
+        return ist_fail(IST_OUT_OF_MEMORY, "its range of %zu addresses has no such gap",
+                        region->reserved_bytes);
+    char *start = region->start + offset;
+    IST_TRY(make_accessible(start, extent_bytes));
+    region->reached_bytes = isti_max(region->reached_bytes, offset + extent_bytes);
+    ist_status status =
+        isti_block_list_add(&region->extents, (isti_block){.start = start, .bytes = extent_bytes});
+    if (status == IST_OK) {
+        isti_emu_poison(start, extent_bytes);
+        region->used_bytes += extent_bytes;
+        *out = start + BLOCK_OFFSET;
+    }
+    if (region->visitors == 0)
+        mprotect(start, extent_bytes, PROT_NONE);
+    return status;
+}
+
+ist_status isti_emu_region_allocate(isti_emu_region *region, size_t bytes, void **out) {
+    pthread_mutex_lock(&region->lock);
+    ist_status status = allocate_locked(region, bytes, out);
+    pthread_mutex_unlock(&region->lock);
+    return status;
+}
+
+void isti_emu_region_free(isti_emu_region *region, void *block) {
+    pthread_mutex_lock(&region->lock);
+    isti_block *extent = isti_block_list_find(&region->extents, block);
+    madvise(extent->start, extent->bytes, MADV_DONTNEED);
+    region->used_bytes -= extent->bytes;
+    isti_block_list_remove(&region->extents, extent);
+    pthread_mutex_unlock(&region->lock);
+}
+
+ist_status isti_emu_region_enter(isti_emu_region *region) {
+    pthread_mutex_lock(&region->lock);
+    ist_status status = region->visitors ? IST_OK : make_accessible(region->start, region->reached_bytes);
+    if (status == IST_OK)
+        region->visitors++;
+    pthread_mutex_unlock(&region->lock);
+    return status;
+}
+
+void isti_emu_region_leave(isti_emu_region *region) {
+    pthread_mutex_lock(&region->lock);
+    if (--region->visitors == 0 && region->reached_bytes != 0)
+        mprotect(region->start, region->reached_bytes, PROT_NONE);
+    pthread_mutex_unlock(&region->lock);
+}

@@ -1,0 +1,32 @@
+/* The device memory of one emu: a single range of addresses, so that one system call opens or closes it all,
+ * however many blocks there are. Every call is thread-safe. */
+#ifndef ISTI_DEVICE_BACKENDS_EMU_REGION_H
+#define ISTI_DEVICE_BACKENDS_EMU_REGION_H
+
+#include "device/block_list.h"
+
+#include <pthread.h>
+
+/* Starts as all zeros with an initialized lock. The addresses are reserved by the first allocation. */
+typedef struct isti_emu_region {
+    pthread_mutex_t lock;
+    char *start;
+    size_t reserved_bytes;
+    size_t reached_bytes; /* no block has ever ended beyond this */
+    size_t used_bytes;
+    isti_block_list extents; /* whole pages, one extent for each block */
+    uint32_t visitors;       /* the memory faults while there are none */
+} isti_emu_region;
+
+/* Gives a poisoned block. */
+ist_status isti_emu_region_allocate(isti_emu_region *region, size_t bytes, void **out);
+void isti_emu_region_free(isti_emu_region *region, void *block);
+
+/* The memory is accessible between these two. Visits may overlap. */
+ist_status isti_emu_region_enter(isti_emu_region *region);
+void isti_emu_region_leave(isti_emu_region *region);
+
+/* Writes a pattern that is a NaN as a float or a double, and far out of range as an index. */
+void isti_emu_poison(void *block, size_t bytes);
+
+#endif

@@ -1,0 +1,160 @@
+/* Raw memory: who owns an address, and the checks on blocks, copies and fills that all back ends share. */
+#include "base/failure.h"
+#include "device/backend.h"
+#include "device/block_list.h"
+#include "device/raw.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/sysinfo.h>
+
+/* Smaller requests are not worth a system call to learn the size of the machine. */
+#define LARGE_REQUEST_BYTES ((size_t)1 << 30)
+
+/* Every live block of a device other than the CPU. A driver cannot be asked in a forked child or after a
+ * fatal error, and a device's pointer that passed for the host's there would be dereferenced. */
+static struct {
+    pthread_mutex_t lock;
+    isti_block_list list;
+    atomic_bool in_use;
+} ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void lock_ledger(void) {
+    pthread_mutex_lock(&ledger.lock);
+}
+
+static void unlock_ledger(void) {
+    pthread_mutex_unlock(&ledger.lock);
+}
+
+static void open_ledger(void) {
+    pthread_atfork(lock_ledger, unlock_ledger, unlock_ledger);
+    ledger.in_use = true;
+}
+
+static ist_status enter_in_ledger(isti_block block) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_ledger);
+    lock_ledger();
+    ist_status status = isti_block_list_add(&ledger.list, block);
+    unlock_ledger();
+    return status;
+}
+
+static bool strike_from_ledger(const void *start) {
+    lock_ledger();
+    isti_block *block = isti_block_list_find(&ledger.list, start);
+    bool is_listed = block && block->start == start;
+    if (is_listed)
+        isti_block_list_remove(&ledger.list, block);
+    unlock_ledger();
+    return is_listed;
+}
+
+/* Of a block that is not in the ledger only the space is known, and the start is null. */
+static isti_block block_around(const void *pointer) {
+    isti_block found = {0};
+    if (ledger.in_use) {
+        lock_ledger();
+        const isti_block *block = isti_block_list_find(&ledger.list, pointer);
+        if (block)
+            found = *block;
+        unlock_ledger();
+    }
+    if (!found.start && !(pointer && isti_backends_locate(pointer, &found.space)))
+        found.space = (ist_space){ist_device_cpu(), IST_MEMORY_HOST};
+    return found;
+}
+
+ist_space ist_space_of(const void *pointer) {
+    return block_around(pointer).space;
+}
+
+const char *isti_memory_kind_name(ist_memory_kind kind) {
+    static const char *const names[] = {"host", "device", "pinned", "managed"};
+    return names[kind];
+}
+
+static bool is_in_host_memory(ist_space space) {
+    return space.device == ist_device_cpu() || space.kind == IST_MEMORY_PINNED;
+}
+
+static ist_status check_fits_host(ist_space space, size_t bytes) {
+    struct sysinfo machine;
+    if (bytes < LARGE_REQUEST_BYTES || !is_in_host_memory(space) || sysinfo(&machine) != 0)
+        return IST_OK;
+    size_t total = ((size_t)machine.totalram + machine.totalswap) * machine.mem_unit;
+    if (bytes > total)
+        return ist_fail(IST_OUT_OF_MEMORY, "%s: cannot allocate %zu bytes of %s memory: the host has %zu",
+                        space.device->name, bytes, isti_memory_kind_name(space.kind), total);
+    return IST_OK;
+}
+
+ist_status isti_raw_allocate(ist_space space, size_t bytes, void **out) {
+    ISTI_REQUIRE(space.device);
+    if ((unsigned)space.kind > IST_MEMORY_MANAGED)
+        return ist_fail(IST_INVALID_ARGUMENT, "%d is no kind of memory", (int)space.kind);
+    if (space.kind == IST_MEMORY_HOST || space.device == ist_device_cpu())
+        space = (ist_space){ist_device_cpu(), IST_MEMORY_HOST};
+    IST_TRY(isti_device_check(space.device));
+    IST_TRY(check_fits_host(space, bytes));
+    IST_TRY(space.device->backend->allocate(space, bytes, out));
+    if (space.kind == IST_MEMORY_HOST)
+        return IST_OK;
+    ist_status status = enter_in_ledger((isti_block){*out, bytes, space});
+    if (status != IST_OK)
+        space.device->backend->free(space, *out, bytes);
+    return status;
+}
+
+void isti_raw_free(ist_space space, void *block, size_t bytes) {
+    if (space.kind == IST_MEMORY_HOST || space.device == ist_device_cpu())
+        isti_cpu_backend.free(space, block, bytes);
+    else if (!isti_device_is_gone(space.device) && strike_from_ledger(block))
+        space.device->backend->free(space, block, bytes);
+}
+
+/* Finds what kind of memory a range is to `device`, and refuses one that it cannot reach. */
+static ist_status classify(const ist_device *device, const void *pointer, size_t bytes, const char *role,
+                           ist_memory_kind *kind) {
+    isti_block block = block_around(pointer);
+    ist_space space = block.space;
+    size_t room = block.start ? block.bytes - (size_t)((const char *)pointer - block.start) : SIZE_MAX;
+    if (bytes > room)
+        return ist_fail(IST_INVALID_ARGUMENT, "%s: the %s has room for %zu bytes in its block, not %zu",
+                        device->name, role, room, bytes);
+    if (space.kind == IST_MEMORY_DEVICE && space.device != device)
+        return ist_fail(IST_INVALID_ARGUMENT, "%s: the %s is device memory of %s", device->name, role,
+                        space.device->name);
+    IST_TRY(isti_device_check(space.device));
+    *kind = space.device->backend == device->backend ? space.kind : IST_MEMORY_HOST;
+    return IST_OK;
+}
+
+ist_status isti_raw_copy(const void *source, size_t bytes, ist_stream *stream, void *destination) {
+    if (bytes == 0)
+        return IST_OK;
+    ISTI_REQUIRE(source);
+    ISTI_REQUIRE(stream);
+    ISTI_REQUIRE(destination);
+    ist_device *device = stream->device;
+    isti_copy copy = {.source = source, .destination = destination, .bytes = bytes};
+    IST_TRY(isti_device_check(device));
+    IST_TRY(classify(device, source, bytes, "copy's source", &copy.source_kind));
+    IST_TRY(classify(device, destination, bytes, "copy's destination", &copy.destination_kind));
+    return device->backend->copy(&copy, stream);
+}
+
+ist_status isti_raw_fill(uint8_t value, size_t bytes, ist_stream *stream, void *destination) {
+    if (bytes == 0)
+        return IST_OK;
+    ISTI_REQUIRE(stream);
+    ISTI_REQUIRE(destination);
+    ist_device *device = stream->device;
+    ist_memory_kind kind = IST_MEMORY_HOST;
+    IST_TRY(isti_device_check(device));
+    IST_TRY(classify(device, destination, bytes, "fill's destination", &kind));
+    if (kind == IST_MEMORY_HOST && device != ist_device_cpu())
+        return ist_fail(IST_INVALID_ARGUMENT, "%s cannot fill pageable memory", device->name);
+    return device->backend->fill(value, bytes, stream, destination);
+}

@@ -11,7 +11,7 @@
 #define MAX_ORDINAL_DIGITS 9
 
 /* In the order of listing, and of preference among GPUs. */
-static const isti_backend *const backends[] = {&isti_cpu_backend, &isti_emu_backend};
+static const isti_backend *const backends[] = {&isti_cpu_backend, &isti_emu_backend, &isti_cuda_backend};
 
 void isti_device_set_up(ist_device *device, const isti_backend *backend, uint32_t ordinal,
                         void *default_stream_handle) {

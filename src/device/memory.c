@@ -1,66 +1,17 @@
 /* Raw memory: who owns an address, and the checks on blocks, copies and fills that all back ends share. */
 #include "base/failure.h"
 #include "device/backend.h"
-#include "device/block_list.h"
+#include "device/ledger.h"
 #include "device/raw.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <sys/sysinfo.h>
 
 /* Smaller requests are not worth a system call to learn the size of the machine. */
 #define LARGE_REQUEST_BYTES ((size_t)1 << 30)
 
-/* Every live block of a device other than the CPU. A driver cannot be asked in a forked child or after a
- * fatal error, and a device's pointer that passed for the host's there would be dereferenced. */
-static struct {
-    pthread_mutex_t lock;
-    isti_block_list list;
-    atomic_bool in_use;
-} ledger = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-static void lock_ledger(void) {
-    pthread_mutex_lock(&ledger.lock);
-}
-
-static void unlock_ledger(void) {
-    pthread_mutex_unlock(&ledger.lock);
-}
-
-static void open_ledger(void) {
-    pthread_atfork(lock_ledger, unlock_ledger, unlock_ledger);
-    ledger.in_use = true;
-}
-
-static ist_status enter_in_ledger(isti_block block) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_ledger);
-    lock_ledger();
-    ist_status status = isti_block_list_add(&ledger.list, block);
-    unlock_ledger();
-    return status;
-}
-
-static bool strike_from_ledger(const void *start) {
-    lock_ledger();
-    isti_block *block = isti_block_list_find(&ledger.list, start);
-    bool is_listed = block && block->start == start;
-    if (is_listed)
-        isti_block_list_remove(&ledger.list, block);
-    unlock_ledger();
-    return is_listed;
-}
-
 /* Of a block that is not in the ledger only the space is known, and the start is null. */
 static isti_block block_around(const void *pointer) {
-    isti_block found = {0};
-    if (ledger.in_use) {
-        lock_ledger();
-        const isti_block *block = isti_block_list_find(&ledger.list, pointer);
-        if (block)
-            found = *block;
-        unlock_ledger();
-    }
+    isti_block found = isti_ledger_find(pointer);
     if (!found.start && !(pointer && isti_backends_locate(pointer, &found.space)))
         found.space = (ist_space){ist_device_cpu(), IST_MEMORY_HOST};
     return found;
@@ -101,7 +52,7 @@ ist_status isti_raw_allocate(ist_space space, size_t bytes, void **out) {
     IST_TRY(space.device->backend->allocate(space, bytes, out));
     if (space.kind == IST_MEMORY_HOST)
         return IST_OK;
-    ist_status status = enter_in_ledger((isti_block){*out, bytes, space});
+    ist_status status = isti_ledger_add((isti_block){*out, bytes, space});
     if (status != IST_OK)
         space.device->backend->free(space, *out, bytes);
     return status;
@@ -110,7 +61,7 @@ ist_status isti_raw_allocate(ist_space space, size_t bytes, void **out) {
 void isti_raw_free(ist_space space, void *block, size_t bytes) {
     if (space.kind == IST_MEMORY_HOST || space.device == ist_device_cpu())
         isti_cpu_backend.free(space, block, bytes);
-    else if (!isti_device_is_gone(space.device) && strike_from_ledger(block))
+    else if (!isti_device_is_gone(space.device) && isti_ledger_remove(block))
         space.device->backend->free(space, block, bytes);
 }
 

@@ -1,0 +1,315 @@
+/* NVIDIA's GPUs: the back end's table. Each function makes its calls in the device's primary context. */
+#include "base/checked.h"
+#include "device/backends/cuda_context.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Keeps a thread's index within 32 bits, and the grid within its limit at any block size. */
+#define MAX_LAUNCH_ITEMS ((uint64_t)1 << 30)
+
+#define MAX_SYMBOL_BYTES 512
+#define JIT_LOG_BYTES 512
+
+static cu_address address_of(const void *pointer) {
+    return (cu_address)(uintptr_t)pointer;
+}
+
+static cu_result read_info(int handle, ist_device_info *info) {
+    static const cu_enum attributes[] = {ISTI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
+                                         ISTI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+                                         ISTI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR};
+    int values[ISTI_LENGTH(attributes)] = {0};
+    size_t free_bytes = 0, total_bytes = 0;
+    cu_result result = isti_cuda.cuMemGetInfo_v2(&free_bytes, &total_bytes);
+    if (result == ISTI_CUDA_SUCCESS)
+        result = isti_cuda.cuDeviceGetName(info->model, (int)sizeof info->model - 1, handle);
+    for (size_t i = 0; result == ISTI_CUDA_SUCCESS && i < ISTI_LENGTH(attributes); i++)
+        result = isti_cuda.cuDeviceGetAttribute(&values[i], attributes[i], handle);
+    info->memory_bytes = total_bytes;
+    info->free_bytes = free_bytes;
+    info->compute_units = (uint32_t)values[0];
+    info->architecture = (uint32_t)(10 * values[1] + values[2]);
+    return result;
+}
+
+static ist_status cuda_describe(ist_device *device, ist_device_info *info) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(device, &scope));
+    return isti_cuda_leave(scope, read_info(scope.device->handle, info), "read its properties");
+}
+
+/* The query needs no context, and leaves zeros for an address that the driver does not know. */
+static bool cuda_locate(const void *pointer, ist_space *out) {
+    if (!isti_cuda_started_device(0))
+        return false;
+    cu_context context = NULL;
+    unsigned type = 0, is_managed = 0;
+    int ordinal = 0;
+    cu_enum attributes[] = {ISTI_CU_POINTER_ATTRIBUTE_CONTEXT, ISTI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                            ISTI_CU_POINTER_ATTRIBUTE_IS_MANAGED, ISTI_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    void *values[] = {&context, &type, &is_managed, &ordinal};
+    if (isti_cuda.cuPointerGetAttributes(ISTI_LENGTH(attributes), attributes, values, address_of(pointer)) !=
+        ISTI_CUDA_SUCCESS)
+        return false;
+    if (is_managed)
+        out->kind = IST_MEMORY_MANAGED;
+    else if (type == ISTI_CU_MEMORYTYPE_DEVICE)
+        out->kind = IST_MEMORY_DEVICE;
+    else if (type == ISTI_CU_MEMORYTYPE_HOST && context)
+        out->kind = IST_MEMORY_PINNED;
+    else
+        return false;
+    out->device = isti_cuda_started_device(ordinal);
+    return out->device != NULL;
+}
+
+/* Managed memory beyond what the card has free can hang it. The driver counts a managed page as used only
+ * while it is on the card, so all that is held must fit in what is free. */
+static ist_status allocate_managed(ist_device *device, size_t bytes, void **out) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(device, &scope));
+    size_t free_bytes = 0, total_bytes = 0, held = scope.device->managed_bytes;
+    cu_result result = isti_cuda.cuMemGetInfo_v2(&free_bytes, &total_bytes);
+    if (result != ISTI_CUDA_SUCCESS)
+        return isti_cuda_leave(scope, result, "learn how much memory is free");
+    do {
+        if (held > free_bytes || bytes > free_bytes - held)
+            return isti_cuda_leave(scope, ISTI_CUDA_ERROR_OUT_OF_MEMORY,
+                                   "allocate %zu bytes of managed memory, with %zu held and %zu free", bytes,
+                                   held, free_bytes);
+    } while (!atomic_compare_exchange_weak(&scope.device->managed_bytes, &held, held + bytes));
+    cu_address block = 0;
+    result = isti_cuda.cuMemAllocManaged(&block, bytes, ISTI_CU_MEM_ATTACH_GLOBAL);
+    if (result != ISTI_CUDA_SUCCESS)
+        scope.device->managed_bytes -= bytes;
+    *out = (void *)(uintptr_t)block;
+    return isti_cuda_leave(scope, result, "allocate %zu bytes of managed memory", bytes);
+}
+
+static ist_status allocate_pinned(ist_device *device, size_t bytes, void **out) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(device, &scope));
+    cu_result result = isti_cuda.cuMemHostAlloc(out, bytes, ISTI_CU_MEMHOSTALLOC_PORTABLE);
+    return isti_cuda_leave(scope, result, "allocate %zu bytes of pinned memory", bytes);
+}
+
+static ist_status allocate_on_device(ist_device *device, size_t bytes, void **out) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(device, &scope));
+    cu_address block = 0;
+    size_t free_bytes = 0, total_bytes = 0;
+    /* The driver rounds the size up, and need not see that wrap. */
+    cu_result result =
+        bytes > PTRDIFF_MAX ? ISTI_CUDA_ERROR_OUT_OF_MEMORY : isti_cuda.cuMemAlloc_v2(&block, bytes);
+    if (result != ISTI_CUDA_SUCCESS)
+        isti_cuda.cuMemGetInfo_v2(&free_bytes, &total_bytes);
+    *out = (void *)(uintptr_t)block;
+    return isti_cuda_leave(scope, result, "allocate %zu bytes of device memory, with %zu of %zu free", bytes,
+                           free_bytes, total_bytes);
+}
+
+static ist_status cuda_allocate(ist_space space, size_t bytes, void **out) {
+    if (space.kind == IST_MEMORY_PINNED)
+        return allocate_pinned(space.device, bytes, out);
+    if (space.kind == IST_MEMORY_MANAGED)
+        return allocate_managed(space.device, bytes, out);
+    return allocate_on_device(space.device, bytes, out);
+}
+
+static void cuda_free(ist_space space, void *block, size_t bytes) {
+    isti_cuda_scope scope;
+    if (!isti_cuda_enter_quietly(space.device, &scope))
+        return;
+    cu_result result = space.kind == IST_MEMORY_PINNED ? isti_cuda.cuMemFreeHost(block)
+                                                       : isti_cuda.cuMemFree_v2(address_of(block));
+    if (space.kind == IST_MEMORY_MANAGED)
+        scope.device->managed_bytes -= bytes;
+    isti_cuda_leave_quietly(scope, result);
+}
+
+/* An ordinary upload sets its pageable source aside before it returns. For other copies of pageable memory
+ * the driver promises nothing. */
+static bool must_wait_for(const isti_copy *copy, const isti_cuda_device *device) {
+    bool is_staged = copy->destination_kind == IST_MEMORY_DEVICE && !device->reads_pageable_memory;
+    return copy->destination_kind == IST_MEMORY_HOST || (copy->source_kind == IST_MEMORY_HOST && !is_staged);
+}
+
+static ist_status cuda_copy(const isti_copy *copy, ist_stream *stream) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(stream->device, &scope));
+    cu_result result = isti_cuda.cuMemcpyAsync(address_of(copy->destination), address_of(copy->source),
+                                               copy->bytes, stream->handle);
+    if (result == ISTI_CUDA_SUCCESS && must_wait_for(copy, scope.device))
+        result = isti_cuda.cuStreamSynchronize(stream->handle);
+    return isti_cuda_leave(scope, result, "copy %zu bytes from %s to %s memory", copy->bytes,
+                           isti_memory_kind_name(copy->source_kind),
+                           isti_memory_kind_name(copy->destination_kind));
+}
+
+static ist_status cuda_fill(uint8_t value, size_t bytes, ist_stream *stream, void *destination) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(stream->device, &scope));
+    cu_result result = isti_cuda.cuMemsetD8Async(address_of(destination), value, bytes, stream->handle);
+    return isti_cuda_leave(scope, result, "fill %zu bytes", bytes);
+}
+
+static ist_status cuda_stream_create(ist_stream *stream) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(stream->device, &scope));
+    cu_stream handle = NULL;
+    cu_result result = isti_cuda.cuStreamCreate(&handle, ISTI_CU_STREAM_NON_BLOCKING);
+    stream->handle = handle;
+    return isti_cuda_leave(scope, result, "create a stream");
+}
+
+static void cuda_stream_release(ist_stream *stream) {
+    isti_cuda_scope scope;
+    if (isti_cuda_enter_quietly(stream->device, &scope))
+        isti_cuda_leave_quietly(scope, isti_cuda.cuStreamDestroy_v2(stream->handle));
+}
+
+static ist_status cuda_stream_wait(ist_stream *stream) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(stream->device, &scope));
+    return isti_cuda_leave(scope, isti_cuda.cuStreamSynchronize(stream->handle), "wait for a stream");
+}
+
+static ist_status cuda_stream_wait_event(ist_stream *stream, ist_event *event) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(stream->device, &scope));
+    cu_result result = isti_cuda.cuStreamWaitEvent(stream->handle, event->handle, 0);
+    return isti_cuda_leave(scope, result, "make a stream wait for an event");
+}
+
+static ist_status cuda_event_create(ist_event *event) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(event->device, &scope));
+    cu_event handle = NULL;
+    cu_result result = isti_cuda.cuEventCreate(&handle, event->timed ? 0 : ISTI_CU_EVENT_DISABLE_TIMING);
+    event->handle = handle;
+    return isti_cuda_leave(scope, result, "create an event");
+}
+
+static void cuda_event_release(ist_event *event) {
+    isti_cuda_scope scope;
+    if (isti_cuda_enter_quietly(event->device, &scope))
+        isti_cuda_leave_quietly(scope, isti_cuda.cuEventDestroy_v2(event->handle));
+}
+
+static ist_status cuda_event_record(ist_event *event, ist_stream *stream) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(event->device, &scope));
+    return isti_cuda_leave(scope, isti_cuda.cuEventRecord(event->handle, stream->handle), "record an event");
+}
+
+static ist_status cuda_event_wait(ist_event *event) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(event->device, &scope));
+    return isti_cuda_leave(scope, isti_cuda.cuEventSynchronize(event->handle), "wait for an event");
+}
+
+static ist_status cuda_event_query(ist_event *event, bool *finished) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(event->device, &scope));
+    cu_result result = isti_cuda.cuEventQuery(event->handle);
+    *finished = result == ISTI_CUDA_SUCCESS;
+    return isti_cuda_leave(scope, result == ISTI_CUDA_ERROR_NOT_READY ? ISTI_CUDA_SUCCESS : result,
+                           "query an event");
+}
+
+static ist_status cuda_event_elapsed(ist_event *start, ist_event *end, double *seconds) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(start->device, &scope));
+    float milliseconds = 0;
+    cu_result result = isti_cuda.cuEventElapsedTime(&milliseconds, start->handle, end->handle);
+    *seconds = 1e-3 * milliseconds;
+    return isti_cuda_leave(scope, result, "read the time between two events");
+}
+
+static cu_result find_kernel(cu_module module, ist_kernel *kernel) {
+    char symbol[MAX_SYMBOL_BYTES];
+    snprintf(symbol, sizeof symbol, "ist_kernel_%s", kernel->entry->name);
+    cu_function function = NULL;
+    int max_block_size = 0;
+    cu_result result = isti_cuda.cuModuleGetFunction(&function, module, symbol);
+    if (result == ISTI_CUDA_SUCCESS)
+        result = isti_cuda.cuFuncGetAttribute(&max_block_size, ISTI_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                                              function);
+    kernel->handle = function;
+    kernel->max_block_size = (uint32_t)max_block_size;
+    return result;
+}
+
+static ist_status cuda_load(ist_device *device, const ist_program *program, ist_kernel *kernels,
+                            size_t count) {
+    if (!program->cuda_image)
+        return ist_fail(IST_UNAVAILABLE,
+                        "%s: program '%s' was built without GPU kernels; install clang 14 or later, or nvcc, "
+                        "and build again with IST_KERNEL_COMPILER=auto",
+                        device->name, program->name);
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(device, &scope));
+    char log[JIT_LOG_BYTES] = "";
+    cu_enum options[] = {ISTI_CU_JIT_ERROR_LOG_BUFFER, ISTI_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    void *values[] = {log, (void *)(uintptr_t)(sizeof log - 1)};
+    cu_module module = NULL;
+    cu_result result =
+        isti_cuda.cuModuleLoadDataEx(&module, program->cuda_image, ISTI_LENGTH(options), options, values);
+    if (result != ISTI_CUDA_SUCCESS)
+        return isti_cuda_leave(scope, result, "load program '%s'%s%.*s", program->name, log[0] ? ": " : "",
+                               (int)strcspn(log, "\n"), log);
+    for (size_t i = 0; i < count; i++) {
+        result = find_kernel(module, &kernels[i]);
+        if (result != ISTI_CUDA_SUCCESS) {
+            isti_cuda.cuModuleUnload(module);
+            return isti_cuda_leave(scope, result, "load kernel '%s' of program '%s'%s",
+                                   kernels[i].entry->name, program->name,
+                                   result == ISTI_CUDA_ERROR_NOT_FOUND ? ", whose PTX may be stale" : "");
+        }
+    }
+    isti_cuda_leave_quietly(scope, result);
+    return IST_OK;
+}
+
+static ist_status cuda_launch(const isti_launch *launch, ist_stream *stream) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(stream->device, &scope));
+    cu_result result = ISTI_CUDA_SUCCESS;
+    for (uint64_t first = 0; result == ISTI_CUDA_SUCCESS && first < launch->count;) {
+        uint32_t items = (uint32_t)isti_min(launch->count - first, MAX_LAUNCH_ITEMS);
+        unsigned blocks = (unsigned)isti_divide_up(items, launch->block_size);
+        void *parameters[] = {(void *)launch->arguments, &first, &items};
+        result = isti_cuda.cuLaunchKernel(launch->kernel->handle, blocks, 1, 1, launch->block_size, 1, 1, 0,
+                                          stream->handle, parameters, NULL);
+        first += items;
+    }
+    return isti_cuda_leave(scope, result, "launch kernel '%s'", launch->kernel->entry->name);
+}
+
+const isti_backend isti_cuda_backend = {
+    .name = "cuda",
+    .is_gpu = true,
+    .count = isti_cuda_count,
+    .open = isti_cuda_open,
+    .describe = cuda_describe,
+    .is_gone = isti_cuda_is_gone,
+    .locate = cuda_locate,
+    .allocate = cuda_allocate,
+    .free = cuda_free,
+    .copy = cuda_copy,
+    .fill = cuda_fill,
+    .stream_create = cuda_stream_create,
+    .stream_release = cuda_stream_release,
+    .stream_wait = cuda_stream_wait,
+    .stream_wait_event = cuda_stream_wait_event,
+    .event_create = cuda_event_create,
+    .event_release = cuda_event_release,
+    .event_record = cuda_event_record,
+    .event_wait = cuda_event_wait,
+    .event_query = cuda_event_query,
+    .event_elapsed = cuda_event_elapsed,
+    .load = cuda_load,
+    .launch = cuda_launch,
+};

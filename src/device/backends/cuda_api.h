@@ -1,0 +1,121 @@
+/* The part of the CUDA driver's interface that the library uses, declared here so that no toolkit is needed.
+ * tests/device/test_cuda_api.c checks both lists against the toolkit's cuda.h. */
+#ifndef ISTI_DEVICE_BACKENDS_CUDA_API_H
+#define ISTI_DEVICE_BACKENDS_CUDA_API_H
+
+#include <stddef.h>
+
+/* The tags are the vendor's, which makes these the very types of cuda.h. */
+typedef struct CUctx_st *cu_context;
+typedef struct CUstream_st *cu_stream;
+typedef struct CUevent_st *cu_event;
+typedef struct CUmod_st *cu_module;
+typedef struct CUfunc_st *cu_function;
+typedef unsigned long long cu_address;
+typedef unsigned cu_enum;
+typedef cu_enum cu_result;
+
+#define ISTI_CU_STREAM_LEGACY ((cu_stream)1)
+
+/* X(the vendor's name, value). Here each is known as ISTI_ and that name. */
+#define ISTI_CUDA_CONSTANTS(X)                                                                               \
+    X(CUDA_SUCCESS, 0)                                                                                       \
+    X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                           \
+    X(CUDA_ERROR_NOT_INITIALIZED, 3)                                                                         \
+    X(CUDA_ERROR_DEINITIALIZED, 4)                                                                           \
+    X(CUDA_ERROR_STUB_LIBRARY, 34)                                                                           \
+    X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                                                                     \
+    X(CUDA_ERROR_NO_DEVICE, 100)                                                                             \
+    X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                                                                     \
+    X(CUDA_ERROR_ECC_UNCORRECTABLE, 214)                                                                     \
+    X(CUDA_ERROR_NVLINK_UNCORRECTABLE, 220)                                                                  \
+    X(CUDA_ERROR_JIT_COMPILER_NOT_FOUND, 221)                                                                \
+    X(CUDA_ERROR_UNSUPPORTED_PTX_VERSION, 222)                                                               \
+    X(CUDA_ERROR_JIT_COMPILATION_DISABLED, 223)                                                              \
+    X(CUDA_ERROR_CONTAINED, 226)                                                                             \
+    X(CUDA_ERROR_NOT_FOUND, 500)                                                                             \
+    X(CUDA_ERROR_NOT_READY, 600)                                                                             \
+    X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                                                       \
+    X(CUDA_ERROR_LAUNCH_TIMEOUT, 702)                                                                        \
+    X(CUDA_ERROR_ASSERT, 710)                                                                                \
+    X(CUDA_ERROR_HARDWARE_STACK_ERROR, 714)                                                                  \
+    X(CUDA_ERROR_ILLEGAL_INSTRUCTION, 715)                                                                   \
+    X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                                                                    \
+    X(CUDA_ERROR_INVALID_ADDRESS_SPACE, 717)                                                                 \
+    X(CUDA_ERROR_INVALID_PC, 718)                                                                            \
+    X(CUDA_ERROR_LAUNCH_FAILED, 719)                                                                         \
+    X(CUDA_ERROR_TENSOR_MEMORY_LEAK, 721)                                                                    \
+    X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803)                                                                \
+    X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810)                                                                 \
+    X(CUDA_ERROR_EXTERNAL_DEVICE, 911)                                                                       \
+    X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                                          \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                                      \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                                      \
+    X(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, 100)                                 \
+    X(CU_POINTER_ATTRIBUTE_CONTEXT, 1)                                                                       \
+    X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                                                                   \
+    X(CU_POINTER_ATTRIBUTE_IS_MANAGED, 8)                                                                    \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                                                                \
+    X(CU_MEMORYTYPE_HOST, 1)                                                                                 \
+    X(CU_MEMORYTYPE_DEVICE, 2)                                                                               \
+    X(CU_MEMHOSTALLOC_PORTABLE, 1)                                                                           \
+    X(CU_MEM_ATTACH_GLOBAL, 1)                                                                               \
+    X(CU_STREAM_NON_BLOCKING, 1)                                                                             \
+    X(CU_EVENT_DISABLE_TIMING, 2)                                                                            \
+    X(CU_JIT_ERROR_LOG_BUFFER, 5)                                                                            \
+    X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                                                 \
+    X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)
+
+/* X(exported symbol, parameters). Each returns a cu_result. A symbol's meaning never changes, whereas
+ * cuGetProcAddress and the plain names in cuda.h follow the version. */
+#define ISTI_CUDA_FUNCTIONS(X)                                                                               \
+    X(cuInit, (unsigned flags))                                                                              \
+    X(cuGetErrorString, (cu_result result, const char **text))                                               \
+    X(cuDeviceGetCount, (int *count))                                                                        \
+    X(cuDeviceGet, (int *device, int ordinal))                                                               \
+    X(cuDeviceGetName, (char *name, int bytes, int device))                                                  \
+    X(cuDeviceGetAttribute, (int *value, cu_enum attribute, int device))                                     \
+    X(cuDevicePrimaryCtxRetain, (cu_context * context, int device))                                          \
+    X(cuCtxGetCurrent, (cu_context * context))                                                               \
+    X(cuCtxPushCurrent_v2, (cu_context context))                                                             \
+    X(cuCtxPopCurrent_v2, (cu_context * context))                                                            \
+    X(cuPointerGetAttributes, (unsigned count, cu_enum *attributes, void **values, cu_address address))      \
+    X(cuMemGetInfo_v2, (size_t * free_bytes, size_t * total_bytes))                                          \
+    X(cuMemAlloc_v2, (cu_address * block, size_t bytes))                                                     \
+    X(cuMemAllocManaged, (cu_address * block, size_t bytes, unsigned flags))                                 \
+    X(cuMemFree_v2, (cu_address block))                                                                      \
+    X(cuMemHostAlloc, (void **block, size_t bytes, unsigned flags))                                          \
+    X(cuMemFreeHost, (void *block))                                                                          \
+    X(cuMemcpyAsync, (cu_address destination, cu_address source, size_t bytes, cu_stream stream))            \
+    X(cuMemsetD8Async, (cu_address destination, unsigned char value, size_t bytes, cu_stream stream))        \
+    X(cuStreamCreate, (cu_stream * stream, unsigned flags))                                                  \
+    X(cuStreamDestroy_v2, (cu_stream stream))                                                                \
+    X(cuStreamSynchronize, (cu_stream stream))                                                               \
+    X(cuStreamWaitEvent, (cu_stream stream, cu_event event, unsigned flags))                                 \
+    X(cuEventCreate, (cu_event * event, unsigned flags))                                                     \
+    X(cuEventDestroy_v2, (cu_event event))                                                                   \
+    X(cuEventRecord, (cu_event event, cu_stream stream))                                                     \
+    X(cuEventSynchronize, (cu_event event))                                                                  \
+    X(cuEventQuery, (cu_event event))                                                                        \
+    X(cuEventElapsedTime, (float *milliseconds, cu_event start, cu_event end))                               \
+    X(cuModuleLoadDataEx,                                                                                    \
+      (cu_module * module, const void *image, unsigned count, cu_enum *options, void **values))              \
+    X(cuModuleUnload, (cu_module module))                                                                    \
+    X(cuModuleGetFunction, (cu_function * function, cu_module module, const char *name))                     \
+    X(cuFuncGetAttribute, (int *value, cu_enum attribute, cu_function function))                             \
+    X(cuLaunchKernel, (cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,              \
+                       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,          \
+                       cu_stream stream, void **parameters, void **extra))
+
+#define ISTI_CUDA_ENUMERATOR(name, value) ISTI_##name = (value),
+enum {
+    ISTI_CUDA_CONSTANTS(ISTI_CUDA_ENUMERATOR)
+};
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declarator */
+#define ISTI_CUDA_MEMBER(symbol, parameters) cu_result(*symbol) parameters;
+typedef struct isti_cuda_functions {
+    ISTI_CUDA_FUNCTIONS(ISTI_CUDA_MEMBER)
+} isti_cuda_functions;
+
+#endif

@@ -1,0 +1,90 @@
+#include "device/backends/cuda_driver.h"
+
+#include "base/internal.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define LIBRARY "libcuda.so.1"
+
+isti_cuda_functions isti_cuda;
+
+#define SYMBOL(symbol, parameters) {#symbol, &isti_cuda.symbol},
+static const struct {
+    const char *name;
+    void *member;
+} symbols[] = {ISTI_CUDA_FUNCTIONS(SYMBOL)};
+
+ist_status isti_cuda_driver_open(void) {
+    void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return ist_fail(IST_UNAVAILABLE, "no NVIDIA driver was found (%s)", dlerror());
+    for (size_t i = 0; i < ISTI_LENGTH(symbols); i++) {
+        void *address = dlsym(library, symbols[i].name);
+        if (!address)
+            return ist_fail(IST_UNAVAILABLE, LIBRARY " lacks %s; update the NVIDIA driver", symbols[i].name);
+        memcpy(symbols[i].member, &address, sizeof address);
+    }
+    return IST_OK;
+}
+
+/* The results for which the driver has no words, or none that say what to do. */
+static const struct {
+    cu_result result;
+    ist_status status;
+    const char *words;
+} explanations[] = {
+    {ISTI_CUDA_ERROR_OUT_OF_MEMORY, IST_OUT_OF_MEMORY, "out of memory"},
+    {ISTI_CUDA_ERROR_NOT_INITIALIZED, IST_UNAVAILABLE,
+     "the driver does not start, as happens in a forked child of a process that had used CUDA"},
+    {ISTI_CUDA_ERROR_DEINITIALIZED, IST_UNAVAILABLE,
+     "the driver has shut down, since the process is exiting"},
+    {ISTI_CUDA_ERROR_STUB_LIBRARY, IST_UNAVAILABLE,
+     LIBRARY " is the toolkit's stub, not a driver; take its folder off the library path"},
+    {ISTI_CUDA_ERROR_DEVICE_UNAVAILABLE, IST_UNAVAILABLE,
+     "the GPU is reserved by another process, or its compute mode forbids use"},
+    {ISTI_CUDA_ERROR_NO_DEVICE, IST_UNAVAILABLE,
+     "the driver finds no GPU; there is none, or CUDA_VISIBLE_DEVICES or a container hides it"},
+    {ISTI_CUDA_ERROR_NO_BINARY_FOR_GPU, IST_UNAVAILABLE,
+     "this build has no code for this GPU; build with clang, whose code runs from compute capability 6.0 on"},
+    {ISTI_CUDA_ERROR_JIT_COMPILER_NOT_FOUND, IST_UNAVAILABLE,
+     "the driver's PTX compiler, libnvidia-ptxjitcompiler.so.1, is missing"},
+    {ISTI_CUDA_ERROR_UNSUPPORTED_PTX_VERSION, IST_UNAVAILABLE,
+     "the driver is older than the nvcc that compiled the kernels; update it, or build with clang"},
+    {ISTI_CUDA_ERROR_JIT_COMPILATION_DISABLED, IST_UNAVAILABLE,
+     "the driver's PTX compiler is turned off; unset CUDA_DISABLE_PTX_JIT"},
+    {ISTI_CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, IST_UNAVAILABLE,
+     LIBRARY " and the kernel's NVIDIA module differ in version, as after an update without a reboot"},
+};
+
+ist_status isti_cuda_fail(cu_result result) {
+    for (size_t i = 0; i < ISTI_LENGTH(explanations); i++)
+        if (explanations[i].result == result)
+            return ist_fail(explanations[i].status, "%s (CUDA error %u)", explanations[i].words, result);
+    const char *words = NULL;
+    isti_cuda.cuGetErrorString(result, &words);
+    return ist_fail(IST_DEVICE_ERROR, "%s (CUDA error %u)", words ? words : "the driver failed", result);
+}
+
+bool isti_cuda_is_sticky(cu_result result) {
+    switch (result) {
+    case ISTI_CUDA_ERROR_ECC_UNCORRECTABLE:
+    case ISTI_CUDA_ERROR_NVLINK_UNCORRECTABLE:
+    case ISTI_CUDA_ERROR_CONTAINED:
+    case ISTI_CUDA_ERROR_ILLEGAL_ADDRESS:
+    case ISTI_CUDA_ERROR_LAUNCH_TIMEOUT:
+    case ISTI_CUDA_ERROR_ASSERT:
+    case ISTI_CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case ISTI_CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case ISTI_CUDA_ERROR_MISALIGNED_ADDRESS:
+    case ISTI_CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case ISTI_CUDA_ERROR_INVALID_PC:
+    case ISTI_CUDA_ERROR_LAUNCH_FAILED:
+    case ISTI_CUDA_ERROR_TENSOR_MEMORY_LEAK:
+    case ISTI_CUDA_ERROR_MPS_CLIENT_TERMINATED:
+    case ISTI_CUDA_ERROR_EXTERNAL_DEVICE:
+        return true;
+    default:
+        return false;
+    }
+}

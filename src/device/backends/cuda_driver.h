@@ -1,0 +1,22 @@
+/* Opening NVIDIA's driver, and putting its errors into words. */
+#ifndef ISTI_DEVICE_BACKENDS_CUDA_DRIVER_H
+#define ISTI_DEVICE_BACKENDS_CUDA_DRIVER_H
+
+#include <isthmus/status.h>
+
+#include "device/backends/cuda_api.h"
+
+/* Filled in by isti_cuda_driver_open. */
+extern isti_cuda_functions isti_cuda;
+
+/* Finds the driver and its functions, but calls none. Call it once. The driver is never closed: its threads
+ * and exit handlers would lose their code. */
+ist_status isti_cuda_driver_open(void);
+
+/* Sets the message to what `result` means, and gives the status that fits it. */
+ist_status isti_cuda_fail(cu_result result);
+
+/* Whether `result` ruins the context until the process ends. */
+bool isti_cuda_is_sticky(cu_result result);
+
+#endif

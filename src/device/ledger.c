@@ -1,0 +1,73 @@
+#include "device/ledger.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* Every copy looks up, while a change comes with a driver's allocation and is rare. So a reader takes only
+ * its thread's own lock, and a writer takes them all. */
+#define LOCK_COUNT 32
+#define CACHE_LINE_PAIR_BYTES 128
+
+static struct { _Alignas(CACHE_LINE_PAIR_BYTES) pthread_mutex_t mutex; } locks[LOCK_COUNT];
+
+static isti_block_list blocks;
+static atomic_bool is_open;
+
+static void lock_all(void) {
+    for (size_t i = 0; i < LOCK_COUNT; i++)
+        pthread_mutex_lock(&locks[i].mutex);
+}
+
+static void unlock_all(void) {
+    for (size_t i = 0; i < LOCK_COUNT; i++)
+        pthread_mutex_unlock(&locks[i].mutex);
+}
+
+static void open_ledger(void) {
+    for (size_t i = 0; i < LOCK_COUNT; i++)
+        pthread_mutex_init(&locks[i].mutex, NULL);
+    pthread_atfork(lock_all, unlock_all, unlock_all);
+    is_open = true;
+}
+
+static pthread_mutex_t *this_threads_lock(void) {
+    static atomic_uint readers;
+    static _Thread_local pthread_mutex_t *mine;
+    if (!mine)
+        mine = &locks[readers++ % LOCK_COUNT].mutex;
+    return mine;
+}
+
+ist_status isti_ledger_add(isti_block block) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, open_ledger);
+    lock_all();
+    ist_status status = isti_block_list_add(&blocks, block);
+    unlock_all();
+    return status;
+}
+
+bool isti_ledger_remove(const void *start) {
+    if (!is_open)
+        return false;
+    lock_all();
+    isti_block *block = isti_block_list_find(&blocks, start);
+    bool is_listed = block && block->start == start;
+    if (is_listed)
+        isti_block_list_remove(&blocks, block);
+    unlock_all();
+    return is_listed;
+}
+
+isti_block isti_ledger_find(const void *pointer) {
+    isti_block found = {0};
+    if (!is_open)
+        return found;
+    pthread_mutex_t *lock = this_threads_lock();
+    pthread_mutex_lock(lock);
+    const isti_block *block = isti_block_list_find(&blocks, pointer);
+    if (block)
+        found = *block;
+    pthread_mutex_unlock(lock);
+    return found;
+}

@@ -40,7 +40,8 @@ typedef struct ist_chunk {
  * which must leave the arrays as they were, the same items may be offered again in smaller chunks. */
 typedef ist_status ist_chunk_function(void *context, const ist_chunk *chunk);
 
-/* Hears how many items are done, on the thread that began the work. Returning false cancels the rest. */
+/* Hears how many items are done, on the thread that began the work: 0 first and, if all goes well, `total`
+ * last; or nothing, if there are no items. Returning false cancels any that remain, with IST_CANCELLED. */
 typedef bool ist_progress_function(void *context, uint64_t done, uint64_t total);
 
 typedef struct ist_pipeline_options {
@@ -54,8 +55,9 @@ typedef struct ist_pipeline_options {
 
 /* Calls `work` on chunks that cover items 0 to `count` - 1 once, and blocks until all results are in place.
  * Chunks shrink to fit the memory that is free. If nothing needs staging on a GPU, they are as large as
- * allowed and run on the caller's stream and thread. On the CPU they are small, and spread over the threads.
- * Whatever the result, no work is in flight when the call returns. */
+ * allowed (2^24 items if progress is reported) and run on the caller's stream and thread. On the CPU they are
+ * small, and spread over the threads. An array in another device's own memory is refused. Whatever the
+ * result, no work is in flight when the call returns. */
 IST_API ist_status ist_pipeline_run(ist_device *device, const ist_pipeline_array *arrays, size_t array_count,
                                     uint64_t count, ist_chunk_function *work, void *context,
                                     const ist_pipeline_options *options);

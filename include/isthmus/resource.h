@@ -8,6 +8,9 @@
 
 #include <isthmus/stream.h>
 
+/* How deep resources nest, the upstream included. */
+#define IST_RESOURCE_MAX_DEPTH 16
+
 typedef struct ist_resource ist_resource;
 
 /* Builds a resource from a spec: an upstream (`host`, `DEVICE`, `pinned(DEVICE)`, `managed(DEVICE)`), or
@@ -34,7 +37,8 @@ IST_API ist_status ist_resource_default(ist_space space, ist_resource **out);
 /* Adds an owner, and returns `resource`. */
 IST_API ist_resource *ist_resource_retain(ist_resource *resource);
 
-/* Blocks do not keep their resource alive: free them first. Null is ignored. */
+/* Blocks do not keep their resource alive: free them first, or the last release is misuse. That release
+ * waits for the streams that still use a freed block. Null is ignored. */
 IST_API void ist_resource_release(ist_resource *resource);
 
 IST_API ist_space ist_resource_space(const ist_resource *resource);
@@ -49,7 +53,8 @@ IST_API ist_status ist_allocate(ist_resource *r, size_t bytes, size_t alignment,
                                 void **out);
 
 /* Frees a block once the work queued on `stream` has finished with it. `bytes` is the size that was
- * requested. It never fails and never allocates upstream. A null pointer is ignored. */
+ * requested. A stream other than the allocation's must have been ordered after it, by a wait or an event.
+ * It never fails and never allocates upstream. A null pointer is ignored. */
 IST_API void ist_deallocate(ist_resource *r, void *ptr, size_t bytes, ist_stream *stream);
 
 /* Hears of misuse that a call cannot report, such as freeing a block twice. The misused call does nothing. */

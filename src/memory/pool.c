@@ -1,0 +1,224 @@
+/* The pool's dealings with its upstream: when to grow, by how much, and what to give back. */
+#include "base/checked.h"
+#include "base/failure.h"
+#include "memory/free_store.h"
+#include "memory/lock.h"
+#include "memory/pointer_map.h"
+#include "memory/resource.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    SMALL_STEP = 64 << 10,
+    LARGE_STEP = 2 << 20, /* a GPU's page */
+    LARGE_BLOCK = 1 << 20,
+    TOLERATED_EXCESS = 64 << 20,
+    HEADROOM_BLOCKS = 32, /* one for each stream of a pipeline */
+    MOST_HEADROOM = 128 << 20,
+};
+
+typedef struct pool {
+    ist_resource base;
+    ist_resource *upstream;
+    size_t granule; /* every block's address and size is a multiple of it */
+    size_t max_bytes;
+    isti_lock lock;
+    size_t reserved_bytes, live_bytes, peak_live_bytes;
+    bool tried_headroom; /* since the pool last had to grow, or was trimmed */
+    isti_pointer_map live;
+    isti_free_store store;
+} pool;
+
+/* `multiple` is a power of two, and the sum is far from wrapping. */
+static size_t round_up(size_t bytes, size_t multiple) {
+    return (bytes + multiple - 1) & ~(multiple - 1);
+}
+
+static void release_idle_segments(pool *p, size_t keep_bytes) {
+    isti_pool_block *next = isti_index_next(&p->store.idle, NULL);
+    while (next && p->reserved_bytes - p->live_bytes > keep_bytes) {
+        isti_pool_block *block = next;
+        next = isti_index_next(&p->store.idle, block);
+        if (block->below || block->above)
+            continue;
+        p->reserved_bytes -= block->bytes;
+        isti_deallocate_idle(p->upstream, (void *)block->address, block->bytes);
+        isti_store_remove_segment(&p->store, block);
+    }
+}
+
+static ist_status add_segment(pool *p, size_t bytes, const isti_request *request) {
+    if (bytes > p->max_bytes - p->reserved_bytes)
+        return ist_fail(IST_OUT_OF_MEMORY, "that would pass its maximum of %zu", p->max_bytes);
+    void *memory = NULL;
+    IST_TRY(ist_allocate(p->upstream, bytes, request->alignment, request->stream, &memory));
+    bool is_idle = p->upstream->table->gives_idle_blocks || p->base.space.kind != IST_MEMORY_DEVICE;
+    isti_store_add_segment(&p->store, memory, bytes, is_idle ? NULL : request->stream);
+    p->reserved_bytes += bytes;
+    return IST_OK;
+}
+
+/* Small blocks share segments, which double with the pool. A large block gets its own, with little to spare
+ * where the memory is the host's, since pinning costs by the byte. */
+static size_t preferred_step(const pool *p, size_t needed) {
+    size_t step = needed < LARGE_BLOCK ? isti_max(needed, isti_min(p->reserved_bytes, LARGE_STEP)) : needed;
+    bool in_large_pages = step >= LARGE_BLOCK && p->base.space.kind == IST_MEMORY_DEVICE;
+    step = round_up(step, in_large_pages ? LARGE_STEP : SMALL_STEP);
+    size_t room = (p->max_bytes - p->reserved_bytes) & ~(p->granule - 1);
+    return isti_max(needed, isti_min(step, room));
+}
+
+static ist_status grow(pool *p, const isti_request *request) {
+    /* Segments never join, so ever larger requests would otherwise leave a trail of useless ones. */
+    if (p->reserved_bytes > 2 * p->peak_live_bytes + TOLERATED_EXCESS)
+        release_idle_segments(p, 0);
+    p->tried_headroom = false;
+    size_t step = preferred_step(p, request->bytes);
+    ist_status status = add_segment(p, step, request);
+    bool asked_for_more = step > request->bytes;
+    return status == IST_OUT_OF_MEMORY && asked_for_more ? add_segment(p, request->bytes, request) : status;
+}
+
+/* Streams that pass one scratch block around run one after another. Room for a block each lets them overlap.
+ * It is sought only once, so that a host far ahead of its streams cannot inflate the pool. */
+static bool add_headroom(pool *p, const isti_request *request) {
+    if (p->tried_headroom || request->bytes > MOST_HEADROOM / 2)
+        return false;
+    p->tried_headroom = true;
+    size_t bytes = isti_min(round_up(HEADROOM_BLOCKS * request->bytes, SMALL_STEP), MOST_HEADROOM);
+    return add_segment(p, bytes, request) == IST_OK;
+}
+
+static ist_status explain_exhaustion(const pool *p, size_t requested) {
+    size_t largest = 0;
+    for (const isti_pool_block *block = NULL; (block = isti_index_next(&p->store.idle, block));)
+        largest = isti_max(largest, block->bytes);
+    return ist_fail(
+        IST_OUT_OF_MEMORY,
+        "%s: no room for %zu bytes, with %zu live, %zu reserved and a largest free block of %zu: %s",
+        p->base.name, requested, p->live_bytes, p->reserved_bytes, largest, ist_last_error());
+}
+
+/* For when the upstream has refused: once all is idle, blocks may have merged or segments emptied. */
+static ist_status reclaim(pool *p, const isti_request *request) {
+    isti_pool_block *found = NULL;
+    IST_TRY(isti_store_settle(&p->store));
+    IST_TRY(isti_store_find(&p->store, request, &found));
+    if (found)
+        return IST_OK;
+    release_idle_segments(p, 0);
+    return add_segment(p, request->bytes, request);
+}
+
+static ist_status obtain(pool *p, size_t requested, size_t alignment, ist_stream *stream,
+                         isti_pool_block **out) {
+    isti_request request = {round_up(requested, p->granule), alignment, stream};
+    IST_TRY(isti_pointer_map_reserve(&p->live));
+    IST_TRY(isti_store_reserve(&p->store));
+    isti_pool_block *found = NULL;
+    IST_TRY(isti_store_find(&p->store, &request, &found));
+    if (!found) {
+        ist_status status = grow(p, &request);
+        if (status == IST_OUT_OF_MEMORY)
+            status = reclaim(p, &request);
+        if (status == IST_OUT_OF_MEMORY)
+            return explain_exhaustion(p, requested);
+        IST_TRY(status);
+        IST_TRY(isti_store_find(&p->store, &request, &found));
+    } else if (isti_store_is_contended(found, &request) && add_headroom(p, &request)) {
+        IST_TRY(isti_store_find(&p->store, &request, &found));
+    }
+    return isti_store_take(&p->store, found, &request, out);
+}
+
+static ist_status allocate(ist_resource *self, size_t bytes, size_t alignment, ist_stream *stream,
+                           void **out) {
+    pool *p = (pool *)self;
+    isti_pool_block *block = NULL;
+    isti_lock_acquire(&p->lock);
+    ist_status status = obtain(p, bytes, alignment, stream, &block);
+    if (block) {
+        *out = (void *)block->address;
+        block->requested_bytes = bytes;
+        isti_pointer_map_insert(&p->live, *out, block);
+        p->live_bytes += block->bytes;
+        p->peak_live_bytes = isti_max(p->peak_live_bytes, p->live_bytes);
+    }
+    isti_lock_release(&p->lock);
+    return status;
+}
+
+static ist_status deallocate(ist_resource *self, void *memory, size_t bytes, ist_stream *stream) {
+    pool *p = (pool *)self;
+    isti_lock_acquire(&p->lock);
+    isti_pool_block *block = isti_pointer_map_find(&p->live, memory);
+    ist_status status = isti_check_free(self, memory, bytes, block ? block->requested_bytes : 0);
+    if (block && status == IST_OK) {
+        isti_pointer_map_remove(&p->live, memory);
+        p->live_bytes -= block->bytes;
+        isti_store_put(&p->store, block, stream);
+    }
+    isti_lock_release(&p->lock);
+    return status;
+}
+
+static ist_status trim(ist_resource *self, size_t keep_bytes) {
+    pool *p = (pool *)self;
+    ist_status status = IST_OK;
+    isti_lock_acquire(&p->lock);
+    if (p->reserved_bytes - p->live_bytes > keep_bytes) {
+        status = isti_store_settle(&p->store);
+        release_idle_segments(p, keep_bytes);
+        p->tried_headroom = false;
+    }
+    isti_lock_release(&p->lock);
+    return status;
+}
+
+static size_t count_live_blocks(ist_resource *self) {
+    return ((pool *)self)->live.count;
+}
+
+static void destroy(ist_resource *self) {
+    pool *p = (pool *)self;
+    isti_store_settle(&p->store);
+    release_idle_segments(p, 0);
+    isti_store_destroy(&p->store);
+    isti_pointer_map_destroy(&p->live);
+    isti_lock_destroy(&p->lock);
+    ist_resource_release(p->upstream);
+    free(p);
+}
+
+static const isti_resource_table pool_table = {
+    .allocate = allocate,
+    .deallocate = deallocate,
+    .trim = trim,
+    .count_live_blocks = count_live_blocks,
+    .destroy = destroy,
+};
+
+ist_status ist_pool_create(ist_resource *upstream, const ist_pool_options *options, ist_resource **out) {
+    ISTI_REQUIRE(upstream);
+    ISTI_REQUIRE(out);
+    if (options)
+        IST_TRY(ISTI_CHECK_RESERVED(options, ist_pool_options));
+    if (upstream->depth >= IST_RESOURCE_MAX_DEPTH)
+        return ist_fail(IST_OVER_LIMIT, "resources nest at most %d deep", IST_RESOURCE_MAX_DEPTH);
+    pool *p = isti_new(1, sizeof *p, "a pool");
+    if (!p)
+        return IST_OUT_OF_MEMORY;
+    p->base = (ist_resource){&pool_table, upstream->space, 1, upstream->depth + 1};
+    p->upstream = ist_resource_retain(upstream);
+    p->granule = isti_default_alignment(upstream->space);
+    p->max_bytes = options && options->max_bytes ? options->max_bytes : SIZE_MAX;
+    p->store.space = upstream->space;
+    isti_lock_init(&p->lock, upstream->space.kind == IST_MEMORY_HOST);
+    if (p->max_bytes == SIZE_MAX)
+        snprintf(p->base.name, sizeof p->base.name, "pool(%.200s)", upstream->name);
+    else
+        snprintf(p->base.name, sizeof p->base.name, "pool(%.200s, max=%zu)", upstream->name, p->max_bytes);
+    *out = &p->base;
+    return IST_OK;
+}

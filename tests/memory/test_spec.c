@@ -1,0 +1,117 @@
+#include "rig.h"
+
+#include "base/internal.h"
+#include "base/random.h"
+
+static void a_spec_gives_the_space_that_it_names(void) {
+    static const struct {
+        const char *spec, *device;
+        ist_memory_kind kind;
+    } cases[] = {
+        {"host", "cpu", IST_MEMORY_HOST},
+        {"cpu", "cpu", IST_MEMORY_HOST},
+        {"pinned(cpu)", "cpu", IST_MEMORY_HOST},
+        {"emu", "emu:0", IST_MEMORY_DEVICE},
+        {"pinned(emu:1)", "emu:1", IST_MEMORY_PINNED},
+        {"pool(managed(emu:2))", "emu:2", IST_MEMORY_MANAGED},
+        {" pool ( pool(emu:3) ,\tmax = 8 GiB ) ", "emu:3", IST_MEMORY_DEVICE},
+    };
+    for (size_t i = 0; i < ISTI_LENGTH(cases); i++) {
+        ist_resource *resource = resource_from(cases[i].spec, NULL);
+        CHECK(ist_resource_space(resource).device == device_named(cases[i].device));
+        CHECK_EQUAL(ist_resource_space(resource).kind, cases[i].kind);
+        ist_resource_release(resource);
+    }
+}
+
+static void units_are_powers_of_1024(void) {
+    static const char *const cases[][2] = {
+        {"pool(host, max=7)", "maximum of 7"},
+        {"pool(host, max=7B)", "maximum of 7"},
+        {"pool(host, max=3KiB)", "maximum of 3072"},
+        {"pool(host, max=3MiB)", "maximum of 3145728"},
+        {"pool(host, max=3GiB)", "maximum of 3221225472"},
+        {"pool(host, max=3TiB)", "maximum of 3298534883328"},
+    };
+    for (size_t i = 0; i < ISTI_LENGTH(cases); i++) {
+        ist_resource *pool = resource_from(cases[i][0], NULL);
+        void *block = NULL;
+        CHECK_FAILS(ist_allocate(pool, 4 * MIB * MIB, 0, NULL, &block), IST_OUT_OF_MEMORY, cases[i][1]);
+        ist_resource_release(pool);
+    }
+}
+
+static void a_bad_spec_names_the_position_and_the_choices(void) {
+    static const char *const cases[][2] = {
+        {"", "position 1: expected host, pinned(DEVICE), managed(DEVICE), pool(SPEC), or a device"},
+        {"pool(hots)", "'pool(hots)', position 6: expected host, pinned(DEVICE)"},
+        {"pool(device)", "position 6: expected host"},
+        {"pool", "position 5: expected '('"},
+        {"pool(emu", "position 9: expected ',' or ')'"},
+        {"pool(emu))", "position 10: expected the end"},
+        {"host(emu)", "position 5: expected the end"},
+        {"pinned(host)", "position 8: expected a device such as"},
+        {"pinned(emu, max=1)", "position 11: expected ')'"},
+        {"pool(emu, min=1)", "position 11: expected an option: max"},
+        {"pool(emu, max)", "position 14: expected '='"},
+        {"pool(emu, max=1, max=2)", "position 18: max is given twice"},
+        {"pool(emu, max=0)", "position 15: expected a size above zero"},
+        {"pool(emu, max=-1)", "position 15: expected a size above zero"},
+        {"pool(emu, max=8GB)", "position 16: expected a whole number's unit: B, KiB, MiB, GiB, TiB"},
+        {"pool(emu, max=1.5GiB)", "position 16: expected a whole number's unit"},
+        {"pool(emu, max=18446744073709551616)", "position 15: expected a size below 2^64"},
+        {"pool(emu, max=16777216TiB)", "position 15: expected a size below 2^64"},
+    };
+    ist_resource *resource = NULL;
+    for (size_t i = 0; i < ISTI_LENGTH(cases); i++)
+        CHECK_FAILS(ist_resource_parse(cases[i][0], &resource), IST_INVALID_ARGUMENT, cases[i][1]);
+    CHECK_FAILS(ist_resource_parse("pool(emu:999)", &resource), IST_UNAVAILABLE, "position 6: emu:999");
+    CHECK_FAILS(ist_resource_parse(NULL, &resource), IST_INVALID_ARGUMENT, "'spec' is null");
+}
+
+static ist_status parse_nested_pools(size_t pools, ist_resource **out) {
+    char *spec = zeroed(6 * pools + sizeof "host");
+    char *end = spec;
+    for (size_t i = 0; i < pools; i++)
+        end = stpcpy(end, "pool(");
+    memset(stpcpy(end, "host"), ')', pools);
+    ist_status status = ist_resource_parse(spec, out);
+    free(spec);
+    return status;
+}
+
+static void nesting_stops_at_the_limit(void) {
+    ist_resource *deepest = NULL, *deeper = NULL;
+    CHECK_OK(parse_nested_pools(IST_RESOURCE_MAX_DEPTH - 1, &deepest));
+    ist_deallocate(deepest, allocate(deepest, 100, NULL), 100, NULL);
+    CHECK_FAILS(ist_pool_create(deepest, NULL, &deeper), IST_OVER_LIMIT, "at most 16 deep");
+    CHECK_FAILS(parse_nested_pools(IST_RESOURCE_MAX_DEPTH, &deeper), IST_OVER_LIMIT, "position 81");
+    CHECK_FAILS(parse_nested_pools(1000000, &deeper), IST_OVER_LIMIT, "at most 16 deep");
+    ist_resource_release(deepest);
+}
+
+static void a_damaged_spec_is_built_or_refused_with_a_position(void) {
+    static const char marks[] = "(),= :019KiBpolemu\x01\xff";
+    uint64_t seed = 1;
+    for (int round = 0; round < 5000; round++) {
+        char spec[] = "pool(pool(pinned(emu:1), max=64KiB), max=4096)";
+        for (uint64_t changes = 1 + isti_random(&seed) % 3; changes > 0; changes--) {
+            size_t place = isti_random(&seed) % (sizeof spec - 1);
+            spec[place] = marks[isti_random(&seed) % sizeof marks];
+        }
+        ist_resource *resource = NULL;
+        if (ist_resource_parse(spec, &resource) == IST_OK)
+            ist_resource_release(resource);
+        else
+            CHECK(strstr(ist_last_error(), ", position "));
+    }
+}
+
+int main(void) {
+    ist_misuse_set_handler(forbid_misuse, NULL);
+    RUN(a_spec_gives_the_space_that_it_names);
+    RUN(units_are_powers_of_1024);
+    RUN(a_bad_spec_names_the_position_and_the_choices);
+    RUN(nesting_stops_at_the_limit);
+    RUN(a_damaged_spec_is_built_or_refused_with_a_position);
+}

@@ -1,0 +1,154 @@
+#include "memory/rig.h"
+
+#include "base/internal.h"
+#include "base/random.h"
+
+static const char *const specs[] = {"host",          "@", "pinned(@)", "managed(@)", "emu:1", "pinned(emu:1)",
+                                    "managed(emu:1)"};
+
+static ist_device *device;
+
+typedef struct buffer {
+    ist_resource *resource;
+    ist_device *device;
+    uint8_t *memory;
+    size_t bytes;
+} buffer;
+
+static buffer new_buffer(const char *spec, size_t bytes) {
+    ist_resource *resource = resource_from(spec, device);
+    return (buffer){resource, ist_resource_space(resource).device, allocate(resource, bytes, NULL), bytes};
+}
+
+static void release_buffer(buffer b) {
+    ist_deallocate(b.resource, b.memory, b.bytes, NULL);
+    ist_resource_release(b.resource);
+}
+
+static void settle(buffer b) {
+    CHECK_OK(ist_stream_wait(ist_stream_default(b.device)));
+}
+
+/* Copies all but the first and last byte, which must stay. */
+static void check_copy(buffer from, buffer to, ist_stream *stream) {
+    size_t bytes = from.bytes;
+    uint8_t *expected = zeroed(bytes), *actual = zeroed(bytes);
+    static uint64_t seed;
+    for (size_t i = 0; i < bytes; i++)
+        expected[i] = (uint8_t)isti_random(&seed);
+    CHECK_OK(ist_copy(expected, bytes, NULL, from.memory));
+    CHECK_OK(ist_fill(9, bytes, NULL, to.memory));
+    settle(from);
+    settle(to);
+    CHECK_OK(ist_copy(from.memory + 1, bytes - 2, stream, to.memory + 1));
+    if (stream)
+        CHECK_OK(ist_stream_wait(stream));
+    CHECK_OK(ist_copy(to.memory, bytes, NULL, actual));
+    expected[0] = expected[bytes - 1] = 9;
+    CHECK(memcmp(actual, expected, bytes) == 0);
+    free(expected);
+    free(actual);
+}
+
+static void bytes_move_between_any_two_spaces_on_a_stream_of_either(void) {
+    for (size_t pair = 0; pair < ISTI_LENGTH(specs) * ISTI_LENGTH(specs); pair++) {
+        buffer from = new_buffer(specs[pair / ISTI_LENGTH(specs)], 5003);
+        buffer to = new_buffer(specs[pair % ISTI_LENGTH(specs)], 5003);
+        ist_stream *streams[] = {NULL, new_stream(from.device), new_stream(to.device)};
+        for (size_t i = 0; i < ISTI_LENGTH(streams); i++) {
+            check_copy(from, to, streams[i]);
+            ist_stream_release(streams[i]);
+        }
+        release_buffer(from);
+        release_buffer(to);
+    }
+}
+
+static void a_long_copy_between_devices_arrives_whole(void) {
+    buffer from = new_buffer("@", 9 * MIB), to = new_buffer("emu:1", 9 * MIB);
+    check_copy(from, to, NULL);
+    release_buffer(from);
+    release_buffer(to);
+}
+
+static void a_copy_follows_the_fill_before_it(void) {
+    ist_stream *stream = new_stream(device);
+    buffer from = new_buffer("@", KIB);
+    for (size_t i = 0; i < ISTI_LENGTH(specs); i++) {
+        buffer to = new_buffer(specs[i], KIB);
+        CHECK_OK(ist_fill((uint8_t)i, KIB, stream, from.memory));
+        CHECK_OK(ist_copy(from.memory, KIB, stream, to.memory));
+        CHECK_OK(ist_stream_wait(stream));
+        CHECK(holds_only(to.memory, KIB, (uint8_t)i, NULL));
+        release_buffer(to);
+    }
+    release_buffer(from);
+    ist_stream_release(stream);
+}
+
+static void a_pageable_source_may_change_as_soon_as_the_call_returns(void) {
+    for (size_t i = 0; i < ISTI_LENGTH(specs); i++) {
+        buffer to = new_buffer(specs[i], KIB);
+        uint8_t source[KIB];
+        memset(source, 1, KIB);
+        CHECK_OK(ist_copy(source, KIB, NULL, to.memory));
+        CHECK_OK(ist_fill(2, KIB, NULL, source));
+        CHECK(holds_only(to.memory, KIB, 1, NULL));
+        release_buffer(to);
+    }
+}
+
+static void any_stream_may_fill_pinned_memory(void) {
+    buffer pinned = new_buffer("pinned(@)", KIB);
+    ist_stream *foreign = ist_stream_default(device_named("emu:1"));
+    CHECK_OK(ist_fill(3, KIB, foreign, pinned.memory));
+    CHECK_OK(ist_stream_wait(foreign));
+    CHECK(pinned.memory[0] == 3 && pinned.memory[KIB - 1] == 3);
+    release_buffer(pinned);
+}
+
+static void zero_bytes_need_no_pointers(void) {
+    CHECK_OK(ist_copy(NULL, 0, NULL, NULL));
+    CHECK_OK(ist_fill(0, 0, NULL, NULL));
+}
+
+static void bad_calls_are_refused(void) {
+    buffer b = new_buffer("emu:1", KIB);
+    uint8_t host[2 * KIB] = {0};
+    ist_stream *foreign = ist_stream_default(device_named("emu:2"));
+    CHECK_FAILS(ist_copy(NULL, 1, NULL, host), IST_INVALID_ARGUMENT, "'source' is null");
+    CHECK_FAILS(ist_fill(0, 1, NULL, NULL), IST_INVALID_ARGUMENT, "'destination' is null");
+    CHECK_FAILS(ist_copy(host, 9, NULL, host + 8), IST_INVALID_ARGUMENT, "overlap");
+    CHECK_FAILS(ist_copy(host + 8, 9, NULL, host), IST_INVALID_ARGUMENT, "overlap");
+    CHECK_FAILS(ist_fill(0, SIZE_MAX, NULL, host), IST_INVALID_ARGUMENT, "pass the end of memory");
+    CHECK_FAILS(ist_copy(host, 2 * KIB, NULL, b.memory), IST_INVALID_ARGUMENT, "room for 1024 bytes");
+    CHECK_FAILS(ist_copy(host, KIB, foreign, b.memory), IST_INVALID_ARGUMENT,
+                "a stream of emu:2 cannot work on device memory of emu:1");
+    CHECK_FAILS(ist_fill(0, KIB, foreign, b.memory), IST_INVALID_ARGUMENT, "a stream of emu:2");
+    release_buffer(b);
+}
+
+static void a_failed_step_of_a_copy_between_devices_is_reported(void) {
+    buffer from = new_buffer("emu:1", KIB), to = new_buffer("emu:2", KIB);
+    ist_device *const sides[] = {from.device, to.device};
+    for (size_t i = 0; i < ISTI_LENGTH(sides); i++) {
+        CHECK_OK(ist_emu_configure(sides[i], &(ist_emu_options){.fail_copy = 1}));
+        CHECK_FAILS(ist_copy(from.memory, KIB, NULL, to.memory), IST_DEVICE_ERROR, ist_device_name(sides[i]));
+    }
+    release_buffer(from);
+    release_buffer(to);
+}
+
+int main(int count, char **arguments) {
+    CHECK_EQUAL(count, 2);
+    device = device_named(arguments[1]);
+    ist_misuse_set_handler(forbid_misuse, NULL);
+    RUN(bytes_move_between_any_two_spaces_on_a_stream_of_either);
+    RUN(a_long_copy_between_devices_arrives_whole);
+    RUN(a_copy_follows_the_fill_before_it);
+    RUN(a_pageable_source_may_change_as_soon_as_the_call_returns);
+    RUN(any_stream_may_fill_pinned_memory);
+    RUN(zero_bytes_need_no_pointers);
+    RUN(bad_calls_are_refused);
+    RUN(a_failed_step_of_a_copy_between_devices_is_reported);
+}

@@ -100,9 +100,9 @@ static ist_status allocate_on_device(ist_device *device, size_t bytes, void **ou
     IST_TRY(isti_cuda_enter(device, &scope));
     cu_address block = 0;
     size_t free_bytes = 0, total_bytes = 0;
-    /* The driver rounds the size up, and need not see that wrap. */
-    cu_result result =
-        bytes > PTRDIFF_MAX ? ISTI_CUDA_ERROR_OUT_OF_MEMORY : isti_cuda.cuMemAlloc_v2(&block, bytes);
+    /* The driver may call an absurd size invalid, or wrap when it rounds it up. */
+    cu_result result = bytes > scope.device->memory_bytes ? ISTI_CUDA_ERROR_OUT_OF_MEMORY
+                                                          : isti_cuda.cuMemAlloc_v2(&block, bytes);
     if (result != ISTI_CUDA_SUCCESS)
         isti_cuda.cuMemGetInfo_v2(&free_bytes, &total_bytes);
     *out = (void *)(uintptr_t)block;

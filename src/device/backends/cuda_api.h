@@ -74,6 +74,7 @@ typedef cu_enum cu_result;
     X(cuDeviceGetCount, (int *count))                                                                        \
     X(cuDeviceGet, (int *device, int ordinal))                                                               \
     X(cuDeviceGetName, (char *name, int bytes, int device))                                                  \
+    X(cuDeviceTotalMem_v2, (size_t * bytes, int device))                                                     \
     X(cuDeviceGetAttribute, (int *value, cu_enum attribute, int device))                                     \
     X(cuDevicePrimaryCtxRetain, (cu_context * context, int device))                                          \
     X(cuCtxGetCurrent, (cu_context * context))                                                               \

@@ -23,6 +23,8 @@ static cu_result set_up(isti_cuda_device *device, int ordinal) {
     int shares_pages = 0;
     cu_result result = isti_cuda.cuDeviceGet(&device->handle, ordinal);
     if (result == ISTI_CUDA_SUCCESS)
+        result = isti_cuda.cuDeviceTotalMem_v2(&device->memory_bytes, device->handle);
+    if (result == ISTI_CUDA_SUCCESS)
         result = isti_cuda.cuDeviceGetAttribute(
             &shares_pages, ISTI_CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES,
             device->handle);

@@ -8,6 +8,7 @@
 typedef struct isti_cuda_device {
     ist_device base;
     int handle;
+    size_t memory_bytes;
     bool reads_pageable_memory;   /* directly, so that an upload may return before its source is read */
     _Atomic(cu_context) context;  /* retained on first use and never released, which would reset it */
     _Atomic cu_result ruined_by;  /* the first sticky error */

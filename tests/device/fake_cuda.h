@@ -1,0 +1,23 @@
+/* The controls of the fake driver, which exports them as `fake_cuda`. */
+#ifndef TESTS_DEVICE_FAKE_CUDA_H
+#define TESTS_DEVICE_FAKE_CUDA_H
+
+#include "device/backends/cuda_api.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define FAKE_MAX_DEVICES 2
+#define FAKE_MEMORY_BYTES ((size_t)64 << 20)
+#define FAKE_MAX_BLOCK_SIZE 256
+
+typedef struct fake_cuda_controls {
+    int device_count;
+    cu_result init_result, load_result, find_result, context_results[FAKE_MAX_DEVICES];
+    bool skips_kernels;
+    _Atomic uint64_t loads, unloads, managed_allocations;
+    _Atomic uint64_t launches, launched_items, launched_end; /* the end is that of the latest launch */
+    _Atomic unsigned block_size;                             /* of the latest launch */
+} fake_cuda_controls;
+
+#endif

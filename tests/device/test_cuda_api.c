@@ -1,0 +1,58 @@
+/* Checks the library's declarations of the CUDA driver against the toolkit's. */
+#include "check.h"
+
+#ifdef HAS_TOOLKIT
+
+#include "device/backends/cuda_api.h"
+
+#include <cuda.h>
+#include <cudaTypedefs.h>
+
+#define SPELLING(name) #name
+
+/* Newer toolkits declare only the second version, which drivers before 12.8 lack. */
+#undef cuEventElapsedTime
+extern __typeof__(*(PFN_cuEventElapsedTime_v2000)0) cuEventElapsedTime;
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a type */
+#define HAS_TYPE(symbol, parameters) __builtin_types_compatible_p(__typeof__(symbol), cu_result parameters)
+
+/* Where a name has a newer version, cuda.h makes it a macro for that. */
+#define CHECK_FUNCTION(symbol, parameters)                                                                   \
+    CHECK(HAS_TYPE(symbol, parameters));                                                                     \
+    CHECK(strcmp(#symbol, SPELLING(symbol)) == 0);
+
+static void prototypes_are_the_toolkits_and_none_is_superseded(void) {
+    ISTI_CUDA_FUNCTIONS(CHECK_FUNCTION)
+}
+
+static void the_comparison_sees_a_wrong_width(void) {
+    CHECK(!HAS_TYPE(cuMemAlloc_v2, (cu_address *, unsigned)));
+}
+
+#define CHECK_CONSTANT(name, value) CHECK_EQUAL(ISTI_##name, name);
+
+#if CUDA_VERSION < 12080
+#define CUDA_ERROR_CONTAINED ISTI_CUDA_ERROR_CONTAINED
+#define CUDA_ERROR_TENSOR_MEMORY_LEAK ISTI_CUDA_ERROR_TENSOR_MEMORY_LEAK
+#endif
+
+static void constants_are_the_toolkits(void) {
+    ISTI_CUDA_CONSTANTS(CHECK_CONSTANT)
+    CHECK(ISTI_CU_STREAM_LEGACY == CU_STREAM_LEGACY);
+}
+
+int main(void) {
+    RUN(prototypes_are_the_toolkits_and_none_is_superseded);
+    RUN(the_comparison_sees_a_wrong_width);
+    RUN(constants_are_the_toolkits);
+    return 0;
+}
+
+#else
+
+int main(void) {
+    skip_because("the CUDA toolkit's headers were not found");
+}
+
+#endif

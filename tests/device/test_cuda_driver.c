@@ -1,0 +1,209 @@
+/* What the CUDA back end makes of drivers that are absent, broken or unusual. Each test has a process of its
+ * own, and loads a libcuda.so.1 there first, which the library then finds by that name. */
+#include <isthmus/program.h>
+
+#include "fake_cuda.h"
+#include "scramble.h"
+
+#include <dlfcn.h>
+
+#define LISTING_BYTES 2048
+
+static void *load_driver(const char *path) {
+    void *library = dlopen(path, RTLD_NOW);
+    CHECK(library != NULL);
+    return library;
+}
+
+static fake_cuda_controls *load_fake(void) {
+    return dlsym(load_driver(FAKE_DRIVER), "fake_cuda");
+}
+
+/* The fake never reads an image, so these tests also run in a build without a compiler for GPUs. */
+static const ist_program *program_with_image(const char *image) {
+    static ist_program program;
+    program = *device_test_program();
+    program.cuda_image = image;
+    return &program;
+}
+
+static void add_to_listing(void *context, const char *name, ist_device *device, const char *reason) {
+    char *listing = context;
+    size_t length = strlen(listing);
+    snprintf(listing + length, LISTING_BYTES - length, "%s=%s;", name, device ? "present" : reason);
+}
+
+static const char *listing(void) {
+    static char text[LISTING_BYTES];
+    text[0] = '\0';
+    ist_device_enumerate(add_to_listing, text);
+    return text;
+}
+
+static const char *expected_reason;
+
+static void ask_for_cuda(void) {
+    ist_device *device = NULL;
+    CHECK_FAILS(ist_device_get("cuda", &device), IST_UNAVAILABLE, expected_reason);
+}
+
+static void check_cuda_is_unavailable(const char *reason) {
+    expected_reason = reason;
+    ask_for_cuda();
+    CHECK_EQUAL(status_of_child(ask_for_cuda, _exit), 0);
+    CHECK(get_device("auto") == ist_device_cpu());
+    CHECK(strstr(listing(), "cpu=present;emu:0=present;cuda="));
+    CHECK(strstr(listing(), reason));
+    CHECK_EQUAL(ist_space_of(&reason).kind, IST_MEMORY_HOST);
+}
+
+static void no_driver_is_a_reason(void) {
+    if (dlopen("libcuda.so.1", RTLD_NOW))
+        puts("  skipped: this machine has a driver");
+    else
+        check_cuda_is_unavailable("no NVIDIA driver was found");
+}
+
+static void the_toolkits_stub_has_every_symbol_and_is_a_reason(void) {
+#ifdef STUB_DRIVER
+    load_driver(STUB_DRIVER);
+    check_cuda_is_unavailable("the toolkit's stub");
+#else
+    puts("  skipped: the CUDA toolkit's stub was not found");
+#endif
+}
+
+static void a_missing_function_is_a_reason(void) {
+    load_driver(EMPTY_DRIVER);
+    check_cuda_is_unavailable("lacks cuInit; update the NVIDIA driver");
+}
+
+static void no_device_is_a_reason(void) {
+    load_fake()->init_result = ISTI_CUDA_ERROR_NO_DEVICE;
+    check_cuda_is_unavailable("finds no GPU");
+}
+
+static void a_count_of_zero_is_the_same_reason(void) {
+    load_fake()->device_count = 0;
+    check_cuda_is_unavailable("finds no GPU");
+}
+
+static void a_fork_after_another_library_used_cuda_is_a_reason(void) {
+    load_fake()->init_result = ISTI_CUDA_ERROR_NOT_INITIALIZED;
+    check_cuda_is_unavailable("forked child");
+}
+
+static void an_error_without_words_gives_its_number(void) {
+    load_fake()->init_result = 12345;
+    check_cuda_is_unavailable("the driver failed (CUDA error 12345)");
+}
+
+static void looking_up_an_address_does_not_start_the_driver(void) {
+    fake_cuda_controls *fake = load_fake();
+    CHECK_EQUAL(ist_space_of(fake).kind, IST_MEMORY_HOST);
+    fake->device_count = 2;
+    CHECK(strcmp(ist_device_name(get_device("cuda:1")), "cuda:1") == 0);
+}
+
+static void auto_passes_over_a_gpu_that_does_not_open(void) {
+    fake_cuda_controls *fake = load_fake();
+    fake->device_count = 2;
+    fake->context_results[0] = ISTI_CUDA_ERROR_DEVICE_UNAVAILABLE;
+    ist_device *device = NULL;
+    CHECK_FAILS(ist_device_get("cuda:0", &device), IST_UNAVAILABLE, "reserved by another process");
+    CHECK_FAILS(ist_device_get("cuda:2", &device), IST_UNAVAILABLE, "the last such device is cuda:1");
+    CHECK(get_device("auto") == get_device("cuda:1"));
+    CHECK(strstr(listing(), "(CUDA error 46);cuda:1=present;"));
+    fake->context_results[0] = ISTI_CUDA_SUCCESS;
+    CHECK(get_device("auto") == get_device("cuda:0"));
+}
+
+static void the_description_is_the_drivers(void) {
+    load_fake()->device_count = 2;
+    ist_device_info info;
+    CHECK_OK(ist_device_describe(get_device("cuda:1"), &info));
+    CHECK(strcmp(info.model, "fake 1") == 0);
+    CHECK_EQUAL(info.memory_bytes, FAKE_MEMORY_BYTES);
+    CHECK_EQUAL(info.compute_units, ISTI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    CHECK_EQUAL(info.architecture, 10 * ISTI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR +
+                                       ISTI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
+static void managed_memory_past_what_is_free_never_reaches_the_driver(void) {
+    fake_cuda_controls *fake = load_fake();
+    ist_space space = {get_device("cuda"), IST_MEMORY_MANAGED};
+    const size_t quarter = FAKE_MEMORY_BYTES / 4;
+    void *used = new_block(space.device, IST_MEMORY_DEVICE, quarter), *refused = NULL;
+    void *held = new_block(space.device, space.kind, 2 * quarter);
+    CHECK_FAILS(isti_raw_allocate(space, quarter + 1, &refused), IST_OUT_OF_MEMORY,
+                "33554432 held and 50331648 free");
+    CHECK_EQUAL(fake->managed_allocations, 1);
+    free_block(held, 2 * quarter);
+    free_block(new_block(space.device, space.kind, 3 * quarter), 3 * quarter);
+    free_block(used, quarter);
+}
+
+static void a_build_without_gpu_kernels_says_what_to_install(void) {
+    load_fake();
+    ist_module *module = NULL;
+    CHECK_FAILS(ist_module_load(get_device("cuda"), program_with_image(NULL), &module), IST_UNAVAILABLE,
+                "install clang");
+}
+
+static void a_failed_load_gives_its_reason_and_a_good_one_is_kept(void) {
+    fake_cuda_controls *fake = load_fake();
+    ist_device *gpu = get_device("cuda");
+    const ist_program *program = program_with_image("");
+    ist_module *module = NULL;
+    fake->load_result = ISTI_CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+    CHECK_FAILS(ist_module_load(gpu, program, &module), IST_UNAVAILABLE,
+                "line 5; fatal: the driver is older");
+    fake->load_result = ISTI_CUDA_SUCCESS;
+    fake->find_result = ISTI_CUDA_ERROR_NOT_FOUND;
+    CHECK_FAILS(ist_module_load(gpu, program, &module), IST_DEVICE_ERROR, "kernel 'scramble'");
+    CHECK_EQUAL(fake->unloads, 1);
+    fake->find_result = ISTI_CUDA_SUCCESS;
+    for (int i = 0; i < 5; i++) {
+        CHECK_OK(ist_module_load(gpu, program, &module));
+        ist_module_release(module);
+    }
+    CHECK_EQUAL(fake->loads, 3);
+}
+
+static void a_launch_is_split_only_when_its_count_needs_it(void) {
+    fake_cuda_controls *fake = load_fake();
+    fake->skips_kernels = true;
+    ist_device *gpu = get_device("cuda");
+    ist_kernel *kernel = get_kernel(gpu, program_with_image(""), "scramble");
+    scramble_arguments arguments = {new_block(gpu, IST_MEMORY_DEVICE, 1), 0};
+    const uint64_t ordinary = 1000000001, huge = ((uint64_t)1 << 36) + 5;
+    CHECK_OK(ist_launch(kernel, ordinary, &arguments, sizeof arguments, NULL, NULL));
+    CHECK_EQUAL(fake->launches, 1);
+    CHECK_EQUAL(fake->block_size, 128);
+    ist_launch_options options = {.block_size = 1};
+    CHECK_OK(ist_launch(kernel, huge, &arguments, sizeof arguments, &options, NULL));
+    CHECK_EQUAL(fake->launched_items, ordinary + huge);
+    CHECK_EQUAL(fake->launched_end, huge);
+    options.block_size = FAKE_MAX_BLOCK_SIZE + 1;
+    CHECK_FAILS(ist_launch(kernel, 1, &arguments, sizeof arguments, &options, NULL), IST_INVALID_ARGUMENT,
+                "at most 256 items");
+}
+
+int main(void) {
+    unsetenv("ISTHMUS_DEVICE");
+    RUN_ALONE(no_driver_is_a_reason);
+    RUN_ALONE(the_toolkits_stub_has_every_symbol_and_is_a_reason);
+    RUN_ALONE(a_missing_function_is_a_reason);
+    RUN_ALONE(no_device_is_a_reason);
+    RUN_ALONE(a_count_of_zero_is_the_same_reason);
+    RUN_ALONE(a_fork_after_another_library_used_cuda_is_a_reason);
+    RUN_ALONE(an_error_without_words_gives_its_number);
+    RUN_ALONE(looking_up_an_address_does_not_start_the_driver);
+    RUN_ALONE(auto_passes_over_a_gpu_that_does_not_open);
+    RUN_ALONE(the_description_is_the_drivers);
+    RUN_ALONE(managed_memory_past_what_is_free_never_reaches_the_driver);
+    RUN_ALONE(a_build_without_gpu_kernels_says_what_to_install);
+    RUN_ALONE(a_failed_load_gives_its_reason_and_a_good_one_is_kept);
+    RUN_ALONE(a_launch_is_split_only_when_its_count_needs_it);
+    return 0;
+}

@@ -20,11 +20,6 @@ extern const isti_mesh_format isti_obj_format, isti_off_format, isti_ply_format,
 /* A binary STL may begin with anything, and only its size gives it away. */
 bool isti_is_binary_stl(isti_span start, uint64_t size);
 
-/* Refuses a header that promises `count` things of at least `least_bytes` each when the rest of the file is
- * too small for them. */
-ist_status isti_check_claim(const isti_input *input, uint64_t count, uint64_t least_bytes,
-                            const char *things);
-
 /* Refuses anything but a little padding after the data that a header counted. */
 ist_status isti_check_end(isti_input *input, bool is_binary);
 

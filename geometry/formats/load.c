@@ -3,20 +3,8 @@
 #include "formats/format.h"
 #include "formats/words.h"
 
-#include <inttypes.h>
-
 static const isti_mesh_format *const formats[] = {&isti_ply_format, &isti_off_format, &isti_stl_format,
                                                   &isti_obj_format};
-
-ist_status isti_check_claim(const isti_input *input, uint64_t count, uint64_t least_bytes,
-                            const char *things) {
-    uint64_t remaining = isti_input_remaining(input);
-    if (remaining == ISTI_UNKNOWN_SIZE || least_bytes == 0 || count <= remaining / least_bytes)
-        return IST_OK;
-    return isti_input_fail(
-        input, "the file is cut off: its header promises %" PRIu64 " %s, but only %" PRIu64 " bytes follow",
-        count, things, remaining);
-}
 
 ist_status isti_check_end(isti_input *input, bool is_binary) {
     const size_t most_padding = 8;
@@ -62,12 +50,21 @@ static ist_status read_mesh(isti_input *input, isti_mesh_builder *builder) {
 }
 
 ist_status ist_mesh_load(const char *path, ist_mesh **out) {
+    return ist_mesh_load_with(path, NULL, out);
+}
+
+ist_status ist_mesh_load_with(const char *path, const ist_mesh_load_options *options, ist_mesh **out) {
+    static const ist_mesh_load_options defaults;
     ISTI_REQUIRE(path);
     ISTI_REQUIRE(out);
+    options = options ? options : &defaults;
+    IST_TRY(ISTI_CHECK_RESERVED(options, ist_mesh_load_options));
     isti_float_mode previous = isti_float_mode_reset();
     isti_input input;
     isti_mesh_builder builder = {.input = &input};
     ist_status status = isti_input_open(path, &input);
+    input.progress = options->progress;
+    input.progress_context = options->progress_context;
     if (status == IST_OK)
         status = read_mesh(&input, &builder);
     if (status == IST_OK)

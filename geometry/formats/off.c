@@ -20,24 +20,16 @@ typedef struct off_header {
     bool is_big_endian, faces_count_colours; /* in a binary file */
 } off_header;
 
-static bool take_prefix(isti_span *word, const char *prefix) {
-    size_t length = strlen(prefix);
-    if (word->length < length || memcmp(word->text, prefix, length) != 0)
-        return false;
-    *word = (isti_span){word->text + length, word->length - length};
-    return true;
-}
-
 /* Removes [ST][C][N][4][n]OFF. Some writers leave no blank between that and the first count. */
 static bool take_keyword(isti_span *word, off_header *header) {
     header->vertex_numbers = 3;
-    header->vertex_numbers += take_prefix(word, "ST") ? 2 : 0;
-    bool has_colours = take_prefix(word, "C");
-    header->vertex_numbers += take_prefix(word, "N") ? 3 : 0;
-    header->vertex_numbers += has_colours || take_prefix(word, "C") ? 4 : 0;
-    header->is_other_dimension = take_prefix(word, "4");
-    header->is_other_dimension |= take_prefix(word, "n");
-    return (take_prefix(word, "OFF") || take_prefix(word, "off")) &&
+    header->vertex_numbers += isti_span_take_prefix(word, "ST") ? 2 : 0;
+    bool has_colours = isti_span_take_prefix(word, "C");
+    header->vertex_numbers += isti_span_take_prefix(word, "N") ? 3 : 0;
+    header->vertex_numbers += has_colours || isti_span_take_prefix(word, "C") ? 4 : 0;
+    header->is_other_dimension = isti_span_take_prefix(word, "4");
+    header->is_other_dimension |= isti_span_take_prefix(word, "n");
+    return (isti_span_take_prefix(word, "OFF") || isti_span_take_prefix(word, "off")) &&
            (word->length == 0 || isti_is_digit(word->text[0]));
 }
 
@@ -71,8 +63,8 @@ static ist_status read_text(isti_input *input, isti_span line, off_header *heade
         IST_TRY(next_line(input, "header", &line));
     IST_TRY(isti_next_count(input, &line, "the OFF header's number of vertices", &header->vertices));
     IST_TRY(isti_next_count(input, &line, "the OFF header's number of faces", &header->faces));
-    IST_TRY(isti_check_claim(input, header->vertices, LEAST_VERTEX_TEXT, "vertices"));
-    IST_TRY(isti_check_claim(input, header->faces, 1, "faces"));
+    IST_TRY(isti_input_check_claim(input, header->vertices, LEAST_VERTEX_TEXT, "vertices"));
+    IST_TRY(isti_input_check_claim(input, header->faces, 1, "faces"));
     for (uint64_t i = 0; i < header->vertices; i++) {
         double point[3];
         IST_TRY(next_line(input, "vertices", &line));
@@ -148,8 +140,8 @@ static ist_status read_binary(isti_input *input, off_header *header, isti_mesh_b
         choose_layout(data, header);
     const char *bytes = NULL;
     IST_TRY(isti_input_take(input, COUNTS_BYTES, "its header", &bytes));
-    IST_TRY(isti_check_claim(input, header->vertices, header->vertex_numbers * WORD_BYTES, "vertices"));
-    IST_TRY(isti_check_claim(input, header->faces, WORD_BYTES, "faces"));
+    IST_TRY(isti_input_check_claim(input, header->vertices, header->vertex_numbers * WORD_BYTES, "vertices"));
+    IST_TRY(isti_input_check_claim(input, header->faces, WORD_BYTES, "faces"));
     for (uint64_t i = 0; i < header->vertices; i++) {
         IST_TRY(isti_input_take(input, header->vertex_numbers * WORD_BYTES, "a vertex", &bytes));
         double point[3];

@@ -115,7 +115,7 @@ static ist_status read_all_of(ply_reader *reader, const isti_ply_element *elemen
         ist_scalar first = properties[i].count_type ? properties[i].count_type : properties[i].type;
         least_bytes += reader->header.is_binary ? ist_scalar_size(first) : 1;
     }
-    IST_TRY(isti_check_claim(reader->input, element->count, least_bytes, element->description));
+    IST_TRY(isti_input_check_claim(reader->input, element->count, least_bytes, element->description));
     reader->element = element;
     for (uint64_t i = 0; i < element->count; i++)
         IST_TRY(read_one(reader, properties));

@@ -35,7 +35,7 @@ static ist_status read_binary(isti_input *input, isti_mesh_builder *builder) {
     IST_TRY(isti_input_take(input, HEADER_BYTES, "its header", &bytes));
     uint64_t facets = facet_count(bytes);
     input->byte += COUNT_OFFSET;
-    IST_TRY(isti_check_claim(input, facets, FACET_BYTES, "triangles"));
+    IST_TRY(isti_input_check_claim(input, facets, FACET_BYTES, "triangles"));
     for (uint64_t i = 0; i < facets; i++) {
         IST_TRY(isti_input_take(input, FACET_BYTES, "a triangle", &bytes));
         for (int corner = 0; corner < 3; corner++) {

@@ -51,13 +51,17 @@ bool isti_copy_rest(int from, int to) {
     return count == 0;
 }
 
+bool isti_copy_whole(int from, int to) {
+    return lseek(from, 0, SEEK_SET) == 0 && isti_copy_rest(from, to);
+}
+
 const char *isti_scratch_folder(void) {
     const char *folder = getenv("TMPDIR");
     return folder && *folder ? folder : "/tmp";
 }
 
-int isti_open_unnamed(const char *folder, mode_t mode) {
-    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+int isti_open_scratch(const char *folder) {
+    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (descriptor >= 0)
         return descriptor;
     char path[PATH_MAX];

@@ -11,14 +11,15 @@ ssize_t isti_read_some(int descriptor, void *bytes, size_t count);
 
 bool isti_write_all(int descriptor, const void *bytes, size_t count);
 
-/* Copies from the position of `from` to its end. */
+/* They copy `from` to its end: from its position, or from its start. */
 bool isti_copy_rest(int from, int to);
+bool isti_copy_whole(int from, int to);
 
 /* TMPDIR, or /tmp. */
 const char *isti_scratch_folder(void);
 
 /* Opens a new file in `folder` that has no name, so that it vanishes however the process ends. */
-int isti_open_unnamed(const char *folder, mode_t mode);
+int isti_open_scratch(const char *folder);
 
 /* Sets the message "NAME: cannot ACTION: the reason in errno", and returns IST_IO_ERROR. */
 ist_status isti_fail_to(const char *action, const char *name);

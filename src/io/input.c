@@ -64,6 +64,16 @@ uint64_t isti_input_remaining(const isti_input *input) {
     return input->size - input->bytes_read + unconverted + buffered(input);
 }
 
+ist_status isti_input_check_claim(const isti_input *input, uint64_t count, uint64_t least_bytes,
+                                  const char *things) {
+    uint64_t remaining = isti_input_remaining(input);
+    if (remaining == ISTI_UNKNOWN_SIZE || least_bytes == 0 || count <= remaining / least_bytes)
+        return IST_OK;
+    return isti_input_fail(
+        input, "the file is cut off: its header promises %" PRIu64 " %s, but only %" PRIu64 " bytes follow",
+        count, things, remaining);
+}
+
 static ist_status read_more(isti_input *input, void *bytes, size_t room, size_t *count) {
     ssize_t done = isti_read_some(input->descriptor, bytes, room);
     if (done < 0)
@@ -71,6 +81,9 @@ static ist_status read_more(isti_input *input, void *bytes, size_t room, size_t 
     input->bytes_read += (size_t)done;
     input->has_ended = done == 0;
     *count = (size_t)done;
+    uint64_t total = input->size == ISTI_UNKNOWN_SIZE ? 0 : isti_max(input->size, input->bytes_read);
+    if (input->progress && !input->progress(input->progress_context, input->bytes_read, total))
+        return ist_fail(IST_CANCELLED, "%s: reading was cancelled", input->name);
     return IST_OK;
 }
 
@@ -155,7 +168,7 @@ ist_status isti_input_read_at(isti_input *input, uint64_t offset, size_t count, 
 }
 
 ist_status isti_input_spool(isti_input *input) {
-    int spool = isti_open_unnamed(isti_scratch_folder(), S_IRUSR | S_IWUSR);
+    int spool = isti_open_scratch(isti_scratch_folder());
     if (spool < 0 || !isti_write_all(spool, input->buffer + input->begin, buffered(input)) ||
         !isti_copy_rest(input->descriptor, spool)) {
         isti_fail_to("keep a copy of the input here (TMPDIR chooses the folder)", isti_scratch_folder());

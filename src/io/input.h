@@ -2,21 +2,13 @@
 #ifndef ISTI_IO_INPUT_H
 #define ISTI_IO_INPUT_H
 
+#include <isthmus/pipeline.h>
+
 #include "base/internal.h"
+#include "io/span.h"
 
 #define ISTI_MAX_LINE_BYTES ((size_t)64 << 20)
 #define ISTI_UNKNOWN_SIZE UINT64_MAX
-
-/* Bytes that belong to something else, with no terminator. */
-typedef struct isti_span {
-    const char *text;
-    size_t length;
-} isti_span;
-
-/* The arguments for "%.*s" that quote a span in a message. */
-#define ISTI_QUOTED_BYTES 40
-#define ISTI_QUOTE(span)                                                                                     \
-    (int)((span).length < ISTI_QUOTED_BYTES ? (span).length : ISTI_QUOTED_BYTES), (span).text
 
 typedef struct isti_input {
     const char *name;
@@ -25,6 +17,9 @@ typedef struct isti_input {
     bool line_had_crlf;   /* the latest line ended in both */
     bool place_is_a_byte; /* messages name `byte`, and not `line` */
     uint64_t byte;        /* the offset of the bytes taken last */
+
+    ist_progress_function *progress; /* may be set after opening; it hears of bytes */
+    void *progress_context;
 
     /* The rest is private. The unread bytes are buffer[begin] up to buffer[end], which is a NUL. */
     int descriptor;
@@ -46,6 +41,11 @@ ISTI_API ist_status isti_input_fail(const isti_input *input, const char *format,
 
 /* The bytes not yet consumed, or ISTI_UNKNOWN_SIZE. For UTF-16 it is a bound from above. */
 ISTI_API uint64_t isti_input_remaining(const isti_input *input);
+
+/* Refuses a header that promises `count` things of at least `least_bytes` each when the rest of the file is
+ * too small for them. */
+ISTI_API ist_status isti_input_check_claim(const isti_input *input, uint64_t count, uint64_t least_bytes,
+                                           const char *things);
 
 /* Shows the next `count` bytes, or all that are left, without consuming them. Like every span that an input
  * gives, it lasts until the next call. Memory grows with what is there, and not with `count`. */

@@ -1,0 +1,81 @@
+#include "io/csv_fields.h"
+
+#include "base/ascii.h"
+
+static const char no_break_space[] = "\xc2\xa0";
+
+static bool is_padding(char c) {
+    return (unsigned char)c <= ' ';
+}
+
+static inline isti_span trim(isti_span text) {
+    const size_t wide = strlen(no_break_space);
+    while (text.length > 0) {
+        if (is_padding(text.text[0]))
+            text = isti_span_from(text, 1);
+        else if (is_padding(text.text[text.length - 1]))
+            text.length--;
+        else if (text.length >= wide && memcmp(text.text + text.length - wide, no_break_space, wide) == 0)
+            text.length -= wide;
+        else if (!isti_span_take_prefix(&text, no_break_space))
+            break;
+    }
+    return text;
+}
+
+isti_span isti_csv_trim(isti_span text) {
+    return trim(text);
+}
+
+bool isti_csv_is_empty_row(isti_span line) {
+    for (size_t i = 0; i < line.length; i++)
+        if (isti_is_digit(line.text[i]) ||
+            (!is_padding(line.text[i]) && !strchr(ISTI_CSV_DELIMITERS "\"", line.text[i])))
+            return false;
+    return true;
+}
+
+/* The delimiter that ends the field at `text`, or `end`. */
+static const char *find_delimiter(const char *text, const char *end, char delimiter) {
+    if (delimiter != ' ') {
+        const char *found = memchr(text, delimiter, (size_t)(end - text));
+        return found ? found : end;
+    }
+    while (text < end && !isti_is_blank(*text))
+        text++;
+    return text;
+}
+
+static const char *find_closing_quote(const char *text, const char *end) {
+    for (;; text += 2) {
+        text = memchr(text, '"', (size_t)(end - text));
+        if (!text || text + 1 == end || text[1] != '"')
+            return text;
+    }
+}
+
+bool isti_csv_next_field(isti_csv_cursor *cursor, isti_span *field) {
+    if (!cursor->rest.text)
+        return false;
+    const char *text = cursor->rest.text, *end = text + cursor->rest.length;
+    while (text < end && isti_is_blank(*text) && (*text == ' ' || cursor->delimiter != '\t'))
+        text++;
+    if (text == end && cursor->delimiter == ' ')
+        return false;
+    const char *quote = NULL;
+    if (text < end && *text == '"') {
+        quote = find_closing_quote(++text, end);
+        if (!quote) {
+            cursor->fault = ISTI_CSV_OPEN_QUOTE;
+            return false;
+        }
+    }
+    const char *stop = find_delimiter(quote ? quote + 1 : text, end, cursor->delimiter);
+    if (quote && trim((isti_span){quote + 1, (size_t)(stop - quote - 1)}).length > 0) {
+        cursor->fault = ISTI_CSV_TEXT_AFTER_QUOTE;
+        return false;
+    }
+    *field = trim((isti_span){text, (size_t)((quote ? quote : stop) - text)});
+    cursor->rest = stop < end ? (isti_span){stop + 1, (size_t)(end - stop - 1)} : (isti_span){0};
+    return true;
+}

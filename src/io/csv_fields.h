@@ -1,0 +1,34 @@
+/* Splits a CSV record into fields. */
+#ifndef ISTI_IO_CSV_FIELDS_H
+#define ISTI_IO_CSV_FIELDS_H
+
+#include "io/span.h"
+
+/* In the order in which they are tried. Decimal commas and blanks occur beside the ones before them. A space
+ * stands for any run of spaces and tabs. */
+#define ISTI_CSV_DELIMITERS ";\t|, "
+
+typedef enum isti_csv_fault {
+    ISTI_CSV_SOUND,
+    ISTI_CSV_OPEN_QUOTE, /* the field may go on in the next line */
+    ISTI_CSV_TEXT_AFTER_QUOTE
+} isti_csv_fault;
+
+/* Starts as a record and its delimiter. */
+typedef struct isti_csv_cursor {
+    isti_span rest; /* its text is null after the last field */
+    char delimiter;
+    isti_csv_fault fault;
+} isti_csv_cursor;
+
+/* Gives the next field without its quotes and outer blanks; doubled quotes stay doubled. It returns false
+ * after the last one, and at a fault. */
+bool isti_csv_next_field(isti_csv_cursor *cursor, isti_span *field);
+
+/* Removes outer blanks, no-break spaces and control characters. */
+isti_span isti_csv_trim(isti_span text);
+
+/* Whether the line holds only blanks, delimiters and empty quotes, as a spreadsheet's empty row does. */
+bool isti_csv_is_empty_row(isti_span line);
+
+#endif

@@ -1,0 +1,30 @@
+/* Writes a file that appears whole or not at all.
+ *
+ * Until the commit, the bytes are in memory or in a file with no name, so nothing is left behind however the
+ * process ends. A regular file is then replaced in one step. A stream (standard output, a pipe or a device)
+ * receives nothing before the commit, and may be cut short only during it. */
+#ifndef ISTI_IO_OUTPUT_H
+#define ISTI_IO_OUTPUT_H
+
+#include "base/internal.h"
+
+typedef struct isti_output isti_output;
+
+/* A null path is standard output. A symbolic link is followed. The path must outlive the output. */
+ISTI_API ist_status isti_output_open(const char *path, isti_output **out);
+
+/* Discards whatever was not committed. Null is ignored. */
+ISTI_API void isti_output_close(isti_output *output);
+
+/* Refuses an output that is the same file as the input at `path`, or as standard input for null. */
+ISTI_API ist_status isti_output_check_spares(const isti_output *output, const char *path);
+
+ist_status isti_output_write(isti_output *output, const void *bytes, size_t count);
+
+/* Replaces the first `count` bytes, which were given in one write. */
+ist_status isti_output_rewrite_start(isti_output *output, const void *bytes, size_t count);
+
+/* Only the close may follow. While a regular file is being changed, signals to this thread wait. */
+ist_status isti_output_commit(isti_output *output);
+
+#endif

@@ -1,0 +1,25 @@
+/* Creates or replaces a regular file in one step. These fail as system calls do, with errno. */
+#ifndef ISTI_IO_REPLACE_H
+#define ISTI_IO_REPLACE_H
+
+#include "base/internal.h"
+
+#include <limits.h>
+#include <signal.h>
+
+typedef struct isti_replacement {
+    char path[PATH_MAX]; /* where the symbolic links lead */
+    char folder[PATH_MAX];
+} isti_replacement;
+
+/* Opens a draft with no name in the file's folder, for the caller to fill and close; -1 on failure. */
+int isti_replacement_begin(const char *path, isti_replacement *replacement);
+
+/* Puts the draft in the file's place, with the permissions of the file that was there. */
+bool isti_replacement_finish(const isti_replacement *replacement, int draft);
+
+/* Makes Ctrl-C and its like wait, on this thread, until the result is given back. */
+sigset_t isti_postpone_signals(void);
+void isti_resume_signals(const sigset_t *previous);
+
+#endif

@@ -1,0 +1,35 @@
+/* Bytes that belong to something else, with no terminator. */
+#ifndef ISTI_IO_SPAN_H
+#define ISTI_IO_SPAN_H
+
+#include <stdbool.h>
+#include <string.h>
+
+typedef struct isti_span {
+    const char *text;
+    size_t length;
+} isti_span;
+
+/* The arguments for "%.*s" that quote a span in a message. */
+#define ISTI_QUOTED_BYTES 40
+#define ISTI_QUOTE(span)                                                                                     \
+    (int)((span).length < ISTI_QUOTED_BYTES ? (span).length : ISTI_QUOTED_BYTES), (span).text
+
+/* All but the first `offset` bytes. */
+static inline isti_span isti_span_from(isti_span span, size_t offset) {
+    return (isti_span){span.text + offset, span.length - offset};
+}
+
+static inline bool isti_span_has_prefix(isti_span span, const char *prefix) {
+    return span.length >= strlen(prefix) && memcmp(span.text, prefix, strlen(prefix)) == 0;
+}
+
+/* Removes `prefix`, if the span begins with it. */
+static inline bool isti_span_take_prefix(isti_span *span, const char *prefix) {
+    if (!isti_span_has_prefix(*span, prefix))
+        return false;
+    *span = isti_span_from(*span, strlen(prefix));
+    return true;
+}
+
+#endif

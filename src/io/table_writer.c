@@ -1,0 +1,150 @@
+#include "io/table_writer.h"
+
+#include "base/ascii.h"
+#include "base/checked.h"
+#include "base/number.h"
+#include "base/threads.h"
+#include "io/npy_header.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Threads encode a block of rows each, and the blocks are then written in order. */
+enum {
+    BLOCK_ROWS = 4096,
+    BLOCKS = 32,
+    HEADER_BYTES = 64 * ISTI_MAX_WRITTEN_COLUMNS
+};
+
+struct isti_table_writer {
+    isti_output *output;
+    isti_table_format format;
+    const isti_column *columns;
+    size_t column_count;
+    uint32_t threads;
+    uint64_t rows_written;
+    size_t first_row, end_row; /* of the blocks, in the batch */
+    size_t block_bytes;
+    size_t lengths[BLOCKS];
+    char blocks[];
+};
+
+ist_status isti_table_format_of(const char *path, isti_table_format *out) {
+    const char *slash = path ? strrchr(path, '/') : NULL, *name = slash ? slash + 1 : path;
+    *out = name && isti_has_extension(name, ".npy") ? ISTI_TABLE_NPY : ISTI_TABLE_CSV;
+    if (*out == ISTI_TABLE_NPY || !name || !strchr(name, '.') || isti_has_extension(name, ".csv") ||
+        isti_has_extension(name, ".txt"))
+        return IST_OK;
+    return ist_fail(IST_INVALID_ARGUMENT, "%s: the output's extension must be .csv or .npy", path);
+}
+
+static char *print_cell(isti_cell_type type, const void *cell, char *text) {
+    switch (type) {
+    case ISTI_CELL_FLAG:
+        return isti_print_integer(*(const uint8_t *)cell, text);
+    case ISTI_CELL_INT32:
+        return isti_print_integer(*(const int32_t *)cell, text);
+    case ISTI_CELL_INT64:
+        return isti_print_integer(*(const int64_t *)cell, text);
+    default:
+        return isnan(*(const double *)cell) ? text : isti_print_double(*(const double *)cell, text);
+    }
+}
+
+static char *pack_cell(isti_cell_type type, const void *cell, char *bytes) {
+    switch (type) {
+    case ISTI_CELL_FLAG:
+        return mempcpy(bytes, cell, sizeof(uint8_t));
+    case ISTI_CELL_INT32:
+        return mempcpy(bytes, cell, sizeof(int32_t));
+    default:
+        return mempcpy(bytes, cell, sizeof(int64_t));
+    }
+}
+
+static void encode_block(isti_table_writer *writer, size_t index) {
+    char *block = writer->blocks + index * writer->block_bytes, *next = block;
+    size_t first = writer->first_row + index * BLOCK_ROWS,
+           end = isti_min(first + BLOCK_ROWS, writer->end_row);
+    for (size_t row = first; row < end; row++)
+        for (size_t i = 0; i < writer->column_count; i++) {
+            const isti_column *column = &writer->columns[i];
+            const void *cell = (const char *)column->data + row * column->stride;
+            if (writer->format == ISTI_TABLE_NPY) {
+                next = pack_cell(column->type, cell, next);
+            } else {
+                next = print_cell(column->type, cell, next);
+                *next++ = i + 1 < writer->column_count ? ',' : '\n';
+            }
+        }
+    writer->lengths[index] = (size_t)(next - block);
+}
+
+static void encode_blocks(void *writer, uint64_t begin, uint64_t end) {
+    for (uint64_t index = begin; index < end; index++)
+        encode_block(writer, index);
+}
+
+static size_t print_csv_header(const isti_table_writer *writer, char *header) {
+    char *end = header;
+    for (size_t i = 0; i < writer->column_count; i++)
+        end += sprintf(end, "%s%c", writer->columns[i].name, i + 1 < writer->column_count ? ',' : '\n');
+    return (size_t)(end - header);
+}
+
+static size_t print_npy_header(const isti_table_writer *writer, char *header) {
+    static const ist_scalar scalars[] = {
+        [ISTI_CELL_INT32] = IST_INT32, [ISTI_CELL_INT64] = IST_INT64, [ISTI_CELL_FLOAT64] = IST_FLOAT64};
+    char descr[HEADER_BYTES - ISTI_NPY_HEADER_OVERHEAD] = "[", *end = descr + 1;
+    for (size_t i = 0; i < writer->column_count; i++) {
+        const isti_column *column = &writer->columns[i];
+        char code[ISTI_NPY_TYPE_BYTES] = "|b1";
+        if (column->type != ISTI_CELL_FLAG)
+            isti_npy_type_code(scalars[column->type], code);
+        end += sprintf(end, "('%s', '%s')%s", column->name, code, i + 1 < writer->column_count ? ", " : "]");
+    }
+    return isti_npy_header_print(descr, writer->rows_written, header);
+}
+
+ist_status isti_table_writer_create(isti_output *output, isti_table_format format, const isti_column *columns,
+                                    size_t column_count, uint32_t threads, isti_table_writer **out) {
+    size_t block_bytes = BLOCK_ROWS * column_count * ISTI_NUMBER_BYTES;
+    isti_table_writer *writer = isti_new(1, sizeof *writer + BLOCKS * block_bytes, "a table's writer");
+    if (!writer)
+        return IST_OUT_OF_MEMORY;
+    *writer = (isti_table_writer){output, format, columns, column_count, threads, .block_bytes = block_bytes};
+    char header[HEADER_BYTES];
+    size_t length =
+        format == ISTI_TABLE_NPY ? print_npy_header(writer, header) : print_csv_header(writer, header);
+    ist_status status = isti_output_write(output, header, length);
+    if (status == IST_OK)
+        *out = writer;
+    else
+        free(writer);
+    return status;
+}
+
+void isti_table_writer_release(isti_table_writer *writer) {
+    free(writer);
+}
+
+ist_status isti_table_writer_append(isti_table_writer *writer, size_t count) {
+    for (writer->first_row = 0; writer->first_row < count; writer->first_row = writer->end_row) {
+        writer->end_row = isti_min(writer->first_row + (size_t)BLOCKS * BLOCK_ROWS, count);
+        size_t blocks = isti_divide_up(writer->end_row - writer->first_row, BLOCK_ROWS);
+        isti_parallel_for(blocks, 1, writer->threads, encode_blocks, writer);
+        for (size_t block = 0; block < blocks; block++)
+            IST_TRY(isti_output_write(writer->output, writer->blocks + block * writer->block_bytes,
+                                      writer->lengths[block]));
+    }
+    writer->rows_written += count;
+    return IST_OK;
+}
+
+ist_status isti_table_writer_commit(isti_table_writer *writer) {
+    char header[HEADER_BYTES];
+    if (writer->format == ISTI_TABLE_NPY)
+        IST_TRY(isti_output_rewrite_start(writer->output, header, print_npy_header(writer, header)));
+    return isti_output_commit(writer->output);
+}

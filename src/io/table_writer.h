@@ -1,0 +1,47 @@
+/* Writes columns of numbers as a CSV, or as an .npy with one field a column. */
+#ifndef ISTI_IO_TABLE_WRITER_H
+#define ISTI_IO_TABLE_WRITER_H
+
+#include "io/output.h"
+
+#define ISTI_MAX_WRITTEN_COLUMNS 16
+
+typedef enum isti_table_format {
+    ISTI_TABLE_CSV,
+    ISTI_TABLE_NPY
+} isti_table_format;
+
+typedef enum isti_cell_type {
+    ISTI_CELL_FLAG, /* a byte, 0 or 1 */
+    ISTI_CELL_INT32,
+    ISTI_CELL_INT64,
+    ISTI_CELL_FLOAT64 /* in a CSV, NaN is an empty cell */
+} isti_cell_type;
+
+typedef struct isti_column {
+    const char *name; /* up to 32 letters, digits and underscores */
+    isti_cell_type type;
+    const void *data; /* where each batch's first value is */
+    size_t stride;
+} isti_column;
+
+typedef struct isti_table_writer isti_table_writer;
+
+/* By the path's extension. A null path, or one with no extension, is a CSV. */
+ISTI_API ist_status isti_table_format_of(const char *path, isti_table_format *out);
+
+/* The output and the columns must outlive the writer. `threads` is the most to use; 0 chooses. */
+ISTI_API ist_status isti_table_writer_create(isti_output *output, isti_table_format format,
+                                             const isti_column *columns, size_t column_count,
+                                             uint32_t threads, isti_table_writer **out);
+
+/* Null is ignored. */
+ISTI_API void isti_table_writer_release(isti_table_writer *writer);
+
+/* Writes the first `count` values of every column. */
+ISTI_API ist_status isti_table_writer_append(isti_table_writer *writer, size_t count);
+
+/* Completes the table and commits the output. */
+ISTI_API ist_status isti_table_writer_commit(isti_table_writer *writer);
+
+#endif

@@ -1,0 +1,104 @@
+#include "arguments.h"
+
+#include "base/number.h"
+#include "base/threads.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const cli_option cli_help_option = {"help", 'h', NULL, "show this help"};
+const cli_option cli_device_option = {"device", 0, "NAME", "auto (the default), cpu, cuda[:N] or emu[:N]"};
+const cli_option cli_threads_option = {"threads", 0, "N", "the most CPU threads to use (default: all)"};
+const cli_option cli_json_option = {"json", 0, NULL, "print JSON"};
+
+/* Whether `word` is the option. If so, `attached` is the value in --name=value or -nvalue, or null. */
+static bool spells_option(const char *word, const cli_option *option, const char **attached) {
+    if (word[1] != '-') {
+        *attached = word[2] ? word + 2 + (word[2] == '=') : NULL;
+        return word[1] == option->letter;
+    }
+    size_t length = strcspn(word + 2, "=");
+    *attached = word[2 + length] ? word + 3 + length : NULL;
+    return length == strlen(option->name) && strncmp(word + 2, option->name, length) == 0;
+}
+
+/* Leaves `words` at the last word that it used. */
+static ist_status parse_option(char *const **words, cli_arguments *arguments) {
+    const char *word = **words, *value = NULL;
+    if (spells_option(word, &cli_help_option, &value)) {
+        arguments->wants_help = true;
+        return IST_OK;
+    }
+    for (size_t i = 0; i < CLI_MAX_OPTIONS && arguments->command->options[i]; i++) {
+        const cli_option *option = arguments->command->options[i];
+        if (!spells_option(word, option, &value))
+            continue;
+        if (!option->value_name && value)
+            return ist_fail(IST_INVALID_ARGUMENT, "--%s takes no value", option->name);
+        if (option->value_name && !value && (*words)[1] && strncmp((*words)[1], "--", 2) != 0)
+            value = *++*words;
+        if (option->value_name && (!value || !*value))
+            return ist_fail(IST_INVALID_ARGUMENT, "--%s needs a value: %s", option->name, option->value_name);
+        arguments->values[i] = value ? value : "";
+        return IST_OK;
+    }
+    return ist_fail(IST_INVALID_ARGUMENT, "unknown option '%s'", word);
+}
+
+static const char *operand_name(const cli_command *command, size_t index) {
+    return index < CLI_MAX_OPERANDS ? command->operands[index].name : NULL;
+}
+
+ist_status cli_parse(const cli_command *command, char *const *words, cli_arguments *out) {
+    *out = (cli_arguments){command};
+    size_t operands = 0;
+    for (bool takes_options = true; *words && !out->wants_help; words++) {
+        const char *word = *words;
+        if (takes_options && strcmp(word, "--") == 0)
+            takes_options = false;
+        else if (takes_options && word[0] == '-' && word[1])
+            IST_TRY(parse_option(&words, out));
+        else if (operand_name(command, operands))
+            out->operands[operands++] = word;
+        else
+            return ist_fail(IST_INVALID_ARGUMENT, "unexpected argument '%s'", word);
+    }
+    if (!out->wants_help && operand_name(command, operands))
+        return ist_fail(IST_INVALID_ARGUMENT, "%s is missing", operand_name(command, operands));
+    return IST_OK;
+}
+
+const char *cli_value(const cli_arguments *arguments, const cli_option *option) {
+    for (size_t i = 0; i < CLI_MAX_OPTIONS; i++)
+        if (arguments->command->options[i] == option)
+            return arguments->values[i];
+    return NULL;
+}
+
+ist_status cli_count(const cli_arguments *arguments, const cli_option *option, uint64_t least, uint64_t most,
+                     uint64_t *out) {
+    const char *text = cli_value(arguments, option);
+    if (!text)
+        return IST_OK;
+    int64_t count = 0;
+    if (!isti_parse_integer(text, strlen(text), &count) || count < 0 || (uint64_t)count < least ||
+        (uint64_t)count > most)
+        return ist_fail(IST_INVALID_ARGUMENT,
+                        "--%s must be a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'", option->name,
+                        least, most, text);
+    *out = (uint64_t)count;
+    return IST_OK;
+}
+
+ist_status cli_device(const cli_arguments *arguments, ist_device **out) {
+    const char *name = cli_value(arguments, &cli_device_option);
+    *out = NULL;
+    return name && strcmp(name, "auto") != 0 ? ist_device_get(name, out) : IST_OK;
+}
+
+ist_status cli_threads(const cli_arguments *arguments, uint32_t *out) {
+    uint64_t threads = 0;
+    IST_TRY(cli_count(arguments, &cli_threads_option, 1, ISTI_MAX_THREADS, &threads));
+    *out = (uint32_t)threads;
+    return IST_OK;
+}

@@ -1,0 +1,35 @@
+/* A subcommand's operands and options, and the options that several share. */
+#ifndef CLI_ARGUMENTS_H
+#define CLI_ARGUMENTS_H
+
+#include "command.h"
+
+#include <isthmus/device.h>
+
+struct cli_arguments {
+    const cli_command *command;
+    const char *operands[CLI_MAX_OPERANDS];
+    const char *values[CLI_MAX_OPTIONS];
+    bool wants_help; /* if so, the rest may be incomplete */
+};
+
+/* Every command takes the first without listing it. */
+extern const cli_option cli_help_option, cli_device_option, cli_threads_option, cli_json_option;
+
+/* `words` follow the command's name, and end in a null. Options may come anywhere before a "--". */
+ist_status cli_parse(const cli_command *command, char *const *words, cli_arguments *out);
+
+/* The option's last value, or "" if it takes none; null if it was not given. */
+const char *cli_value(const cli_arguments *arguments, const cli_option *option);
+
+/* A whole number from `least` to `most`. `out` keeps its value if the option was not given. */
+ist_status cli_count(const cli_arguments *arguments, const cli_option *option, uint64_t least, uint64_t most,
+                     uint64_t *out);
+
+/* --device; null for auto, so that no driver starts before it is needed. */
+ist_status cli_device(const cli_arguments *arguments, ist_device **out);
+
+/* --threads; 0 if it was not given. */
+ist_status cli_threads(const cli_arguments *arguments, uint32_t *out);
+
+#endif

@@ -1,0 +1,35 @@
+/* What a subcommand provides. To add one, write its file and list it in main.c. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include <isthmus/status.h>
+
+#define CLI_MAX_OPERANDS 8
+#define CLI_MAX_OPTIONS 12
+
+typedef struct cli_option {
+    const char *name;       /* without its dashes */
+    char letter;            /* 0 if it has no short form */
+    const char *value_name; /* null if it takes no value */
+    const char *help;
+} cli_option;
+
+typedef struct cli_operand {
+    const char *name;
+    const char *help;
+} cli_operand;
+
+typedef struct cli_arguments cli_arguments;
+
+typedef struct cli_command {
+    const char *name;
+    const char *summary;
+    cli_operand operands[CLI_MAX_OPERANDS]; /* all are required */
+    const cli_option *options[CLI_MAX_OPTIONS];
+    /* main prints a failure's message. IST_INVALID_ARGUMENT is bad usage, and exits with 2. */
+    ist_status (*run)(const cli_arguments *arguments);
+} cli_command;
+
+extern const cli_command cli_devices, cli_info, cli_intersect;
+
+#endif

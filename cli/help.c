@@ -1,0 +1,43 @@
+#include "help.h"
+
+#include "arguments.h"
+
+enum {
+    TERM_WIDTH = 22
+};
+
+static void print_entry(FILE *stream, const char *term, const char *help) {
+    fprintf(stream, "  %-*s %s\n", TERM_WIDTH, term, help);
+}
+
+static void print_option(const cli_option *option) {
+    char term[64], short_form[] = {'-', option->letter, ',', '\0'};
+    snprintf(term, sizeof term, "%3s --%s %s", option->letter ? short_form : "", option->name,
+             option->value_name ? option->value_name : "");
+    print_entry(stdout, term, option->help);
+}
+
+void cli_print_overview(FILE *stream, const cli_command *const *commands, size_t count) {
+    fputs("usage: isthmus COMMAND [ARGUMENTS]\n\n"
+          "Exact queries of line segments against triangle meshes, on the CPU or a GPU.\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < count; i++)
+        print_entry(stream, commands[i]->name, commands[i]->summary);
+    fputs("\nOptions:\n", stream);
+    print_entry(stream, "-h, --help", "show this help, or after a command its own");
+    print_entry(stream, "    --version", "show the version");
+}
+
+void cli_print_help(const cli_command *command) {
+    printf("usage: isthmus %s", command->name);
+    size_t operands = 0;
+    for (; operands < CLI_MAX_OPERANDS && command->operands[operands].name; operands++)
+        printf(" %s", command->operands[operands].name);
+    printf(" [OPTIONS]\n\n%s.\n%s", command->summary, operands ? "\nArguments:\n" : "");
+    for (size_t i = 0; i < operands; i++)
+        print_entry(stdout, command->operands[i].name, command->operands[i].help);
+    puts("\nOptions:");
+    for (size_t i = 0; i < CLI_MAX_OPTIONS && command->options[i]; i++)
+        print_option(command->options[i]);
+    print_option(&cli_help_option);
+}

@@ -22,8 +22,14 @@ static bool is_keyword(isti_span word) {
     return false;
 }
 
+/* Most keywords are single letters, so one of them is no proof; a vertex must follow. */
 static bool recognize(isti_span start) {
-    return is_keyword(isti_first_word(start)) && !memchr(start.text, '\0', start.length);
+    if (!is_keyword(isti_first_word(start)) || memchr(start.text, '\0', start.length))
+        return false;
+    while (start.length > 0)
+        if (isti_word_is(isti_next_word(&start), "v"))
+            return true;
+    return false;
 }
 
 /* Whether the last of the lines, which begins at `from`, ends in a backslash that is not in a comment. */

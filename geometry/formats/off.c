@@ -81,14 +81,18 @@ static void decode_counts(const char *counts, off_header *header) {
     header->faces = isti_decode_bits(counts + WORD_BYTES, WORD_BYTES, header->is_big_endian);
 }
 
-/* Whether the faces, laid out as the header says, end where the data does. */
+/* Whether the faces, laid out as the header says, have corners and end where the data does. */
 static bool layout_fits(isti_span data, const off_header *header) {
     uint64_t words = data.length / WORD_BYTES;
     uint64_t at = COUNTS_BYTES / WORD_BYTES + header->vertices * header->vertex_numbers;
-    for (uint64_t lists = header->faces * (1u + header->faces_count_colours); lists > 0; lists--) {
+    uint64_t lists_in_a_face = 1u + header->faces_count_colours;
+    for (uint64_t list = 0; list < header->faces * lists_in_a_face; list++) {
         if (at >= words)
             return false;
-        at += 1 + isti_decode_bits(data.text + at * WORD_BYTES, WORD_BYTES, header->is_big_endian);
+        uint64_t length = isti_decode_bits(data.text + at * WORD_BYTES, WORD_BYTES, header->is_big_endian);
+        if (length == 0 && list % lists_in_a_face == 0) /* an empty colour, mistaken for a face */
+            return false;
+        at += 1 + length;
     }
     return at == words;
 }

@@ -51,18 +51,34 @@ void isti_triangulator_release(isti_triangulator *triangulator) {
     free(triangulator);
 }
 
-/* Twice the area of the polygon's shadow along each axis. A long double neither overflows nor underflows. */
-static void find_normal(const isti_triangulator *ring, const double *coordinates, long double normal[3]) {
+/* Adds twice the area of the shadow along each axis of the fan's triangle `index`. A long double neither
+ * overflows nor underflows. */
+static void add_normal(const isti_triangulator *ring, const double *coordinates, uint32_t index,
+                       long double normal[3]) {
     const double *origin = coordinates + 3 * (size_t)ring->corners[0].vertex;
-    for (uint32_t i = 1; i + 1 < ring->count; i++) {
-        const double *a = coordinates + 3 * (size_t)ring->corners[i].vertex;
-        const double *b = coordinates + 3 * (size_t)ring->corners[i + 1].vertex;
-        for (int axis = 0; axis < 3; axis++) {
-            int u = (axis + 1) % 3, v = (axis + 2) % 3;
-            normal[axis] += ((long double)a[u] - origin[u]) * ((long double)b[v] - origin[v]) -
-                            ((long double)a[v] - origin[v]) * ((long double)b[u] - origin[u]);
-        }
+    const double *a = coordinates + 3 * (size_t)ring->corners[index + 1].vertex;
+    const double *b = coordinates + 3 * (size_t)ring->corners[index + 2].vertex;
+    for (int axis = 0; axis < 3; axis++) {
+        int u = (axis + 1) % 3, v = (axis + 2) % 3;
+        normal[axis] += ((long double)a[u] - origin[u]) * ((long double)b[v] - origin[v]) -
+                        ((long double)a[v] - origin[v]) * ((long double)b[u] - origin[u]);
     }
+}
+
+static long double dot(const long double a[3], const long double b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+/* A warped quadrilateral has no one right diagonal, so it keeps the customary one unless the two halves face
+ * more than 120 degrees apart. Those of a flat concave one face 180 degrees apart. */
+static bool is_unfolded_quadrilateral(const isti_triangulator *ring, const double *coordinates) {
+    const long double cosine_of_fold = -0.5L;
+    if (ring->count != 4)
+        return false;
+    long double first[3] = {0}, second[3] = {0};
+    add_normal(ring, coordinates, 0, first);
+    add_normal(ring, coordinates, 1, second);
+    return dot(first, second) > cosine_of_fold * sqrtl(dot(first, first) * dot(second, second));
 }
 
 /* The power of two that takes the polygon's coordinates on one axis to the grid. */
@@ -78,7 +94,8 @@ static int grid_shift(const isti_triangulator *ring, const double *on_axis) {
 /* Afterwards the polygon runs anticlockwise. */
 static void project(isti_triangulator *ring, const double *coordinates) {
     long double normal[3] = {0};
-    find_normal(ring, coordinates, normal);
+    for (uint32_t i = 0; i + 2 < ring->count; i++)
+        add_normal(ring, coordinates, i, normal);
     int axis = fabsl(normal[1]) > fabsl(normal[0]);
     if (fabsl(normal[2]) > fabsl(normal[axis]))
         axis = 2;
@@ -224,6 +241,8 @@ void isti_triangulate(isti_triangulator *triangulator, const double *coordinates
     for (uint32_t i = 0; i < corners; i++)
         triangulator->corners[i] = (corner){.vertex = i < 2 ? triangles[0][i] : triangles[i - 2][2]};
     triangulator->count = triangulator->left = corners;
+    if (is_unfolded_quadrilateral(triangulator, coordinates))
+        return;
     triangulator->queued = 0;
     triangulator->any_left = triangulator->corners;
     triangulator->next_triangle = triangles;

@@ -109,7 +109,13 @@ bool isti_csv_repeats_header(const isti_csv_layout *layout, const isti_wanted_co
 }
 
 static bool is_comment(isti_span line) {
-    return isti_span_has_prefix(isti_csv_trim(line), "#");
+    static const char *const spreadsheet_errors[] = {"#N/A",  "#DIV/0!", "#NAME?",
+                                                     "#NUM!", "#REF!",   "#VALUE!"};
+    line = isti_csv_trim(line);
+    for (size_t i = 0; i < ISTI_LENGTH(spreadsheet_errors); i++)
+        if (isti_span_has_prefix(line, spreadsheet_errors[i]))
+            return false;
+    return isti_span_has_prefix(line, "#");
 }
 
 static bool is_unit(isti_span field) {
@@ -164,7 +170,8 @@ static ist_status find_row_below_header(isti_input *input, const isti_wanted_col
         if (!row->text)
             return IST_OK;
         header = best_match(*row, wanted);
-        bool is_remark = is_comment(*row) && !delimiter_of_row(*row, wanted->count / 2);
+        /* Other lines that begin with '#' may be rows, and are left to the reader. */
+        bool is_remark = isti_span_has_prefix(isti_csv_trim(*row), "# ");
         if (header.found < wanted->count && !is_remark && !is_row_of_units(*row, layout->delimiter))
             break;
     }

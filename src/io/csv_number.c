@@ -4,6 +4,7 @@
 #include "base/number.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 enum {
@@ -53,7 +54,8 @@ static bool parse_respelled(isti_span text, const char *separator, isti_csv_numb
         length += digits;
         text = isti_span_from(text, digits);
     } while (separator && isti_span_take_prefix(&text, separator));
-    if (separator && strchr(".,", *separator))
+    number->has_groups = separator && strchr(".,", *separator);
+    if (number->has_groups)
         number->mark = *separator == '.' ? ',' : '.';
     for (size_t i = 0; i < text.length; i++)
         plain[length++] = (char)(isti_lower(text.text[i]) == 'd' ? 'e' : text.text[i]);
@@ -96,6 +98,7 @@ static ist_status note_mark(const isti_input *input, isti_csv_marks *marks, cons
             "%s is '%.*s', but '%s' in line %" PRIu64 " was read with a decimal %s; use one "
             "decimal mark, and no thousands separators",
             name, ISTI_QUOTE(field), marks->first_number, marks->first_line, name_of(marks->seen));
+    marks->has_groups |= number->has_groups;
     marks->is_certain |= !number->is_ambiguous || number->mark == marks->usual;
     return IST_OK;
 }
@@ -109,6 +112,10 @@ ist_status isti_csv_read_number(const isti_input *input, isti_csv_marks *marks, 
     isti_csv_number number;
     if (!isti_csv_parse_number(field, &number))
         return isti_input_fail(input, "%s is '%.*s', which is not a number", name, ISTI_QUOTE(field));
+    if (number.is_ambiguous && marks->has_groups && number.mark != marks->seen) {
+        *out = round(number.value * 1000); /* exact: there are six digits at most */
+        return IST_OK;
+    }
     *out = number.value;
     return number.mark ? note_mark(input, marks, name, field, &number) : IST_OK;
 }

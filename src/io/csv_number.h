@@ -8,6 +8,7 @@ typedef struct isti_csv_number {
     double value;
     char mark;         /* '.', ',' or 0 for none */
     bool is_ambiguous; /* as in 1,234: the mark might separate thousands instead */
+    bool has_groups;   /* the other mark separates thousands */
 } isti_csv_number;
 
 /* Takes either decimal mark, a typographic minus, Fortran's D for an exponent, and thousands separators where
@@ -19,6 +20,7 @@ typedef struct isti_csv_marks {
     char usual; /* the one that goes with the delimiter, and needs no proof */
     char seen;
     bool is_certain;
+    bool has_groups; /* the other mark has surely separated thousands */
     uint64_t first_line;
     char first_number[ISTI_QUOTED_BYTES + 1];
 } isti_csv_marks;

@@ -57,8 +57,9 @@ static ist_status check_width(const isti_csv_reader *reader, const record *row) 
     const isti_csv_layout *layout = &reader->layout;
     const char *model = layout->has_header ? "the header" : "the first row";
     if (row->fields < layout->least_fields)
-        return isti_input_fail(reader->input, "the row is cut off: it has %zu of the %zu fields of %s",
-                               row->fields, layout->least_fields, model);
+        return isti_input_fail(reader->input,
+                               "the row is cut off: it has %zu of the %zu fields of %s: '%.*s'", row->fields,
+                               layout->least_fields, model, ISTI_QUOTE(reader->line));
     if (row->through_last_filled > layout->most_fields)
         return isti_input_fail(reader->input, "the row has %zu fields, but %s has %zu%s",
                                row->through_last_filled, model, layout->most_fields,

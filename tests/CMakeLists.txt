@@ -27,6 +27,6 @@ function(ist_add_test name)
     endforeach()
 endfunction()
 
-foreach(part base device memory transfer kernel io geometry cli)
+foreach(part base device memory transfer kernel io formats geometry cli)
     add_subdirectory(${part})
 endforeach()

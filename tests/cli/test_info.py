@@ -1,0 +1,70 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+
+
+def test_a_mesh_is_described_in_text_and_in_json(isthmus):
+    assert json.loads(isthmus.run("info", "mesh.obj", "--json").stdout) == {
+        "triangles": 1,
+        "vertices": 3,
+        "area": 8,
+        "bounds": [[0, 0, 0], [4, 4, 0]],
+        "closed": False,
+    }
+    assert isthmus.run("info", "mesh.obj").stdout.splitlines() == [
+        "triangles  1",
+        "vertices   3",
+        "area       8",
+        "bounds     (0, 0, 0) to (4, 4, 0)",
+        "closed     no",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "key"), [("", "bounds"), ("v 0 0 0\nv 1e300 0 0\nv 0 1e300 0\nf 1 2 3\n", "area")]
+)
+def test_what_json_has_no_number_for_is_null(isthmus, text, key):
+    (isthmus.folder / "mesh.obj").write_text(text)
+    assert json.loads(isthmus.run("info", "mesh.obj", "--json").stdout)[key] is None
+
+
+@pytest.mark.parametrize(
+    ("path", "line"),
+    [
+        ("absent.stl", "absent.stl: cannot open: No such file or directory"),
+        ("two\nlines", "two?lines: cannot open: No such file or directory"),
+        (".", ".: cannot read: Is a directory"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_named(isthmus, path, line):
+    assert isthmus.refusal("info", path) == "isthmus: " + line
+
+
+def area_of_only_polygon(path):
+    """By the shoelace formula, which holds for a concave polygon."""
+    rows = [line.split() for line in path.read_text().splitlines() if line.strip()]
+    if path.suffix == ".obj":
+        points = [row[1:] for row in rows if row[0] == "v"]
+        [ring] = [[int(word.split("/")[0]) - 1 for word in row[1:]] for row in rows if row[0] == "f"]
+    else:
+        points, ring = rows[2:-1], [int(word) for word in rows[-1][1:]]
+    corners = np.array(points, dtype=float)[ring]
+    return np.linalg.norm(np.cross(corners, np.roll(corners, -1, axis=0)).sum(axis=0)) / 2
+
+
+def test_every_public_mesh_has_the_figures_of_its_manifest(isthmus, meshes):
+    with open(meshes / "MANIFEST.tsv", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    rows = [row for row in rows if row["file"].lower().endswith((".obj", ".stl", ".ply", ".off"))]
+    assert rows
+    for row in rows:
+        path = meshes / row["file"]
+        info = json.loads(isthmus.run("info", path, "--json").stdout)
+        area = area_of_only_polygon(path) if "concave" in row["quirk"] else float(row["area_fan"])
+        bounds = [float(word) for word in f"{row['bbox_min']} {row['bbox_max']}".split()]
+        assert info["triangles"] == int(row["triangles_fan"]), path
+        assert info["area"] == pytest.approx(area, rel=1e-9), path
+        assert np.ravel(info["bounds"]) == pytest.approx(bounds, rel=1e-11), path
+        assert info["closed"] == (row["closed_after_weld"] == "yes"), path

@@ -1,0 +1,145 @@
+import re
+from functools import partial
+
+import numpy as np
+import pytest
+from mesh_files import FORMATS, Mesh, load_all
+
+SQUARE = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0]]
+HALVES = [[0, 1, 2], [0, 2, 3]]
+TEXT_FORMATS = [name for name, form in FORMATS.items() if form.is_text]
+
+
+@pytest.fixture
+def load(build, tmp_path):
+    return partial(load_all, build, tmp_path)
+
+
+def random_mesh(seed, precision, size):
+    random = np.random.default_rng(seed)
+    decades = 300 if precision is np.float64 else 30
+    points = random.normal(size=(size, 3)) * 10.0 ** random.integers(-decades, decades, (size, 3))
+    return points.astype(precision).tolist(), random.integers(size, size=(size, 3)).tolist()
+
+
+def assert_same(mesh, points, faces):
+    assert isinstance(mesh, Mesh), mesh
+    assert np.array_equal(mesh.corners, np.array(points)[faces])
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_written_mesh_reads_back_exactly_whatever_the_file_is_called(load, name):
+    form = FORMATS[name]
+    meshes = [random_mesh(size, form.precision, size) for size in (1, 2, 3, 50, 3000)]
+    contents = [form.write(*mesh) for mesh in meshes]
+    for extension in (form.extension.upper(), ".dat", ".off"):
+        for loaded, mesh in zip(load(extension, contents), meshes, strict=True):
+            assert_same(loaded, *mesh)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_an_empty_mesh_loads(load, name):
+    [mesh] = load(FORMATS[name].extension, [FORMATS[name].write([], [])])
+    assert mesh.triangles.shape == (0, 3)
+
+
+@pytest.mark.parametrize("name", TEXT_FORMATS)
+def test_line_endings_blanks_and_encodings_change_nothing(load, name):
+    mesh = random_mesh(1, np.float64, 3000)
+    text = FORMATS[name].write(*mesh).decode()
+    respelled = [text.replace("\n", ending) for ending in ("\r\n", "\r", " \n\n")]
+    respelled += [text.replace(" ", " \t "), text.rstrip(), text + "\x1a"]
+    contents = [text.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be")]
+    for loaded in load(FORMATS[name].extension, contents + [text.encode() for text in respelled]):
+        assert_same(loaded, *mesh)
+
+
+@pytest.mark.parametrize("name", [name for name in FORMATS if name != "obj"])
+def test_a_file_cut_off_anywhere_is_refused_with_the_place(load, name):
+    form = FORMATS[name]
+    content = form.write(*random_mesh(2, form.precision, 3))
+    whole = len(content.rstrip() if form.is_text else content)
+    for length, message in enumerate(load(form.extension, [content[:n] for n in range(whole)])):
+        place = r"(line|byte) \d+: " if length else ""
+        assert re.match(rf"{length}\{form.extension}: {place}", str(message)), (length, message)
+
+
+def test_an_obj_cut_off_inside_a_statement_is_refused(load):
+    start = FORMATS["obj"].write(SQUARE, [])
+    for message in load(
+        ".obj", [start + end for end in (b"v", b"v 1 2", b"v 1 2 3e", b"f 1 2", b"f 1 2 \\")]
+    ):
+        assert re.match(r"\d.obj: line 5: ", message)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_damaged_file_gives_a_sound_mesh_or_a_message(load, name):
+    form = FORMATS[name]
+    random = np.random.default_rng(3)
+    content = np.frombuffer(form.write(SQUARE, HALVES), np.uint8)
+    damaged = np.tile(content, (300, 1))
+    for copy in damaged:
+        copy[random.integers(len(content), size=2)] = random.choice(content), random.integers(256)
+    for number, result in enumerate(load(form.extension, map(bytes, damaged))):
+        if isinstance(result, Mesh):
+            assert np.isfinite(result.corners).all()
+        else:
+            assert result.startswith(f"{number}{form.extension}: ")
+
+
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [("obj", "line 6"), ("text-off", "line 8"), ("text-ply", "line 15"), ("binary-off", "byte 103")],
+)
+def test_an_index_out_of_range_is_named_with_its_place(load, name, place):
+    form = FORMATS[name]
+    for message in load(form.extension, [form.write(SQUARE, [[0, 1, 2], [0, 2, i]]) for i in (4, -9)]):
+        assert re.search(rf": {place}: the vertex index -?\d+ is out of range: there are 4 vertices", message)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_non_finite_vertex_is_named_with_its_place(load, name):
+    form = FORMATS[name]
+    contents = [form.write([*SQUARE[:2], [0, bad, 0]], [[0, 1, 2]]) for bad in (np.nan, -np.inf)]
+    for message in load(form.extension, contents):
+        assert re.search(r": (line|byte) \d+: vertex 2 is not finite: its y is", message)
+
+
+SQUARES = {
+    "obj-slashes": b"v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0 1\nvt 0 0\nvn 0 0 1\n"
+    b"l 1 2\nf 1/1 2//1 3/1/1 -1 # end\n",
+    "obj-continued": b"mtllib C:\\a\\\nv 0 0 \\\n0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2\\\n 3 \\\r\n4\n",
+    "obj-face-first": b"f 1 2 3 4\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n",
+    "off-colours": b"COFF4 1 0\n0 0 0 1 1 1 1\n1 0 0 1 1 1 1\n1 1 0 1 1 1 1\n0 1 0 1 1 1 1\n"
+    b"4 0 1 2 3 255 0 0\n",
+    "ply-faces-first": b"ply\nformat ascii 1.0\nelement face 1\nproperty list uchar float texcoord\n"
+    b"property list uchar uint vertex_index\nelement vertex 4\nproperty float z\nproperty uchar red\n"
+    b"property float x\nproperty float y\nend_header\n"
+    b"2 .5 .5 4 0 1 2 3\n0 9 0 0\n0 9 1 0\n0 9 1 1\n0 9 0 1\n",
+}
+
+
+@pytest.mark.parametrize("name", SQUARES)
+def test_optional_parts_of_a_format_are_understood(load, name):
+    assert_same(*load("." + name[:3], [SQUARES[name]]), SQUARE, HALVES)
+
+
+def test_a_ply_strip_becomes_triangles_that_are_wound_alike(load):
+    content = FORMATS["text-ply"].write(SQUARE, [[1, 2, 0, 3, -1, 0, 1]]).replace(b"face", b"tristrips")
+    assert_same(*load(".ply", [content]), SQUARE, [[1, 2, 0], [0, 2, 3]])
+
+
+@pytest.mark.parametrize(
+    ("extension", "content", "words"),
+    [
+        (".obj", b"<!DOCTYPE html>\n", "line 1: '<!DOCTYPE' is not an OBJ keyword"),
+        (".obj", b"version 1\nsize 120\n", "line 1: this is not an OBJ mesh"),
+        (".obj", b"v 0,5 0 0\n", "line 1: expected a vertex's x, but found '0,5'"),
+        (".off", b"OFF\n4000000000 1 0\n0 0 0\n", "promises 4000000000 vertices"),
+        (".off", b"OFF\n0 0 0\n3 0 1 2\n", "line 3: the file holds more than its header promises"),
+        (".stl", b"", "the file is empty"),
+        (".csv", b"x0,y0,z0,x1,y1,z1\n", "not an OBJ, STL, PLY or OFF mesh"),
+    ],
+)
+def test_what_is_no_mesh_is_refused_with_the_cause(load, extension, content, words):
+    assert words in load(extension, [content])[0]

@@ -1,0 +1,152 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+from table_files import NAMES, Copier, random_rows
+
+HEADER = "x0,y0,z0,x1,y1,z1\n"
+BODY = "0.25,-1.5,3,1234.5,5e-3,6\n7,8,9,10,11,-2000000\n"
+CLEAN = HEADER + BODY
+ROWS = [[0.25, -1.5, 3, 1234.5, 0.005, 6], [7, 8, 9, 10, 11, -2e6]]
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def copier(build, tmp_path):
+    return Copier(build, tmp_path, "in.csv")
+
+
+def each_line(change, text=CLEAN):
+    return "".join(change(line) + "\n" for line in text.splitlines())
+
+
+def quoted(text, delimiter):
+    return each_line(lambda line: ",".join(f'"{cell}"' for cell in line.split(delimiter)), text)
+
+
+def with_first_column(*cells):
+    return "".join(f"{cell},{line}\n" for cell, line in zip(cells, CLEAN.splitlines(), strict=True))
+
+
+SAME = {
+    "clean": CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.rstrip(),
+    "no header": BODY,
+    "title and no header": "Survey of 2024\n" + BODY,
+    "title": 'Site 7, "north\nExported,2024-01-02,,,,\n\n' + CLEAN,
+    "title that lists the columns": "we give z1 y1 x1 z0 y0 x0\n" + CLEAN,
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "empty rows": CLEAN.replace("\n", '\n\n  \n,,,,,\n"",""\n'),
+    "comments": CLEAN.replace("\n", "\n# a, b, c, d, e, f, g\n#note\n#1,2,3,4,5,6\n"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "aligned": each_line(lambda line: "  " + line.replace(",", "  \t ") + " "),
+    "no-break spaces": CLEAN.replace(",", "\u00a0, "),
+    "quotes": quoted(CLEAN, ","),
+    "trailing delimiter": each_line(lambda line: line + ","),
+    "reversed": each_line(lambda line: ",".join(reversed(line.split(",")))),
+    "decorated names": "X0 (m), Y_0 [m],Z 0,x1,y1,z1\n" + BODY,
+    "row of units": HEADER + "m,m,m,[m],[m],[m]\n" + BODY,
+    "savetxt": "# " + HEADER + BODY.replace(",", " "),
+    "labelled header": "# columns: x0 y0 z0 x1 y1 z1\n" + BODY,
+    "pandas index": with_first_column("", 0, 1),
+    "notes": with_first_column("note", '"a, ""b""\n1,2,3,4,5,6"', '5" pipe'),
+    "names with a hash": with_first_column("id", "#1", "#2"),
+    "joined files": CLEAN.replace("\n7", "\n\ufeff" + HEADER + "7"),
+    "decimal commas": GERMAN,
+    "decimal commas and no header": GERMAN.split("\n", 1)[1],
+    "decimal commas in tabs": GERMAN.replace(";", "\t"),
+    "decimal commas in quotes": quoted(GERMAN, ";"),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"').replace("-2000000", '"-2,000,000"'),
+    "thousands points": GERMAN.replace("1234", "1.234").replace("2000000", "2.000.000"),
+    "thousands spaces": GERMAN.replace("1234", "1\u202f234").replace("2000000", "2 000 000"),
+    "typographic minus": CLEAN.replace(",-", ",\u2212"),
+    "fortran": CLEAN.replace("5e-3", "+.5D-02"),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_a_file_as_people_save_it_gives_the_clean_rows(copier, name):
+    assert copier.read(SAME[name].encode()).tolist() == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_the_encoding_changes_nothing(copier, encoding):
+    assert copier.read(with_first_column("name", "Süd", "Côte").encode(encoding)).tolist() == ROWS
+
+
+REFUSED = [
+    ("x0,y0,z0,x1,y1\n1,2,3,4,5\n", "line 1: the header has no column 'z1'"),
+    ("# x0 x1 y0 y1 top base\n" + BODY, "line 1: the header has no column 'z0'"),
+    ("a,b,c,d,e,f\n" + BODY, "line 1: expected a header with the columns x0,y0,z0,x1,y1,z1"),
+    ("1,2,3,4,5,6,7\n", "line 1: expected a header"),
+    ("1,2,3\n4,5,6\n", "line 1: expected a header"),
+    ("1,2,three,4,5,6\n" + BODY, "line 1: expected a header"),
+    ("#N/A,2,3,4,5,6\n" + BODY, "line 1: expected a header"),
+    ("not a table\n", "line 1: expected a header"),
+    ("x0," + CLEAN, "line 1: the header has the column 'x0' twice"),
+    (CLEAN + "1,2,3,4", "line 4: the row is cut off: it has 4 of the 6 fields"),
+    (CLEAN + "1,5,2,3,4,5,6\n", "line 4: the row has 7 fields, but the header has 6"),
+    (CLEAN + "1,2,,4,5,6\n", "line 4: z0 is empty"),
+    (CLEAN + "1,2,3,4,5,6 m\n", "line 4: z1 is '6 m', which is not a number"),
+    (CLEAN + "1,2,3,4,5,6 7\n", "line 4: z1 is '6 7', which is not a number"),
+    (HEADER + "#N/A,2,3,4,5,6\n", "line 2: x0 is '#N/A'"),
+    (HEADER + ",".join(["#N/A"] * 6), "line 2: x0 is '#N/A'"),
+    (HEADER + ",".join(["NA"] * 6), "line 2: x0 is 'NA'"),
+    (CLEAN + "z1,y1,x1,z0,y0,x0\n", "line 4: x0 is 'z1'"),
+    (with_first_column("note", '"open', "b"), "line 2: a quoted field is not closed"),
+    (with_first_column("note", '"open', '"b"'), "line 2: a quoted field is not closed"),
+    (
+        CLEAN + '1,2,3,4,5,"1,234"\n',
+        "line 4: z1 is '1,234', but '0.25' in line 2 was read with a decimal point",
+    ),
+    (HEADER + '1,2,3,4,5,"1,234"\n', "line 2: the comma in '1,234' may mark decimals or thousands"),
+    ("1;2;3;4;5;1.234\n", "line 1: the point in '1.234' may mark decimals or thousands"),
+    (CLEAN + "\0\0\0", "line 4: there is a NUL byte"),
+    ("PK\x03\x04", "save the table as CSV"),
+]
+
+
+@pytest.mark.parametrize(("text", "words"), REFUSED)
+def test_a_wrong_or_ambiguous_file_is_refused_with_the_cause(copier, text, words):
+    assert words in copier.refusal(text.encode())
+
+
+def test_a_later_number_settles_an_ambiguous_mark(copier):
+    assert copier.read(b"1,234\t2\t3\t4\t5\t0,5\n").tolist() == [[1.234, 2, 3, 4, 5, 0.5]]
+
+
+def test_an_earlier_number_shows_that_a_mark_separates_thousands(copier):
+    assert copier.read(b"1,234.5\t2\t3\t4\t5\t-8,191\n").tolist() == [[1234.5, 2, 3, 4, 5, -8191]]
+
+
+@pytest.mark.parametrize("text", ["", HEADER, "\n# nothing\n"])
+def test_a_file_may_have_no_rows(copier, text):
+    assert copier.read(text.encode()).shape == (0, 6)
+
+
+def test_a_damaged_file_gives_rows_or_one_line(copier):
+    random = np.random.default_rng(6)
+    for text in SAME.values():
+        for _ in range(4):
+            content = bytearray(text.encode())
+            for place in random.integers(len(content), size=3):
+                content[place] = random.choice(list(b'",;.#\n\r -1e\xc2'))
+            result = copier.run(bytes(content))
+            assert (result.returncode, len(result.stderr.splitlines())) in [(0, 0), (1, 1)]
+
+
+@pytest.mark.parametrize("through_pipe", [False, True])
+def test_doubles_keep_every_bit_from_text_to_text(copier, through_pipe):
+    rows = random_rows(12000)
+    text = io.StringIO()
+    csv.writer(text).writerows([NAMES, *rows.tolist()])
+    copier.through_pipe = through_pipe
+    assert copier.run(text.getvalue().encode(), "out.csv").returncode == 0
+    with open(copier.folder / "out.csv", newline="") as file:
+        header, *cells = csv.reader(file)
+    assert tuple(header) == NAMES
+    assert np.array([[float(cell) for cell in row] for row in cells]).tobytes() == rows.tobytes()

@@ -31,12 +31,14 @@ function(_ist_compile_kernels target source output)
     set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
     cmake_path(GET output PARENT_PATH folder)
     cmake_path(GET output FILENAME file)
+    # nvcc does not escape spaces in the name of the rule that it writes, so the name must have none.
+    file(RELATIVE_PATH rule ${CMAKE_CURRENT_BINARY_DIR} ${output})
     add_custom_command(OUTPUT ${output}
         COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
         COMMAND ${ARGN} -I${isthmus_SOURCE_DIR}/include
             "$<$<BOOL:${folders}>:-I$<JOIN:${folders},;-I>>"
             "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
-            -MD -MF ${CMAKE_CURRENT_BINARY_DIR}/kernels/${file}.d ${source} -o ${output}
+            -MD -MT ${rule} -MF ${CMAKE_CURRENT_BINARY_DIR}/kernels/${file}.d ${source} -o ${output}
         DEPENDS ${source}
         DEPFILE ${CMAKE_CURRENT_BINARY_DIR}/kernels/${file}.d
         COMMENT "Compiling kernels ${file}"
@@ -79,11 +81,13 @@ endfunction()
 # Adds the program's CUDA code to `target` as the array `symbol`.
 function(_ist_embed_cuda_image target name source symbol)
     set(stem ${CMAKE_CURRENT_BINARY_DIR}/kernels/${name})
+    set(prerequisite "")
     if(IST_CUDA_SOURCE STREQUAL "prebuilt")
-        set(image ${IST_PREBUILT_PTX}/${name}.ptx)
-        if(NOT EXISTS ${image})
-            message(FATAL_ERROR "IST_PREBUILT_PTX: ${image} is missing; the target `ptx` makes it")
-        endif()
+        # The copy is checked at every build, since a file from another machine may carry any date.
+        set(image ${stem}.prebuilt.ptx)
+        add_custom_target(${name}-prebuilt BYPRODUCTS ${image} VERBATIM
+            COMMAND ${CMAKE_COMMAND} -E copy_if_different ${IST_PREBUILT_PTX}/${name}.ptx ${image})
+        set(prerequisite ${name}-prebuilt)
     elseif(IST_CUDA_SOURCE STREQUAL "clang")
         set(image ${stem}.clang.ptx)
         _ist_compile_kernels(${target} ${source} ${image} ${IST_CLANG_CUDA})
@@ -96,7 +100,7 @@ function(_ist_embed_cuda_image target name source symbol)
     set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed.cmake)
     add_custom_command(OUTPUT ${array}
         COMMAND ${CMAKE_COMMAND} -DINPUT=${image} -DSYMBOL=${symbol} -DOUTPUT=${array} -P ${script}
-        DEPENDS ${image} ${script}
+        DEPENDS ${image} ${script} ${prerequisite}
         COMMENT "Embedding kernels ${name}"
         VERBATIM)
     # A rule reaches only the targets of its own folder, and `target` may belong to another.

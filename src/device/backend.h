@@ -113,7 +113,4 @@ static inline ist_status isti_device_check(const ist_device *device) {
 /* Asks every back end's `locate`. */
 bool isti_backends_locate(const void *pointer, ist_space *out);
 
-/* "host", "device", "pinned" or "managed". */
-const char *isti_memory_kind_name(ist_memory_kind kind);
-
 #endif

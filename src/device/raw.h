@@ -7,6 +7,9 @@
 /* Every raw block of a device other than the CPU is aligned to this; the CPU's are too. */
 #define ISTI_RAW_ALIGNMENT 256
 
+/* "host", "device", "pinned" or "managed". */
+const char *isti_memory_kind_name(ist_memory_kind kind);
+
 /* `bytes` is not 0. Managed memory is refused beyond what the device has free. */
 ist_status isti_raw_allocate(ist_space space, size_t bytes, void **out);
 

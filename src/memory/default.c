@@ -1,7 +1,7 @@
 /* The resource that the library itself uses for each space. It is made on first use and never destroyed. */
 #include "base/checked.h"
 #include "base/failure.h"
-#include "device/backend.h"
+#include "device/raw.h"
 #include "memory/resource.h"
 
 #include <stdatomic.h>

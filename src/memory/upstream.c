@@ -1,7 +1,6 @@
 /* The four upstreams, which differ only in the space that they ask the back end for. */
 #include "base/checked.h"
 #include "base/failure.h"
-#include "device/backend.h"
 #include "device/raw.h"
 #include "memory/lock.h"
 #include "memory/pointer_map.h"

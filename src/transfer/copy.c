@@ -2,7 +2,6 @@
 
 #include "base/checked.h"
 #include "base/failure.h"
-#include "device/backend.h"
 #include "device/raw.h"
 
 #include <stdlib.h>

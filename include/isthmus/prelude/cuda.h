@@ -8,12 +8,10 @@
 #ifdef __NVCC__
 #define IST_FN static __host__ __device__ __forceinline__ __attribute__((unused))
 #define IST_COLD_FN static __host__ __device__ __noinline__ __attribute__((unused))
-#define IST_CONSTANT static __device__ const
 #define IST_TARGET_THREAD_INDEX (blockIdx.x * blockDim.x + threadIdx.x)
 #else
 #define IST_FN static inline __attribute__((host, device, always_inline, unused))
 #define IST_COLD_FN static __attribute__((host, device, noinline, unused))
-#define IST_CONSTANT static __attribute__((device)) const
 #define IST_TARGET_THREAD_INDEX                                                                              \
     ((uint32_t)__nvvm_read_ptx_sreg_ctaid_x() * (uint32_t)__nvvm_read_ptx_sreg_ntid_x() +                    \
      (uint32_t)__nvvm_read_ptx_sreg_tid_x())
@@ -34,9 +32,12 @@
             ist_body_##name(arguments, first_item + index);                                                  \
     }
 
+/* A CUDA compiler reads a file once for the host and once for the GPU. */
 #ifndef __CUDA_ARCH__
 #include <isthmus/prelude/host.h>
 #else
+
+#define IST_CONSTANT static __attribute__((device)) const
 
 #ifdef __NVCC__
 #define IST_TARGET_LOAD_VECTOR(address) __ldg((const uint4 *)(address))

@@ -11,9 +11,10 @@
 #define IST_FN static inline __attribute__((always_inline, unused))
 #define IST_COLD_FN static __attribute__((noinline, unused))
 #define IST_GLOBAL
-#define IST_CONSTANT static const
 #define IST_TARGET_ARGUMENTS(type) const type
 #endif
+
+#define IST_CONSTANT static const
 
 /* ist_add_kernels() defines this before it includes the source, so as to list the kernels. */
 #ifndef IST_TARGET_ENTRY

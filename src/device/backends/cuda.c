@@ -1,6 +1,7 @@
 /* NVIDIA's GPUs: the back end's table. Each function makes its calls in the device's primary context. */
 #include "base/checked.h"
 #include "device/backends/cuda_context.h"
+#include "device/raw.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "base/threads.h"
 #include "device/backends/emu_queue.h"
+#include "device/raw.h"
 
 #include <inttypes.h>
 #include <stdio.h>

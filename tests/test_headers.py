@@ -1,0 +1,45 @@
+"""Every public header compiles as C11, as C++17 and under nvcc."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+INCLUDE = Path(__file__).parent.parent / "include"
+HEADERS = sorted(path.name for path in (INCLUDE / "isthmus").glob("*.h"))
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
+
+
+def compile_source(compiler, options, source):
+    if not shutil.which(compiler):
+        pytest.skip(f"{compiler} is not installed")
+    result = subprocess.run([compiler, f"-I{INCLUDE}", *options, source], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("header", HEADERS)
+@pytest.mark.parametrize(
+    ("compiler", "standard", "suffix"), [("cc", "c11", "c"), ("c++", "c++17", "cpp")], ids=["c11", "c++17"]
+)
+def test_a_header_compiles_alone_and_twice(header, compiler, standard, suffix, tmp_path):
+    source = tmp_path / f"user.{suffix}"
+    source.write_text(f"#include <isthmus/{header}>\n" * 2)
+    compile_source(compiler, [f"-std={standard}", *STRICT, "-fsyntax-only"], source)
+
+
+def test_the_headers_compile_under_nvcc_where_host_code_shares_functions_and_tables(tmp_path):
+    source = tmp_path / "user.cu"
+    source.write_text(
+        "".join(f"#include <isthmus/{header}>\n" for header in HEADERS)
+        + """
+        IST_CONSTANT double squares[] = {1, 4, 9};
+        IST_FN double root(int i) { return ist_sqrt(squares[i]); }
+        __global__ void on_device(double *out) { *out = root(threadIdx.x); }
+        int main(int argc, char **) { return root(argc + 1) == 3 ? 0 : 1; }
+        """
+    )
+    program = tmp_path / "user"
+    options = ["-std=c++17", "--Werror=all-warnings", "-Wno-deprecated-gpu-targets", "-o", program]
+    compile_source("nvcc", options, source)
+    assert subprocess.run([program]).returncode == 0

@@ -1,0 +1,2 @@
+#define STAGE DOUBLE_STAGE
+#include "pass.h"

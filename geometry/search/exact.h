@@ -1,0 +1,124 @@
+/* The determinants of estimate.h in integers, exact for all finite coordinates.
+ *
+ * Each axis is measured in the largest power of two that divides its five coordinates. That multiplies all
+ * five determinants by one positive number, which changes no sign and no ratio. If the coordinates of the
+ * axes then take x, y and z bits, a determinant takes x + y + z + 7: one more for each difference, three for
+ * the sum of six products, and the sign. Floats span 277 bits and doubles 2098, so the width is at most 27 or
+ * 197 words. It is 3 to 6 for usual data. No function here needs more scratch than seven widths. */
+#ifndef ISTI_SEARCH_EXACT_H
+#define ISTI_SEARCH_EXACT_H
+
+#include "estimate.h"
+#include "integer.h"
+
+/* exact_determinant works in this many integers at the start of the scratch. */
+enum { WORKING_INTEGERS = 3 };
+
+typedef struct lattice {
+    int32_t unit[3]; /* the exponent of each axis's power of two */
+    int32_t width;
+} lattice;
+
+IST_COLD_FN lattice lattice_of(const points_double *points) {
+    const int32_t beyond_any_exponent = 2000;
+    lattice grid;
+    int32_t bits = 7;
+    for (int32_t axis = 0; axis < 3; axis++) {
+        int32_t lowest = beyond_any_exponent;
+        int32_t highest = -beyond_any_exponent;
+        for (int32_t point = 0; point < POINTS; point++) {
+            binary_number number = binary_number_of(points->at[point][axis]);
+            if (number.digits == 0)
+                continue;
+            int32_t top = number.exponent + 64 - ist_leading_zeros(number.digits);
+            lowest = number.exponent < lowest ? number.exponent : lowest;
+            highest = top > highest ? top : highest;
+        }
+        grid.unit[axis] = lowest;
+        bits += highest > lowest ? highest - lowest : 0;
+    }
+    grid.width = (bits + 31) / 32;
+    return grid;
+}
+
+/* Gives the determinant's sign, and leaves its magnitude in `result`. */
+IST_COLD_FN int32_t exact_determinant(const points_double *points, lattice grid, int32_t determinant,
+                                      IST_GLOBAL uint32_t *scratch, IST_GLOBAL uint32_t *result) {
+    const double *o = points->at[determinant_point(determinant, 0)];
+    const double *x = points->at[determinant_point(determinant, 1)];
+    const double *y = points->at[determinant_point(determinant, 2)];
+    const double *z = points->at[determinant_point(determinant, 3)];
+    int32_t width = grid.width;
+    IST_GLOBAL uint32_t *left = scratch;
+    IST_GLOBAL uint32_t *right = left + width;
+    IST_GLOBAL uint32_t *cofactor = right + width;
+    integer_clear(width, result);
+    for (int32_t i = 0; i < 3; i++) {
+        if (x[i] == o[i])
+            continue;
+        int32_t j = (i + 1) % 3;
+        int32_t k = (i + 2) % 3;
+        integer_clear(width, cofactor);
+        integer_difference(y[j], o[j], grid.unit[j], width, left);
+        integer_difference(z[k], o[k], grid.unit[k], width, right);
+        integer_add_product(left, right, width, width, cofactor);
+        integer_difference(o[k], y[k], grid.unit[k], width, left);
+        integer_difference(z[j], o[j], grid.unit[j], width, right);
+        integer_add_product(left, right, width, width, cofactor);
+        integer_difference(x[i], o[i], grid.unit[i], width, left);
+        integer_add_product(left, cofactor, width, width, result);
+    }
+    int32_t direction = integer_sign(result, width);
+    if (direction < 0)
+        integer_negate(width, result);
+    return direction;
+}
+
+/* For a contact, the shares that determinants `first` to `last` have of their sum: from DET_W to DET_V the
+ * weights, and from DET_T to DET_R the fractions t and 1 - t. A share is off by fewer than 400 roundings, or
+ * by an underflow. */
+IST_COLD_FN void exact_shares(const points_double *points, int32_t first, int32_t last,
+                              IST_GLOBAL uint32_t *scratch, double shares[DETERMINANTS]) {
+    lattice grid = lattice_of(points);
+    IST_GLOBAL uint32_t *terms = scratch + WORKING_INTEGERS * grid.width;
+    int32_t words = 0;
+    for (int32_t k = first; k <= last; k++) {
+        IST_GLOBAL uint32_t *term = terms + (k - first) * grid.width;
+        exact_determinant(points, grid, k, scratch, term);
+        int32_t used = integer_used_words(term, grid.width);
+        words = used > words ? used : words;
+    }
+    double sum = 0;
+    for (int32_t k = first; k <= last; k++) {
+        shares[k] = integer_to_double(terms + (k - first) * grid.width, words);
+        sum += shares[k];
+    }
+    for (int32_t k = first; k <= last; k++)
+        shares[k] /= sum;
+}
+
+/* The sign of t1 - t2 for two contacts of one segment. As t = |T| / (|T| + |R|), it is that of
+ * |T1| |R2| - |T2| |R1|. */
+IST_COLD_FN int32_t exact_order(const points_double *one, const points_double *two,
+                                IST_GLOBAL uint32_t *scratch) {
+    lattice grid_one = lattice_of(one);
+    lattice grid_two = lattice_of(two);
+    int32_t width = grid_one.width > grid_two.width ? grid_one.width : grid_two.width;
+    grid_one.width = width;
+    grid_two.width = width;
+    IST_GLOBAL uint32_t *t_one = scratch + WORKING_INTEGERS * width;
+    IST_GLOBAL uint32_t *r_one = t_one + width;
+    IST_GLOBAL uint32_t *t_two = r_one + width;
+    IST_GLOBAL uint32_t *r_two = t_two + width;
+    exact_determinant(one, grid_one, DET_T, scratch, t_one);
+    exact_determinant(one, grid_one, DET_R, scratch, r_one);
+    exact_determinant(two, grid_two, DET_T, scratch, t_two);
+    exact_determinant(two, grid_two, DET_R, scratch, r_two);
+    integer_clear(2 * width, scratch);
+    integer_add_product(t_two, r_one, width, 2 * width, scratch);
+    integer_negate(2 * width, scratch);
+    integer_add_product(t_one, r_two, width, 2 * width, scratch);
+    return integer_sign(scratch, 2 * width);
+}
+
+#endif

@@ -1,0 +1,2 @@
+#define STAGE EXACT_STAGE
+#include "pass.h"

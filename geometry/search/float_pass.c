@@ -1,0 +1,2 @@
+#define STAGE FLOAT_STAGE
+#include "pass.h"

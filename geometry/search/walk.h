@@ -1,0 +1,97 @@
+/* Walks the binary tree for one segment, nearer child first. */
+#ifndef ISTI_SEARCH_WALK_H
+#define ISTI_SEARCH_WALK_H
+
+#include "search.h"
+#include "slab.h"
+
+/* Selectors that expand a compact child's low or high plane to a float. */
+#define SELECT_LOW_PLANE 0x7104u
+#define SELECT_HIGH_PLANE 0x7324u
+
+typedef struct course {
+    slab slabs[3];
+    uint32_t near_selector[3];
+} course;
+
+/* The fractions between which the segment may be inside a child's box; there are none if entry > exit. */
+typedef struct passage {
+    float entry, exit;
+    int32_t link;
+} passage;
+
+IST_FN course course_of(const isti_frame *frame, const segment *line) {
+    course way;
+    for (int32_t axis = 0; axis < 3; axis++) {
+        way.slabs[axis] = slab_of(frame, line, axis);
+        way.near_selector[axis] = way.slabs[axis].inverse < 0 ? SELECT_HIGH_PLANE : SELECT_LOW_PLANE;
+    }
+    return way;
+}
+
+IST_FN void clip_passage(slab across, uint32_t near_bits, uint32_t far_bits, passage *inside) {
+    inside->entry =
+        ist_maxf(inside->entry, ist_madf(ist_float_from_bits(near_bits), across.inverse, across.near_offset));
+    inside->exit =
+        ist_minf(inside->exit, ist_madf(ist_float_from_bits(far_bits), across.inverse, across.far_offset));
+}
+
+IST_FN passage pass_compact_child(IST_GLOBAL const ist_quad *child, const course *way, float from, float to) {
+    ist_quad quad = ist_load_quad(child);
+    uint32_t planes[3] = {quad.x, quad.y, quad.z};
+    passage inside = {from, to, (int32_t)quad.w};
+    for (int32_t axis = 0; axis < 3; axis++) {
+        uint32_t near_selector = way->near_selector[axis];
+        uint32_t far_selector = near_selector ^ SELECT_LOW_PLANE ^ SELECT_HIGH_PLANE;
+        clip_passage(way->slabs[axis], ist_permute_bytes(planes[axis], ISTI_COMPACT_TOP_BYTE, near_selector),
+                     ist_permute_bytes(planes[axis], ISTI_COMPACT_TOP_BYTE, far_selector), &inside);
+    }
+    return inside;
+}
+
+IST_FN passage pass_full_child(IST_GLOBAL const ist_quad *child, const course *way, float from, float to) {
+    ist_quad first = ist_load_quad(child);
+    ist_quad second = ist_load_quad(child + 1);
+    uint32_t low[3] = {first.x, first.y, first.z};
+    uint32_t high[3] = {second.x, second.y, second.z};
+    passage inside = {from, to, (int32_t)first.w};
+    for (int32_t axis = 0; axis < 3; axis++) {
+        bool rises = way->near_selector[axis] == SELECT_LOW_PLANE;
+        clip_passage(way->slabs[axis], rises ? low[axis] : high[axis], rises ? high[axis] : low[axis],
+                     &inside);
+    }
+    return inside;
+}
+
+IST_FN passage pass_child(IST_GLOBAL const ist_quad *nodes, bool is_compact, int32_t node, int32_t child,
+                          const course *way, const search *state) {
+    uint64_t index = (uint32_t)node;
+    return is_compact ? pass_compact_child(nodes + 2 * index + child, way, state->from, state->to)
+                      : pass_full_child(nodes + 4 * index + 2 * child, way, state->from, state->to);
+}
+
+/* One round. All threads of a GPU's warp descend to a leaf before any tests a triangle. */
+IST_FN void walk_tree(const isti_tree_view *tree, bool is_compact, int32_t mode, const course *way,
+                      search *state) {
+    int32_t stack[ISTI_MAX_DEPTH + 1];
+    int32_t height = 0;
+    stack[height++] = ISTI_NO_LINK;
+    for (int32_t link = tree->root;; link = stack[--height]) {
+        while (link >= 0) {
+            passage left = pass_child(tree->nodes, is_compact, link, 0, way, state);
+            passage right = pass_child(tree->nodes, is_compact, link, 1, way, state);
+            bool meets_left = left.entry <= left.exit;
+            bool meets_right = right.entry <= right.exit;
+            bool goes_right = meets_right & (!meets_left | (right.entry < left.entry));
+            link = goes_right ? right.link : left.link;
+            if (meets_left & meets_right)
+                stack[height++] = goes_right ? left.link : right.link;
+            if (!(meets_left | meets_right))
+                link = stack[--height];
+        }
+        if (link == ISTI_NO_LINK || !offer_triangle(state, mode, ~link))
+            return;
+    }
+}
+
+#endif

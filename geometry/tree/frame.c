@@ -1,0 +1,76 @@
+#include "tree/frame.h"
+
+#include "base/checked.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_SAMPLES = 1023,
+    TYPICAL_EXPONENT = 16,     /* of a corner's distance from the origin, in the frame */
+    MOST_SCALE_EXPONENT = 1010 /* keeps the scale a normal number */
+};
+
+static int compare_doubles(const void *a, const void *b) {
+    double x = *(const double *)a;
+    double y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+static double median(double *values, uint32_t count) {
+    qsort(values, count, sizeof *values, compare_doubles);
+    return values[count / 2];
+}
+
+static const double *sampled_corner(const ist_mesh *mesh, uint32_t sample, uint32_t samples) {
+    uint64_t triangle = (uint64_t)sample * mesh->triangle_count / samples;
+    return mesh->vertices[mesh->triangles[triangle][sample % 3]];
+}
+
+/* Medians, so that a few stray vertices do not cost the rest their precision. They also make the origin of a
+ * mesh of floats a float, as the float stage needs. */
+isti_frame isti_frame_choose(const ist_mesh *mesh) {
+    isti_frame frame = {.scale = 1};
+    uint32_t samples = (uint32_t)isti_min(3 * (uint64_t)mesh->triangle_count, MOST_SAMPLES);
+    double values[MOST_SAMPLES];
+    for (int axis = 0; samples && axis < 3; axis++) {
+        for (uint32_t k = 0; k < samples; k++)
+            values[k] = sampled_corner(mesh, k, samples)[axis];
+        frame.origin[axis] = median(values, samples);
+    }
+    uint32_t distances = 0;
+    for (uint32_t k = 0; k < samples; k++) {
+        double distance = 0;
+        for (int axis = 0; axis < 3; axis++)
+            distance = ist_max(distance, fabs(sampled_corner(mesh, k, samples)[axis] - frame.origin[axis]));
+        if (distance > 0)
+            values[distances++] = distance;
+    }
+    if (distances) {
+        double exponent = TYPICAL_EXPONENT - logb(median(values, distances));
+        frame.scale = ldexp(1, (int)ist_min(ist_max(exponent, -MOST_SCALE_EXPONENT), MOST_SCALE_EXPONENT));
+    }
+    return frame;
+}
+
+/* `outward` is -1 for a low plane and 1 for a high one. The step outward exceeds the roundings here. */
+static float plane_of(const isti_frame *frame, int axis, double coordinate, double outward) {
+    double offset = coordinate - frame->origin[axis];
+    double plane = offset * frame->scale;
+    if (isinf(offset))
+        plane = (coordinate / 2 - frame->origin[axis] / 2) * (2 * frame->scale);
+    plane = ist_min(ist_max(plane, -2 * ISTI_PLANE_LIMIT), 2 * ISTI_PLANE_LIMIT);
+    plane += outward * (fabs(plane) * 0x1p-23 + 0x1p-40);
+    return (float)ist_min(ist_max(plane, -ISTI_PLANE_LIMIT), ISTI_PLANE_LIMIT);
+}
+
+isti_child isti_frame_leaf(const isti_frame *frame, const ist_mesh *mesh, uint32_t triangle) {
+    isti_child leaf = {.link = ~(int32_t)triangle};
+    for (int axis = 0; axis < 3; axis++) {
+        double a = mesh->vertices[mesh->triangles[triangle][0]][axis];
+        double b = mesh->vertices[mesh->triangles[triangle][1]][axis];
+        double c = mesh->vertices[mesh->triangles[triangle][2]][axis];
+        leaf.low[axis] = plane_of(frame, axis, ist_min(ist_min(a, b), c), -1);
+        leaf.high[axis] = plane_of(frame, axis, ist_max(ist_max(a, b), c), 1);
+    }
+    return leaf;
+}

@@ -1,0 +1,13 @@
+/* Chooses a mesh's frame, and boxes its triangles there. */
+#ifndef ISTI_TREE_FRAME_H
+#define ISTI_TREE_FRAME_H
+
+#include "tree/tree.h"
+
+/* The radius is left for the caller. */
+isti_frame isti_frame_choose(const ist_mesh *mesh);
+
+/* A leaf whose box, once opened, contains the triangle exactly. */
+isti_child isti_frame_leaf(const isti_frame *frame, const ist_mesh *mesh, uint32_t triangle);
+
+#endif

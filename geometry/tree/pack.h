@@ -1,0 +1,17 @@
+/* Lays out a tree and its triangles as search/arguments.h describes. */
+#ifndef ISTI_TREE_PACK_H
+#define ISTI_TREE_PACK_H
+
+#include "tree/tree.h"
+
+/* Chooses the kind of node and its frame. The view has no nodes yet. */
+isti_tree_view isti_nodes_plan(const isti_tree *tree);
+size_t isti_nodes_quads(const isti_tree *tree, const isti_tree_view *plan);
+void isti_nodes_pack(const isti_tree *tree, const isti_tree_view *plan, ist_quad *quads);
+
+/* Chooses floats if they hold every vertex exactly. The view has no quads yet. */
+isti_triangle_view isti_triangles_plan(const ist_mesh *mesh);
+size_t isti_triangles_quads(const ist_mesh *mesh, isti_triangle_view plan);
+void isti_triangles_pack(const ist_mesh *mesh, isti_triangle_view plan, ist_quad *quads);
+
+#endif

@@ -1,7 +1,19 @@
-add_library(isthmus_geometry mesh.c)
+add_library(isthmus_geometry
+    intersect.c mesh.c passes.c placement.c tree/frame.c tree/pack.c tree/split.c tree/tree.c tree/wide.c)
 add_library(isthmus::geometry ALIAS isthmus_geometry)
 target_link_libraries(isthmus_geometry PUBLIC isthmus)
 target_include_directories(isthmus_geometry PRIVATE .)
 ist_own_target(isthmus_geometry)
+
+foreach(stage float double exact)
+    ist_add_kernels(isthmus_geometry isti_${stage}_pass search/${stage}_pass.c)
+endforeach()
+
+# Only this file may use AVX2, and it runs only where the processor has it.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+    target_sources(isthmus_geometry PRIVATE wide_walk.c)
+    set_source_files_properties(wide_walk.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-fno-math-errno")
+    target_compile_definitions(isthmus_geometry PRIVATE ISTI_HAS_WIDE_WALK)
+endif()
 
 add_subdirectory(formats)

@@ -3,10 +3,19 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "base/float_mode.h"
+#include "placement.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+
+ist_status isti_check_alignment(const char *name, const void *data, ptrdiff_t stride, size_t size) {
+    if ((uintptr_t)data % size != 0 || stride % (ptrdiff_t)size != 0)
+        return ist_fail(IST_INVALID_ARGUMENT,
+                        "%s: the address %p and the stride %td must be multiples of %zu", name, data, stride,
+                        size);
+    return IST_OK;
+}
 
 ist_status isti_triples_check(const char *name, bool are_points, ist_triples *rows) {
     if (rows->count == 0)
@@ -20,11 +29,7 @@ ist_status isti_triples_check(const char *name, bool are_points, ist_triples *ro
         return ist_fail(IST_INVALID_ARGUMENT, "%s: the data of %" PRIu64 " rows is null", name, rows->count);
     if (rows->stride == 0)
         rows->stride = (ptrdiff_t)(3 * size);
-    if ((uintptr_t)rows->data % size != 0 || rows->stride % (ptrdiff_t)size != 0)
-        return ist_fail(IST_INVALID_ARGUMENT,
-                        "%s: the address %p and the stride %td must be multiples of %zu", name, rows->data,
-                        rows->stride, size);
-    return IST_OK;
+    return isti_check_alignment(name, rows->data, rows->stride, size);
 }
 
 static ist_status check_array(const char *name, bool are_points, uint64_t limit, ist_triples *rows) {
@@ -108,6 +113,7 @@ ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles, ist_mesh
     ist_mesh *mesh = isti_new(1, sizeof *mesh, "a mesh");
     if (!mesh)
         return IST_OUT_OF_MEMORY;
+    pthread_mutex_init(&mesh->lock, NULL);
     isti_float_mode previous = isti_float_mode_reset();
     ist_status status = fill_mesh(vertices, triangles, mesh);
     isti_float_mode_restore(previous);
@@ -121,6 +127,8 @@ ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles, ist_mesh
 void ist_mesh_release(ist_mesh *mesh) {
     if (!mesh)
         return;
+    isti_mesh_unplace(mesh);
+    pthread_mutex_destroy(&mesh->lock);
     free(mesh->vertices);
     free(mesh->triangles);
     free(mesh);

@@ -34,7 +34,10 @@ typedef struct isti_tree_view {
 } isti_tree_view;
 
 /* Each triangle's nine coordinates, in the mesh's order and padded to whole quads. */
-enum { ISTI_FLOAT_TRIANGLE_QUADS = 3, ISTI_DOUBLE_TRIANGLE_QUADS = 5 };
+enum {
+    ISTI_FLOAT_TRIANGLE_QUADS = 3,
+    ISTI_DOUBLE_TRIANGLE_QUADS = 5
+};
 
 typedef struct isti_triangle_view {
     IST_GLOBAL const ist_quad *quads;
@@ -61,7 +64,12 @@ enum {
     ISTI_COLUMNS
 };
 
-enum { ISTI_MODE_FIRST, ISTI_MODE_ANY, ISTI_MODE_COUNT, ISTI_MODES };
+enum {
+    ISTI_MODE_FIRST,
+    ISTI_MODE_ANY,
+    ISTI_MODE_COUNT,
+    ISTI_MODES
+};
 
 /* Segments, the triangles that they may meet, and where the answers go. */
 typedef struct isti_batch {
@@ -75,7 +83,10 @@ typedef struct isti_batch {
 
 /* The 32-bit words of scratch memory that the exact stage needs on each thread, if all coordinates are floats
  * and otherwise. exact.h derives them. */
-enum { ISTI_FLOAT_SCRATCH_WORDS = 7 * 27, ISTI_DOUBLE_SCRATCH_WORDS = 7 * 197 };
+enum {
+    ISTI_FLOAT_SCRATCH_WORDS = 7 * 27,
+    ISTI_DOUBLE_SCRATCH_WORDS = 7 * 197
+};
 
 /* Indices into a batch, with room for all of it. */
 typedef struct isti_list {

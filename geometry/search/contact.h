@@ -18,8 +18,17 @@ typedef struct contact {
     uint32_t zeros; /* the determinants that are zero, which every stage that finds the contact knows */
 } contact;
 
-enum { NO_CONTACT, CONTACT, UNDECIDED_CONTACT };
-enum { BEFORE = -1, SAME_POINT = 0, AFTER = 1, UNDECIDED_ORDER = 2 };
+enum {
+    NO_CONTACT,
+    CONTACT,
+    UNDECIDED_CONTACT
+};
+enum {
+    BEFORE = -1,
+    SAME_POINT = 0,
+    AFTER = 1,
+    UNDECIDED_ORDER = 2
+};
 
 /* Exceeds any underflow in a fraction. */
 #define LEAST_RADIUS 0x1p-100f
@@ -28,13 +37,14 @@ enum { BEFORE = -1, SAME_POINT = 0, AFTER = 1, UNDECIDED_ORDER = 2 };
  *
  *     |t' - t| = |T' - t D'| / |D'| <= (eT + t eD) / |D'| <= (eT + (|t'| + |t' - t|) eD) / |D'|,
  *
- * so with eD at most half of |D'|, |t' - t| <= 2 (eT + |t'| eD) / |D'|. As eD / |D'| is about ten roundings or
- * more, the slack in the bounds covers the rounding here. Returns false if the estimate tells nothing. */
+ * so with eD at most half of |D'|, |t' - t| <= 2 (eT + |t'| eD) / |D'|. As eD / |D'| is about ten roundings
+ * or more, the slack in the bounds covers the rounding here. Returns false if the estimate tells nothing. */
 IST_FN bool bound_fraction(const real_estimate *estimate, contact *found) {
     real inverse = 1 / estimate->denominator;
     real t = estimate->value[DET_T] * inverse;
     real relative_error = estimate->denominator_error * real_abs(inverse);
-    real radius = 2 * (estimate->error[DET_T] * real_abs(inverse) + real_abs(t) * relative_error) + LEAST_RADIUS;
+    real radius =
+        2 * (estimate->error[DET_T] * real_abs(inverse) + real_abs(t) * relative_error) + LEAST_RADIUS;
     bool is_bounded = relative_error < 0.5f && radius < 1;
     found->low = is_bounded ? t - radius : 0;
     found->high = is_bounded ? t + radius : 1;
@@ -42,7 +52,8 @@ IST_FN bool bound_fraction(const real_estimate *estimate, contact *found) {
 }
 
 #if STAGE == EXACT_STAGE
-IST_COLD_FN contact bound_fraction_exactly(points_double points, contact found, IST_GLOBAL uint32_t *scratch) {
+IST_COLD_FN contact bound_fraction_exactly(points_double points, contact found,
+                                           IST_GLOBAL uint32_t *scratch) {
     double shares[DETERMINANTS];
     exact_shares(&points, DET_T, DET_R, scratch, shares);
     double radius = shares[DET_T] * 0x1p-44 + LEAST_RADIUS;
@@ -80,8 +91,8 @@ IST_FN int32_t find_contact(const probe *query, int32_t triangle, bool needs_bou
 
 #if STAGE != FLOAT_STAGE
 
-/* Whether each corner that has weight in a contact is also a corner of the other triangle. The contact's point
- * then lies in that triangle too, and a triangle has at most one contact. */
+/* Whether each corner that has weight in a contact is also a corner of the other triangle. The contact's
+ * point then lies in that triangle too, and a triangle has at most one contact. */
 IST_FN bool lies_on_shared_corners(const points_double *own, uint32_t zeros, const points_double *other) {
     bool are_shared = true;
     for (int32_t corner = 0; corner < 3; corner++) {

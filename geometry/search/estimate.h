@@ -13,8 +13,22 @@
 
 #include <isthmus/prelude.h>
 
-enum { POINT_P, POINT_Q, POINT_A, POINT_B, POINT_C, POINTS };
-enum { DET_W, DET_U, DET_V, DET_T, DET_R, DETERMINANTS };
+enum {
+    POINT_P,
+    POINT_Q,
+    POINT_A,
+    POINT_B,
+    POINT_C,
+    POINTS
+};
+enum {
+    DET_W,
+    DET_U,
+    DET_V,
+    DET_T,
+    DET_R,
+    DETERMINANTS
+};
 
 #define FLOAT_INFINITY ist_float_from_bits(0x7f800000u)
 

@@ -12,7 +12,9 @@
 #include "integer.h"
 
 /* exact_determinant works in this many integers at the start of the scratch. */
-enum { WORKING_INTEGERS = 3 };
+enum {
+    WORKING_INTEGERS = 3
+};
 
 typedef struct lattice {
     int32_t unit[3]; /* the exponent of each axis's power of two */

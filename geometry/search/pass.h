@@ -25,7 +25,8 @@ IST_FN void answer_segment(const isti_pass *pass, int32_t mode, uint32_t item, I
 /* Only the device knows how long a list is, so a fixed number of workers share it. The float stage always
  * comes first, with a worker for each segment. */
 IST_FN void run_pass(const isti_pass *pass, int32_t mode, uint32_t worker) {
-    IST_GLOBAL uint32_t *scratch = STAGE == EXACT_STAGE ? pass->scratch + (uint64_t)worker * pass->scratch_words : 0;
+    IST_GLOBAL uint32_t *scratch =
+        STAGE == EXACT_STAGE ? pass->scratch + (uint64_t)worker * pass->scratch_words : 0;
     if (STAGE == FLOAT_STAGE) {
         answer_segment(pass, mode, worker, scratch);
         return;

@@ -1,5 +1,5 @@
-/* Where a contact lies. Everything here depends only on the five points and on which determinants are zero, so
- * every stage and every device gives the same bits. */
+/* Where a contact lies. Everything here depends only on the five points and on which determinants are zero,
+ * so every stage and every device gives the same bits. */
 #ifndef ISTI_SEARCH_POSITION_H
 #define ISTI_SEARCH_POSITION_H
 
@@ -35,8 +35,8 @@ IST_COLD_FN fractions exact_fractions(points_double points, IST_GLOBAL uint32_t 
     return where;
 }
 
-/* A contact at an end, on an edge or on a corner says so exactly. Returns false if this stage cannot reach the
- * promised accuracy, as at a graze. */
+/* A contact at an end, on an edge or on a corner says so exactly. Returns false if this stage cannot reach
+ * the promised accuracy, as at a graze. */
 IST_FN bool find_fractions(const points_double *points, uint32_t zeros, IST_GLOBAL uint32_t *scratch,
                            fractions *where) {
     if (!estimate_fractions(points, where)) {

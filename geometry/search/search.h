@@ -8,7 +8,9 @@
 
 #include "contact.h"
 
-enum { MOST_KEPT = STAGE == EXACT_STAGE ? 32 : 8 };
+enum {
+    MOST_KEPT = STAGE == EXACT_STAGE ? 32 : 8
+};
 
 typedef struct search {
     probe query;

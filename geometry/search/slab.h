@@ -1,5 +1,5 @@
-/* A segment as the box tests see it. They never lose a contact: if one at the fraction t lies in a box, then on
- * each axis, in float arithmetic, fused or not,
+/* A segment as the box tests see it. They never lose a contact: if one at the fraction t lies in a box, then
+ * on each axis, in float arithmetic, fused or not,
  *
  *     near plane * inverse + near_offset  <=  t  <=  far plane * inverse + far_offset.
  *

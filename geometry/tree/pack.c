@@ -60,9 +60,9 @@ void isti_nodes_pack(const isti_tree *tree, const isti_tree_view *plan, ist_quad
     for (size_t i = 0; i < 2 * (size_t)tree->node_count; i++) {
         isti_child child = isti_child_opened(tree->nodes[i / 2].children[i % 2]);
         if (plan->is_compact)
-            quads[i] = (ist_quad){compact_planes(&child, 0, zoom, bias[0]),
-                                  compact_planes(&child, 1, zoom, bias[1]),
-                                  compact_planes(&child, 2, zoom, bias[2]), (uint32_t)child.link};
+            quads[i] =
+                (ist_quad){compact_planes(&child, 0, zoom, bias[0]), compact_planes(&child, 1, zoom, bias[1]),
+                           compact_planes(&child, 2, zoom, bias[2]), (uint32_t)child.link};
         else
             memcpy(&quads[2 * i], &child, sizeof child);
     }

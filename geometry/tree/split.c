@@ -3,11 +3,12 @@
 
 #include "base/checked.h"
 
-enum { MOST_BINS = 32 };
+enum {
+    MOST_BINS = 32
+};
 
-static const isti_child empty_box = {.low = {INFINITY, INFINITY, INFINITY},
-                                     .link = ISTI_NO_LINK,
-                                     .high = {-INFINITY, -INFINITY, -INFINITY}};
+static const isti_child empty_box = {
+    .low = {INFINITY, INFINITY, INFINITY}, .link = ISTI_NO_LINK, .high = {-INFINITY, -INFINITY, -INFINITY}};
 
 typedef struct binning {
     int axis;

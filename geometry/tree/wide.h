@@ -4,14 +4,16 @@
 
 #include "tree/tree.h"
 
-enum { ISTI_WIDTH = 8 };
+enum {
+    ISTI_WIDTH = 8
+};
 
 /* An unused child has a box that nothing meets. */
 typedef struct isti_wide_node {
     _Alignas(64) float planes[3][2][ISTI_WIDTH]; /* by axis, then low or high */
     int32_t links[ISTI_WIDTH];
-    /* The children from far to near, a hex digit each from the right, for each octant of directions. An octant
-     * has a bit for each axis along which it falls. */
+    /* The children from far to near, a hex digit each from the right, for each octant of directions. An
+     * octant has a bit for each axis along which it falls. */
     uint32_t orders[8];
 } isti_wide_node;
 

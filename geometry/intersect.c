@@ -1,0 +1,157 @@
+/* Checks a query, and runs it through the pipeline a batch at a time. */
+#include "base/failure.h"
+#include "placement.h"
+#include "wide_walk.h"
+
+#include <isthmus/copy.h>
+#include <isthmus/intersect.h>
+
+#include <inttypes.h>
+
+_Static_assert((int)IST_INTERSECT_FIRST == ISTI_MODE_FIRST && (int)IST_INTERSECT_ANY == ISTI_MODE_ANY &&
+                   (int)IST_INTERSECT_COUNT == ISTI_MODE_COUNT,
+               "the kernels number the modes as the header does");
+
+enum {
+    EVERY_MODE = -1
+};
+
+typedef struct query {
+    const isti_placement *placement;
+    int mode;
+    isti_batch batch; /* without its columns and count */
+    ist_pipeline_array arrays[ISTI_COLUMNS];
+    size_t ends_offset; /* if not 0, the ends follow the starts by this, in the same array */
+} query;
+
+static ist_status add_segments(ist_triples starts, ist_triples ends, query *job) {
+    if (starts.count != ends.count)
+        return ist_fail(IST_INVALID_ARGUMENT, "there are %" PRIu64 " starts, but %" PRIu64 " ends",
+                        starts.count, ends.count);
+    IST_TRY(isti_triples_check("starts", true, &starts));
+    IST_TRY(isti_triples_check("ends", true, &ends));
+    size_t start_bytes = 3 * ist_scalar_size(starts.type);
+    size_t end_bytes = 3 * ist_scalar_size(ends.type);
+    job->batch.is_double[ISTI_STARTS] = starts.type == IST_FLOAT64;
+    job->batch.is_double[ISTI_ENDS] = ends.type == IST_FLOAT64;
+    job->arrays[ISTI_STARTS] =
+        (ist_pipeline_array){{(void *)starts.data, starts.stride}, start_bytes, IST_READ};
+    /* Rows of six numbers travel whole, which is much faster than picking out their halves. */
+    if (starts.type == ends.type && starts.stride == ends.stride &&
+        (uintptr_t)ends.data == (uintptr_t)starts.data + start_bytes) {
+        job->ends_offset = start_bytes;
+        job->arrays[ISTI_STARTS].item_bytes += end_bytes;
+    } else {
+        job->arrays[ISTI_ENDS] = (ist_pipeline_array){{(void *)ends.data, ends.stride}, end_bytes, IST_READ};
+    }
+    return IST_OK;
+}
+
+static ist_status add_outputs(const ist_intersect_outputs *outputs, query *job) {
+    static const char *const mode_names[ISTI_MODES] = {"first", "any", "count"};
+    const struct {
+        const char *name;
+        ist_strided items;
+        size_t number_bytes, numbers;
+        int column, mode;
+    } table[] = {{"hit", outputs->hit, 1, 1, ISTI_HIT, EVERY_MODE},
+                 {"count", outputs->count, 8, 1, ISTI_COUNT, ISTI_MODE_COUNT},
+                 {"triangle", outputs->triangle, 4, 1, ISTI_TRIANGLE, ISTI_MODE_FIRST},
+                 {"t", outputs->t, 8, 1, ISTI_T, ISTI_MODE_FIRST},
+                 {"distance", outputs->distance, 8, 1, ISTI_DISTANCE, ISTI_MODE_FIRST},
+                 {"point", outputs->point, 8, 3, ISTI_POINT, ISTI_MODE_FIRST},
+                 {"u", outputs->u, 8, 1, ISTI_U, ISTI_MODE_FIRST},
+                 {"v", outputs->v, 8, 1, ISTI_V, ISTI_MODE_FIRST}};
+    for (size_t k = 0; k < ISTI_LENGTH(table); k++) {
+        ist_strided items = table[k].items;
+        size_t size = table[k].number_bytes;
+        if (!items.data)
+            continue;
+        if (table[k].mode != EVERY_MODE && table[k].mode != job->mode)
+            return ist_fail(IST_INVALID_ARGUMENT,
+                            "the output '%s' belongs to the mode %s, but the mode is %s", table[k].name,
+                            mode_names[table[k].mode], mode_names[job->mode]);
+        IST_TRY(isti_check_alignment(table[k].name, items.data, items.stride, size));
+        job->arrays[table[k].column] = (ist_pipeline_array){items, size * table[k].numbers, IST_OVERWRITE};
+        job->batch.wants_position |= table[k].column >= ISTI_T;
+    }
+    return IST_OK;
+}
+
+static ist_status choose_device(const ist_intersect_options *options, const void *starts, ist_device **out) {
+    *out = options->device ? options->device : options->stream ? ist_stream_device(options->stream) : NULL;
+    if (*out)
+        return IST_OK;
+    ist_space space = ist_space_of(starts);
+    *out = space.device;
+    return space.kind == IST_MEMORY_HOST ? ist_device_get(NULL, out) : IST_OK;
+}
+
+static ist_status answer_chunk(void *context, const ist_chunk *chunk) {
+    const query *job = context;
+    const isti_placement *placement = job->placement;
+    isti_batch batch = job->batch;
+    batch.count = (uint32_t)chunk->count;
+    for (int k = 0; k < ISTI_COLUMNS; k++)
+        batch.columns[k] = (isti_column){chunk->arrays[k].data, chunk->arrays[k].stride};
+    if (job->ends_offset) {
+        batch.columns[ISTI_ENDS] = batch.columns[ISTI_STARTS];
+        batch.columns[ISTI_ENDS].data += job->ends_offset;
+    }
+#ifdef ISTI_HAS_WIDE_WALK
+    if (placement->is_wide)
+        return isti_wide_walk(&placement->wide, job->mode, &batch);
+#endif
+    return isti_passes_run(&placement->passes, job->mode, &batch, placement->resource, chunk->stream);
+}
+
+static ist_status run_query(query *job, uint64_t count, const ist_intersect_options *options) {
+    ist_pipeline_options pipeline = {.stream = options->stream,
+                                     .threads = options->threads,
+                                     .max_chunk_items = ISTI_MAX_BATCH,
+                                     .progress = options->progress,
+                                     .progress_context = options->progress_context};
+    return ist_pipeline_run(job->placement->device, job->arrays, ISTI_COLUMNS, count, answer_chunk, job,
+                            &pipeline);
+}
+
+/* The counter lies where the kernels can add to it. */
+static ist_status run_query_counting(query *job, uint64_t count, const ist_intersect_options *options,
+                                     uint64_t *non_finite) {
+    ist_resource *resource = job->placement->resource;
+    ist_stream *stream = job->placement->device == ist_device_cpu() ? NULL : options->stream;
+    void *counter = NULL;
+    IST_TRY(ist_allocate(resource, sizeof *non_finite, 0, stream, &counter));
+    job->batch.non_finite = counter;
+    ist_status status = ist_fill(0, sizeof *non_finite, stream, counter);
+    if (status == IST_OK)
+        status = run_query(job, count, options);
+    if (status == IST_OK)
+        status = ist_copy(counter, sizeof *non_finite, stream, non_finite);
+    ist_deallocate(resource, counter, sizeof *non_finite, stream);
+    return status;
+}
+
+ist_status ist_mesh_intersect(ist_mesh *mesh, ist_triples starts, ist_triples ends,
+                              const ist_intersect_options *options, const ist_intersect_outputs *outputs,
+                              ist_intersect_summary *summary) {
+    static const ist_intersect_options defaults;
+    ISTI_REQUIRE(mesh);
+    ISTI_REQUIRE(outputs);
+    options = options ? options : &defaults;
+    IST_TRY(ISTI_CHECK_RESERVED(options, ist_intersect_options));
+    IST_TRY(ISTI_CHECK_RESERVED(outputs, ist_intersect_outputs));
+    if ((unsigned)options->mode >= ISTI_MODES)
+        return ist_fail(IST_INVALID_ARGUMENT, "%d is not a mode of intersection", (int)options->mode);
+    query job = {.mode = (int)options->mode};
+    IST_TRY(add_segments(starts, ends, &job));
+    IST_TRY(add_outputs(outputs, &job));
+    ist_device *device = NULL;
+    IST_TRY(choose_device(options, starts.data, &device));
+    IST_TRY(isti_mesh_place(mesh, device, options->threads, &job.placement));
+    job.batch.triangles = job.placement->triangles;
+    if (!summary)
+        return run_query(&job, starts.count, options);
+    *summary = (ist_intersect_summary){.device = device};
+    return run_query_counting(&job, starts.count, options, &summary->non_finite);
+}

@@ -1,0 +1,117 @@
+#include "placement.h"
+
+#include "base/checked.h"
+#include "base/failure.h"
+#include "base/float_mode.h"
+#include "tree/pack.h"
+#include "wide_walk.h"
+
+#include <isthmus/copy.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool uses_wide_walk(const ist_device *device) {
+#ifdef ISTI_HAS_WIDE_WALK
+    const char *setting = getenv("ISTHMUS_AVX2");
+    return device == ist_device_cpu() && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           !(setting && strcmp(setting, "0") == 0);
+#else
+    (void)device;
+    return false;
+#endif
+}
+
+static void release_placement(isti_placement *placement) {
+    if (placement->quads)
+        ist_deallocate(placement->resource, placement->quads, placement->bytes, NULL);
+    ist_resource_release(placement->resource);
+    isti_passes_release(&placement->passes);
+    free(placement->wide.nodes);
+    free(placement);
+}
+
+static ist_status upload(const ist_quad *packed, size_t count, isti_placement *placement) {
+    placement->bytes = count * sizeof *packed;
+    void *block = NULL;
+    IST_TRY(ist_resource_default((ist_space){placement->device, IST_MEMORY_DEVICE}, &placement->resource));
+    IST_TRY(ist_allocate(placement->resource, placement->bytes, 0, NULL, &block));
+    placement->quads = block;
+    IST_TRY(ist_copy(packed, placement->bytes, NULL, block));
+    return ist_stream_wait(ist_stream_default(placement->device));
+}
+
+static ist_status fill_placement(const ist_mesh *mesh, isti_placement *placement) {
+    isti_tree_view *tree = &placement->passes.tree;
+    size_t node_quads = 0;
+    if (placement->is_wide) {
+        IST_TRY(isti_wide_tree_build(mesh->tree, &placement->wide));
+    } else {
+        IST_TRY(isti_passes_load(placement->device, &placement->passes));
+        *tree = isti_nodes_plan(mesh->tree);
+        node_quads = isti_nodes_quads(mesh->tree, tree);
+    }
+    placement->triangles = isti_triangles_plan(mesh);
+    /* A spare quad gives an empty mesh an address. */
+    size_t count = node_quads + isti_triangles_quads(mesh, placement->triangles) + 1;
+    ist_quad *packed = isti_new(count, sizeof *packed, "packing a mesh");
+    if (!packed)
+        return IST_OUT_OF_MEMORY;
+    if (node_quads)
+        isti_nodes_pack(mesh->tree, tree, packed);
+    isti_triangles_pack(mesh, placement->triangles, packed + node_quads);
+    ist_status status = upload(packed, count, placement);
+    free(packed);
+    if (status != IST_OK)
+        return ist_fail(status, "placing a mesh of %u triangles on %s: %s", mesh->triangle_count,
+                        ist_device_name(placement->device), ist_last_error());
+    tree->nodes = placement->quads;
+    placement->triangles.quads = placement->quads + node_quads;
+    return IST_OK;
+}
+
+static ist_status find_or_make(ist_mesh *mesh, ist_device *device, uint32_t threads,
+                               const isti_placement **out) {
+    for (*out = mesh->placements; *out; *out = (*out)->next)
+        if ((*out)->device == device)
+            return IST_OK;
+    if (!mesh->tree)
+        IST_TRY(isti_tree_build(mesh, threads, &mesh->tree));
+    isti_placement *placement = isti_new(1, sizeof *placement, "a mesh's placement");
+    if (!placement)
+        return IST_OUT_OF_MEMORY;
+    *placement =
+        (isti_placement){.next = mesh->placements, .device = device, .is_wide = uses_wide_walk(device)};
+    ist_status status = fill_placement(mesh, placement);
+    if (status == IST_OK)
+        *out = mesh->placements = placement;
+    else
+        release_placement(placement);
+    return status;
+}
+
+ist_status isti_mesh_place(ist_mesh *mesh, ist_device *device, uint32_t threads, const isti_placement **out) {
+    isti_float_mode previous = isti_float_mode_reset();
+    pthread_mutex_lock(&mesh->lock);
+    ist_status status = find_or_make(mesh, device, threads, out);
+    pthread_mutex_unlock(&mesh->lock);
+    isti_float_mode_restore(previous);
+    return status;
+}
+
+void isti_mesh_unplace(ist_mesh *mesh) {
+    while (mesh->placements) {
+        isti_placement *placement = mesh->placements;
+        mesh->placements = placement->next;
+        release_placement(placement);
+    }
+    isti_tree_release(mesh->tree);
+}
+
+ist_status ist_mesh_prepare(ist_mesh *mesh, ist_device *device) {
+    ISTI_REQUIRE(mesh);
+    if (!device)
+        IST_TRY(ist_device_get(NULL, &device));
+    const isti_placement *placement = NULL;
+    return isti_mesh_place(mesh, device, 0, &placement);
+}

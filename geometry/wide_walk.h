@@ -1,0 +1,10 @@
+/* Answers a batch on the calling thread, with AVX2 and FMA. */
+#ifndef ISTI_GEOMETRY_WIDE_WALK_H
+#define ISTI_GEOMETRY_WIDE_WALK_H
+
+#include "tree/wide.h"
+
+/* It exists only where ISTI_HAS_WIDE_WALK is defined, and the processor must have both extensions. */
+ist_status isti_wide_walk(const isti_wide_tree *tree, int mode, const isti_batch *batch);
+
+#endif

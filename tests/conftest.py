@@ -11,11 +11,20 @@ ROOT = Path(__file__).parent.parent
 def pytest_addoption(parser):
     parser.addoption("--build", default=ROOT / "build", help="the build folder under test")
     parser.addoption("--devices", default="cpu,emu", help="the devices to test, separated by commas")
+    parser.addoption("--seeds", default=1, type=int, help="how many seeds each property test tries")
+    parser.addoption("--full-size", action="store_true", help="run the workloads with 10 million segments")
 
 
 def pytest_generate_tests(metafunc):
     if "device" in metafunc.fixturenames:
         metafunc.parametrize("device", metafunc.config.getoption("devices").split(","))
+    if "seed" in metafunc.fixturenames:
+        metafunc.parametrize("seed", range(metafunc.config.getoption("seeds")))
+
+
+@pytest.fixture(scope="session")
+def full_size(request):
+    return request.config.getoption("full_size")
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,150 @@
+/* Wrong calls, and a device that is small or fails. */
+#include "check.h"
+#include "scene.h"
+
+#include <isthmus/isthmus.h>
+
+#include <math.h>
+
+static ist_device *emu;
+
+static ist_emu_counters counters(void) {
+    ist_emu_counters now;
+    CHECK_OK(ist_emu_count(emu, &now));
+    return now;
+}
+
+static void empty_the_pools(void) {
+    for (int kind = IST_MEMORY_DEVICE; kind <= IST_MEMORY_PINNED; kind++) {
+        ist_resource *pool = NULL;
+        CHECK_OK(ist_resource_default((ist_space){emu, (ist_memory_kind)kind}, &pool));
+        CHECK_OK(ist_resource_trim(pool, 0));
+        ist_resource_release(pool);
+    }
+}
+
+static void a_bad_mesh_is_refused_with_the_place(void) {
+    double vertices[3][3] = {{0}, {1}, {0, 1}};
+    int64_t triangle[3] = {0, 1, 3};
+    ist_triples points = {vertices, IST_FLOAT64, 3};
+    ist_triples indices = {triangle, IST_INT64, 1};
+    ist_mesh *mesh = NULL;
+    CHECK_FAILS(ist_mesh_create(points, indices, &mesh), IST_BAD_DATA, "triangle 0 uses vertex 3");
+    triangle[2] = -1;
+    CHECK_FAILS(ist_mesh_create(points, indices, &mesh), IST_BAD_DATA, "uses vertex -1");
+    CHECK_FAILS(ist_mesh_create(points, points, &mesh), IST_INVALID_ARGUMENT, "an integer type");
+    vertices[1][2] = NAN;
+    CHECK_FAILS(ist_mesh_create(points, indices, &mesh), IST_BAD_DATA, "vertex 1 is not finite: its z");
+    indices.count = IST_MESH_MAX_TRIANGLES + (uint64_t)1;
+    CHECK_FAILS(ist_mesh_create(points, indices, &mesh), IST_OVER_LIMIT, "limit of 2000000000");
+}
+
+static void a_bad_query_is_refused_with_the_cause(void) {
+    ist_mesh *mesh = create_sheets(1);
+    double row[8] = {0};
+    ist_intersect_options options = {.device = emu};
+    ist_intersect_outputs none = {0};
+    ist_triples one = {row, IST_FLOAT64, 1};
+    CHECK_FAILS(ist_mesh_intersect(mesh, one, (ist_triples){row, IST_FLOAT64, 2}, &options, &none, NULL),
+                IST_INVALID_ARGUMENT, "1 starts, but 2 ends");
+    CHECK_FAILS(ist_mesh_intersect(mesh, one, (ist_triples){row, IST_INT64, 1}, &options, &none, NULL),
+                IST_INVALID_ARGUMENT, "ends: the type is int64");
+    CHECK_FAILS(ist_mesh_intersect(mesh, (ist_triples){NULL, IST_FLOAT64, 1}, one, &options, &none, NULL),
+                IST_INVALID_ARGUMENT, "starts: the data");
+    CHECK_FAILS(ist_mesh_intersect(mesh, one, one, &options, NULL, NULL), IST_INVALID_ARGUMENT,
+                "'outputs' is null");
+    CHECK_FAILS(query_rows(mesh, row, IST_FLOAT64, 1, options, (ist_intersect_outputs){.count = {&row[7]}}),
+                IST_INVALID_ARGUMENT, "'count' belongs to the mode count, but the mode is first");
+    CHECK_FAILS(
+        query_rows(mesh, row, IST_FLOAT64, 1, options, (ist_intersect_outputs){.t = {(char *)row + 4}}),
+        IST_INVALID_ARGUMENT, "multiples of 8");
+    CHECK_FAILS(query_rows(mesh, row, IST_FLOAT64, 1, (ist_intersect_options){(ist_intersect_mode)3}, none),
+                IST_INVALID_ARGUMENT, "3 is not a mode");
+    options.reserved[10] = 1;
+    CHECK_FAILS(query_rows(mesh, row, IST_FLOAT64, 1, options, none), IST_INVALID_ARGUMENT, "reserved");
+    ist_mesh_release(mesh);
+}
+
+static void data_on_a_device_chooses_it_and_only_the_mesh_travels_once(void) {
+    enum {
+        COUNT = 100,
+        BYTES = 24 * COUNT
+    };
+    ist_mesh *mesh = create_sheets(1);
+    ist_resource *pool = NULL;
+    void *rows = create_segments(IST_FLOAT32, 1, COUNT);
+    void *there = NULL;
+    CHECK_OK(ist_resource_default((ist_space){emu, IST_MEMORY_DEVICE}, &pool));
+    CHECK_OK(ist_allocate(pool, BYTES + COUNT, 0, NULL, &there));
+    CHECK_OK(ist_copy(rows, BYTES, NULL, there));
+    ist_emu_counters before = counters();
+    for (int repeat = 0; repeat < 3; repeat++)
+        CHECK_OK(query_rows(mesh, there, IST_FLOAT32, COUNT, (ist_intersect_options){0},
+                            (ist_intersect_outputs){.hit = {(char *)there + BYTES}}));
+    CHECK(counters().launches > before.launches);
+    CHECK_EQUAL(counters().uploads, before.uploads + 1);
+    CHECK_EQUAL(counters().downloads, before.downloads);
+    ist_deallocate(pool, there, BYTES + COUNT, NULL);
+    ist_resource_release(pool);
+    ist_mesh_release(mesh);
+    free(rows);
+}
+
+static void segments_larger_than_the_device_stream_through(void) {
+    enum {
+        CAPACITY = 1 << 20,
+        COUNT = 4 * CAPACITY / 24
+    };
+    empty_the_pools();
+    CHECK_OK(ist_emu_configure(emu, &(ist_emu_options){.capacity_bytes = CAPACITY}));
+    ist_mesh *mesh = create_sheets(1);
+    CHECK_OK(count_and_check(mesh, COUNT, (ist_intersect_options){.device = emu}));
+    ist_mesh_release(mesh);
+    CHECK_OK(ist_emu_configure(emu, NULL));
+}
+
+static void a_mesh_larger_than_the_device_is_refused(void) {
+    empty_the_pools();
+    CHECK_OK(ist_emu_configure(emu, &(ist_emu_options){.capacity_bytes = 1024}));
+    ist_mesh *mesh = create_sheets(1);
+    CHECK_FAILS(ist_mesh_prepare(mesh, emu), IST_OUT_OF_MEMORY, "a mesh of 80 triangles on emu:0");
+    CHECK_OK(ist_emu_configure(emu, NULL));
+    CHECK_OK(ist_mesh_prepare(mesh, emu));
+    ist_mesh_release(mesh);
+}
+
+/* Each run ends in the right answers or an error, and the same mesh then works. */
+static int count_failures(bool fails_copy) {
+    int failures = 0;
+    for (uint64_t nth = 1; nth <= 12; nth++) {
+        ist_mesh *mesh = create_sheets(1);
+        ist_intersect_options options = {.device = emu};
+        CHECK_OK(ist_emu_configure(emu, &(ist_emu_options){.seed = nth,
+                                                           .fail_allocation = fails_copy ? 0 : nth,
+                                                           .fail_copy = fails_copy ? nth : 0}));
+        failures += count_and_check(mesh, 500, options) != IST_OK;
+        CHECK_OK(ist_emu_configure(emu, NULL));
+        CHECK_OK(count_and_check(mesh, 500, options));
+        ist_mesh_release(mesh);
+        empty_the_pools();
+        CHECK_EQUAL(counters().held_bytes, 0);
+    }
+    return failures;
+}
+
+static void a_failing_allocation_or_copy_leaks_nothing(void) {
+    empty_the_pools();
+    CHECK(count_failures(false) < 12);
+    CHECK(count_failures(true) >= 3);
+}
+
+int main(void) {
+    CHECK_OK(ist_device_get("emu", &emu));
+    RUN(a_bad_mesh_is_refused_with_the_place);
+    RUN(a_bad_query_is_refused_with_the_cause);
+    RUN(data_on_a_device_chooses_it_and_only_the_mesh_travels_once);
+    RUN(segments_larger_than_the_device_stream_through);
+    RUN(a_mesh_larger_than_the_device_is_refused);
+    RUN(a_failing_allocation_or_copy_leaks_nothing);
+    return 0;
+}

@@ -27,9 +27,10 @@ ist_status isti_check_end(isti_input *input, bool is_binary) {
 static const isti_mesh_format *choose_format(const char *path, isti_span start) {
     const isti_mesh_format *named = NULL, *recognized = NULL;
     for (size_t i = 0; i < ISTI_LENGTH(formats); i++) {
-        if (isti_has_extension(path, formats[i]->extension))
+        bool is_named = isti_has_extension(path, formats[i]->extension);
+        if (is_named)
             named = formats[i];
-        if ((!recognized || named == formats[i]) && formats[i]->recognize(start))
+        if ((!recognized || is_named) && formats[i]->recognize(start))
             recognized = formats[i];
     }
     return recognized ? recognized : named;

@@ -11,6 +11,9 @@
  * infinity in any case. The result is the nearest double, and an infinity past the largest. */
 ISTI_API bool isti_parse_double(const char *text, size_t length, char decimal_mark, double *out);
 
+/* Reads the decimal number that the text begins with, and returns its end; null if there is none. */
+const char *isti_scan_double(const char *text, const char *end, char decimal_mark, double *out);
+
 /* Reads all of the `length` bytes as digits with an optional sign; false too if they pass INT64_MAX. */
 ISTI_API bool isti_parse_integer(const char *text, size_t length, int64_t *out);
 

@@ -59,23 +59,20 @@ static bool take_sign(const char **text, const char *end) {
     return is_negative;
 }
 
-static bool add_exponent(const char *text, const char *end, int64_t *power) {
+/* Returns the end of the exponent that follows an 'e'; null if it has no digits. */
+static const char *add_exponent(const char *text, const char *end, int64_t *power) {
     const int64_t beyond_any_text = INT64_MAX / 100;
     bool is_negative = take_sign(&text, end);
-    if (text == end)
-        return false;
+    const char *digits = text;
     int64_t exponent = 0;
-    for (; text < end; text++) {
-        if (!isti_is_digit(*text))
-            return false;
+    for (; text < end && isti_is_digit(*text); text++)
         if (exponent < beyond_any_text)
             exponent = exponent * 10 + (*text - '0');
-    }
     *power += is_negative ? -exponent : exponent;
-    return true;
+    return text > digits ? text : NULL;
 }
 
-static bool scan_decimal(const char *text, const char *end, char mark, decimal *number) {
+static const char *scan_decimal(const char *text, const char *end, char mark, decimal *number) {
     *number = (decimal){.begin = text};
     text = take_digits(text, end, &number->digits);
     number->digit_count = (size_t)(text - number->begin);
@@ -87,8 +84,8 @@ static bool scan_decimal(const char *text, const char *end, char mark, decimal *
     }
     number->end = text;
     if (number->digit_count == 0)
-        return false;
-    return text == end || (isti_lower(*text) == 'e' && add_exponent(text + 1, end, &number->power));
+        return NULL;
+    return text < end && isti_lower(*text) == 'e' ? add_exponent(text + 1, end, &number->power) : text;
 }
 
 /* Rounds digits * 10^power, unless it is subnormal, out of range or all but halfway between two doubles.
@@ -164,27 +161,30 @@ static double round_slowly(const decimal *number) {
     return value;
 }
 
+const char *isti_scan_double(const char *text, const char *end, char decimal_mark, double *out) {
+    bool is_negative = take_sign(&text, end);
+    decimal number;
+    const char *stop = scan_decimal(text, end, decimal_mark, &number);
+    if (!stop)
+        return NULL;
+    double value = 0;
+    bool is_rounded = number.digit_count <= WORD_DIGITS ? round_quickly(number.digits, number.power, &value)
+                                                        : round_long_number(&number, &value);
+    if (!is_rounded)
+        value = round_slowly(&number);
+    *out = is_negative ? -value : value;
+    return stop;
+}
+
 bool isti_parse_double(const char *text, size_t length, char decimal_mark, double *out) {
-    const char *end = text + length;
+    const char *end = text + length, *stop = isti_scan_double(text, end, decimal_mark, out);
+    if (stop)
+        return stop == end;
     bool is_negative = take_sign(&text, end);
     length = (size_t)(end - text);
-    decimal number;
-    double value = 0;
-    if (scan_decimal(text, end, decimal_mark, &number)) {
-        bool is_rounded = number.digit_count <= WORD_DIGITS
-                              ? round_quickly(number.digits, number.power, &value)
-                              : round_long_number(&number, &value);
-        if (!is_rounded)
-            value = round_slowly(&number);
-    } else if (isti_spells(text, length, "inf") || isti_spells(text, length, "infinity")) {
-        value = INFINITY;
-    } else if (isti_spells(text, length, "nan")) {
-        value = NAN;
-    } else {
-        return false;
-    }
-    *out = is_negative ? -value : value;
-    return true;
+    bool is_nan = isti_spells(text, length, "nan");
+    *out = is_nan ? NAN : is_negative ? -INFINITY : INFINITY;
+    return is_nan || isti_spells(text, length, "inf") || isti_spells(text, length, "infinity");
 }
 
 bool isti_parse_integer(const char *text, size_t length, int64_t *out) {

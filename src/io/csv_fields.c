@@ -1,6 +1,7 @@
 #include "io/csv_fields.h"
 
 #include "base/ascii.h"
+#include "base/number.h"
 
 static const char no_break_space[] = "\xc2\xa0";
 
@@ -54,6 +55,10 @@ static const char *find_closing_quote(const char *text, const char *end) {
     }
 }
 
+static isti_span after_field(const char *stop, const char *end) {
+    return stop < end ? (isti_span){stop + 1, (size_t)(end - stop - 1)} : (isti_span){0};
+}
+
 bool isti_csv_next_field(isti_csv_cursor *cursor, isti_span *field) {
     if (!cursor->rest.text)
         return false;
@@ -76,6 +81,20 @@ bool isti_csv_next_field(isti_csv_cursor *cursor, isti_span *field) {
         return false;
     }
     *field = trim((isti_span){text, (size_t)((quote ? quote : stop) - text)});
-    cursor->rest = stop < end ? (isti_span){stop + 1, (size_t)(end - stop - 1)} : (isti_span){0};
+    cursor->rest = after_field(stop, end);
     return true;
+}
+
+/* Most numbers stand bare between delimiters, and then one pass finds both their value and their end. */
+bool isti_csv_next_number(isti_csv_cursor *cursor, char mark, double *out) {
+    if (cursor->rest.text && mark != cursor->delimiter) {
+        const char *end = cursor->rest.text + cursor->rest.length;
+        const char *stop = isti_scan_double(cursor->rest.text, end, mark, out);
+        if (stop && (stop == end || *stop == cursor->delimiter)) {
+            cursor->rest = after_field(stop, end);
+            return true;
+        }
+    }
+    isti_span field;
+    return isti_csv_next_field(cursor, &field) && isti_parse_double(field.text, field.length, mark, out);
 }

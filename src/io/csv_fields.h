@@ -25,6 +25,9 @@ typedef struct isti_csv_cursor {
  * after the last one, and at a fault. */
 bool isti_csv_next_field(isti_csv_cursor *cursor, isti_span *field);
 
+/* Reads the next field, if it is a plain number with that decimal mark. After a false the cursor is spent. */
+bool isti_csv_next_number(isti_csv_cursor *cursor, char mark, double *out);
+
 /* Removes outer blanks, no-break spaces and control characters. */
 isti_span isti_csv_trim(isti_span text);
 

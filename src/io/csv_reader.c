@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "io/csv_fields.h"
+#include "io/csv_plain.h"
 
 /* Past this, a quoted field is taken to be a quote that was never closed. */
 enum {
@@ -14,9 +15,11 @@ typedef struct record {
     isti_csv_fault fault;
 } record;
 
-ist_status isti_csv_reader_begin(isti_input *input, const isti_wanted_columns *wanted,
+ist_status isti_csv_reader_begin(isti_input *input, const isti_wanted_columns *wanted, uint32_t threads,
                                  isti_csv_reader *reader) {
-    *reader = (isti_csv_reader){.input = input, .wanted = wanted};
+    reader->input = input;
+    reader->wanted = wanted;
+    reader->threads = threads;
     IST_TRY(isti_input_begin_text(input));
     IST_TRY(isti_csv_find_layout(input, wanted, &reader->layout, &reader->line));
     reader->marks.usual = reader->layout.delimiter == ';' ? ',' : '.';
@@ -110,6 +113,7 @@ ist_status isti_csv_reader_read(isti_csv_reader *reader, size_t capacity, double
                      !isti_csv_repeats_header(&reader->layout, reader->wanted, reader->line))
                 return status;
         }
+        IST_TRY(isti_csv_read_plain_rows(reader, capacity, rows, count));
         IST_TRY(isti_input_line(reader->input, &reader->line));
     }
     return reader->line.text ? IST_OK : isti_csv_check_marks(reader->input, &reader->marks);

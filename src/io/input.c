@@ -242,6 +242,30 @@ ist_status isti_input_line(isti_input *input, isti_span *line) {
     return finish_line(input, 0, line);
 }
 
+static const char *after_ending(isti_span line) {
+    const char *ending = line.text + line.length;
+    return ending + 1 + (ending[0] == '\r' && ending[1] == '\n');
+}
+
+ist_status isti_input_peek_lines(isti_input *input, size_t most, isti_span *lines, size_t *count) {
+    const size_t usual_line_bytes = 128;
+    IST_TRY(fill(input, most * usual_line_bytes));
+    const char *text = input->buffer + input->begin;
+    for (*count = 0; *count < most; text = after_ending(lines[(*count)++])) {
+        size_t length = strcspn(text, "\r\n");
+        if (text[length] == '\0' || text[length + 1] == '\0') /* an LF may yet follow a CR */
+            break;
+        lines[*count] = (isti_span){text, length};
+    }
+    return IST_OK;
+}
+
+void isti_input_skip_lines(isti_input *input, const isti_span *lines, size_t count) {
+    input->line += count;
+    if (count > 0)
+        input->begin = (size_t)(after_ending(lines[count - 1]) - input->buffer);
+}
+
 ist_status isti_input_extend_line(isti_input *input, isti_span *line) {
     size_t length = input->begin - input->line_begin;
     input->begin = input->line_begin;

@@ -67,6 +67,13 @@ ISTI_API ist_status isti_input_begin_text(isti_input *input);
  * end its text is null. A NUL byte is an error. */
 ISTI_API ist_status isti_input_line(isti_input *input, isti_span *line);
 
+/* Shows up to `most` of the next lines without consuming them. It gives only those that are whole and near,
+ * so it may give none even before the end. */
+ist_status isti_input_peek_lines(isti_input *input, size_t most, isti_span *lines, size_t *count);
+
+/* Consumes the first `count` of the lines that were just shown. */
+void isti_input_skip_lines(isti_input *input, const isti_span *lines, size_t count);
+
 /* Straight after a line: gives it again with the next one attached, and the ending between them. If there is
  * no next one, the text is null. */
 ISTI_API ist_status isti_input_extend_line(isti_input *input, isti_span *line);

@@ -30,7 +30,8 @@ static ist_status refuse_other_formats(const isti_input *input, isti_span start)
     return IST_OK;
 }
 
-static ist_status begin(const char *path, const isti_wanted_columns *wanted, isti_table_reader *reader) {
+static ist_status begin(const char *path, const isti_wanted_columns *wanted, uint32_t threads,
+                        isti_table_reader *reader) {
     isti_input *input = &reader->input;
     IST_TRY(isti_input_open(path, input));
     isti_span start = {0};
@@ -38,15 +39,15 @@ static ist_status begin(const char *path, const isti_wanted_columns *wanted, ist
     IST_TRY(refuse_other_formats(input, start));
     reader->is_npy = isti_span_has_prefix(start, ISTI_NPY_MAGIC) || isti_has_extension(input->name, ".npy");
     return reader->is_npy ? isti_npy_reader_begin(input, wanted->count, &reader->npy)
-                          : isti_csv_reader_begin(input, wanted, &reader->csv);
+                          : isti_csv_reader_begin(input, wanted, threads, &reader->csv);
 }
 
-ist_status isti_table_reader_open(const char *path, const isti_wanted_columns *wanted,
+ist_status isti_table_reader_open(const char *path, const isti_wanted_columns *wanted, uint32_t threads,
                                   isti_table_reader **out) {
     isti_table_reader *reader = isti_new(1, sizeof *reader, "a table's reader");
     if (!reader)
         return IST_OUT_OF_MEMORY;
-    ist_status status = begin(path, wanted, reader);
+    ist_status status = begin(path, wanted, threads, reader);
     if (status == IST_OK)
         *out = reader;
     else

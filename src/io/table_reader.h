@@ -23,10 +23,10 @@ typedef struct isti_wanted_columns {
 
 typedef struct isti_table_reader isti_table_reader;
 
-/* Reads the header. The contents decide the format. A null path is standard input. Both arguments must
- * outlive the reader. */
+/* Reads the header. The contents decide the format. A null path is standard input. The path and the columns
+ * must outlive the reader. `threads` is the most to use; 0 chooses. */
 ISTI_API ist_status isti_table_reader_open(const char *path, const isti_wanted_columns *wanted,
-                                           isti_table_reader **out);
+                                           uint32_t threads, isti_table_reader **out);
 
 /* Null is ignored. */
 ISTI_API void isti_table_reader_close(isti_table_reader *reader);

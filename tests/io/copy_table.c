@@ -40,7 +40,7 @@ int main(int count, char **paths) {
     bool is_copied = isti_table_format_of(paths[count - 1], &format) == IST_OK &&
                      isti_output_open(paths[count - 1], &output) == IST_OK &&
                      isti_table_writer_create(output, format, columns, COLUMNS, 0, &writer) == IST_OK &&
-                     isti_table_reader_open(count > 2 ? paths[1] : NULL, &wanted, &reader) == IST_OK &&
+                     isti_table_reader_open(count > 2 ? paths[1] : NULL, &wanted, 0, &reader) == IST_OK &&
                      copy_rows(reader, writer) == IST_OK;
     if (!is_copied)
         fprintf(stderr, "%s\n", ist_last_error());

@@ -139,6 +139,19 @@ def test_a_damaged_file_gives_rows_or_one_line(copier):
             assert (result.returncode, len(result.stderr.splitlines())) in [(0, 0), (1, 1)]
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_rare_odd_lines_in_a_long_file_keep_the_rows_and_the_line_numbers(copier, ending):
+    rows = np.arange(120_000).reshape(-1, 6) / 4
+    lines = ["note," + HEADER.strip(), *("a," + ",".join(map(str, row)) for row in rows.tolist())]
+    lines[3000] = '"two\nb,1,2,3,4,5,6\nlines"' + lines[3000][1:]
+    lines[7000] += "\n\n# c,1,2,3,4,5,6"
+    lines[7001] = lines[7001].replace(".0,", ".0D0,")
+    text = "\n".join([*lines, ""])
+    assert np.array_equal(copier.read(text.replace("\n", ending).encode()), rows)
+    text += "a,1,2,3,4,5,6,7\n" + lines[1]
+    assert "line 20006: the row has 8 fields" in copier.refusal(text.replace("\n", ending).encode())
+
+
 @pytest.mark.parametrize("through_pipe", [False, True])
 def test_doubles_keep_every_bit_from_text_to_text(copier, through_pipe):
     rows = random_rows(12000)

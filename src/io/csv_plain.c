@@ -1,0 +1,82 @@
+#include "io/csv_plain.h"
+
+#include "base/checked.h"
+#include "base/threads.h"
+#include "io/csv_fields.h"
+
+#include <stdatomic.h>
+
+enum {
+    LINES_FOR_A_THREAD = 512
+};
+
+typedef struct run {
+    const isti_csv_reader *reader;
+    size_t order[ISTI_MAX_WANTED_COLUMNS]; /* the wanted columns, from left to right */
+    char mark;
+    double *rows;
+    _Atomic size_t length; /* the first line that is known not to be plain */
+} run;
+
+static bool read_line(const run *plain, isti_span line, double *values) {
+    const isti_csv_layout *layout = &plain->reader->layout;
+    if (isti_span_has_prefix(isti_csv_trim(line), "#"))
+        return false;
+    isti_csv_cursor cursor = {line, layout->delimiter};
+    isti_span field;
+    size_t fields = 0;
+    for (size_t i = 0; i < plain->reader->wanted->count; i++, fields++) {
+        size_t column = plain->order[i];
+        for (; fields < layout->positions[column]; fields++)
+            if (!isti_csv_next_field(&cursor, &field))
+                return false;
+        if (!isti_csv_next_number(&cursor, plain->mark, &values[column]))
+            return false;
+    }
+    for (; cursor.rest.text && isti_csv_next_field(&cursor, &field); fields++)
+        if (fields >= layout->most_fields && field.length > 0)
+            return false;
+    return cursor.fault == ISTI_CSV_SOUND && fields >= layout->least_fields;
+}
+
+static void read_lines(void *context, uint64_t begin, uint64_t end) {
+    run *plain = context;
+    for (size_t i = begin; i < end; i++) {
+        size_t length = atomic_load_explicit(&plain->length, memory_order_relaxed);
+        if (i < length &&
+            read_line(plain, plain->reader->lines[i], plain->rows + i * plain->reader->wanted->count))
+            continue;
+        while (i < length && !atomic_compare_exchange_weak(&plain->length, &length, i))
+            continue;
+        return;
+    }
+}
+
+/* Runs begin short and double, so the work that is lost past the end of one is at most what it gained. */
+ist_status isti_csv_read_plain_rows(isti_csv_reader *reader, size_t capacity, double *rows, size_t *count) {
+    /* Until the mark is certain, only numbers without one are plain. No line holds a NUL. */
+    run plain = {reader, .mark = (char)(reader->marks.is_certain ? reader->marks.seen : '\0')};
+    const size_t columns = reader->wanted->count, *positions = reader->layout.positions;
+    for (size_t i = 0; i < columns; i++) {
+        size_t to_the_left = 0;
+        for (size_t other = 0; other < columns; other++)
+            to_the_left += positions[other] < positions[i];
+        plain.order[to_the_left] = i;
+    }
+    for (size_t most = 1; *count < capacity; most = isti_min(2 * most, ISTI_LENGTH(reader->lines))) {
+        size_t shown = 0;
+        IST_TRY(
+            isti_input_peek_lines(reader->input, isti_min(most, capacity - *count), reader->lines, &shown));
+        plain.rows = rows + *count * columns;
+        plain.length = shown;
+        if (shown <= LINES_FOR_A_THREAD)
+            read_lines(&plain, 0, shown);
+        else
+            isti_parallel_for(shown, LINES_FOR_A_THREAD, reader->threads, read_lines, &plain);
+        isti_input_skip_lines(reader->input, reader->lines, plain.length);
+        *count += plain.length;
+        if (shown == 0 || plain.length < shown)
+            break;
+    }
+    return IST_OK;
+}

@@ -20,13 +20,13 @@ typedef struct entry {
 
 static void print_json(entry device) {
     fputs("  {\"name\": ", stdout);
-    cli_print_json_text(device.name);
+    cli_print_json_text(stdout, device.name);
     printf(", \"available\": %s, \"kernels\": %s, \"reason\": ", device.info ? "true" : "false",
            device.reason ? "false" : "true");
-    cli_print_json_text(device.reason);
+    cli_print_json_text(stdout, device.reason);
     if (device.info) {
         fputs(", \"model\": ", stdout);
-        cli_print_json_text(device.info->model);
+        cli_print_json_text(stdout, device.info->model);
         printf(", \"memory_bytes\": %" PRIu64 ", \"free_bytes\": %" PRIu64 ", \"compute_units\": %" PRIu32
                ", \"architecture\": %" PRIu32,
                device.info->memory_bytes, device.info->free_bytes, device.info->compute_units,

@@ -13,7 +13,7 @@
 static void print_point(const double point[3], const char *before, const char *after) {
     fputs(before, stdout);
     for (int axis = 0; axis < 3; axis++) {
-        cli_print_json_number(point[axis]);
+        cli_print_json_number(stdout, point[axis]);
         fputs(axis < 2 ? ", " : after, stdout);
     }
 }
@@ -21,7 +21,7 @@ static void print_point(const double point[3], const char *before, const char *a
 static void print_json(const ist_mesh_info *info) {
     printf("{\"triangles\": %" PRIu64 ", \"vertices\": %" PRIu64 ", \"area\": ", info->triangles,
            info->vertices);
-    cli_print_json_number(info->area);
+    cli_print_json_number(stdout, info->area);
     if (info->triangles > 0) {
         print_point(info->bounds[0], ", \"bounds\": [[", "], ");
         print_point(info->bounds[1], "[", "]]");

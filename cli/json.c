@@ -3,7 +3,6 @@
 #include "base/number.h"
 
 #include <math.h>
-#include <stdio.h>
 
 /* The bytes of the UTF-8 character at `text`, which is not ASCII; 0 if it is malformed. */
 static size_t character_length(const unsigned char *text) {
@@ -19,28 +18,28 @@ static size_t character_length(const unsigned char *text) {
     return code >= least_code[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
-void cli_print_json_text(const char *text) {
+void cli_print_json_text(FILE *stream, const char *text) {
     if (!text) {
-        fputs("null", stdout);
+        fputs("null", stream);
         return;
     }
-    putchar('"');
+    fputc('"', stream);
     for (const unsigned char *c = (const unsigned char *)text; *c;) {
         size_t length = *c < 0x80 ? 1 : character_length(c);
         if (length == 0)
-            fputs("\\ufffd", stdout);
+            fputs("\\ufffd", stream);
         else if (*c < ' ')
-            printf("\\u%04x", *c);
+            fprintf(stream, "\\u%04x", *c);
         else
-            printf("%s%.*s", *c == '"' || *c == '\\' ? "\\" : "", (int)length, c);
+            fprintf(stream, "%s%.*s", *c == '"' || *c == '\\' ? "\\" : "", (int)length, c);
         c += length ? length : 1;
     }
-    putchar('"');
+    fputc('"', stream);
 }
 
-void cli_print_json_number(double value) {
+void cli_print_json_number(FILE *stream, double value) {
     char text[ISTI_NUMBER_BYTES] = "null";
     if (isfinite(value))
         isti_print_double(value, text);
-    fputs(text, stdout);
+    fputs(text, stream);
 }

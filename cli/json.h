@@ -1,11 +1,13 @@
-/* JSON values, printed to standard output. */
+/* Prints JSON values. */
 #ifndef CLI_JSON_H
 #define CLI_JSON_H
 
+#include <stdio.h>
+
 /* Null gives null. A byte that is not part of valid UTF-8 becomes U+FFFD. */
-void cli_print_json_text(const char *text);
+void cli_print_json_text(FILE *stream, const char *text);
 
 /* JSON has no infinity and no NaN, so those give null. */
-void cli_print_json_number(double value);
+void cli_print_json_number(FILE *stream, double value);
 
 #endif

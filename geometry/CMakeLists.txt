@@ -16,4 +16,5 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
     target_compile_definitions(isthmus_geometry PRIVATE ISTI_HAS_WIDE_WALK)
 endif()
 
+add_subdirectory(files)
 add_subdirectory(formats)

@@ -3,6 +3,7 @@
 #define ISTHMUS_GEOMETRY_H
 
 #include <isthmus/intersect.h>
+#include <isthmus/intersect_files.h>
 #include <isthmus/mesh.h>
 
 #endif

@@ -1,0 +1,7 @@
+ist_add_test(json test_json.c ${isthmus_SOURCE_DIR}/cli/json.c)
+target_include_directories(test_json PRIVATE ${isthmus_SOURCE_DIR}/cli)
+
+ist_add_test(device_choice test_device_choice.c DEVICES cpu cuda)
+target_include_directories(test_device_choice PRIVATE ${isthmus_SOURCE_DIR}/geometry)
+
+ist_add_test(intersect_files test_intersect_files.c THREADED)

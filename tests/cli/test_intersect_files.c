@@ -1,0 +1,68 @@
+/* What a C caller can see and the command cannot. */
+#include "io/scratch.h"
+
+#include <isthmus/intersect_files.h>
+
+enum {
+    SEGMENTS = 20000
+};
+
+typedef struct listener {
+    uint64_t done, total, stop_at;
+} listener;
+
+static bool listen_to(void *context, uint64_t done, uint64_t total) {
+    listener *heard = context;
+    CHECK(done >= heard->done && done <= total);
+    CHECK(file_begins_with("hits.csv", "old"));
+    heard->done = done;
+    heard->total = total;
+    return done < heard->stop_at;
+}
+
+static ist_status query(ist_intersect_files_options options, ist_intersect_files_summary *summary) {
+    write_file("hits.csv", "old", 1);
+    options.device = ist_device_cpu();
+    return ist_intersect_files("mesh.obj", "segments.csv", "hits.csv", &options, summary);
+}
+
+static void progress_rises_to_the_true_total_before_the_results_appear(void) {
+    listener heard = {.stop_at = UINT64_MAX};
+    ist_intersect_files_summary summary;
+    CHECK_OK(
+        query((ist_intersect_files_options){.progress = listen_to, .progress_context = &heard}, &summary));
+    CHECK(heard.done == SEGMENTS && heard.total == SEGMENTS);
+    CHECK(summary.segments == SEGMENTS && summary.with_contact == SEGMENTS / 2 && summary.triangles == 1);
+    CHECK(file_begins_with("hits.csv", "segment,triangle,"));
+}
+
+static void cancelling_at_any_stage_keeps_the_old_results(void) {
+    const ist_intersect_files_options stages[] = {
+        {.load_progress = listen_to}, {.progress = listen_to}, {.progress = listen_to}};
+    const uint64_t stops[] = {1, 1, SEGMENTS};
+    for (size_t i = 0; i < 3; i++) {
+        listener heard = {.stop_at = stops[i]};
+        ist_intersect_files_options options = stages[i];
+        options.progress_context = &heard;
+        CHECK_FAILS(query(options, NULL), IST_CANCELLED, "");
+        CHECK(file_begins_with("hits.csv", "old"));
+    }
+}
+
+static void wrong_options_are_refused(void) {
+    CHECK_FAILS(query((ist_intersect_files_options){.mode = 9}, NULL), IST_INVALID_ARGUMENT, "9 is not");
+    CHECK_FAILS(query((ist_intersect_files_options){.reserved = {1}}, NULL), IST_INVALID_ARGUMENT,
+                "reserved");
+}
+
+int main(void) {
+    enter_scratch_folder();
+    write_file("mesh.obj", "v 0 0 0\nv 4 0 0\nv 0 4 0\nf 1 2 3\n", 1);
+    write_file("segments.csv", "1,2,-1,1,2,3\n9,9,-1,9,9,3\n", SEGMENTS / 2);
+    RUN(progress_rises_to_the_true_total_before_the_results_appear);
+    RUN(cancelling_at_any_stage_keeps_the_old_results);
+    RUN(wrong_options_are_refused);
+    CHECK(unlink("mesh.obj") == 0 && unlink("segments.csv") == 0 && unlink("hits.csv") == 0);
+    leave_scratch_folder();
+    return 0;
+}

@@ -174,12 +174,14 @@ static void retire_oldest(isti_free_store *store, lane *home) {
 }
 
 static ist_status retire_finished_in(isti_free_store *store, lane *home) {
+    if (!home->newest)
+        return IST_OK;
+    const fence *last = home->newest->fence;
     bool all_finished = false;
-    if (home->newest)
-        IST_TRY(ist_event_query(home->newest->fence->event, &all_finished));
+    IST_TRY(ist_event_query(last->event, &all_finished));
     while (home->oldest) {
         bool finished = all_finished;
-        if (!finished && home->oldest->fence != home->newest->fence)
+        if (!finished && home->oldest->fence != last)
             IST_TRY(ist_event_query(home->oldest->fence->event, &finished));
         if (!finished)
             break;

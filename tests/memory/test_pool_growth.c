@@ -50,6 +50,16 @@ static void an_empty_pool_serves_its_maximum(void) {
     ist_resource_release(pool);
 }
 
+static void the_largest_request_reaches_the_upstream_without_wrapping(void) {
+    ist_resource *pool = pool_on_emu("pool(@)", (ist_emu_options){0});
+    size_t largest = (size_t)1 << 56;
+    void *block = NULL;
+    use_once(pool, KIB, NULL);
+    CHECK_FAILS(ist_allocate(pool, largest, largest, NULL, &block), IST_OUT_OF_MEMORY,
+                "emu:0: cannot allocate");
+    ist_resource_release(pool);
+}
+
 static void a_step_that_does_not_fit_falls_back_to_the_exact_need(void) {
     ist_resource *pool = pool_on_emu("pool(@)", (ist_emu_options){.capacity_bytes = 3 * MIB});
     use_once(pool, 3 * MIB, NULL);
@@ -148,6 +158,7 @@ int main(void) {
     RUN(a_stream_reuses_its_own_block_at_once);
     RUN(small_blocks_share_segments);
     RUN(an_empty_pool_serves_its_maximum);
+    RUN(the_largest_request_reaches_the_upstream_without_wrapping);
     RUN(a_step_that_does_not_fit_falls_back_to_the_exact_need);
     RUN(ever_larger_requests_leave_no_long_trail);
     RUN(trimming_keeps_no_more_than_asked);

@@ -48,7 +48,7 @@ static void blocks_are_aligned_as_asked_and_keep_their_contents(void) {
 }
 
 static void impossible_requests_are_refused(void) {
-    static const size_t sizes[] = {SIZE_MAX, SIZE_MAX - 255, SIZE_MAX / 2 + 1, (size_t)1 << 56,
+    static const size_t sizes[] = {SIZE_MAX, SIZE_MAX - 255, SIZE_MAX / 2 + 1, ((size_t)1 << 56) + 1,
                                    (size_t)1 << 46};
     void *block = NULL;
     for (size_t i = 0; i < ISTI_LENGTH(sizes); i++)

@@ -5,7 +5,6 @@
 
 static const array_shape pageable[] = {{24}, {2}, {4}};
 static const array_shape mixed[] = {{24, 0, IST_MEMORY_PINNED}, {2}, {4, 0, IST_MEMORY_PINNED}};
-static const ist_pipeline_options eight_chunks = {.threads = 2, .max_chunk_items = 20000};
 
 static ist_device *emu;
 
@@ -71,8 +70,8 @@ static void a_repeated_run_uses_the_same_streams(void) {
 
 static void a_repeated_run_asks_the_driver_for_no_memory(void) {
     empty_the_pools();
-    workload *job = workload_create(emu, 1000000, (array_shape[]){{24}, {0}, {1}});
-    ist_pipeline_options options = {.threads = 3};
+    workload *job = workload_create(emu, 200000, (array_shape[]){{24}, {0}, {1}});
+    ist_pipeline_options options = {.threads = 3, .max_chunk_items = 15000};
     CHECK_OK(workload_run(job, &options));
     uint64_t before = counters_of(emu).allocations;
     for (int round = 0; round < 2; round++)
@@ -105,10 +104,10 @@ static void an_item_larger_than_the_device_is_refused(void) {
 
 static void a_run_survives_the_failure_of_any_one_allocation(void) {
     for (uint64_t nth = 1, made = 1; nth <= made; nth++) {
-        workload *job = workload_create(emu, 160000, pageable);
+        workload *job = workload_create(emu, 24000, pageable);
         uint64_t before = counters_of(emu).allocations;
         configure((ist_emu_options){.seed = nth, .fail_allocation = nth});
-        CHECK_OK(workload_run(job, &eight_chunks));
+        CHECK_OK(workload_run(job, &(ist_pipeline_options){.threads = 2, .max_chunk_items = 3000}));
         made = counters_of(emu).allocations - before;
         CHECK(made > 4);
         CHECK(workload_is_done(job));

@@ -314,11 +314,14 @@ static isti_pool_block *search_everywhere(const isti_free_store *store, size_t b
     return found ? found : search_stretches(store, bytes, alignment);
 }
 
+/* Of the two blocks that need no wait, the closer fit leaves the other for a request that only it can serve.
+ */
 ist_status isti_store_find(isti_free_store *store, const isti_request *request, isti_pool_block **out) {
     lane *own = may_take_pending(store) ? find_lane(store, request->stream) : NULL;
     *out = own ? isti_index_find(&own->index, request->bytes, request->alignment) : NULL;
-    if (!*out)
-        *out = isti_index_find(&store->idle, request->bytes, request->alignment);
+    isti_pool_block *idle = isti_index_find(&store->idle, request->bytes, request->alignment);
+    if (idle && (!*out || idle->bytes < (*out)->bytes))
+        *out = idle;
     if (*out)
         return IST_OK;
     IST_TRY(retire_finished(store));

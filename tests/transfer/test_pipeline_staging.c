@@ -68,15 +68,30 @@ static void a_repeated_run_uses_the_same_streams(void) {
     workload_release(job);
 }
 
+static size_t extra_scratch_bytes;
+
+static ist_status use_more_scratch(void *context, const ist_chunk *chunk) {
+    workload *job = context;
+    void *extra = allocate(job->scratch, extra_scratch_bytes, chunk->stream);
+    ist_status status = workload_queue_chunk(job, chunk);
+    ist_deallocate(job->scratch, extra, extra_scratch_bytes, chunk->stream);
+    return status;
+}
+
+/* A slot has about 100 KB. One thread makes the order of the requests the same each time. */
 static void a_repeated_run_asks_the_driver_for_no_memory(void) {
-    empty_the_pools();
-    workload *job = workload_create(emu, 200000, (array_shape[]){{24}, {0}, {1}});
-    ist_pipeline_options options = {.threads = 3, .max_chunk_items = 15000};
-    CHECK_OK(workload_run(job, &options));
-    uint64_t before = counters_of(emu).allocations;
-    for (int round = 0; round < 2; round++)
-        CHECK_OK(workload_run(job, &options));
-    CHECK_EQUAL(counters_of(emu).allocations, before);
+    workload *job = workload_create(emu, 30000, (array_shape[]){{24}, {0}, {1}});
+    ist_pipeline_options options = {.threads = 1, .max_chunk_items = 4000};
+    for (extra_scratch_bytes = 1000; extra_scratch_bytes < 400000; extra_scratch_bytes *= 2) {
+        empty_the_pools();
+        uint64_t after_first = 0;
+        for (int round = 0; round < 4; round++) {
+            CHECK_OK(ist_pipeline_run(emu, job->arrays, WORKLOAD_ARRAYS, job->count, use_more_scratch, job,
+                                      &options));
+            after_first = round ? after_first : counters_of(emu).allocations;
+        }
+        CHECK_EQUAL(counters_of(emu).allocations, after_first);
+    }
     CHECK(workload_is_done(job));
     workload_release(job);
 }

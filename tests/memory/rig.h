@@ -2,7 +2,7 @@
 #ifndef TESTS_MEMORY_RIG_H
 #define TESTS_MEMORY_RIG_H
 
-#include "check.h"
+#include "device/fixtures.h"
 
 #include <isthmus/copy.h>
 #include <isthmus/emu.h>
@@ -10,12 +10,6 @@
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
-
-static inline ist_device *device_named(const char *name) {
-    ist_device *device = NULL;
-    CHECK_OK(ist_device_get(name, &device));
-    return device;
-}
 
 static inline bool is_emulated(const ist_device *device) {
     return strncmp(ist_device_name(device), "emu", 3) == 0;
@@ -25,12 +19,6 @@ static inline ist_emu_counters counters_of(ist_device *emu) {
     ist_emu_counters counters;
     CHECK_OK(ist_emu_count(emu, &counters));
     return counters;
-}
-
-static inline ist_stream *new_stream(ist_device *device) {
-    ist_stream *stream = NULL;
-    CHECK_OK(ist_stream_create(device, &stream));
-    return stream;
 }
 
 /* An @ in the spec stands for the device's name. */

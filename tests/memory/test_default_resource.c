@@ -8,18 +8,18 @@
 
 static ist_resource *default_of(const char *device, ist_memory_kind kind) {
     ist_resource *resource = NULL;
-    CHECK_OK(ist_resource_default((ist_space){device_named(device), kind}, &resource));
+    CHECK_OK(ist_resource_default((ist_space){get_device(device), kind}, &resource));
     return resource;
 }
 
 static uint64_t allocations_for_three_rounds(const char *name, ist_memory_kind kind) {
-    uint64_t before = counters_of(device_named(name)).allocations;
+    uint64_t before = counters_of(get_device(name)).allocations;
     for (int round = 0; round < 3; round++) {
         ist_resource *resource = default_of(name, kind);
         ist_deallocate(resource, allocate(resource, KIB, NULL), KIB, NULL);
         ist_resource_release(resource);
     }
-    return counters_of(device_named(name)).allocations - before;
+    return counters_of(get_device(name)).allocations - before;
 }
 
 static void the_default_is_a_pool_that_outlives_its_users(void) {
@@ -55,7 +55,7 @@ static void the_environment_replaces_the_default_for_device_memory_alone(void) {
 }
 
 static void a_bad_environment_is_named(void) {
-    ist_space space = {device_named("emu:3"), IST_MEMORY_DEVICE};
+    ist_space space = {get_device("emu:3"), IST_MEMORY_DEVICE};
     ist_resource *resource = NULL;
     setenv("ISTHMUS_RESOURCE", "pool(devise)", 1);
     CHECK_FAILS(ist_resource_default(space, &resource), IST_INVALID_ARGUMENT,

@@ -153,7 +153,7 @@ static void when_any_one_allocation_fails_an_upstream_says_so_and_a_pool_tries_a
 }
 
 int main(void) {
-    emu = device_named("emu");
+    emu = get_device("emu");
     ist_misuse_set_handler(forbid_misuse, NULL);
     RUN(a_stream_reuses_its_own_block_at_once);
     RUN(small_blocks_share_segments);

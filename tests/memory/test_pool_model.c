@@ -109,7 +109,7 @@ static void run_model(const char *spec, uint64_t seed) {
     model m = {.seed = seed, .pool = resource_from(spec, device)};
     ist_resource *pinned = resource_from("pinned(@)", device);
     m.log = allocate(pinned, sizeof m.expected_log, NULL);
-    CHECK_OK(ist_event_create(device, NULL, &m.handover));
+    m.handover = new_event(device, false);
     for (size_t i = 0; i < STREAMS; i++)
         m.streams[i] = i ? new_stream(device) : ist_stream_default(device);
     m.base = (uintptr_t)allocate(m.pool, POOL_BYTES, NULL);
@@ -147,7 +147,7 @@ static void a_full_pool_serves_exactly_what_fits_and_keeps_stream_order(void) {
 
 int main(int count, char **arguments) {
     CHECK_EQUAL(count, 2);
-    device = device_named(arguments[1]);
+    device = get_device(arguments[1]);
     granule = device == ist_device_cpu() ? SMALLEST_GRANULE : 256;
     ist_misuse_set_handler(forbid_misuse, NULL);
     RUN(a_full_pool_serves_exactly_what_fits_and_keeps_stream_order);

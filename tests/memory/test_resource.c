@@ -60,7 +60,7 @@ static void impossible_requests_are_refused(void) {
 }
 
 static void only_host_memory_takes_another_devices_stream(void) {
-    ist_stream *foreign = ist_stream_default(device_named("emu:1"));
+    ist_stream *foreign = ist_stream_default(get_device("emu:1"));
     void *block = NULL;
     ist_status status = ist_allocate(resource, 1, 0, foreign, &block);
     CHECK_EQUAL(status, device == ist_device_cpu() ? IST_OK : IST_INVALID_ARGUMENT);
@@ -131,7 +131,7 @@ static void threads_never_share_a_block(void) {
 
 int main(int count, char **arguments) {
     CHECK_EQUAL(count, 2);
-    device = device_named(arguments[1]);
+    device = get_device(arguments[1]);
     ist_misuse_set_handler(forbid_misuse, NULL);
     for (size_t i = 0; i < ISTI_LENGTH(specs); i++) {
         printf("# %s\n", specs[i]);

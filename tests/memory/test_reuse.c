@@ -5,8 +5,6 @@
 #include "base/internal.h"
 #include "late_kernel.h"
 
-#include <isthmus/kernel.h>
-
 IST_DECLARE_PROGRAM(late_program);
 
 enum {
@@ -89,8 +87,7 @@ static void a_pool_passes_on_the_order_of_the_pool_below(void) {
 static void a_stream_may_be_released_right_after_its_free(void) {
     ist_resource *pool = resource_from("pool(@, max=4096)", device);
     ist_stream *brief = new_stream(device);
-    ist_event *written = NULL;
-    CHECK_OK(ist_event_create(device, NULL, &written));
+    ist_event *written = new_event(device, false);
     free_while_busy(pool, allocate(pool, BYTES, brief), BYTES, brief);
     CHECK_OK(ist_event_record(written, brief));
     CHECK_OK(ist_stream_wait_event(first, written));
@@ -146,11 +143,9 @@ static void hundreds_of_streams_may_have_frees_pending(void) {
 
 int main(int count, char **arguments) {
     CHECK_EQUAL(count, 2);
-    device = device_named(arguments[1]);
+    device = get_device(arguments[1]);
     ist_misuse_set_handler(forbid_misuse, NULL);
-    ist_module *module = NULL;
-    CHECK_OK(ist_module_load(device, late_program(), &module));
-    CHECK_OK(ist_module_find(module, "write_late", &write_late));
+    write_late = get_kernel(device, late_program(), "write_late");
     first = new_stream(device);
     second = new_stream(device);
     third = ist_stream_default(device);
@@ -168,5 +163,4 @@ int main(int count, char **arguments) {
     RUN(hundreds_of_streams_may_have_frees_pending);
     ist_stream_release(first);
     ist_stream_release(second);
-    ist_module_release(module);
 }

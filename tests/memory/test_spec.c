@@ -18,7 +18,7 @@ static void a_spec_gives_the_space_that_it_names(void) {
     };
     for (size_t i = 0; i < ISTI_LENGTH(cases); i++) {
         ist_resource *resource = resource_from(cases[i].spec, NULL);
-        CHECK(ist_resource_space(resource).device == device_named(cases[i].device));
+        CHECK(ist_resource_space(resource).device == get_device(cases[i].device));
         CHECK_EQUAL(ist_resource_space(resource).kind, cases[i].kind);
         ist_resource_release(resource);
     }

@@ -100,7 +100,7 @@ static void a_pageable_source_may_change_as_soon_as_the_call_returns(void) {
 
 static void any_stream_may_fill_pinned_memory(void) {
     buffer pinned = new_buffer("pinned(@)", KIB);
-    ist_stream *foreign = ist_stream_default(device_named("emu:1"));
+    ist_stream *foreign = ist_stream_default(get_device("emu:1"));
     CHECK_OK(ist_fill(3, KIB, foreign, pinned.memory));
     CHECK_OK(ist_stream_wait(foreign));
     CHECK(pinned.memory[0] == 3 && pinned.memory[KIB - 1] == 3);
@@ -115,7 +115,7 @@ static void zero_bytes_need_no_pointers(void) {
 static void bad_calls_are_refused(void) {
     buffer b = new_buffer("emu:1", KIB);
     uint8_t host[2 * KIB] = {0};
-    ist_stream *foreign = ist_stream_default(device_named("emu:2"));
+    ist_stream *foreign = ist_stream_default(get_device("emu:2"));
     CHECK_FAILS(ist_copy(NULL, 1, NULL, host), IST_INVALID_ARGUMENT, "'source' is null");
     CHECK_FAILS(ist_fill(0, 1, NULL, NULL), IST_INVALID_ARGUMENT, "'destination' is null");
     CHECK_FAILS(ist_copy(host, 9, NULL, host + 8), IST_INVALID_ARGUMENT, "overlap");
@@ -141,7 +141,7 @@ static void a_failed_step_of_a_copy_between_devices_is_reported(void) {
 
 int main(int count, char **arguments) {
     CHECK_EQUAL(count, 2);
-    device = device_named(arguments[1]);
+    device = get_device(arguments[1]);
     ist_misuse_set_handler(forbid_misuse, NULL);
     RUN(bytes_move_between_any_two_spaces_on_a_stream_of_either);
     RUN(a_long_copy_between_devices_arrives_whole);

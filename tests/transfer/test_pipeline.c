@@ -179,7 +179,7 @@ static void several_threads_may_run_pipelines_at_once(void) {
 
 int main(int count, char **arguments) {
     CHECK_EQUAL(count, 2);
-    device = device_named(arguments[1]);
+    device = get_device(arguments[1]);
     ist_misuse_set_handler(forbid_misuse, NULL);
     RUN(arrays_may_lie_in_any_mix_of_spaces);
     RUN(strides_may_leave_gaps_or_run_backward_and_arrays_may_be_absent);

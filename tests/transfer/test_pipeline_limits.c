@@ -141,13 +141,13 @@ static void bad_calls_are_refused(void) {
     CHECK_FAILS(ist_pipeline_run(device, arrays, 1, 1, never_called, NULL, &options), IST_INVALID_ARGUMENT,
                 "reserved");
     options = (ist_pipeline_options){.stream = ist_stream_default(device)};
-    CHECK_FAILS(ist_pipeline_run(device_named("emu:1"), arrays, 1, 1, never_called, NULL, &options),
+    CHECK_FAILS(ist_pipeline_run(get_device("emu:1"), arrays, 1, 1, never_called, NULL, &options),
                 IST_INVALID_ARGUMENT, "the work is for emu:1");
 }
 
 int main(int count, char **arguments) {
     CHECK_EQUAL(count, 2);
-    device = device_named(arguments[1]);
+    device = get_device(arguments[1]);
     RUN(no_items_make_no_chunk);
     RUN(bad_arrays_are_refused_by_number);
     RUN(bad_calls_are_refused);

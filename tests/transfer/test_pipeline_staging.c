@@ -150,7 +150,7 @@ static void the_failure_of_any_one_copy_ends_the_run_and_leaks_nothing(void) {
 }
 
 int main(void) {
-    emu = device_named("emu");
+    emu = get_device("emu");
     ist_misuse_set_handler(forbid_misuse, NULL);
     RUN(each_byte_travels_only_the_way_that_its_access_needs);
     RUN(a_repeated_run_uses_the_same_streams);

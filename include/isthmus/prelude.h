@@ -34,9 +34,9 @@
 /* Defines a kernel, whose body follows. In it `arguments` is the launch's struct of `type`, and `item` is a
  * uint64_t below the launch's count. */
 #define IST_KERNEL(name, type, arguments, item)                                                              \
-    IST_FN void ist_body_##name(IST_TARGET_ARGUMENTS(type) arguments, const uint64_t item);                  \
+    IST_FN void ist_body_##name(IST_TARGET_ARGUMENTS(type, arguments), const uint64_t item);                 \
     IST_TARGET_ENTRY(name, type)                                                                             \
-    IST_FN void ist_body_##name(IST_TARGET_ARGUMENTS(type) arguments, const uint64_t item)
+    IST_FN void ist_body_##name(IST_TARGET_ARGUMENTS(type, arguments), const uint64_t item)
 
 /* Sixteen aligned bytes, which a GPU loads in one instruction. */
 typedef struct __attribute__((aligned(16))) ist_quad {

@@ -17,13 +17,13 @@ endforeach()
 foreach(driver fake empty)
     add_library(${driver}_cuda SHARED ${driver}_cuda.c)
     ist_own_target(${driver}_cuda)
+    target_link_libraries(${driver}_cuda PRIVATE device_test_kernels isthmus)
     set_target_properties(${driver}_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 C_VISIBILITY_PRESET default
         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${driver})
     add_dependencies(test_cuda_driver ${driver}_cuda)
     string(TOUPPER ${driver} prefix)
     target_compile_definitions(test_cuda_driver PRIVATE ${prefix}_DRIVER="$<TARGET_FILE:${driver}_cuda>")
 endforeach()
-target_link_libraries(fake_cuda PRIVATE device_test_kernels isthmus)
 
 # The GPU's own tests also run on the fake, which checks how the back end calls a driver.
 if(NOT IST_CUDA_SOURCE STREQUAL "none")

@@ -14,6 +14,9 @@
 #define MAX_BLOCKS 256
 #define MAX_CONTEXT_DEPTH 4
 
+/* gcc 12's leak checker can crash on thread-local storage that is allocated after dlopen. */
+#define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declarator */
 #define DECLARE(symbol, parameters) cu_result symbol parameters;
 ISTI_CUDA_FUNCTIONS(DECLARE)
@@ -39,8 +42,8 @@ fake_cuda_controls fake_cuda = {.device_count = 1};
 static pid_t owner;
 static bool has_shut_down;
 static struct CUctx_st primary_contexts[FAKE_MAX_DEVICES] = {{0}, {1}}, private_context;
-static _Thread_local cu_context context_stack[MAX_CONTEXT_DEPTH + 1];
-static _Thread_local int depth;
+static PER_THREAD cu_context context_stack[MAX_CONTEXT_DEPTH + 1];
+static PER_THREAD int depth;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static allocation allocations[MAX_BLOCKS];
 static _Atomic size_t device_bytes;

@@ -21,7 +21,7 @@
 
 /* A reference leaves the struct in parameter space. A copy would go to local memory as soon as the body
  * indexed an array in it. */
-#define IST_TARGET_ARGUMENTS(type) const type &
+#define IST_TARGET_ARGUMENTS(type, name) const type &name
 
 /* One item to a thread. The library splits a count that passes 32 bits into several launches. */
 #define IST_TARGET_ENTRY(name, type)                                                                         \

@@ -11,7 +11,7 @@
 #define IST_FN static inline __attribute__((always_inline, unused))
 #define IST_COLD_FN static __attribute__((noinline, unused))
 #define IST_GLOBAL
-#define IST_TARGET_ARGUMENTS(type) const type
+#define IST_TARGET_ARGUMENTS(type, name) const type name
 #endif
 
 #define IST_CONSTANT static const

@@ -35,7 +35,7 @@ typedef ulong uint64_t;
 #define IST_GLOBAL __global
 #define IST_CONSTANT static __constant
 
-#define IST_TARGET_ARGUMENTS(type) const type
+#define IST_TARGET_ARGUMENTS(type, name) const type name
 
 /* A kernel's parameter may not be a struct that holds pointers, so the struct travels as words. */
 #define IST_TARGET_ENTRY(name, type)                                                                         \

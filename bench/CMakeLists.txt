@@ -1,0 +1,14 @@
+function(ist_add_bench name)
+    add_executable(bench_${name} ${name}.c workload.c ${ARGN})
+    ist_own_target(bench_${name})
+    target_link_libraries(bench_${name} PRIVATE isthmus_geometry)
+endfunction()
+
+ist_add_bench(segments_gpu)
+
+# Embree is a peer for this benchmark alone.
+find_package(embree 4 QUIET CONFIG)
+if(embree_FOUND)
+    ist_add_bench(segments_cpu embree.c)
+    target_link_libraries(bench_segments_cpu PRIVATE embree)
+endif()

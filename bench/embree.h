@@ -1,0 +1,18 @@
+/* Embree 4 as a peer: its best tree, robust mode, and a call for each segment, as it advises for incoherent
+ * rays. It runs on the library's own worker threads and writes the same outputs. */
+#ifndef BENCH_EMBREE_H
+#define BENCH_EMBREE_H
+
+#include "workload.h"
+
+typedef struct RTCSceneTy embree_scene;
+
+const char *embree_version(void);
+embree_scene *embree_build(const workload *load);
+void embree_release(embree_scene *scene);
+
+/* The wall time in seconds, for `any` or `first`. */
+double embree_time_query(embree_scene *scene, const workload *load, ist_intersect_options options,
+                         answers into);
+
+#endif

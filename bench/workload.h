@@ -1,0 +1,48 @@
+/* The files that workloads.py writes, and timed queries over them. Any failure ends the program. */
+#ifndef BENCH_WORKLOAD_H
+#define BENCH_WORKLOAD_H
+
+#include <isthmus/geometry.h>
+#include <isthmus/isthmus.h>
+
+typedef struct workload {
+    const char *name;
+    ist_triples vertices, triangles, starts, ends;
+    ist_mesh *mesh;
+} workload;
+
+/* Room for every segment's answers. `first` writes the triangle, t, u and v. */
+typedef struct answers {
+    uint8_t *hit;
+    int64_t *count;
+    int32_t *triangle;
+    double *t, *u, *v;
+} answers;
+
+enum {
+    MODES = 3,
+    ANSWER_BYTES = 1 + 8 + 4 + 3 * 8
+};
+
+/* In the order of the tables. */
+extern const ist_intersect_mode modes[MODES];
+const char *mode_name(ist_intersect_mode mode);
+
+void require(ist_status status);
+
+/* Zeroed pageable memory that has been touched, to be released with free(). */
+void *touched_memory(size_t bytes);
+
+workload read_workload(const char *folder, const char *name);
+void release_workload(workload *load);
+
+/* Divides ANSWER_BYTES for each segment. */
+answers answers_in(void *block, uint64_t segments);
+
+/* The wall time of one whole call, in seconds. */
+double time_query(const workload *load, ist_intersect_options options, answers into);
+
+/* Prints a figure beside its target, and returns whether it was met. */
+bool report_target(const char *what, double figure, bool is_ceiling, double target);
+
+#endif

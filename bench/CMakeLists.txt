@@ -6,8 +6,8 @@ endfunction()
 
 ist_add_bench(segments_gpu)
 
-# Embree is a peer for this benchmark alone.
-find_package(embree 4 QUIET CONFIG)
+# Embree is a peer for this benchmark alone. `make bench-cpu` installs it in the build folder.
+find_package(embree 4 QUIET CONFIG HINTS ${CMAKE_BINARY_DIR}/embree)
 if(embree_FOUND)
     ist_add_bench(segments_cpu embree.c)
     target_link_libraries(bench_segments_cpu PRIVATE embree)

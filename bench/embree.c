@@ -4,15 +4,23 @@
 #include "base/threads.h"
 
 #include <embree4/rtcore.h>
+#include <math.h>
+#include <stdlib.h>
 
 enum {
     SEGMENTS_PER_TASK = 8192
 };
 
+/* The higher quality is not always the faster: in robust mode it has narrower nodes. */
+struct embree_scene {
+    RTCDevice device;
+    RTCScene by_quality[2];
+};
+
 typedef struct job {
     RTCScene scene;
-    const float (*starts)[3];
-    const float (*ends)[3];
+    const float *starts;
+    const float *ends;
     answers into;
 } job;
 
@@ -20,11 +28,10 @@ const char *embree_version(void) {
     return RTC_VERSION_STRING;
 }
 
-embree_scene *embree_build(const workload *load) {
-    RTCDevice device = rtcNewDevice(NULL);
+static RTCScene build_scene(RTCDevice device, const workload *load, enum RTCBuildQuality quality) {
     RTCScene scene = rtcNewScene(device);
     rtcSetSceneFlags(scene, RTC_SCENE_FLAG_ROBUST);
-    rtcSetSceneBuildQuality(scene, RTC_BUILD_QUALITY_HIGH);
+    rtcSetSceneBuildQuality(scene, quality);
     RTCGeometry mesh = rtcNewGeometry(device, RTC_GEOMETRY_TYPE_TRIANGLE);
     rtcSetSharedGeometryBuffer(mesh, RTC_BUFFER_TYPE_VERTEX, 0, RTC_FORMAT_FLOAT3, load->vertices.data, 0, 12,
                                load->vertices.count);
@@ -40,17 +47,24 @@ embree_scene *embree_build(const workload *load) {
     return scene;
 }
 
-/* The device must outlive its scene. One reference dates from the build, and asking for it adds another. */
+embree_scene *embree_build(const workload *load) {
+    embree_scene *scene = touched_memory(sizeof *scene);
+    scene->device = rtcNewDevice(NULL);
+    scene->by_quality[0] = build_scene(scene->device, load, RTC_BUILD_QUALITY_MEDIUM);
+    scene->by_quality[1] = build_scene(scene->device, load, RTC_BUILD_QUALITY_HIGH);
+    return scene;
+}
+
 void embree_release(embree_scene *scene) {
-    RTCDevice device = rtcGetSceneDevice(scene);
-    rtcReleaseScene(scene);
-    rtcReleaseDevice(device);
-    rtcReleaseDevice(device);
+    rtcReleaseScene(scene->by_quality[0]);
+    rtcReleaseScene(scene->by_quality[1]);
+    rtcReleaseDevice(scene->device);
+    free(scene);
 }
 
 static void aim(const job *work, uint64_t i, struct RTCRay *ray) {
-    const float *p = work->starts[i];
-    const float *q = work->ends[i];
+    const float *p = work->starts + 3 * i;
+    const float *q = work->ends + 3 * i;
     *ray = (struct RTCRay){p[0], p[1], p[2], 0, q[0] - p[0], q[1] - p[1], q[2] - p[2], 0, 1, ~0u};
 }
 
@@ -80,9 +94,13 @@ static void find_first(void *context, uint64_t begin, uint64_t end) {
 
 double embree_time_query(embree_scene *scene, const workload *load, ist_intersect_options options,
                          answers into) {
-    job work = {scene, (const float(*)[3])load->starts.data, (const float(*)[3])load->ends.data, into};
-    double start = isti_seconds();
-    isti_parallel_for(load->starts.count, SEGMENTS_PER_TASK, options.threads,
-                      options.mode == IST_INTERSECT_ANY ? find_any : find_first, &work);
-    return isti_seconds() - start;
+    double best = INFINITY;
+    for (int k = 0; k < 2; k++) {
+        job work = {scene->by_quality[k], load->starts.data, load->ends.data, into};
+        double start = isti_seconds();
+        isti_parallel_for(load->starts.count, SEGMENTS_PER_TASK, options.threads,
+                          options.mode == IST_INTERSECT_ANY ? find_any : find_first, &work);
+        best = fmin(best, isti_seconds() - start);
+    }
+    return best;
 }

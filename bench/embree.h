@@ -1,11 +1,11 @@
-/* Embree 4 as a peer: its best tree, robust mode, and a call for each segment, as it advises for incoherent
+/* Embree 4 as a peer: robust mode, the faster of its two best trees, and a call for each segment, as it advises for incoherent
  * rays. It runs on the library's own worker threads and writes the same outputs. */
 #ifndef BENCH_EMBREE_H
 #define BENCH_EMBREE_H
 
 #include "workload.h"
 
-typedef struct RTCSceneTy embree_scene;
+typedef struct embree_scene embree_scene;
 
 const char *embree_version(void);
 embree_scene *embree_build(const workload *load);

@@ -1,0 +1,89 @@
+# The usual tasks; README.md lists them. CMake does the building.
+BUILD ?= build
+CMAKE_FLAGS ?=
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+MAKEFLAGS += --no-print-directory
+
+# An interpreter that already has NumPy and pytest serves as it is, so that a machine with no network works.
+PYTHON ?= $(shell python3 -c 'import numpy, pytest' 2>/dev/null && echo python3 || echo .venv/bin/python)
+PYTHON_SETUP = $(if $(filter .venv/%,$(PYTHON)),.venv/tests.done)
+CONDA ?= $(firstword $(shell for tool in micromamba mamba conda; do command -v $$tool; done))
+
+SOURCES = $(shell find include src geometry cli tests examples bench -name '*.[ch]' -o -name '*.cpp')
+WORKLOADS = $(BUILD)/workloads
+
+# $(call build,FOLDER,OPTIONS[,TARGETS])
+build = cmake -S . -B $(1) $(CMAKE_FLAGS) $(2) && cmake --build $(1) -j $(JOBS) $(if $(3),--target $(3))
+ctest = ctest --output-on-failure --no-tests=error --test-dir
+pytest = $(PYTHON) -m pytest -q --build $(BUILD)
+
+.PHONY: all demo everything test test-sanitizers test-release test-gpu lint ptx bench bench-cpu clean
+
+all:
+	$(call build,$(BUILD),,isthmus_command)
+
+demo: all
+	$(BUILD)/isthmus demo
+
+everything:
+	$(call build,$(BUILD))
+
+test: everything $(PYTHON_SETUP)
+	cmake --build $(BUILD) -j $(JOBS) --target check-kernels
+	$(ctest) $(BUILD) -j $(JOBS) -LE 'gpu|slow'
+	$(pytest)
+
+SANITIZED = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O1 -DIST_SANITIZE
+test-sanitizers:
+	$(call build,$(BUILD)-asan,$(SANITIZED)=address$(comma)undefined)
+	$(ctest) $(BUILD)-asan -j $(JOBS) -LE 'gpu|slow'
+	$(call build,$(BUILD)-tsan,$(SANITIZED)=thread)
+	$(ctest) $(BUILD)-tsan -j $(JOBS) -L threaded
+
+test-release: everything $(PYTHON_SETUP)
+	$(ctest) $(BUILD) -L slow
+	$(pytest) tests/geometry --seeds 10 --full-size
+
+test-gpu: everything $(PYTHON_SETUP)
+	$(ctest) $(BUILD) -L gpu
+	$(pytest) --devices cuda -k cuda --full-size
+
+lint: everything .venv/lint.done
+	clang-format --dry-run --Werror $(SOURCES)
+	run-clang-tidy -quiet -j $(JOBS) -p $(BUILD) '^(?!.*_image\.c$$)' >$(BUILD)/tidy.log 2>&1 || \
+	    { grep -A6 -E 'error:|warning:' $(BUILD)/tidy.log; false; }
+	.venv/bin/ruff format --check
+	.venv/bin/ruff check
+	.venv/bin/mypy
+
+ptx:
+	$(call build,$(BUILD),,ptx)
+
+bench: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(WORKLOADS)/vertices/rayTo_f32
+	$(call build,$(BUILD),,bench_segments_gpu)
+	$(BUILD)/bench/bench_segments_gpu $(WORKLOADS)
+
+bench-cpu: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(BUILD)/embree
+	$(call build,$(BUILD),,bench_segments_cpu)
+	$(BUILD)/bench/bench_segments_cpu $(WORKLOADS)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan
+
+comma = ,
+
+$(WORKLOADS)/%/rayTo_f32: bench/workloads.py | $(PYTHON_SETUP)
+	$(PYTHON) bench/workloads.py $* $(@D)
+
+$(BUILD)/embree:
+	$(if $(CONDA),,$(error Embree 4 comes from conda-forge; install micromamba, mamba or conda))
+	$(CONDA) create --yes --quiet --prefix $(abspath $@) --override-channels --channel conda-forge embree=4
+
+.venv/bin/pip:
+	python3 -m venv .venv
+
+.venv/tests.done: tests/requirements.txt | .venv/bin/pip
+	.venv/bin/pip install --quiet -r $< && touch $@
+
+.venv/lint.done: .ci/requirements.txt .venv/tests.done
+	.venv/bin/pip install --quiet -r $< && touch $@

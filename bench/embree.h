@@ -1,5 +1,5 @@
-/* Embree 4 as a peer: robust mode, the faster of its two best trees, and a call for each segment, as it advises for incoherent
- * rays. It runs on the library's own worker threads and writes the same outputs. */
+/* Embree 4 as a peer: robust mode, the faster of its two best trees, and a call for each segment, as it
+ * advises for incoherent rays. It runs on the library's own worker threads and writes the same outputs. */
 #ifndef BENCH_EMBREE_H
 #define BENCH_EMBREE_H
 

@@ -94,7 +94,9 @@ static ist_status time_in_device_memory(const demo *show) {
 }
 
 static ist_status show_demo(demo *show) {
-    enum { SEGMENTS_PER_TASK = 1 << 16 };
+    enum {
+        SEGMENTS_PER_TASK = 1 << 16
+    };
     ist_device_info info;
     IST_TRY(choose_device(&show->options.device));
     ist_device *device = show->options.device;

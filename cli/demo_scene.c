@@ -1,7 +1,8 @@
-/* The ground rises by less than 0.7 along each axis, and a segment leans by at most 0.4. So its height above the
- * ground only falls, and it meets the ground at most once: where it was aimed, if it goes that far. It is aimed
- * most of a metre from any edge, and stops a metre from the ground, against roundings of under a millimetre.
- * Some are plumb lines exactly through a vertex instead, where inexact methods leak or count twice. */
+/* The ground rises by less than 0.7 along each axis, and a segment leans by at most 0.4. So its height above
+ * the ground only falls, and it meets the ground at most once: where it was aimed, if it goes that far. It is
+ * aimed most of a metre from any edge, and stops a metre from the ground, against roundings of under a
+ * millimetre. Some are plumb lines exactly through a vertex instead, where inexact methods leak or count
+ * twice. */
 #include "demo_scene.h"
 
 #include "base/checked.h"
@@ -10,7 +11,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { CELLS = 128, SIDE = CELLS + 1, TRIANGLES = 2 * CELLS * CELLS, CELL_METRES = 20, SEGMENTS_PER_PLUMB_LINE = 1000 };
+enum {
+    CELLS = 128,
+    SIDE = CELLS + 1,
+    TRIANGLES = 2 * CELLS * CELLS,
+    CELL_METRES = 20,
+    SEGMENTS_PER_PLUMB_LINE = 1000
+};
 
 typedef struct terrain_arrays {
     float vertices[SIDE][SIDE][3];

@@ -57,14 +57,19 @@ static ist_status open_files(const char *mesh_path, const char *segments_path, c
     return ist_mesh_load_with(mesh_path, &load, &query->mesh);
 }
 
+/* Exact once the batch in hand is the last; before that the reader's estimate, which may be 0. */
+static uint64_t expected_segments(const file_query *query, uint64_t batch_rows) {
+    uint64_t read = query->summary.segments + batch_rows;
+    uint64_t estimate = isti_table_reader_expected_rows(query->reader);
+    return query->has_read_all ? read : estimate ? isti_max(estimate, read) : 0;
+}
+
 /* `done` counts from the start of the batch. */
 static bool report_progress(void *context, uint64_t done, uint64_t batch_rows) {
     const file_query *query = context;
-    uint64_t before = query->summary.segments;
-    uint64_t total = query->has_read_all ? before : isti_table_reader_expected_rows(query->reader);
     return !query->options.progress ||
-           query->options.progress(query->options.progress_context, before + done,
-                                   total ? isti_max(total, before + batch_rows) : 0);
+           query->options.progress(query->options.progress_context, query->summary.segments + done,
+                                   expected_segments(query, batch_rows));
 }
 
 static uint64_t find_non_finite(const void *rows, ist_scalar type) {
@@ -87,8 +92,7 @@ static ist_status answer_batch(file_query *query, size_t count) {
     ist_intersect_summary batch = {0};
     double start = isti_seconds();
     IST_TRY(ist_mesh_intersect(query->mesh, starts, ends, &options, &query->results.outputs, &batch));
-    isti_device_choice_update(&query->choice, count, isti_seconds() - start,
-                              isti_table_reader_expected_rows(query->reader));
+    isti_device_choice_update(&query->choice, count, isti_seconds() - start, expected_segments(query, count));
 
     ist_intersect_files_summary *summary = &query->summary;
     const uint8_t *hits = query->results.outputs.hit.data;
@@ -108,10 +112,10 @@ static ist_status answer_all(file_query *query) {
     for (size_t capacity = FIRST_BATCH_ROWS;; capacity = isti_min(2 * capacity, LARGEST_BATCH_ROWS)) {
         size_t count = 0;
         IST_TRY(isti_table_reader_read(query->reader, capacity, query->rows, &count));
+        query->has_read_all = count < capacity;
         if (count > 0)
             IST_TRY(answer_batch(query, count));
         IST_TRY(isti_table_writer_append(query->writer, count));
-        query->has_read_all = count < capacity;
         if (!report_progress(query, 0, 0))
             return ist_fail(IST_CANCELLED, "the query was cancelled after %" PRIu64 " segments",
                             query->summary.segments);

@@ -57,11 +57,8 @@ int isti_replacement_begin(const char *path, isti_replacement *replacement) {
 }
 
 sigset_t isti_postpone_signals(void) {
-    static const int endings[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGXFSZ};
     sigset_t postponed, previous;
-    sigemptyset(&postponed);
-    for (size_t i = 0; i < ISTI_LENGTH(endings); i++)
-        sigaddset(&postponed, endings[i]);
+    sigfillset(&postponed);
     pthread_sigmask(SIG_BLOCK, &postponed, &previous);
     return previous;
 }

@@ -18,7 +18,7 @@ int isti_replacement_begin(const char *path, isti_replacement *replacement);
 /* Puts the draft in the file's place, with the permissions of the file that was there. */
 bool isti_replacement_finish(const isti_replacement *replacement, int draft);
 
-/* Makes Ctrl-C and its like wait, on this thread, until the result is given back. */
+/* Makes signals to this thread, Ctrl-C among them, wait until the result is given back. */
 sigset_t isti_postpone_signals(void);
 void isti_resume_signals(const sigset_t *previous);
 

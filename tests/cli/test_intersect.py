@@ -120,4 +120,4 @@ def test_long_work_shows_progress_on_a_terminal_and_erases_it(isthmus, monkeypat
         shown += os.read(screen, 4096)
     os.close(screen)
     os.close(terminal)
-    assert re.fullmatch(rb"(\r(intersecting +\d+ segments)?\x1b\[K)*\r\x1b\[K\d+ segments, .*\n", shown)
+    assert re.fullmatch(rb"(\r(intersecting[][ #%\d]+segments)?\x1b\[K)*\r\x1b\[K\d+ segments, .*\n", shown)

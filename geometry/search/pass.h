@@ -37,15 +37,22 @@ IST_FN void run_pass(const isti_pass *pass, int32_t mode, uint32_t worker) {
         answer_segment(pass, mode, to_do.items ? to_do.items[k] : k, scratch);
 }
 
-IST_KERNEL(find_first, isti_pass, pass, worker) {
+/* The float stage is bound by its walk, but its report works in doubles and would take the registers. */
+#if STAGE == FLOAT_STAGE
+#define PASS_KERNEL IST_LEAN_KERNEL
+#else
+#define PASS_KERNEL IST_KERNEL
+#endif
+
+PASS_KERNEL(find_first, isti_pass, pass, worker) {
     run_pass(&pass, ISTI_MODE_FIRST, (uint32_t)worker);
 }
 
-IST_KERNEL(find_any, isti_pass, pass, worker) {
+PASS_KERNEL(find_any, isti_pass, pass, worker) {
     run_pass(&pass, ISTI_MODE_ANY, (uint32_t)worker);
 }
 
-IST_KERNEL(find_count, isti_pass, pass, worker) {
+PASS_KERNEL(find_count, isti_pass, pass, worker) {
     run_pass(&pass, ISTI_MODE_COUNT, (uint32_t)worker);
 }
 

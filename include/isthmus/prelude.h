@@ -33,10 +33,19 @@
 
 /* Defines a kernel, whose body follows. In it `arguments` is the launch's struct of `type`, and `item` is a
  * uint64_t below the launch's count. */
-#define IST_KERNEL(name, type, arguments, item)                                                              \
+#define IST_KERNEL(name, type, arguments, item) IST_TARGET_KERNEL(, name, type, arguments, item)
+
+/* The same, held to so few registers that half of a GPU's threads can run at once: 64 on NVIDIA's. What does
+ * not fit goes to memory. It pays where a rare path would otherwise set the count. */
+#define IST_LEAN_KERNEL(name, type, arguments, item)                                                         \
+    IST_TARGET_KERNEL(IST_TARGET_LEAN, name, type, arguments, item)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is the name of a parameter */
+#define IST_TARGET_KERNEL(attributes, name, type, arguments, item)                                           \
     IST_FN void ist_body_##name(IST_TARGET_ARGUMENTS(type, arguments), const uint64_t item);                 \
-    IST_TARGET_ENTRY(name, type)                                                                             \
+    IST_TARGET_ENTRY(attributes, name, type)                                                                 \
     IST_FN void ist_body_##name(IST_TARGET_ARGUMENTS(type, arguments), const uint64_t item)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Sixteen aligned bytes, which a GPU loads in one instruction. */
 typedef struct __attribute__((aligned(16))) ist_quad {

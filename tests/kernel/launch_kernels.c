@@ -1,6 +1,6 @@
 #include "launch_kernels.h"
 
-IST_KERNEL(mark, mark_arguments, arguments, item) {
+IST_LEAN_KERNEL(mark, mark_arguments, arguments, item) {
     if (item >= arguments.first_marked)
         ist_atomic_add_u32(&arguments.words[item - arguments.first_marked], arguments.mark);
 }

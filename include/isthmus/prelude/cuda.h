@@ -23,10 +23,13 @@
  * indexed an array in it. */
 #define IST_TARGET_ARGUMENTS(type, name) const type &name
 
+/* A block this large has 64 registers for each thread. */
+#define IST_TARGET_LEAN __attribute__((launch_bounds(1024)))
+
 /* One item to a thread. The library splits a count that passes 32 bits into several launches. */
-#define IST_TARGET_ENTRY(name, type)                                                                         \
-    extern "C" __attribute__((global)) void ist_kernel_##name(const type arguments, uint64_t first_item,     \
-                                                              uint32_t item_count) {                         \
+#define IST_TARGET_ENTRY(attributes, name, type)                                                             \
+    extern "C" __attribute__((global))                                                                       \
+    attributes void ist_kernel_##name(const type arguments, uint64_t first_item, uint32_t item_count) {      \
         uint32_t index = IST_TARGET_THREAD_INDEX;                                                            \
         if (index < item_count)                                                                              \
             ist_body_##name(arguments, first_item + index);                                                  \

@@ -18,7 +18,7 @@
 
 /* ist_add_kernels() defines this before it includes the source, so as to list the kernels. */
 #ifndef IST_TARGET_ENTRY
-#define IST_TARGET_ENTRY(name, type)
+#define IST_TARGET_ENTRY(attributes, name, type)
 #endif
 
 #define IST_TARGET_LOAD_QUAD(address, quad) __builtin_memcpy(&(quad), address, 16)

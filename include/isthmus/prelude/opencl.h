@@ -38,7 +38,7 @@ typedef ulong uint64_t;
 #define IST_TARGET_ARGUMENTS(type, name) const type name
 
 /* A kernel's parameter may not be a struct that holds pointers, so the struct travels as words. */
-#define IST_TARGET_ENTRY(name, type)                                                                         \
+#define IST_TARGET_ENTRY(attributes, name, type)                                                             \
     typedef struct {                                                                                         \
         ulong words[(sizeof(type) + 7) / 8];                                                                 \
     } ist_words_##name;                                                                                      \

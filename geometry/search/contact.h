@@ -52,14 +52,12 @@ IST_FN bool bound_fraction(const real_estimate *estimate, contact *found) {
 }
 
 #if STAGE == EXACT_STAGE
-IST_COLD_FN contact bound_fraction_exactly(points_double points, contact found,
-                                           IST_GLOBAL uint32_t *scratch) {
+IST_COLD_VOID bound_fraction_exactly(points_double points, IST_GLOBAL uint32_t *scratch, contact *found) {
     double shares[DETERMINANTS];
     exact_shares(&points, DET_T, DET_R, scratch, shares);
     double radius = shares[DET_T] * 0x1p-44 + LEAST_RADIUS;
-    found.low = shares[DET_T] - radius;
-    found.high = shares[DET_T] + radius;
-    return found;
+    found->low = shares[DET_T] - radius;
+    found->high = shares[DET_T] + radius;
 }
 #endif
 
@@ -72,7 +70,9 @@ IST_FN int32_t find_contact(const probe *query, int32_t triangle, bool needs_bou
         return NO_CONTACT;
     if (undecided_bits(known)) {
 #if STAGE != FLOAT_STAGE
-        known = settle_signs(points, known, query->scratch);
+        signs settled = known; /* a copy, so that `known` can stay in registers */
+        settle_signs(points, query->scratch, &settled);
+        known = settled;
 #endif
         if (rules_out_contact(known))
             return NO_CONTACT;
@@ -83,7 +83,7 @@ IST_FN int32_t find_contact(const probe *query, int32_t triangle, bool needs_bou
     found->zeros = known.zero;
     if (needs_bounds && !bound_fraction(&estimate, found)) {
 #if STAGE == EXACT_STAGE
-        *found = bound_fraction_exactly(points, *found, query->scratch);
+        bound_fraction_exactly(points, query->scratch, found);
 #endif
     }
     return CONTACT;
@@ -103,14 +103,15 @@ IST_FN bool lies_on_shared_corners(const points_double *own, uint32_t zeros, con
     return are_shared;
 }
 
-IST_COLD_FN int32_t settle_order(probe query, contact one, contact two) {
+IST_COLD_VOID settle_order(probe query, contact one, contact two, int32_t *order) {
+    *order = SAME_POINT;
     if (one.zeros & two.zeros & END_BITS)
-        return SAME_POINT;
+        return;
     points_double points_one = load_points(query.triangles, &query.line, one.triangle);
     points_double points_two = load_points(query.triangles, &query.line, two.triangle);
-    if (lies_on_shared_corners(&points_one, one.zeros, &points_two))
-        return SAME_POINT;
-    return STAGE == EXACT_STAGE ? exact_order(&points_one, &points_two, query.scratch) : UNDECIDED_ORDER;
+    if (!lies_on_shared_corners(&points_one, one.zeros, &points_two))
+        *order =
+            STAGE == EXACT_STAGE ? exact_order(&points_one, &points_two, query.scratch) : UNDECIDED_ORDER;
 }
 
 #endif
@@ -127,7 +128,9 @@ IST_FN int32_t order_contacts(const probe *query, contact one, contact two) {
     (void)query;
     return UNDECIDED_ORDER;
 #else
-    return settle_order(*query, one, two);
+    int32_t order;
+    settle_order(*query, one, two, &order);
+    return order;
 #endif
 }
 

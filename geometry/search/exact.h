@@ -21,9 +21,8 @@ typedef struct lattice {
     int32_t width;
 } lattice;
 
-IST_COLD_FN lattice lattice_of(const points_double *points) {
+IST_COLD_VOID find_lattice(const points_double *points, lattice *grid) {
     const int32_t beyond_any_exponent = 2000;
-    lattice grid;
     int32_t bits = 7;
     for (int32_t axis = 0; axis < 3; axis++) {
         int32_t lowest = beyond_any_exponent;
@@ -36,16 +35,14 @@ IST_COLD_FN lattice lattice_of(const points_double *points) {
             lowest = number.exponent < lowest ? number.exponent : lowest;
             highest = top > highest ? top : highest;
         }
-        grid.unit[axis] = lowest;
+        grid->unit[axis] = lowest;
         bits += highest > lowest ? highest - lowest : 0;
     }
-    grid.width = (bits + 31) / 32;
-    return grid;
+    grid->width = (bits + 31) / 32;
 }
 
-/* Gives the determinant's sign, and leaves its magnitude in `result`. */
-IST_COLD_FN int32_t exact_determinant(const points_double *points, lattice grid, int32_t determinant,
-                                      IST_GLOBAL uint32_t *scratch, IST_GLOBAL uint32_t *result) {
+IST_COLD_VOID exact_determinant(const points_double *points, lattice grid, int32_t determinant,
+                                IST_GLOBAL uint32_t *scratch, IST_GLOBAL uint32_t *result) {
     const double *o = points->at[determinant_point(determinant, 0)];
     const double *x = points->at[determinant_point(determinant, 1)];
     const double *y = points->at[determinant_point(determinant, 2)];
@@ -70,23 +67,27 @@ IST_COLD_FN int32_t exact_determinant(const points_double *points, lattice grid,
         integer_difference(x[i], o[i], grid.unit[i], width, left);
         integer_add_product(left, cofactor, width, width, result);
     }
-    int32_t direction = integer_sign(result, width);
-    if (direction < 0)
-        integer_negate(width, result);
-    return direction;
+}
+
+IST_COLD_VOID exact_magnitude(const points_double *points, lattice grid, int32_t determinant,
+                              IST_GLOBAL uint32_t *scratch, IST_GLOBAL uint32_t *result) {
+    exact_determinant(points, grid, determinant, scratch, result);
+    if (integer_sign(result, grid.width) < 0)
+        integer_negate(grid.width, result);
 }
 
 /* For a contact, the shares that determinants `first` to `last` have of their sum: from DET_W to DET_V the
  * weights, and from DET_T to DET_R the fractions t and 1 - t. A share is off by fewer than 400 roundings, or
  * by an underflow. */
-IST_COLD_FN void exact_shares(const points_double *points, int32_t first, int32_t last,
-                              IST_GLOBAL uint32_t *scratch, double shares[DETERMINANTS]) {
-    lattice grid = lattice_of(points);
+IST_COLD_VOID exact_shares(const points_double *points, int32_t first, int32_t last,
+                           IST_GLOBAL uint32_t *scratch, double shares[DETERMINANTS]) {
+    lattice grid;
+    find_lattice(points, &grid);
     IST_GLOBAL uint32_t *terms = scratch + WORKING_INTEGERS * grid.width;
     int32_t words = 0;
     for (int32_t k = first; k <= last; k++) {
         IST_GLOBAL uint32_t *term = terms + (k - first) * grid.width;
-        exact_determinant(points, grid, k, scratch, term);
+        exact_magnitude(points, grid, k, scratch, term);
         int32_t used = integer_used_words(term, grid.width);
         words = used > words ? used : words;
     }
@@ -101,10 +102,10 @@ IST_COLD_FN void exact_shares(const points_double *points, int32_t first, int32_
 
 /* The sign of t1 - t2 for two contacts of one segment. As t = |T| / (|T| + |R|), it is that of
  * |T1| |R2| - |T2| |R1|. */
-IST_COLD_FN int32_t exact_order(const points_double *one, const points_double *two,
-                                IST_GLOBAL uint32_t *scratch) {
-    lattice grid_one = lattice_of(one);
-    lattice grid_two = lattice_of(two);
+IST_FN int32_t exact_order(const points_double *one, const points_double *two, IST_GLOBAL uint32_t *scratch) {
+    lattice grid_one, grid_two;
+    find_lattice(one, &grid_one);
+    find_lattice(two, &grid_two);
     int32_t width = grid_one.width > grid_two.width ? grid_one.width : grid_two.width;
     grid_one.width = width;
     grid_two.width = width;
@@ -112,10 +113,10 @@ IST_COLD_FN int32_t exact_order(const points_double *one, const points_double *t
     IST_GLOBAL uint32_t *r_one = t_one + width;
     IST_GLOBAL uint32_t *t_two = r_one + width;
     IST_GLOBAL uint32_t *r_two = t_two + width;
-    exact_determinant(one, grid_one, DET_T, scratch, t_one);
-    exact_determinant(one, grid_one, DET_R, scratch, r_one);
-    exact_determinant(two, grid_two, DET_T, scratch, t_two);
-    exact_determinant(two, grid_two, DET_R, scratch, r_two);
+    exact_magnitude(one, grid_one, DET_T, scratch, t_one);
+    exact_magnitude(one, grid_one, DET_R, scratch, r_one);
+    exact_magnitude(two, grid_two, DET_T, scratch, t_two);
+    exact_magnitude(two, grid_two, DET_R, scratch, r_two);
     integer_clear(2 * width, scratch);
     integer_add_product(t_two, r_one, width, 2 * width, scratch);
     integer_negate(2 * width, scratch);

@@ -40,8 +40,8 @@ IST_FN void integer_clear(int32_t width, IST_GLOBAL uint32_t *number) {
 }
 
 /* (a - b) / 2^unit, where both are multiples of 2^unit. */
-IST_COLD_FN void integer_difference(double a, double b, int32_t unit, int32_t width,
-                                    IST_GLOBAL uint32_t *difference) {
+IST_COLD_VOID integer_difference(double a, double b, int32_t unit, int32_t width,
+                                 IST_GLOBAL uint32_t *difference) {
     binary_number plus = binary_number_of(a);
     binary_number minus = binary_number_of(b);
     int64_t carry = 0;
@@ -53,8 +53,8 @@ IST_COLD_FN void integer_difference(double a, double b, int32_t unit, int32_t wi
 }
 
 /* sum += a * b. Where `sum_width` exceeds `width`, the factors must not be negative. */
-IST_COLD_FN void integer_add_product(IST_GLOBAL const uint32_t *a, IST_GLOBAL const uint32_t *b,
-                                     int32_t width, int32_t sum_width, IST_GLOBAL uint32_t *sum) {
+IST_COLD_VOID integer_add_product(IST_GLOBAL const uint32_t *a, IST_GLOBAL const uint32_t *b, int32_t width,
+                                  int32_t sum_width, IST_GLOBAL uint32_t *sum) {
     for (int32_t i = 0; i < width; i++) {
         uint64_t factor = a[i];
         uint64_t carry = 0;

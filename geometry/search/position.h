@@ -27,12 +27,13 @@ IST_FN bool estimate_fractions(const points_double *points, fractions *where) {
            estimate.error[DET_U] + estimate.denominator_error < size * 0x1p-22;
 }
 
-IST_COLD_FN fractions exact_fractions(points_double points, IST_GLOBAL uint32_t *scratch) {
+IST_COLD_VOID exact_fractions(points_double points, IST_GLOBAL uint32_t *scratch, fractions *where) {
     double shares[DETERMINANTS];
     exact_shares(&points, DET_W, DET_V, scratch, shares);
     exact_shares(&points, DET_T, DET_R, scratch, shares);
-    fractions where = {shares[DET_T], shares[DET_U], shares[DET_V]};
-    return where;
+    where->t = shares[DET_T];
+    where->u = shares[DET_U];
+    where->v = shares[DET_V];
 }
 
 /* A contact at an end, on an edge or on a corner says so exactly. Returns false if this stage cannot reach
@@ -42,7 +43,7 @@ IST_FN bool find_fractions(const points_double *points, uint32_t zeros, IST_GLOB
     if (!estimate_fractions(points, where)) {
         if (STAGE != EXACT_STAGE)
             return false;
-        *where = exact_fractions(*points, scratch);
+        exact_fractions(*points, scratch, where);
     }
     bool on_bc = zeros >> DET_W & 1;
     bool on_ca = zeros >> DET_U & 1;

@@ -67,23 +67,26 @@ IST_FN bool is_plainly_zero(const points_double *points, int32_t determinant) {
 
 /* Adds what this stage can learn beyond the estimate. The exact stage stops only once the contact is certain
  * or ruled out. */
-IST_COLD_FN signs settle_signs(points_double points, signs known, IST_GLOBAL uint32_t *scratch) {
+IST_COLD_VOID settle_signs(points_double points, IST_GLOBAL uint32_t *scratch, signs *known) {
+    uint32_t zero = known->zero;
     for (int32_t k = 0; k < DETERMINANTS; k++)
-        if (undecided_bits(known) >> k & 1)
-            known.zero |= (uint32_t)is_plainly_zero(&points, k) << k;
-    if (STAGE != EXACT_STAGE || !undecided_bits(known) || rules_out_contact(known))
-        return known;
-    lattice grid = lattice_of(&points);
-    for (int32_t k = 0; k < DETERMINANTS && !rules_out_contact(known); k++) {
-        if (!(undecided_bits(known) >> k & 1))
+        if (undecided_bits(*known) >> k & 1)
+            zero |= (uint32_t)is_plainly_zero(&points, k) << k;
+    known->zero = zero;
+    if (STAGE != EXACT_STAGE || !undecided_bits(*known) || rules_out_contact(*known))
+        return;
+    lattice grid;
+    find_lattice(&points, &grid);
+    IST_GLOBAL uint32_t *value = scratch + WORKING_INTEGERS * grid.width;
+    for (int32_t k = 0; k < DETERMINANTS && !rules_out_contact(*known); k++) {
+        if (!(undecided_bits(*known) >> k & 1))
             continue;
-        int32_t direction =
-            exact_determinant(&points, grid, k, scratch, scratch + WORKING_INTEGERS * grid.width);
-        known.positive |= (uint32_t)(direction > 0) << k;
-        known.negative |= (uint32_t)(direction < 0) << k;
-        known.zero |= (uint32_t)(direction == 0) << k;
+        exact_determinant(&points, grid, k, scratch, value);
+        int32_t direction = integer_sign(value, grid.width);
+        known->positive |= (uint32_t)(direction > 0) << k;
+        known->negative |= (uint32_t)(direction < 0) << k;
+        known->zero |= (uint32_t)(direction == 0) << k;
     }
-    return known;
 }
 
 #endif

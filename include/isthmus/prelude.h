@@ -14,9 +14,12 @@
  * device. Host code may include this header to share structs and functions with kernels.
  *
  *     IST_FN         a function that is inlined into its callers, on any device
- *     IST_COLD_FN    a large or rarely used one, which is not
+ *     IST_COLD_VOID  a large or rarely used one, which is not inlined and returns nothing
  *     IST_GLOBAL     marks every pointer to device data
  *     IST_CONSTANT   declares a table at file scope
+ *
+ * A cold function gives its results through pointers, because NVIDIA's assembler (12.4 to 13.1 at least) can
+ * overwrite part of what such a function returned with the result of its next call.
  *
  * Each file in prelude/ gives these, the fixed-width integers and the primitives named IST_TARGET_* for one
  * language. */

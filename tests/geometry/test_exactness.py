@@ -96,6 +96,14 @@ def test_known_cases(answers, case):
     assert [[{"t": float(c.t), "triangle": c.triangle} for c in row] for row in found] == case["contacts"]
 
 
+@pytest.mark.parametrize("order", [[0, 1], [1, 0]])
+def test_unrelated_triangles_on_different_lattices_tie(answers, order):
+    vertices = np.array([[0, 2, -2], [2, 0, 2], [0, 2, 0], [1, 1, 2], [0, 2, -1], [2, 0, 2]]) / 3
+    segments = np.array([[0, 0, 1, 3, 2, 1]]) / 3
+    triangles = np.arange(6).reshape(2, 3)[order]
+    assert len(check(answers, vertices.astype("f4"), triangles, segments.astype("f4"))[0]) == 1
+
+
 @pytest.mark.parametrize("place", PLACES)
 @pytest.mark.parametrize("scene", scenes.SCENES, ids=lambda scene: scene.__name__)
 def test_scenes_at_any_scale_and_place(answers, random, scene, place):

@@ -15,7 +15,7 @@ IST_FN void compute_doubles(double a, double b, double c, IST_GLOBAL uint64_t *r
     results[MAD] = ist_double_bits(ist_mad(b, c, a));
 }
 
-IST_COLD_FN void compute_floats(float a, float b, float c, IST_GLOBAL uint32_t *results) {
+IST_COLD_VOID compute_floats(float a, float b, float c, IST_GLOBAL uint32_t *results) {
     results[SUM] = ist_float_bits(a + b);
     results[PRODUCT] = ist_float_bits(a * c);
     results[PRODUCT_PLUS] = ist_float_bits(a * b + c);

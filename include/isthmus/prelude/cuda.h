@@ -7,11 +7,11 @@
 
 #ifdef __NVCC__
 #define IST_FN static __host__ __device__ __forceinline__ __attribute__((unused))
-#define IST_COLD_FN static __host__ __device__ __noinline__ __attribute__((unused))
+#define IST_COLD_VOID static __host__ __device__ __noinline__ __attribute__((unused)) void
 #define IST_TARGET_THREAD_INDEX (blockIdx.x * blockDim.x + threadIdx.x)
 #else
 #define IST_FN static inline __attribute__((host, device, always_inline, unused))
-#define IST_COLD_FN static __attribute__((host, device, noinline, unused))
+#define IST_COLD_VOID static __attribute__((host, device, noinline, unused)) void
 #define IST_TARGET_THREAD_INDEX                                                                              \
     ((uint32_t)__nvvm_read_ptx_sreg_ctaid_x() * (uint32_t)__nvvm_read_ptx_sreg_ntid_x() +                    \
      (uint32_t)__nvvm_read_ptx_sreg_tid_x())

@@ -9,7 +9,7 @@
 /* In the host pass of a CUDA compiler, cuda.h has defined these. */
 #ifndef IST_FN
 #define IST_FN static inline __attribute__((always_inline, unused))
-#define IST_COLD_FN static __attribute__((noinline, unused))
+#define IST_COLD_VOID static __attribute__((noinline, unused)) void
 #define IST_GLOBAL
 #define IST_TARGET_ARGUMENTS(type, name) const type name
 #endif

@@ -31,7 +31,7 @@ typedef ulong uint64_t;
 #define UINT64_C(value) value##UL
 
 #define IST_FN static inline __attribute__((always_inline, unused))
-#define IST_COLD_FN static __attribute__((noinline, unused))
+#define IST_COLD_VOID static __attribute__((noinline, unused)) void
 #define IST_GLOBAL __global
 #define IST_CONSTANT static __constant
 

@@ -11,8 +11,8 @@ endforeach()
 
 # Only this file may use AVX2, and it runs only where the processor has it.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-    target_sources(isthmus_geometry PRIVATE wide_walk.c)
-    set_source_files_properties(wide_walk.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-fno-math-errno")
+    target_sources(isthmus_geometry PRIVATE wide/walk.c)
+    set_source_files_properties(wide/walk.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-fno-math-errno")
     target_compile_definitions(isthmus_geometry PRIVATE ISTI_HAS_WIDE_WALK)
 endif()
 

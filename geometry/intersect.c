@@ -1,7 +1,7 @@
 /* Checks a query, and runs it through the pipeline a batch at a time. */
 #include "base/failure.h"
 #include "placement.h"
-#include "wide_walk.h"
+#include "wide/walk.h"
 
 #include <isthmus/copy.h>
 #include <isthmus/intersect.h>

@@ -4,7 +4,7 @@
 #include "base/failure.h"
 #include "base/float_mode.h"
 #include "tree/pack.h"
-#include "wide_walk.h"
+#include "wide/walk.h"
 
 #include <isthmus/copy.h>
 

@@ -1,4 +1,4 @@
-/* The body of estimate.h, which includes it once for each REAL type. */
+/* The body of estimate.h, included once for each REAL type, which may be a vector. */
 
 typedef struct {
     REAL at[POINTS][3];
@@ -70,8 +70,8 @@ IST_FN REAL_NAME(estimate) REAL_NAME(estimate_determinants)(const REAL_NAME(poin
     REAL along_norm = REAL_NAME(max_norm)(along) + REAL_LEAST_NORM;
     REAL offset_norm = REAL_NAME(sum_norm)(offset) + REAL_LEAST_NORM;
     REAL edge_norm = REAL_MAX(REAL_NAME(sum_norm)(edge_b), REAL_NAME(sum_norm)(edge_c)) + REAL_LEAST_NORM;
-    bool is_in_range = along_norm + offset_norm + edge_norm < REAL_MOST_NORM;
-    REAL per_edge = is_in_range ? 10 * REAL_ROUNDING * edge_norm : (REAL)FLOAT_INFINITY;
+    REAL per_edge = REAL_INFINITE_UNLESS_BELOW(along_norm + offset_norm + edge_norm, REAL_MOST_NORM,
+                                               10 * REAL_ROUNDING * edge_norm);
     result.denominator_error = per_edge * along_norm * edge_norm;
     result.error[DET_U] = per_edge * along_norm * offset_norm;
     result.error[DET_V] = result.error[DET_U];
@@ -85,6 +85,7 @@ IST_FN REAL_NAME(estimate) REAL_NAME(estimate_determinants)(const REAL_NAME(poin
 #undef REAL_NAME
 #undef REAL_ABS
 #undef REAL_MAX
+#undef REAL_INFINITE_UNLESS_BELOW
 #undef REAL_ROUNDING
 #undef REAL_LEAST_NORM
 #undef REAL_MOST_NORM

@@ -65,22 +65,27 @@ IST_FN bool keep_contact(search *state, int32_t capacity, contact found) {
     return true;
 }
 
-/* Returns whether the round goes on. */
+/* Each offer returns whether the round goes on. */
+IST_FN bool offer_contact(search *state, int32_t mode, contact found) {
+    if (mode == ISTI_MODE_ANY) {
+        state->kept_count = 1;
+        return false;
+    }
+    int32_t order = state->passed_count ? order_contacts(&state->query, found, state->passed) : AFTER;
+    if (order == AFTER ? keep_contact(state, mode == ISTI_MODE_FIRST ? 1 : MOST_KEPT, found)
+                       : order != UNDECIDED_ORDER)
+        return true;
+    state->is_undecided = true;
+    return false;
+}
+
 IST_FN bool offer_triangle(search *state, int32_t mode, int32_t triangle) {
     contact found;
     int32_t verdict = find_contact(&state->query, triangle, mode != ISTI_MODE_ANY, &found);
     if (verdict == NO_CONTACT)
         return true;
-    if (verdict == CONTACT && mode == ISTI_MODE_ANY) {
-        state->kept_count = 1;
-        return false;
-    }
-    if (verdict == CONTACT) {
-        int32_t order = state->passed_count ? order_contacts(&state->query, found, state->passed) : AFTER;
-        if (order == AFTER ? keep_contact(state, mode == ISTI_MODE_FIRST ? 1 : MOST_KEPT, found)
-                           : order != UNDECIDED_ORDER)
-            return true;
-    }
+    if (verdict == CONTACT)
+        return offer_contact(state, mode, found);
     state->is_undecided = true;
     return false;
 }

@@ -1,6 +1,6 @@
 /* Answers a batch on the calling thread, with AVX2 and FMA. */
-#ifndef ISTI_GEOMETRY_WIDE_WALK_H
-#define ISTI_GEOMETRY_WIDE_WALK_H
+#ifndef ISTI_WIDE_WALK_H
+#define ISTI_WIDE_WALK_H
 
 #include "tree/wide.h"
 

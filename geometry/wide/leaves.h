@@ -1,0 +1,156 @@
+/* Tests four lanes against a triangle each at once, with the estimate that every device uses. It settles
+ * clear misses and clear contacts, and leaves the rest to the search's own test. */
+#ifndef ISTI_WIDE_LEAVES_H
+#define ISTI_WIDE_LEAVES_H
+
+#include "wide/lane.h"
+
+#include <immintrin.h>
+#include <string.h>
+
+enum {
+    GROUP = 4
+};
+
+#define REAL __m256d
+#define REAL_NAME(name) name##_group
+#define REAL_ABS(x) _mm256_andnot_pd(_mm256_set1_pd(-0.0), x)
+#define REAL_MAX _mm256_max_pd
+#define REAL_INFINITE_UNLESS_BELOW(size, limit, value)                                                       \
+    _mm256_blendv_pd(_mm256_set1_pd(INFINITY), value, _mm256_cmp_pd(size, _mm256_set1_pd(limit), _CMP_LT_OQ))
+#define REAL_ROUNDING DOUBLE_ROUNDING
+#define REAL_LEAST_NORM DOUBLE_LEAST_NORM
+#define REAL_MOST_NORM DOUBLE_MOST_NORM
+#include "search/estimate_template.h"
+
+/* Takes numbers `first` and `first + 1` from each of four rows. */
+IST_FN void gather_doubles(const double *const rows[GROUP], int first, __m256d *one, __m256d *two) {
+    __m256d even = _mm256_loadu2_m128d(rows[2] + first, rows[0] + first);
+    __m256d odd = _mm256_loadu2_m128d(rows[3] + first, rows[1] + first);
+    *one = _mm256_unpacklo_pd(even, odd);
+    *two = _mm256_unpackhi_pd(even, odd);
+}
+
+/* Takes the first nine numbers from each of four rows. */
+IST_FN void gather_floats(const float *const rows[GROUP], __m256d *numbers) {
+    __m256 low[2], high[2];
+    for (int pair = 0; pair < 2; pair++) {
+        __m256 one = _mm256_loadu_ps(rows[2 * pair]);
+        __m256 two = _mm256_loadu_ps(rows[2 * pair + 1]);
+        low[pair] = _mm256_unpacklo_ps(one, two);
+        high[pair] = _mm256_unpackhi_ps(one, two);
+    }
+    __m256 columns[4] = {_mm256_shuffle_ps(low[0], low[1], 0x44), _mm256_shuffle_ps(low[0], low[1], 0xee),
+                         _mm256_shuffle_ps(high[0], high[1], 0x44),
+                         _mm256_shuffle_ps(high[0], high[1], 0xee)};
+    for (int k = 0; k < 4; k++) {
+        numbers[k] = _mm256_cvtps_pd(_mm256_castps256_ps128(columns[k]));
+        numbers[4 + k] = _mm256_cvtps_pd(_mm256_extractf128_ps(columns[k], 1));
+    }
+    numbers[8] = _mm256_cvtps_pd(_mm_setr_ps(rows[0][8], rows[1][8], rows[2][8], rows[3][8]));
+}
+
+IST_FN points_group gather_points(isti_triangle_view triangles, lane *const *members) {
+    const double *lines[GROUP];
+    const double *double_corners[GROUP];
+    const float *float_corners[GROUP];
+    for (int k = 0; k < GROUP; k++) {
+        const void *corners = triangle_address(triangles, ~members[k]->link);
+        lines[k] = (const double *)&members[k]->state.query.line;
+        double_corners[k] = corners;
+        float_corners[k] = corners;
+    }
+    __m256d numbers[3 * POINTS + 1];
+    for (int k = 0; k < 6; k += 2)
+        gather_doubles(lines, k, &numbers[k], &numbers[k + 1]);
+    if (triangles.is_double)
+        for (int k = 0; k < 9; k += 2)
+            gather_doubles(double_corners, k, &numbers[6 + k], &numbers[7 + k]);
+    else
+        gather_floats(float_corners, &numbers[6]);
+    points_group points;
+    for (int point = 0; point < POINTS; point++)
+        for (int axis = 0; axis < 3; axis++)
+            points.at[point][axis] = numbers[3 * point + axis];
+    return points;
+}
+
+/* A bit for each member. */
+typedef struct verdicts {
+    uint32_t misses;
+    uint32_t contacts; /* with no determinant zero */
+} verdicts;
+
+IST_FN verdicts judge_group(const estimate_group *estimate) {
+    uint32_t some_positive = 0, some_negative = 0, all_certain = ~0u;
+    for (int k = 0; k < DETERMINANTS; k++) {
+        uint32_t positive =
+            (uint32_t)_mm256_movemask_pd(_mm256_cmp_pd(estimate->value[k], estimate->error[k], _CMP_GT_OQ));
+        uint32_t negative =
+            (uint32_t)_mm256_movemask_pd(_mm256_cmp_pd(estimate->value[k], -estimate->error[k], _CMP_LT_OQ));
+        some_positive |= positive;
+        some_negative |= negative;
+        all_certain &= positive | negative;
+    }
+    uint32_t misses = some_positive & some_negative;
+    return (verdicts){misses, all_certain & ~misses};
+}
+
+/* What bound_fraction() reads, for every lane in a list. */
+typedef struct fraction_estimates {
+    double value[LANES], error[LANES], denominator[LANES], denominator_error[LANES];
+} fraction_estimates;
+
+IST_FN bool offer_clear_contact(const fraction_estimates *all, int place, int mode, lane *one) {
+    estimate_double estimate = {.denominator = all->denominator[place],
+                                .denominator_error = all->denominator_error[place]};
+    estimate.value[DET_T] = all->value[place];
+    estimate.error[DET_T] = all->error[place];
+    contact found = {.triangle = ~one->link};
+    if (mode == ISTI_MODE_ANY || bound_fraction(&estimate, &found))
+        return offer_contact(&one->state, mode, found);
+    return offer_triangle(&one->state, mode, found.triangle);
+}
+
+IST_FN void leave_leaf(bool goes_on, lane *one, queues *next) {
+    send(one, goes_on ? *one->top-- : ISTI_NO_LINK, next);
+}
+
+/* Each verdict has a loop of its own, so that no branch depends on one. */
+IST_FN void visit_leaves(isti_triangle_view triangles, int mode, queues *next) {
+    _Static_assert(LANES == 64, "a set of lanes is one word");
+    lane_list list = take_all(&next->leaves);
+    int count = (int)(list.end - list.first);
+    if (count == 0)
+        return;
+    lane *members[LANES + GROUP];
+    memcpy(members, list.first, LANES * sizeof *members);
+    for (int k = 0; k < GROUP; k++)
+        members[count + k] = members[0];
+    fraction_estimates of_t;
+    uint64_t misses = 0, contacts = 0;
+    for (int first = 0; first < count; first += GROUP) {
+        points_group points = gather_points(triangles, members + first);
+        estimate_group estimate = estimate_determinants_group(&points);
+        verdicts found = judge_group(&estimate);
+        misses |= (uint64_t)found.misses << first;
+        contacts |= (uint64_t)found.contacts << first;
+        _mm256_storeu_pd(of_t.value + first, estimate.value[DET_T]);
+        _mm256_storeu_pd(of_t.error + first, estimate.error[DET_T]);
+        _mm256_storeu_pd(of_t.denominator + first, estimate.denominator);
+        _mm256_storeu_pd(of_t.denominator_error + first, estimate.denominator_error);
+    }
+    uint64_t all = ~(uint64_t)0 >> (LANES - count);
+    for (uint64_t set = all & misses; set; set &= set - 1)
+        leave_leaf(true, members[__builtin_ctzll(set)], next);
+    for (uint64_t set = all & contacts; set; set &= set - 1) {
+        int place = __builtin_ctzll(set);
+        leave_leaf(offer_clear_contact(&of_t, place, mode, members[place]), members[place], next);
+    }
+    for (uint64_t set = all & ~(misses | contacts); set; set &= set - 1) {
+        lane *one = members[__builtin_ctzll(set)];
+        leave_leaf(offer_triangle(&one->state, mode, ~one->link), one, next);
+    }
+}
+
+#endif

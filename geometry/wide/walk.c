@@ -1,0 +1,83 @@
+/* A walk for one segment at a time spends most of its life on wrong guesses of branches and on loads that
+ * depend on each other. So many segments are under way at once, each in a lane with its own stack, and the
+ * lanes are sorted by what they need next: a node, a triangle, or a new segment. Each sort of step then runs
+ * as a loop whose turns are independent, and that for nodes has no branch at all. */
+#include "wide/walk.h"
+
+#define STAGE EXACT_STAGE
+#include "search/report.h"
+#include "wide/leaves.h"
+#include "wide/nodes.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+typedef struct workspace {
+    lane lanes[LANES];
+    lane *lists[3][LANES + GROUP];
+    uint32_t scratch[ISTI_DOUBLE_SCRATCH_WORDS];
+} workspace;
+
+IST_FN void begin_round(lane *one, int32_t root, queues *next) {
+    one->stack[0] = ISTI_NO_LINK;
+    one->top = one->stack;
+    send(one, root, next);
+}
+
+IST_FN void begin_segment(const isti_wide_tree *tree, const isti_batch *batch, uint32_t item,
+                          uint32_t *scratch, lane *one, queues *next) {
+    probe query = {load_segment(batch, item), batch->triangles, scratch};
+    one->item = item;
+    one->state = begin_search(query, one->kept);
+    uint32_t octant = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        one->slabs[axis] = slab_of(&tree->frame, &query.line, axis);
+        uint32_t falls = ist_float_bits(one->slabs[axis].inverse) >> 31;
+        one->near_side[axis] = falls * sizeof(__m256);
+        one->far_side[axis] = (1 - falls) * sizeof(__m256);
+        octant |= falls << axis;
+    }
+    one->octant = octant;
+    begin_round(one, admit_segment(batch, &query.line) ? tree->root : ISTI_NO_LINK, next);
+}
+
+IST_FN void walk_batch(const isti_wide_tree *tree, int mode, const isti_batch *batch, workspace *space) {
+    queues next = {{space->lists[0], space->lists[0]},
+                   {space->lists[1], space->lists[1]},
+                   {space->lists[2], space->lists[2]}};
+    uint32_t begun = 0;
+    for (; begun < LANES && begun < batch->count; begun++)
+        begin_segment(tree, batch, begun, space->scratch, &space->lanes[begun], &next);
+    for (uint32_t answered = 0; answered < batch->count;) {
+        visit_nodes(tree->nodes, &next);
+        visit_leaves(batch->triangles, mode, &next);
+        lane_list list = take_all(&next.finished);
+        for (lane **at = list.first; at < list.end; at++) {
+            lane *one = *at;
+            if (begin_next_round(&one->state, mode)) {
+                begin_round(one, tree->root, &next);
+                continue;
+            }
+            report_answer(batch, mode, one->item, &one->state);
+            answered++;
+            if (begun < batch->count)
+                begin_segment(tree, batch, begun++, space->scratch, one, &next);
+        }
+    }
+}
+
+ist_status isti_wide_walk(const isti_wide_tree *tree, int mode, const isti_batch *batch) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_packed_positions);
+    workspace *space = malloc(sizeof *space);
+    if (!space)
+        return ist_fail(IST_OUT_OF_MEMORY, "no host memory for a query's %zu bytes of stacks", sizeof *space);
+    if (mode == ISTI_MODE_FIRST)
+        walk_batch(tree, ISTI_MODE_FIRST, batch, space);
+    else if (mode == ISTI_MODE_ANY)
+        walk_batch(tree, ISTI_MODE_ANY, batch, space);
+    else
+        walk_batch(tree, ISTI_MODE_COUNT, batch, space);
+    free(space);
+    return IST_OK;
+}

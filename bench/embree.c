@@ -4,7 +4,6 @@
 #include "base/threads.h"
 
 #include <embree4/rtcore.h>
-#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -92,15 +91,11 @@ static void find_first(void *context, uint64_t begin, uint64_t end) {
     }
 }
 
-double embree_time_query(embree_scene *scene, const workload *load, ist_intersect_options options,
-                         answers into) {
-    double best = INFINITY;
-    for (int k = 0; k < 2; k++) {
-        job work = {scene->by_quality[k], load->starts.data, load->ends.data, into};
-        double start = isti_seconds();
-        isti_parallel_for(load->starts.count, SEGMENTS_PER_TASK, options.threads,
-                          options.mode == IST_INTERSECT_ANY ? find_any : find_first, &work);
-        best = fmin(best, isti_seconds() - start);
-    }
-    return best;
+double embree_time_query(embree_scene *scene, bool is_high_quality, const workload *load,
+                         ist_intersect_options options, answers into) {
+    job work = {scene->by_quality[is_high_quality], load->starts.data, load->ends.data, into};
+    double start = isti_seconds();
+    isti_parallel_for(load->starts.count, SEGMENTS_PER_TASK, options.threads,
+                      options.mode == IST_INTERSECT_ANY ? find_any : find_first, &work);
+    return isti_seconds() - start;
 }

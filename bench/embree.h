@@ -12,7 +12,7 @@ embree_scene *embree_build(const workload *load);
 void embree_release(embree_scene *scene);
 
 /* The wall time in seconds, for `any` or `first`. */
-double embree_time_query(embree_scene *scene, const workload *load, ist_intersect_options options,
-                         answers into);
+double embree_time_query(embree_scene *scene, bool is_high_quality, const workload *load,
+                         ist_intersect_options options, answers into);
 
 #endif

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum {
-    RUNS = 3
+    RUNS = 6 /* Embree's alternate between its two trees */
 };
 
 /* Returns the least ratio of our rate to Embree's. */
@@ -23,7 +23,7 @@ static double compare_modes(const workload *load, embree_scene *scene, uint32_t 
         double their_time = INFINITY;
         for (int run = 0; run < RUNS; run++) {
             our_time = fmin(our_time, time_query(load, options, ours));
-            their_time = fmin(their_time, embree_time_query(scene, load, options, theirs));
+            their_time = fmin(their_time, embree_time_query(scene, run % 2, load, options, theirs));
         }
         printf("  %-5s  threads %2u  isthmus %7.1f ms  Embree %7.1f ms  %.2f times its rate\n",
                mode_name(options.mode), threads, 1e3 * our_time, 1e3 * their_time, their_time / our_time);

@@ -75,6 +75,11 @@ IST_FN points_group gather_points(isti_triangle_view triangles, lane *const *mem
     return points;
 }
 
+IST_FN void prefetch_triangle(isti_triangle_view triangles, int32_t triangle) {
+    __builtin_prefetch(triangle_address(triangles, triangle));
+    __builtin_prefetch(triangle_address(triangles, triangle + 1) - 1);
+}
+
 /* A bit for each member. */
 typedef struct verdicts {
     uint32_t misses;
@@ -127,6 +132,8 @@ IST_FN void visit_leaves(isti_triangle_view triangles, int mode, queues *next) {
     memcpy(members, list.first, LANES * sizeof *members);
     for (int k = 0; k < GROUP; k++)
         members[count + k] = members[0];
+    for (int k = 0; k < count; k++)
+        prefetch_triangle(triangles, ~members[k]->link);
     fraction_estimates of_t;
     uint64_t misses = 0, contacts = 0;
     for (int first = 0; first < count; first += GROUP) {

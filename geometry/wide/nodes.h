@@ -7,6 +7,11 @@
 
 #include <immintrin.h>
 
+enum {
+    CACHE_LINE = 64,
+    LOOK_AHEAD = 6 /* lanes between a prefetch and its use */
+};
+
 /* For each set of children, their positions packed to the front, a byte each. */
 static uint64_t packed_positions[1 << ISTI_WIDTH];
 
@@ -52,8 +57,12 @@ IST_FN void visit_node(const isti_wide_node *node, lane *one, queues *next) {
 
 IST_FN void visit_nodes(const isti_wide_node *nodes, queues *next) {
     lane_list list = take_all(&next->nodes);
-    for (lane **at = list.first; at < list.end; at++)
+    for (lane **at = list.first; at < list.end; at++) {
+        const char *later = (const char *)&nodes[at[list.end - at > LOOK_AHEAD ? LOOK_AHEAD : 0]->link];
+        for (size_t line = 0; line < sizeof *nodes; line += CACHE_LINE)
+            __builtin_prefetch(later + line);
         visit_node(&nodes[(*at)->link], *at, next);
+    }
 }
 
 #endif

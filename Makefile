@@ -7,7 +7,7 @@ MAKEFLAGS += --no-print-directory
 # An interpreter that already has NumPy and pytest serves as it is, so that a machine with no network works.
 PYTHON ?= $(shell python3 -c 'import numpy, pytest' 2>/dev/null && echo python3 || echo .venv/bin/python)
 PYTHON_SETUP = $(if $(filter .venv/%,$(PYTHON)),.venv/tests.done)
-CONDA ?= $(firstword $(shell for tool in micromamba mamba conda; do command -v $$tool; done))
+CONDA ?= $(firstword $(shell for tool in micromamba mamba conda; do command -v $$tool; done; true))
 
 SOURCES = $(shell find include src geometry cli tests examples bench -name '*.[ch]' -o -name '*.cpp')
 WORKLOADS = $(BUILD)/workloads

@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "base/clock.h"
+#include "base/settings.h"
 #include "base/threads.h"
 
 #include <isthmus/geometry.h>
@@ -12,7 +13,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define MOST_SEGMENTS 1000000000
 
@@ -29,8 +29,7 @@ typedef struct demo {
 
 /* Unless the user named a device, a GPU that cannot run kernels gives way to the CPU. */
 static ist_status choose_device(ist_device **device) {
-    const char *setting = getenv("ISTHMUS_DEVICE");
-    if (*device || (setting && *setting && strcmp(setting, "auto") != 0))
+    if (*device || isti_preset_device())
         return *device ? IST_OK : ist_device_get(NULL, device);
     if (ist_device_get("cuda", device) != IST_OK || ist_kernel_probe(*device) != IST_OK) {
         printf("No GPU:    %s\n", ist_last_error());

@@ -84,7 +84,7 @@ static ist_status choose_device(const ist_intersect_options *options, const void
         return IST_OK;
     ist_space space = ist_space_of(starts);
     *out = space.device;
-    return space.kind == IST_MEMORY_HOST ? ist_device_get(NULL, out) : IST_OK;
+    return space.kind == IST_MEMORY_HOST ? isti_default_device(out) : IST_OK;
 }
 
 static ist_status answer_chunk(void *context, const ist_chunk *chunk) {

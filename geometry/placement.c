@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "base/float_mode.h"
+#include "base/settings.h"
 #include "tree/pack.h"
 #include "wide/walk.h"
 
@@ -108,10 +109,21 @@ void isti_mesh_unplace(ist_mesh *mesh) {
     isti_tree_release(mesh->tree);
 }
 
+ist_status isti_default_device(ist_device **out) {
+    IST_TRY(ist_device_get(NULL, out));
+    if (isti_preset_device())
+        return IST_OK;
+    isti_passes passes = {0};
+    if (isti_passes_load(*out, &passes) == IST_UNAVAILABLE)
+        *out = ist_device_cpu();
+    isti_passes_release(&passes);
+    return IST_OK;
+}
+
 ist_status ist_mesh_prepare(ist_mesh *mesh, ist_device *device) {
     ISTI_REQUIRE(mesh);
     if (!device)
-        IST_TRY(ist_device_get(NULL, &device));
+        IST_TRY(isti_default_device(&device));
     const isti_placement *placement = NULL;
     return isti_mesh_place(mesh, device, 0, &placement);
 }

@@ -1,9 +1,8 @@
 #include "files/device_choice.h"
 
-#include <isthmus/kernel.h>
+#include "base/settings.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <isthmus/kernel.h>
 
 /* Twice what a CUDA context costs, since the GPU's own work is not free. */
 #define REPAYING_SECONDS 0.5
@@ -12,8 +11,7 @@
 #define TELLING_SECONDS 0.02
 
 ist_status isti_device_choice_begin(ist_device *named, isti_device_choice *choice) {
-    const char *preset = getenv("ISTHMUS_DEVICE");
-    bool is_preset = preset && *preset && strcmp(preset, "auto") != 0;
+    bool is_preset = isti_preset_device() != NULL;
     *choice = (isti_device_choice){named ? named : ist_device_cpu(), .is_final = named || is_preset};
     return !named && is_preset ? ist_device_get("auto", &choice->device) : IST_OK;
 }

@@ -32,8 +32,10 @@ typedef struct ist_intersect_outputs {
 
 typedef struct ist_intersect_options {
     ist_intersect_mode mode;
-    uint32_t threads;   /* the most host threads to use; 0 chooses */
-    ist_device *device; /* null: the stream's, else the one whose memory holds the starts, else "auto" */
+    uint32_t threads; /* the most host threads to use; 0 chooses */
+    /* Null: the stream's, else the one whose memory holds the starts, else "auto". There a GPU that cannot
+     * run the kernels gives way to the CPU, unless ISTHMUS_DEVICE names it. */
+    ist_device *device;
     ist_stream *stream; /* the query follows the work queued here; null is the default stream */
     ist_progress_function *progress;
     void *progress_context;

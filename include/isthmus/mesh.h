@@ -56,8 +56,8 @@ typedef struct ist_mesh_info {
 
 IST_API ist_status ist_mesh_describe(const ist_mesh *mesh, ist_mesh_info *out);
 
-/* Builds the mesh's tree and places it on `device` (null means "auto"), where it stays while the mesh lives.
- * The first query on a device does the same; this call only chooses the moment. */
+/* Builds the mesh's tree and places it on `device` (null chooses as a query does), where it stays while the
+ * mesh lives. The first query on a device does the same; this call only chooses the moment. */
 IST_API ist_status ist_mesh_prepare(ist_mesh *mesh, ist_device *device);
 
 #endif

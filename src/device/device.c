@@ -1,6 +1,7 @@
 /* The list of back ends, and finding a device by its name. */
 #include "base/failure.h"
 #include "base/process.h"
+#include "base/settings.h"
 #include "device/backend.h"
 #include "device/raw.h"
 
@@ -106,8 +107,8 @@ ist_status ist_device_get(const char *name, ist_device **out) {
     ISTI_REQUIRE(out);
     if (name && strcmp(name, "auto") != 0)
         return open_named(name, out);
-    const char *chosen = getenv("ISTHMUS_DEVICE");
-    if (!chosen || chosen[0] == '\0' || strcmp(chosen, "auto") == 0) {
+    const char *chosen = isti_preset_device();
+    if (!chosen) {
         *out = first_gpu_or_cpu();
         return IST_OK;
     }

@@ -15,7 +15,7 @@ WORKLOADS = $(BUILD)/workloads
 # $(call build,FOLDER,OPTIONS[,TARGETS])
 build = cmake -S . -B $(1) $(CMAKE_FLAGS) $(2) && cmake --build $(1) -j $(JOBS) $(if $(3),--target $(3))
 ctest = ctest --output-on-failure --no-tests=error --test-dir
-pytest = $(PYTHON) -m pytest -q --build $(BUILD)
+pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
 .PHONY: all demo everything test test-sanitizers test-release test-gpu lint ptx bench bench-cpu clean
 
@@ -42,11 +42,11 @@ test-sanitizers:
 
 test-release: everything $(PYTHON_SETUP)
 	$(ctest) $(BUILD) -L slow
-	$(pytest) tests/geometry --seeds 10 --full-size
+	$(pytest) tests/geometry --seeds=10 --full-size
 
 test-gpu: everything $(PYTHON_SETUP)
 	$(ctest) $(BUILD) -L gpu
-	$(pytest) --devices cuda -k cuda --full-size
+	$(pytest) --devices=cuda -k cuda --full-size
 
 lint: everything .venv/lint.done
 	clang-format --dry-run --Werror $(SOURCES)

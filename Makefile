@@ -46,10 +46,10 @@ test-release: everything $(PYTHON_SETUP)
 
 test-gpu: everything $(PYTHON_SETUP)
 	$(ctest) $(BUILD) -L gpu
-	$(pytest) --devices=cuda -k cuda --full-size
+	$(pytest) --devices=cuda -k cuda --seeds=3 --full-size
 
 lint: everything .venv/lint.done
-	clang-format --dry-run --Werror $(SOURCES)
+	@clang-format --dry-run --Werror $(SOURCES)
 	run-clang-tidy -quiet -j $(JOBS) -p $(BUILD) '^(?!.*_image\.c$$)' >$(BUILD)/tidy.log 2>&1 || \
 	    { grep -A6 -E 'error:|warning:' $(BUILD)/tidy.log; false; }
 	.venv/bin/ruff format --check

@@ -59,7 +59,7 @@ static void improve_cut(const isti_child *leaves, uint32_t count, uint32_t most,
     }
     double right_areas[MOST_BINS];
     isti_child side = empty_box;
-    for (uint32_t bin = by.bins - 1; bin > 0; bin--) {
+    for (uint32_t bin = by.bins; bin-- > 1;) {
         enclose(&side, boxes[bin].low, boxes[bin].high);
         right_areas[bin] = isti_child_area(&side);
     }

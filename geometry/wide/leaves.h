@@ -129,7 +129,7 @@ IST_FN void visit_leaves(isti_triangle_view triangles, int mode, queues *next) {
     if (count == 0)
         return;
     lane *members[LANES + GROUP];
-    memcpy(members, list.first, LANES * sizeof *members);
+    memcpy(members, list.first, sizeof members);
     for (int k = 0; k < GROUP; k++)
         members[count + k] = members[0];
     for (int k = 0; k < count; k++)

@@ -17,7 +17,7 @@ build = cmake -S . -B $(1) $(CMAKE_FLAGS) $(2) && cmake --build $(1) -j $(JOBS) 
 ctest = ctest --output-on-failure --no-tests=error --test-dir
 pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
-.PHONY: all demo everything test test-sanitizers test-release test-gpu lint ptx bench bench-cpu clean
+.PHONY: all demo everything test test-sanitizers test-release test-gpu test-gpu-sanitizer lint ptx bench bench-cpu clean
 
 all:
 	$(call build,$(BUILD),,isthmus_command)
@@ -47,6 +47,15 @@ test-release: everything $(PYTHON_SETUP)
 test-gpu: everything $(PYTHON_SETUP)
 	$(ctest) $(BUILD) -L gpu
 	$(pytest) --devices=cuda -k cuda --seeds=3 --full-size
+
+# With no pool, the tools see each block's bounds. A download may include the unwritten gaps between arrays.
+GPU_SANITIZER = ISTHMUS_RESOURCE=device compute-sanitizer --error-exitcode 1 --report-api-errors no
+test-gpu-sanitizer: everything $(PYTHON_SETUP)
+	for tool in memcheck 'initcheck --check-api-memory-access no'; do \
+	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/kernel/test_prelude cuda && \
+	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_intersect cuda && \
+	    $(GPU_SANITIZER) --tool $$tool $(pytest) --devices=cuda tests/geometry/test_exactness.py || exit; \
+	done
 
 lint: everything .venv/lint.done
 	@clang-format --dry-run --Werror $(SOURCES)

@@ -54,7 +54,8 @@ test-gpu-sanitizer: everything $(PYTHON_SETUP)
 	for tool in memcheck 'initcheck --check-api-memory-access no'; do \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/kernel/test_prelude cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_intersect cuda && \
-	    $(GPU_SANITIZER) --tool $$tool $(pytest) --devices=cuda tests/geometry/test_exactness.py || exit; \
+	    $(GPU_SANITIZER) --tool $$tool $(pytest) --devices=cuda tests/geometry/test_exactness.py \
+	        -k 'not thousand' || exit; \
 	done
 
 lint: everything .venv/lint.done

@@ -65,19 +65,24 @@ void isti_raw_free(ist_space space, void *block, size_t bytes) {
         space.device->backend->free(space, block, bytes);
 }
 
-/* Finds what kind of memory a range is to `device`, and refuses one that it cannot reach. */
-static ist_status classify(const ist_device *device, const void *pointer, size_t bytes, const char *role,
-                           ist_memory_kind *kind) {
+ist_status isti_raw_check_range(const void *pointer, size_t bytes, const char *role, ist_space *out) {
     isti_block block = block_around(pointer);
-    ist_space space = block.space;
+    *out = block.space;
     size_t room = block.start ? block.bytes - (size_t)((const char *)pointer - block.start) : SIZE_MAX;
     if (bytes > room)
         return ist_fail(IST_INVALID_ARGUMENT, "%s: the %s has room for %zu bytes in its block, not %zu",
-                        device->name, role, room, bytes);
+                        out->device->name, role, room, bytes);
+    return isti_device_check(out->device);
+}
+
+/* Finds what kind of memory a range is to `device`, and refuses one that it cannot reach. */
+static ist_status classify(const ist_device *device, const void *pointer, size_t bytes, const char *role,
+                           ist_memory_kind *kind) {
+    ist_space space = {0};
+    IST_TRY(isti_raw_check_range(pointer, bytes, role, &space));
     if (space.kind == IST_MEMORY_DEVICE && space.device != device)
         return ist_fail(IST_INVALID_ARGUMENT, "%s: the %s is device memory of %s", device->name, role,
                         space.device->name);
-    IST_TRY(isti_device_check(space.device));
     *kind = space.device->backend == device->backend ? space.kind : IST_MEMORY_HOST;
     return IST_OK;
 }

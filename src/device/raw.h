@@ -17,6 +17,10 @@ ist_status isti_raw_allocate(ist_space space, size_t bytes, void **out);
  */
 void isti_raw_free(ist_space space, void *block, size_t bytes);
 
+/* Gives a range's space. It refuses a range that passes the end of a block of the library's, or whose device
+ * is gone. `role` names the range in the message. */
+ist_status isti_raw_check_range(const void *pointer, size_t bytes, const char *role, ist_space *out);
+
 /* Queue work on memory that the stream's device owns, or on the host's. When a copy returns, a pageable
  * source has been read and a pageable destination written. A fill's destination is not pageable, except on
  * the CPU. */

@@ -81,8 +81,9 @@ ist_status ist_copy(const void *source, size_t bytes, ist_stream *stream, void *
         (uintptr_t)destination - (uintptr_t)source < bytes)
         return ist_fail(IST_INVALID_ARGUMENT, "ist_copy: the %zu bytes at %p and at %p overlap", bytes,
                         source, destination);
-    ist_space from = ist_space_of(source);
-    ist_space to = ist_space_of(destination);
+    ist_space from = {0}, to = {0};
+    IST_TRY(isti_raw_check_range(source, bytes, "copy's source", &from));
+    IST_TRY(isti_raw_check_range(destination, bytes, "copy's destination", &to));
     if (from.kind == IST_MEMORY_HOST && to.kind == IST_MEMORY_HOST)
         return copy_now(source, from, bytes, to, destination);
     if (!stream)
@@ -99,7 +100,8 @@ ist_status ist_fill(uint8_t value, size_t bytes, ist_stream *stream, void *desti
         return IST_OK;
     ISTI_REQUIRE(destination);
     IST_TRY(check_range(__func__, destination, bytes));
-    ist_space to = ist_space_of(destination);
+    ist_space to = {0};
+    IST_TRY(isti_raw_check_range(destination, bytes, "fill's destination", &to));
     if (to.kind != IST_MEMORY_HOST) {
         if (!stream)
             stream = ist_stream_default(to.device);

@@ -128,6 +128,45 @@ static void bad_calls_are_refused(void) {
     release_buffer(b);
 }
 
+/* The small block is longer than one step of a copy between devices, which must not have begun. */
+static void a_range_past_its_block_is_refused_on_every_route(void) {
+    static const char *const small_specs[] = {"emu:2", "pinned(emu:2)", "managed(emu:2)"};
+    for (size_t i = 0; i < ISTI_LENGTH(small_specs); i++) {
+        buffer small = new_buffer(small_specs[i], 8 * MIB);
+        CHECK_OK(ist_fill(1, small.bytes, NULL, small.memory));
+        for (size_t k = 0; k < ISTI_LENGTH(specs); k++) {
+            buffer large = new_buffer(specs[k], small.bytes + 1);
+            ist_stream *stream = ist_stream_default(large.device);
+            CHECK_FAILS(ist_copy(large.memory, large.bytes, stream, small.memory), IST_INVALID_ARGUMENT,
+                        "destination has room for 8388608 bytes");
+            CHECK_FAILS(ist_copy(small.memory, large.bytes, stream, large.memory), IST_INVALID_ARGUMENT,
+                        "source has room for 8388608 bytes");
+            bool takes_any_stream = ist_space_of(small.memory).kind == IST_MEMORY_PINNED;
+            CHECK_FAILS(ist_fill(2, large.bytes, takes_any_stream ? stream : NULL, small.memory),
+                        IST_INVALID_ARGUMENT, "destination has room for 8388608 bytes");
+            release_buffer(large);
+        }
+        CHECK(holds_only(small.memory, small.bytes, 1, NULL));
+        release_buffer(small);
+    }
+}
+
+static buffer inherited;
+
+static void use_inherited_memory(void) {
+    ist_stream *stream = ist_stream_default(ist_device_cpu());
+    uint8_t host[KIB] = {0};
+    CHECK_FAILS(ist_copy(inherited.memory, KIB, stream, host), IST_UNAVAILABLE, "forked child");
+    CHECK_FAILS(ist_copy(host, KIB, stream, inherited.memory), IST_UNAVAILABLE, "forked child");
+    CHECK_FAILS(ist_fill(0, KIB, stream, inherited.memory), IST_UNAVAILABLE, "forked child");
+}
+
+static void a_forked_child_is_refused_the_parents_pinned_memory_on_any_stream(void) {
+    inherited = new_buffer("pinned(emu:1)", KIB);
+    CHECK_EQUAL(status_of_child(use_inherited_memory, _exit), 0);
+    release_buffer(inherited);
+}
+
 static void a_failed_step_of_a_copy_between_devices_is_reported(void) {
     buffer from = new_buffer("emu:1", KIB), to = new_buffer("emu:2", KIB);
     ist_device *const sides[] = {from.device, to.device};
@@ -150,5 +189,7 @@ int main(int count, char **arguments) {
     RUN(any_stream_may_fill_pinned_memory);
     RUN(zero_bytes_need_no_pointers);
     RUN(bad_calls_are_refused);
+    RUN(a_range_past_its_block_is_refused_on_every_route);
+    RUN(a_forked_child_is_refused_the_parents_pinned_memory_on_any_stream);
     RUN(a_failed_step_of_a_copy_between_devices_is_reported);
 }

@@ -86,10 +86,11 @@ static ist_status run_rounds(isti_schedule *schedule, isti_round_function *round
         IST_TRY(isti_failure_raise(&schedule->failure));
         if (schedule->shortage.status == IST_OK)
             break;
-        if (plan->threads == 1 && plan->chunk_items == 1)
+        if (schedule->was_short && plan->threads == 1 && plan->chunk_items == 1)
             return ist_fail(IST_OUT_OF_MEMORY, "no memory for even one item at a time: %s",
                             schedule->shortage.message);
         schedule->shortage.status = IST_OK;
+        schedule->was_short = true;
         plan->threads = (uint32_t)isti_max(plan->threads / 2, 1);
         plan->chunk_items = isti_max(plan->chunk_items / 2, 1);
     }

@@ -1,7 +1,9 @@
 /* Which items of a pipeline's run are still to do, who does them next, and how the run ends.
  *
  * A run is a series of rounds. A round has a fixed number of threads and a largest chunk, and lasts until the
- * items run out, something fails, or memory is short. In the last case the next round has half of both. */
+ * items run out, something fails, or memory is short. In the last case the next round has half of both. A
+ * run gives up only when it is short again with one thread and one item, since a round that follows a
+ * shortage may save memory in other ways too. */
 #ifndef ISTI_TRANSFER_SCHEDULE_H
 #define ISTI_TRANSFER_SCHEDULE_H
 
@@ -23,6 +25,7 @@ typedef struct isti_plan {
 
 typedef struct isti_schedule {
     isti_plan plan; /* changes only between rounds */
+    bool was_short; /* an earlier round ran out of memory */
     uint64_t total;
     const ist_pipeline_options *options;
     uint64_t reported;

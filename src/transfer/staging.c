@@ -44,7 +44,6 @@ typedef struct slot {
 typedef struct staging {
     const isti_job *job;
     ist_resource *pinned_memory, *device_memory;
-    bool was_short; /* an earlier round ran out of memory */
 
     /* These belong to one round. */
     isti_schedule *schedule;
@@ -190,7 +189,7 @@ static void close_slot(const staging *run, slot *s) {
  */
 static ist_status open_slots(staging *run, size_t slot_count) {
     /* Otherwise the smaller slots would be cut from the larger ones' segments, and keep them from others. */
-    if (run->was_short)
+    if (run->schedule->was_short)
         isti_schedule_require(run->schedule, ist_resource_trim(run->device_memory, 0));
     run->slots = isti_new(slot_count, sizeof(slot), "a pipeline's slots");
     if (!run->slots)
@@ -204,7 +203,7 @@ static void run_round(void *context, isti_schedule *schedule) {
     staging *run = context;
     isti_plan plan = schedule->plan;
     bool one_chunk_each = isti_divide_up(schedule->waiting_items, plan.chunk_items) <= plan.threads;
-    bool last_resort = run->was_short && plan.chunk_items == 1;
+    bool last_resort = schedule->was_short && plan.chunk_items == 1;
     run->schedule = schedule;
     run->slots_per_thread = one_chunk_each || last_resort ? 1 : SLOTS_PER_THREAD;
     lay_out(run->job, plan.chunk_items, &run->capacity);
@@ -214,7 +213,6 @@ static void run_round(void *context, isti_schedule *schedule) {
     for (size_t i = slot_count; run->slots && i-- > 0;)
         close_slot(run, &run->slots[i]);
     free(run->slots);
-    run->was_short = true; /* if another round follows at all */
 }
 
 static isti_plan plan_staging(const isti_job *job) {

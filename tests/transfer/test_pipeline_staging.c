@@ -108,6 +108,20 @@ static void data_larger_than_the_device_streams_through(void) {
     }
 }
 
+/* These runs begin with one thread and one item in a chunk, so all that they can give up is the second slot.
+ */
+static void items_that_fit_only_one_at_a_time_stream_through(void) {
+    static const size_t sizes[] = {100 * KIB, 2 * MIB};
+    for (size_t i = 0; i < ISTI_LENGTH(sizes); i++) {
+        empty_the_pools();
+        configure((ist_emu_options){.capacity_bytes = sizes[i] * 3 / 2});
+        workload *job = workload_create(emu, 3, (array_shape[]){{sizes[i]}, {0}, {1}});
+        CHECK_OK(workload_run(job, &(ist_pipeline_options){.threads = 1, .max_chunk_items = i == 0}));
+        CHECK(workload_is_done(job));
+        workload_release(job);
+    }
+}
+
 static void an_item_larger_than_the_device_is_refused(void) {
     empty_the_pools();
     configure((ist_emu_options){.capacity_bytes = 64 * KIB});
@@ -156,6 +170,7 @@ int main(void) {
     RUN(a_repeated_run_uses_the_same_streams);
     RUN(a_repeated_run_asks_the_driver_for_no_memory);
     RUN(data_larger_than_the_device_streams_through);
+    RUN(items_that_fit_only_one_at_a_time_stream_through);
     RUN(an_item_larger_than_the_device_is_refused);
     RUN(a_run_survives_the_failure_of_any_one_allocation);
     RUN(the_failure_of_any_one_copy_ends_the_run_and_leaks_nothing);

@@ -1,2 +1,9 @@
 target_sources(isthmus PRIVATE checked.c process.c scalar.c status.c threads.c)
 target_sources(isthmus PRIVATE number_parse.c number_print.c powers_of_ten.c)
+
+# Worker threads never end, so dlclose must not unmap the file that holds their code.
+if(BUILD_SHARED_LIBS)
+    target_link_options(isthmus PRIVATE LINKER:-z,nodelete)
+else()
+    target_link_options(isthmus INTERFACE LINKER:-z,nodelete)
+endif()

@@ -1,3 +1,11 @@
 ist_add_test(number test_number.c)
 ist_add_test(status test_status.c)
 ist_add_test(threads test_threads.c THREADED)
+
+add_library(threaded_plugin MODULE plugin.c)
+ist_own_target(threaded_plugin)
+target_link_libraries(threaded_plugin PRIVATE isthmus)
+ist_add_test(plugin test_plugin.c)
+add_dependencies(test_plugin threaded_plugin)
+target_compile_definitions(test_plugin PRIVATE PLUGIN="$<TARGET_FILE:threaded_plugin>")
+target_link_libraries(test_plugin PRIVATE ${CMAKE_DL_LIBS})

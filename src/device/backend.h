@@ -57,7 +57,7 @@ typedef struct isti_launch {
 
 struct isti_backend {
     const char *name;
-    bool is_gpu; /* `auto` may choose it */
+    bool is_gpu; /* it has memory of its own, and `auto` may choose it */
 
     /* Starts the driver, and finds at least one device or fails with the reason. */
     ist_status (*count)(uint32_t *count);

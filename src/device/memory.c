@@ -27,7 +27,7 @@ const char *isti_memory_kind_name(ist_memory_kind kind) {
 }
 
 static bool is_in_host_memory(ist_space space) {
-    return space.device == ist_device_cpu() || space.kind == IST_MEMORY_PINNED;
+    return !space.device->backend->is_gpu || space.kind == IST_MEMORY_PINNED;
 }
 
 static ist_status check_fits_host(ist_space space, size_t bytes) {

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <signal.h>
+#include <sys/sysinfo.h>
 
 #define WORD sizeof(uint32_t)
 #define FAULT_EXIT_STATUS 42
@@ -203,6 +204,21 @@ static void the_capacity_covers_device_and_managed_memory(void) {
     CHECK_OK(ist_emu_configure(emu, NULL));
 }
 
+/* Poisoning such a block would use up the machine, so the alarm ends a test that begins to. */
+static void a_block_larger_than_the_host_is_refused_whatever_the_capacity(void) {
+    struct sysinfo host;
+    CHECK_EQUAL(sysinfo(&host), 0);
+    size_t bytes = ((size_t)host.totalram + host.totalswap) * host.mem_unit + ((size_t)1 << 30);
+    void *refused = NULL;
+    configure((ist_emu_options){.capacity_bytes = 2 * bytes});
+    alarm(1);
+    for (ist_memory_kind kind = IST_MEMORY_DEVICE; kind <= IST_MEMORY_MANAGED; kind++)
+        CHECK_FAILS(isti_raw_allocate((ist_space){emu, kind}, bytes, &refused), IST_OUT_OF_MEMORY,
+                    "the host has");
+    alarm(0);
+    CHECK_OK(ist_emu_configure(emu, NULL));
+}
+
 static void the_nth_allocation_or_copy_fails_once(void) {
     configure((ist_emu_options){.fail_allocation = 3, .fail_copy = 2});
     for (uint32_t n = 1; n <= 4; n++) {
@@ -257,6 +273,7 @@ int main(void) {
     RUN(a_copy_or_fill_past_its_block_is_refused);
     RUN(transfers_and_launches_are_counted);
     RUN(the_capacity_covers_device_and_managed_memory);
+    RUN(a_block_larger_than_the_host_is_refused_whatever_the_capacity);
     RUN(the_nth_allocation_or_copy_fails_once);
     RUN(a_failed_probe_leaks_nothing);
     RUN(the_controls_refuse_other_devices_and_unknown_options);

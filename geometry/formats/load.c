@@ -44,6 +44,9 @@ static ist_status read_mesh(isti_input *input, isti_mesh_builder *builder) {
     IST_TRY(isti_input_begin_text(input));
     IST_TRY(isti_input_peek(input, ISTI_START_BYTES, &start));
     const isti_mesh_format *format = choose_format(input->name, start);
+    /* A pipe has no size to give a binary STL away, but no other format is binary and has no signature. */
+    if (!format && input->size == ISTI_UNKNOWN_SIZE && memchr(start.text, '\0', start.length))
+        format = &isti_stl_format;
     if (!format)
         return isti_input_fail(input,
                                "this is not an OBJ, STL, PLY or OFF mesh, by its name or its contents");

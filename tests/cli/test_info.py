@@ -1,5 +1,6 @@
 import csv
 import json
+import struct
 
 import numpy as np
 import pytest
@@ -40,6 +41,21 @@ def test_what_json_has_no_number_for_is_null(isthmus, text, key):
 )
 def test_a_file_that_cannot_be_read_is_named(isthmus, path, line):
     assert isthmus.refusal("info", path) == "isthmus: " + line
+
+
+@pytest.mark.parametrize("header", [b"", b"made by a scanner", b"solid"])
+def test_a_binary_stl_is_recognized_in_a_pipe(isthmus, header):
+    facet = struct.pack("<12fH", 0, 0, 1, 0, 0, 0, 4, 0, 0, 0, 4, 0, 0)
+    content = header.ljust(80, b"\0") + struct.pack("<I", 2000) + 2000 * facet
+    printed = isthmus.run("info", "/dev/stdin", "--json", input=content, text=False).stdout
+    assert json.loads(printed)["area"] == 2000 * 8
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_text_mesh_is_read_from_a_pipe(isthmus, encoding):
+    content = (isthmus.folder / "mesh.obj").read_text().encode(encoding)
+    printed = isthmus.run("info", "/dev/stdin", "--json", input=content, text=False).stdout
+    assert json.loads(printed)["area"] == 8
 
 
 def area_of_only_polygon(path):

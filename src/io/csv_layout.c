@@ -203,16 +203,35 @@ static bool is_title(isti_span line, size_t count, const match *header) {
         return header->found < count / 2;
     for (const char *delimiter = ISTI_CSV_DELIMITERS; *delimiter; delimiter++) {
         census counts = take_census(line, *delimiter);
-        if (counts.numbers > 1 || counts.filled >= count)
+        bool is_row_with_gaps = counts.fields >= count && counts.numbers == counts.filled;
+        if (counts.numbers > 1 || counts.filled >= count || is_row_with_gaps)
             return false;
     }
     return header->found == 0;
+}
+
+/* Whether the fields are the bare digits 0, 1, 2 and so on. */
+static bool counts_from_zero(isti_span line, char delimiter) {
+    isti_csv_cursor cursor = {line, delimiter};
+    char digit = '0';
+    for (isti_span field; isti_csv_next_field(&cursor, &field); digit++)
+        if (field.length != 1 || field.text[0] != digit)
+            return false;
+    return true;
 }
 
 static ist_status begin_without_header(const isti_input *input, const isti_wanted_columns *wanted,
                                        isti_span row, char delimiter, isti_csv_layout *layout) {
     if (take_census(row, delimiter).through_last_filled != wanted->count)
         return refuse_line(input, wanted, row, &(match){0});
+    if (counts_from_zero(row, delimiter)) {
+        char names[NAME_LIST_BYTES] = "";
+        list_names(wanted, names);
+        return isti_input_fail(input,
+                               "'%.*s' may be a row, or the numbers that pandas gives to unnamed columns; "
+                               "begin the file with the header %s",
+                               ISTI_QUOTE(row), names);
+    }
     *layout = (isti_csv_layout){delimiter, false, wanted->count, wanted->count, wanted->namings};
     for (size_t i = 0; i < wanted->count; i++)
         layout->positions[i] = i;

@@ -36,6 +36,8 @@ SAME = {
     "no last newline": CLEAN.rstrip(),
     "no header": BODY,
     "title and no header": "Survey of 2024\n" + BODY,
+    "spreadsheet title and no header": "Year,2024,,,,\n" + BODY,
+    "count and no header": "2\n" + BODY,
     "title": 'Site 7, "north\nExported,2024-01-02,,,,\n\n' + CLEAN,
     "title that lists the columns": "we give z1 y1 x1 z0 y0 x0\n" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
@@ -86,6 +88,9 @@ REFUSED = [
     ("1,2,3\n4,5,6\n", "line 1: expected a header"),
     ("1,2,three,4,5,6\n" + BODY, "line 1: expected a header"),
     ("#N/A,2,3,4,5,6\n" + BODY, "line 1: expected a header"),
+    ("1.5,,,,,\n" + BODY, "line 1: expected a header"),
+    (",,nan,,,\n" + BODY, "line 1: expected a header"),
+    ("0,1,2,3,4,5\n" + BODY, "line 1: '0,1,2,3,4,5' may be a row, or the numbers that pandas gives"),
     ("not a table\n", "line 1: expected a header"),
     ("x0," + CLEAN, "line 1: the header has the column 'x0' twice"),
     (CLEAN + "1,2,3,4", "line 4: the row is cut off: it has 4 of the 6 fields"),
@@ -113,6 +118,11 @@ REFUSED = [
 @pytest.mark.parametrize(("text", "words"), REFUSED)
 def test_a_wrong_or_ambiguous_file_is_refused_with_the_cause(copier, text, words):
     assert words in copier.refusal(text.encode())
+
+
+@pytest.mark.parametrize("text", [HEADER + "0,1,2,3,4,5\n", "0.0,1,2,3,4,5\n"])
+def test_a_row_that_cannot_be_the_labels_of_pandas_is_read(copier, text):
+    assert copier.read(text.encode()).tolist() == [[0, 1, 2, 3, 4, 5]]
 
 
 def test_a_later_number_settles_an_ambiguous_mark(copier):

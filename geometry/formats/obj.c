@@ -1,4 +1,5 @@
 /* Wavefront OBJ. Only `v` and `f` matter to a mesh. */
+#include "base/checked.h"
 #include "base/number.h"
 #include "formats/format.h"
 #include "formats/words.h"
@@ -93,9 +94,29 @@ static ist_status read_corner(obj_reader *reader, isti_span word) {
                                    IST_MESH_MAX_VERTICES);
 }
 
+/* Whether not even a line ending follows this part of the latest line. */
+static bool ends_file(isti_span text) {
+    return text.text[text.length] == '\0';
+}
+
+static size_t count_slashes(isti_span word) {
+    size_t slashes = 0;
+    for (size_t i = 0; i < word.length; i++)
+        slashes += word.text[i] == '/';
+    return slashes;
+}
+
+/* A last corner with fewer parts than all the others may have lost digits of its vertex too. */
 static ist_status read_face(obj_reader *reader, isti_span statement) {
-    for (isti_span word = next_argument(&statement); word.length > 0; word = next_argument(&statement))
+    size_t fewest_slashes = SIZE_MAX;
+    for (isti_span word = next_argument(&statement); word.length > 0; word = next_argument(&statement)) {
+        size_t slashes = count_slashes(word);
+        if (reader->builder->corners > 0 && slashes < fewest_slashes && ends_file(word))
+            return isti_input_fail(reader->input, "the file is cut off in the corner '%.*s'",
+                                   ISTI_QUOTE(word));
+        fewest_slashes = isti_min(fewest_slashes, slashes);
         IST_TRY(read_corner(reader, word));
+    }
     if (reader->builder->corners < 3)
         return isti_input_fail(reader->input, "the face is cut off after %" PRIu64 " of at least 3 corners",
                                reader->builder->corners);
@@ -120,6 +141,16 @@ static ist_status skip_statement(obj_reader *reader, isti_span keyword) {
     return IST_OK;
 }
 
+/* Texture coordinates and normals are skipped, but they fill much of a file, and so are where a cut falls. */
+static bool is_cut_off_attribute(const obj_reader *reader, isti_span keyword, isti_span rest) {
+    int numbers = isti_word_is(keyword, "vn") ? 3 : isti_word_is(keyword, "vt") ? 2 : 0;
+    if (numbers == 0 || !ends_file(rest))
+        return false;
+    while (numbers > 0 && next_argument(&rest).length > 0)
+        numbers--;
+    return numbers > 0 || reader->builder->triangles.count == 0;
+}
+
 static ist_status read_statement(obj_reader *reader, isti_span line) {
     isti_span rest = isti_without_comment(line);
     isti_span keyword = next_argument(&rest);
@@ -130,6 +161,8 @@ static ist_status read_statement(obj_reader *reader, isti_span line) {
                    isti_word_is(keyword, "mtllib") || isti_word_is(keyword, "usemtl");
     if (is_name && !(continues(line, 0) && isti_is_blank(line.text[line.length - 2])))
         return IST_OK;
+    if (is_cut_off_attribute(reader, keyword, rest))
+        return isti_input_fail(reader->input, "the file is cut off in a '%.*s' line", ISTI_QUOTE(keyword));
     if (!is_vertex && !is_face) {
         IST_TRY(skip_statement(reader, keyword));
         return finish_statement(reader->input, &line);

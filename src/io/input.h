@@ -64,7 +64,7 @@ ist_status isti_input_spool(isti_input *input);
 ISTI_API ist_status isti_input_begin_text(isti_input *input);
 
 /* Consumes a line that ends in LF, CRLF, CR or the end of the file, and gives it without the ending. At the
- * end its text is null. A NUL byte is an error. */
+ * end its text is null. A NUL byte is an error. The byte after the text is its ending's first, or a NUL. */
 ISTI_API ist_status isti_input_line(isti_input *input, isti_span *line);
 
 /* Shows up to `most` of the next lines without consuming them. It gives only those that are whole and near,

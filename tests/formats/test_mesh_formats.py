@@ -72,6 +72,24 @@ def test_an_obj_cut_off_inside_a_statement_is_refused(load):
         assert re.match(r"\d.obj: line 5: ", message)
 
 
+@pytest.mark.parametrize(
+    "end",
+    [b"f 1/1 2/2 3", b"f 1//1 2//1 3/", b"f 1/1/1 2/2/1 3/3/1 4/4", b"vt 0.5 0.2", b"vn 0 0 1", b"vn"],
+)
+def test_an_obj_cut_off_in_a_corner_or_before_its_faces_is_refused(load, end):
+    start = FORMATS["obj"].write(SQUARE, [])
+    cut, whole = load(".obj", [start + end, start + end + b"\n"])
+    assert re.match(r"0.obj: line 5: the file is cut off", str(cut))
+    assert isinstance(whole, Mesh)
+
+
+def test_an_obj_cut_off_in_the_normals_of_a_later_part_is_refused(load):
+    start = FORMATS["obj"].write(SQUARE, HALVES)
+    cut, whole = load(".obj", [start + b"vn 0 0", start + b"vn 0 0 1"])
+    assert re.match(r"0.obj: line 7: the file is cut off", str(cut))
+    assert_same(whole, SQUARE, HALVES)
+
+
 @pytest.mark.parametrize("name", FORMATS)
 def test_a_damaged_file_gives_a_sound_mesh_or_a_message(load, name):
     form = FORMATS[name]
@@ -109,6 +127,7 @@ SQUARES = {
     "obj-slashes": b"v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0 1\nvt 0 0\nvn 0 0 1\n"
     b"l 1 2\nf 1/1 2//1 3/1/1 -1 # end\n",
     "obj-continued": b"mtllib C:\\a\\\nv 0 0 \\\n0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2\\\n 3 \\\r\n4\n",
+    "obj-no-last-newline": b"v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1//1 2//1 3//1 4//1",
     "obj-face-first": b"f 1 2 3 4\nv 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n",
     "off-colours": b"COFF4 1 0\n0 0 0 1 1 1 1\n1 0 0 1 1 1 1\n1 1 0 1 1 1 1\n0 1 0 1 1 1 1\n"
     b"4 0 1 2 3 255 0 0\n",

@@ -36,6 +36,15 @@ static const isti_mesh_format *choose_format(const char *path, isti_span start) 
     return recognized ? recognized : named;
 }
 
+/* A pipe has no size to give a binary STL away, but no other format is binary and has no signature. */
+static ist_status read_piped_stl(isti_input *input, isti_mesh_builder *builder) {
+    ist_status status = isti_stl_format.read(input, builder);
+    if (status != IST_BAD_DATA)
+        return status;
+    return ist_fail(status, "%s (it is no OBJ, PLY or OFF, so it was read as a binary STL)",
+                    ist_last_error());
+}
+
 static ist_status read_mesh(isti_input *input, isti_mesh_builder *builder) {
     isti_span start = {0};
     IST_TRY(isti_input_peek(input, ISTI_START_BYTES, &start));
@@ -44,9 +53,8 @@ static ist_status read_mesh(isti_input *input, isti_mesh_builder *builder) {
     IST_TRY(isti_input_begin_text(input));
     IST_TRY(isti_input_peek(input, ISTI_START_BYTES, &start));
     const isti_mesh_format *format = choose_format(input->name, start);
-    /* A pipe has no size to give a binary STL away, but no other format is binary and has no signature. */
     if (!format && input->size == ISTI_UNKNOWN_SIZE && memchr(start.text, '\0', start.length))
-        format = &isti_stl_format;
+        return read_piped_stl(input, builder);
     if (!format)
         return isti_input_fail(input,
                                "this is not an OBJ, STL, PLY or OFF mesh, by its name or its contents");

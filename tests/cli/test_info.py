@@ -51,6 +51,10 @@ def test_a_binary_stl_is_recognized_in_a_pipe(isthmus, header):
     assert json.loads(printed)["area"] == 2000 * 8
 
 
+def test_other_binary_data_in_a_pipe_is_refused_with_the_guess(isthmus):
+    assert "read as a binary STL" in isthmus.refusal("info", "/dev/stdin", input="PK\3\4\0\0" * 50)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_a_text_mesh_is_read_from_a_pipe(isthmus, encoding):
     content = (isthmus.folder / "mesh.obj").read_text().encode(encoding)

@@ -64,4 +64,27 @@ def sheets(heights, random, count):
     return vertices, random.permutation(triangles), segments
 
 
-SCENES = [lattice, sheared_lattice, aimed, grazing, soup]
+def skewer(random, points):
+    """Three unrelated triangles through each of some points on a line, and segments along that line."""
+    step = random.integers(1, 9, 3) / 256
+    centres = np.repeat(np.arange(points), 3)[:, None] * step
+    one, two = random.integers(-9, 10, (2, 3 * points, 3)) / 64
+    third = -one - two * random.integers(0, 2, (3 * points, 1))  # the point is on an edge or inside
+    vertices = (centres[:, None] + np.stack([one, two, third], 1)).reshape(-1, 3)
+    ends = np.vstack([[[-1, points], [points, -1]], random.integers(points, size=(6, 2))])
+    triangles = random.permutation(np.arange(9 * points).reshape(-1, 3))
+    return vertices, triangles, (ends[:, :, None] * step).reshape(-1, 6)
+
+
+def box_corners(random):
+    """Triangles of many sizes, and segments that end on their corners, at the edge of their boxes."""
+    sizes = 2.0 ** random.integers(-20, 0, (100, 1, 1))
+    spans = random.uniform(-1, 1, (100, 3, 3)) * sizes * (random.random((100, 1, 3)) < 0.7)
+    vertices = (random.uniform(-3, 3, (100, 1, 3)) + spans).reshape(-1, 3)
+    corners = random.choice(vertices, 100)
+    others = corners + random.uniform(-3, 3, (100, 3)) * 2.0 ** random.integers(-30, 1, (100, 3))
+    segments = np.vstack([np.hstack([corners, others]), np.hstack([others, corners])])
+    return vertices, np.arange(300).reshape(-1, 3), segments
+
+
+SCENES = [lattice, sheared_lattice, aimed, grazing, soup, box_corners]

@@ -144,6 +144,10 @@ class TestExtremes:
         segments = np.array([[x, 0.25, -1, 0.25, 0.25, z] for x in (0.25, 0.9) for z in range(70)], dtype)
         assert [len(found) for found in check(answers, vertices, triangles, segments)] == 2 * [*range(1, 71)]
 
+    def test_unrelated_triangles_tie_where_a_round_ends(self, answers, random, dtype):
+        vertices, triangles, segments = scenes.skewer(random, 70)
+        assert len(check(answers, vertices.astype(dtype), triangles, segments.astype(dtype))[0]) > 64
+
     def test_many_copies_of_one_triangle_are_one_contact(self, answers, dtype):
         vertices = np.array([[0.1, 0, 0], [1, 0.1, 0.3], [0, 1, 0.7]], dtype)
         segments = np.array([[0.3, 0.3, -1, 0.2, 0.3, 1]], dtype)

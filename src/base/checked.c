@@ -8,6 +8,6 @@ void *isti_new(size_t count, size_t item_bytes, const char *what) {
     if (isti_multiply(count, item_bytes, &bytes) && bytes <= PTRDIFF_MAX)
         memory = calloc(1, bytes ? bytes : 1);
     if (!memory)
-        ist_fail(IST_OUT_OF_MEMORY, "no host memory for %s: %zu items of %zu bytes", what, count, item_bytes);
+        ist_fail(IST_OUT_OF_MEMORY, "no host memory for %s: %zu times %zu bytes", what, count, item_bytes);
     return memory;
 }

@@ -1,7 +1,11 @@
 #include "device/ledger.h"
 
+#include "base/checked.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Every copy looks up, while a change comes with a driver's allocation and is rare. So a reader takes only
  * its thread's own lock, and a writer takes them all. */
@@ -23,10 +27,27 @@ static void unlock_all(void) {
         pthread_mutex_unlock(&locks[i].mutex);
 }
 
+/* A driver keeps some of its mappings from a child, whose new memory could then land on a listed block and
+ * pass for it. Where a block is still mapped, the request fails and changes nothing. Neighbours may share a
+ * page. */
+static void reserve_blocks_in_child(void) {
+    uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
+    uintptr_t covered = 0;
+    for (size_t i = 0; i < blocks.count; i++) {
+        uintptr_t start = (uintptr_t)blocks.blocks[i].start;
+        uintptr_t from = isti_max(start - start % page, covered);
+        covered = isti_divide_up(start + blocks.blocks[i].bytes, page) * page;
+        if (from < covered)
+            (void)mmap((void *)from, covered - from, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+    }
+    unlock_all();
+}
+
 static void open_ledger(void) {
     for (size_t i = 0; i < LOCK_COUNT; i++)
         pthread_mutex_init(&locks[i].mutex, NULL);
-    pthread_atfork(lock_all, unlock_all, unlock_all);
+    pthread_atfork(lock_all, unlock_all, reserve_blocks_in_child);
     is_open = true;
 }
 

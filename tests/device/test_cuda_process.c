@@ -1,9 +1,11 @@
 /* CUDA and the process around it: other users of the driver, forks, exit and sticky errors. Each test has a
  * process of its own. The argument names the device. */
+#include "base/internal.h"
 #include "device/backends/cuda_driver.h"
 #include "scramble.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 #define WORD sizeof(uint32_t)
 
@@ -123,6 +125,22 @@ static void a_forked_child_is_refused_and_the_parent_goes_on(void) {
     CHECK_EQUAL(read_word(word, stream), scrambled(1, 1));
 }
 
+static void map_at_the_parents_blocks(void) {
+    const uint32_t *blocks[] = {word, pinned, managed};
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    for (size_t i = 0; i < ISTI_LENGTH(blocks); i++) {
+        size_t offset = (uintptr_t)blocks[i] % page;
+        char *fresh = mmap((char *)blocks[i] - offset, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        CHECK(fresh != MAP_FAILED);
+        CHECK_EQUAL(ist_space_of(fresh + offset).kind, IST_MEMORY_HOST);
+    }
+}
+
+static void a_forked_childs_new_memory_is_never_taken_for_the_parents_blocks(void) {
+    set_up();
+    CHECK_EQUAL(status_of_child(map_at_the_parents_blocks, _exit), 0);
+}
+
 static void exit_is_clean_with_objects_alive_and_work_queued(void) {
     set_up();
     scramble(word, 1, 1000000, stream);
@@ -158,6 +176,7 @@ int main(int argc, char **argv) {
     RUN_ALONE(the_callers_context_is_left_as_it_was);
     RUN_ALONE(memory_from_another_library_is_recognized_and_usable);
     RUN_ALONE(a_forked_child_is_refused_and_the_parent_goes_on);
+    RUN_ALONE(a_forked_childs_new_memory_is_never_taken_for_the_parents_blocks);
     RUN_ALONE(exit_is_clean_with_objects_alive_and_work_queued);
     RUN_ALONE(an_exit_handler_may_release_objects);
     RUN_ALONE(a_kernels_fault_is_reported_from_then_on);

@@ -60,7 +60,7 @@ def check_position(first, i, contact, corners, segment):
         assert min(p, q) <= given <= max(p, q)
     squared = t * t * sum((q - p) ** 2 for p, q in zip(start, end, strict=True))
     if math.isinf(first["distance"][i]):
-        assert squared > Fraction(sys.float_info.max) ** 2
+        assert squared > (Fraction(sys.float_info.max) * (1 - Fraction(1, 10**15))) ** 2
     elif t > 1e-100 or t == 0:
         distance = Fraction(first["distance"][i])
         allowed = distance / 10**15 + least

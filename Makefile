@@ -49,13 +49,14 @@ test-gpu: everything $(PYTHON_SETUP)
 	$(pytest) --devices=cuda -k cuda --seeds=3 --full-size
 
 # With no pool, the tools see each block's bounds. A download may include the unwritten gaps between arrays.
+# The scenes reach every stage; those with extreme exponents would take many minutes under the tools.
 GPU_SANITIZER = ISTHMUS_RESOURCE=device compute-sanitizer --error-exitcode 1 --report-api-errors no
 test-gpu-sanitizer: everything $(PYTHON_SETUP)
 	for tool in memcheck 'initcheck --check-api-memory-access no'; do \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/kernel/test_prelude cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_intersect cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(pytest) --devices=cuda tests/geometry/test_exactness.py \
-	        -k 'not thousand' || exit; \
+	        -k 'known or thirds or map' || exit; \
 	done
 
 lint: everything .venv/lint.done

@@ -21,6 +21,11 @@ static inline bool isti_round_up(size_t value, size_t multiple, size_t *rounded)
     return true;
 }
 
+/* The same for a value that is known to be far from wrapping. */
+static inline size_t isti_align_up(size_t value, size_t multiple) {
+    return (value + multiple - 1) & ~(multiple - 1);
+}
+
 static inline uint64_t isti_divide_up(uint64_t value, uint64_t divisor) {
     return value / divisor + (value % divisor != 0);
 }

@@ -36,7 +36,7 @@ static void reserve_blocks_in_child(void) {
     for (size_t i = 0; i < blocks.count; i++) {
         uintptr_t start = (uintptr_t)blocks.blocks[i].start;
         uintptr_t from = isti_max(start - start % page, covered);
-        covered = isti_divide_up(start + blocks.blocks[i].bytes, page) * page;
+        covered = isti_align_up(start + blocks.blocks[i].bytes, page);
         if (from < covered)
             (void)mmap((void *)from, covered - from, PROT_NONE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);

@@ -26,6 +26,16 @@ const char *isti_memory_kind_name(ist_memory_kind kind) {
     return names[kind];
 }
 
+ist_status isti_space_normalize(ist_space *space) {
+    if (!space->device)
+        return ist_fail(IST_INVALID_ARGUMENT, "the space's device is null");
+    if ((unsigned)space->kind > IST_MEMORY_MANAGED)
+        return ist_fail(IST_INVALID_ARGUMENT, "%d is not a kind of memory", (int)space->kind);
+    if (space->device == ist_device_cpu() || space->kind == IST_MEMORY_HOST)
+        *space = (ist_space){ist_device_cpu(), IST_MEMORY_HOST};
+    return IST_OK;
+}
+
 static bool is_in_host_memory(ist_space space) {
     return !space.device->backend->is_gpu || space.kind == IST_MEMORY_PINNED;
 }
@@ -42,11 +52,7 @@ static ist_status check_fits_host(ist_space space, size_t bytes) {
 }
 
 ist_status isti_raw_allocate(ist_space space, size_t bytes, void **out) {
-    ISTI_REQUIRE(space.device);
-    if ((unsigned)space.kind > IST_MEMORY_MANAGED)
-        return ist_fail(IST_INVALID_ARGUMENT, "%d is no kind of memory", (int)space.kind);
-    if (space.kind == IST_MEMORY_HOST || space.device == ist_device_cpu())
-        space = (ist_space){ist_device_cpu(), IST_MEMORY_HOST};
+    IST_TRY(isti_space_normalize(&space));
     IST_TRY(isti_device_check(space.device));
     IST_TRY(check_fits_host(space, bytes));
     IST_TRY(space.device->backend->allocate(space, bytes, out));

@@ -12,13 +12,6 @@ enum {
     MOST_RESPELLED_BYTES = 128
 };
 
-static size_t count_digits(isti_span text) {
-    size_t count = 0;
-    while (count < text.length && isti_is_digit(text.text[count]))
-        count++;
-    return count;
-}
-
 /* Removes a sign, and returns whether it is a minus. */
 static bool take_sign(isti_span *text) {
     return !isti_span_take_prefix(text, "+") &&
@@ -30,13 +23,13 @@ static const char *find_separator(isti_span text) {
     /* After the ASCII ones: no-break, narrow and thin spaces, and the typographic apostrophe. */
     static const char *const separators[] = {
         ",", ".", " ", "'", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x89", "\xe2\x80\x99"};
-    size_t digits = count_digits(text);
+    size_t digits = isti_span_leading_digits(text);
     if (digits == 0 || digits > GROUP_DIGITS || text.text[0] == '0')
         return NULL;
     text = isti_span_from(text, digits);
     for (size_t i = 0; i < ISTI_LENGTH(separators); i++)
         if (isti_span_take_prefix(&text, separators[i]))
-            return count_digits(text) == GROUP_DIGITS ? separators[i] : NULL;
+            return isti_span_leading_digits(text) == GROUP_DIGITS ? separators[i] : NULL;
     return NULL;
 }
 
@@ -47,7 +40,7 @@ static bool parse_respelled(isti_span text, const char *separator, isti_csv_numb
     if (text.length > sizeof plain)
         return false;
     do {
-        size_t digits = count_digits(text);
+        size_t digits = isti_span_leading_digits(text);
         if (length > 0 && digits != GROUP_DIGITS)
             return false;
         memcpy(plain + length, text.text, digits);
@@ -73,7 +66,8 @@ bool isti_csv_parse_number(isti_span field, isti_csv_number *number) {
     const char *separator = find_separator(field);
     if (isti_parse_double(field.text, field.length, (char)(number->mark ? number->mark : '.'),
                           &number->value))
-        number->is_ambiguous = separator && field.length == count_digits(field) + 1 + GROUP_DIGITS;
+        number->is_ambiguous =
+            separator && field.length == isti_span_leading_digits(field) + 1 + GROUP_DIGITS;
     else if (!parse_respelled(field, NULL, number) &&
              !(separator && parse_respelled(field, separator, number)))
         return false;

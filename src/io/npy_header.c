@@ -42,9 +42,7 @@ static bool take_shape(isti_span *text, isti_npy_header *header) {
     if (!take(text, "("))
         return false;
     for (header->dimensions = 0; !take(text, ")"); take(text, ",")) {
-        size_t digits = 0;
-        while (digits < text->length && isti_is_digit(text->text[digits]))
-            digits++;
+        size_t digits = isti_span_leading_digits(*text);
         int64_t extent = 0;
         if (header->dimensions == ISTI_NPY_MAX_DIMENSIONS || !isti_parse_integer(text->text, digits, &extent))
             return false;

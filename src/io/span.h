@@ -2,6 +2,8 @@
 #ifndef ISTI_IO_SPAN_H
 #define ISTI_IO_SPAN_H
 
+#include "base/ascii.h"
+
 #include <stdbool.h>
 #include <string.h>
 
@@ -22,6 +24,13 @@ static inline isti_span isti_span_from(isti_span span, size_t offset) {
 
 static inline bool isti_span_has_prefix(isti_span span, const char *prefix) {
     return span.length >= strlen(prefix) && memcmp(span.text, prefix, strlen(prefix)) == 0;
+}
+
+static inline size_t isti_span_leading_digits(isti_span text) {
+    size_t count = 0;
+    while (count < text.length && isti_is_digit(text.text[count]))
+        count++;
+    return count;
 }
 
 /* Removes `prefix`, if the span begins with it. */

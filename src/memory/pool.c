@@ -30,11 +30,6 @@ typedef struct pool {
     isti_free_store store;
 } pool;
 
-/* `multiple` is a power of two, and the sum is far from wrapping. */
-static size_t round_up(size_t bytes, size_t multiple) {
-    return (bytes + multiple - 1) & ~(multiple - 1);
-}
-
 static void release_idle_segments(pool *p, size_t keep_bytes) {
     isti_pool_block *next = isti_index_next(&p->store.idle, NULL);
     while (next && p->reserved_bytes - p->live_bytes > keep_bytes) {
@@ -64,7 +59,7 @@ static ist_status add_segment(pool *p, size_t bytes, const isti_request *request
 static size_t preferred_step(const pool *p, size_t needed) {
     size_t step = needed < LARGE_BLOCK ? isti_max(needed, isti_min(p->reserved_bytes, LARGE_STEP)) : needed;
     bool in_large_pages = step >= LARGE_BLOCK && p->base.space.kind == IST_MEMORY_DEVICE;
-    step = round_up(step, in_large_pages ? LARGE_STEP : SMALL_STEP);
+    step = isti_align_up(step, in_large_pages ? LARGE_STEP : SMALL_STEP);
     size_t room = (p->max_bytes - p->reserved_bytes) & ~(p->granule - 1);
     return isti_max(needed, isti_min(step, room));
 }
@@ -86,7 +81,7 @@ static bool add_headroom(pool *p, const isti_request *request) {
     if (p->tried_headroom || request->bytes > MOST_HEADROOM / 2)
         return false;
     p->tried_headroom = true;
-    size_t bytes = isti_min(round_up(HEADROOM_BLOCKS * request->bytes, SMALL_STEP), MOST_HEADROOM);
+    size_t bytes = isti_min(isti_align_up(HEADROOM_BLOCKS * request->bytes, SMALL_STEP), MOST_HEADROOM);
     return add_segment(p, bytes, request) == IST_OK;
 }
 
@@ -113,7 +108,7 @@ static ist_status reclaim(pool *p, const isti_request *request) {
 
 static ist_status obtain(pool *p, size_t requested, size_t alignment, ist_stream *stream,
                          isti_pool_block **out) {
-    isti_request request = {round_up(requested, p->granule), alignment, stream};
+    isti_request request = {isti_align_up(requested, p->granule), alignment, stream};
     IST_TRY(isti_pointer_map_reserve(&p->live));
     IST_TRY(isti_store_reserve(&p->store));
     isti_pool_block *found = NULL;

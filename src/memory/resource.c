@@ -10,16 +10,6 @@ enum {
     HOST_ALIGNMENT = 64
 };
 
-ist_status isti_space_normalize(ist_space *space) {
-    if (!space->device)
-        return ist_fail(IST_INVALID_ARGUMENT, "the space's device is null");
-    if ((unsigned)space->kind > IST_MEMORY_MANAGED)
-        return ist_fail(IST_INVALID_ARGUMENT, "%d is not a kind of memory", (int)space->kind);
-    if (space->device == ist_device_cpu() || space->kind == IST_MEMORY_HOST)
-        *space = (ist_space){ist_device_cpu(), IST_MEMORY_HOST};
-    return IST_OK;
-}
-
 size_t isti_default_alignment(ist_space space) {
     return space.kind == IST_MEMORY_HOST ? HOST_ALIGNMENT : ISTI_RAW_ALIGNMENT;
 }

@@ -38,9 +38,6 @@ struct ist_resource {
     char name[256]; /* its spec, for messages; cut if longer */
 };
 
-/* Refuses what is no space, and turns every way to say host memory into the same one. */
-ist_status isti_space_normalize(ist_space *space);
-
 size_t isti_default_alignment(ist_space space);
 
 /* Frees a block that no queued work uses, without recording an event or waiting for a stream. */

@@ -63,10 +63,10 @@ static bool comes_down(const ist_pipeline_array *array) {
 /* Places the arrays of one route and access after `*end`, and gives the offset of the first. */
 static size_t place(const isti_job *job, isti_route route, ist_access access, size_t count, size_t *offsets,
                     size_t *end) {
-    size_t first = isti_divide_up(*end, PART_ALIGNMENT) * PART_ALIGNMENT;
+    size_t first = isti_align_up(*end, PART_ALIGNMENT);
     for (size_t i = 0; i < job->array_count; i++)
         if (job->routes[i] == route && job->arrays[i].access == access) {
-            offsets[i] = isti_divide_up(*end, PART_ALIGNMENT) * PART_ALIGNMENT;
+            offsets[i] = isti_align_up(*end, PART_ALIGNMENT);
             *end = offsets[i] + count * job->arrays[i].item_bytes;
         }
     return first;

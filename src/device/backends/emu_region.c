@@ -71,7 +71,7 @@ static ist_status allocate_locked(isti_emu_region *region, size_t bytes, void **
     if (!region->start)
         IST_TRY(reserve(region));
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t extent_bytes = isti_divide_up(isti_min(bytes, region->reserved_bytes) + BLOCK_OFFSET, page) * page;
+    size_t extent_bytes = isti_align_up(isti_min(bytes, region->reserved_bytes) + BLOCK_OFFSET, page);
     size_t offset = choose_offset(region, extent_bytes);
     if (extent_bytes > region->reserved_bytes - offset)
         return ist_fail(IST_OUT_OF_MEMORY, "its range of %zu addresses has no such gap",

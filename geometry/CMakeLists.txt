@@ -1,5 +1,6 @@
 add_library(isthmus_geometry
-    intersect.c mesh.c passes.c placement.c tree/frame.c tree/pack.c tree/split.c tree/tree.c tree/wide.c)
+    describe.c intersect.c mesh.c passes.c placement.c
+    tree/frame.c tree/pack.c tree/split.c tree/tree.c tree/wide.c)
 add_library(isthmus::geometry ALIAS isthmus_geometry)
 target_link_libraries(isthmus_geometry PUBLIC isthmus)
 target_include_directories(isthmus_geometry PRIVATE .)

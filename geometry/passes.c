@@ -54,8 +54,8 @@ static uint32_t count_exact_workers(uint32_t segments, uint32_t scratch_words, c
 }
 
 /* Each pass takes over the list that the one before it left. */
-static ist_status launch(ist_kernel *kernel, uint64_t workers, isti_list undecided, ist_stream *stream,
-                         isti_pass *pass) {
+static ist_status launch(ist_kernel *kernel, uint64_t workers, isti_segment_list undecided,
+                         ist_stream *stream, isti_pass *pass) {
     pass->to_do = pass->undecided;
     pass->undecided = undecided;
     pass->workers = (uint32_t)workers;
@@ -66,8 +66,8 @@ static ist_status launch(ist_kernel *kernel, uint64_t workers, isti_list undecid
 static ist_status launch_all(const isti_passes *passes, int mode, uint32_t exact_workers, uint32_t *words,
                              ist_stream *stream, isti_pass *pass) {
     uint32_t count = pass->batch.count;
-    isti_list after_float = {words, words + 2};
-    isti_list after_double = {words + 1, after_float.items + count};
+    isti_segment_list after_float = {words, words + 2};
+    isti_segment_list after_double = {words + 1, after_float.items + count};
     pass->scratch = after_double.items + count;
     IST_TRY(ist_fill(0, 2 * sizeof *words, stream, words));
     uint64_t double_workers = count;
@@ -77,7 +77,7 @@ static ist_status launch_all(const isti_passes *passes, int mode, uint32_t exact
         double_workers = isti_min(count, MOST_LIST_WORKERS);
     }
     IST_TRY(launch(passes->kernels[DOUBLE_PASS][mode], double_workers, after_double, stream, pass));
-    return launch(passes->kernels[EXACT_PASS][mode], exact_workers, (isti_list){0}, stream, pass);
+    return launch(passes->kernels[EXACT_PASS][mode], exact_workers, (isti_segment_list){0}, stream, pass);
 }
 
 ist_status isti_passes_run(const isti_passes *passes, int mode, const isti_batch *batch,

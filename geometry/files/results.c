@@ -24,7 +24,7 @@ static void *carve(carver *block, size_t arrays) {
 
 static void show(isti_results *results, const char *name, isti_cell_type type, const void *data,
                  size_t stride) {
-    results->columns[results->column_count++] = (isti_column){name, type, data, stride};
+    results->columns[results->column_count++] = (isti_table_column){name, type, data, stride};
 }
 
 static ist_strided add_column(carver *block, const char *name, isti_cell_type type, size_t item_bytes) {

@@ -9,7 +9,7 @@
 typedef struct isti_results {
     int64_t *segments;             /* the indices, for the caller to fill */
     ist_intersect_outputs outputs; /* `hit` is there in every mode */
-    isti_column columns[ISTI_MAX_WRITTEN_COLUMNS];
+    isti_table_column columns[ISTI_MAX_WRITTEN_COLUMNS];
     size_t column_count;
 } isti_results;
 

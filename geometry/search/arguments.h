@@ -89,17 +89,17 @@ enum {
 };
 
 /* Indices into a batch, with room for all of it. */
-typedef struct isti_list {
+typedef struct isti_segment_list {
     IST_GLOBAL uint32_t *length;
     IST_GLOBAL uint32_t *items;
-} isti_list;
+} isti_segment_list;
 
 /* The arguments of every kernel. */
 typedef struct isti_pass {
     isti_batch batch;
     isti_tree_view tree;
-    isti_list to_do; /* null for the whole batch */
-    isti_list undecided;
+    isti_segment_list to_do; /* null for the whole batch */
+    isti_segment_list undecided;
     IST_GLOBAL uint32_t *scratch;
     uint32_t scratch_words; /* for each worker */
     uint32_t workers;       /* the launch's count */

@@ -31,7 +31,7 @@ IST_FN void run_pass(const isti_pass *pass, int32_t mode, uint32_t worker) {
         answer_segment(pass, mode, worker, scratch);
         return;
     }
-    isti_list to_do = pass->to_do;
+    isti_segment_list to_do = pass->to_do;
     uint32_t count = to_do.items ? *to_do.length : pass->batch.count;
     for (uint32_t k = worker; k < count; k += pass->workers)
         answer_segment(pass, mode, to_do.items ? to_do.items[k] : k, scratch);

@@ -20,7 +20,7 @@ enum {
 struct isti_table_writer {
     isti_output *output;
     isti_table_format format;
-    const isti_column *columns;
+    const isti_table_column *columns;
     size_t column_count;
     uint32_t threads;
     uint64_t rows_written;
@@ -69,7 +69,7 @@ static void encode_block(isti_table_writer *writer, size_t index) {
            end = isti_min(first + BLOCK_ROWS, writer->end_row);
     for (size_t row = first; row < end; row++)
         for (size_t i = 0; i < writer->column_count; i++) {
-            const isti_column *column = &writer->columns[i];
+            const isti_table_column *column = &writer->columns[i];
             const void *cell = (const char *)column->data + row * column->stride;
             if (writer->format == ISTI_TABLE_NPY) {
                 next = pack_cell(column->type, cell, next);
@@ -98,7 +98,7 @@ static size_t print_npy_header(const isti_table_writer *writer, char *header) {
         [ISTI_CELL_INT32] = IST_INT32, [ISTI_CELL_INT64] = IST_INT64, [ISTI_CELL_FLOAT64] = IST_FLOAT64};
     char descr[HEADER_BYTES - ISTI_NPY_HEADER_OVERHEAD] = "[", *end = descr + 1;
     for (size_t i = 0; i < writer->column_count; i++) {
-        const isti_column *column = &writer->columns[i];
+        const isti_table_column *column = &writer->columns[i];
         char code[ISTI_NPY_TYPE_BYTES] = "|b1";
         if (column->type != ISTI_CELL_FLAG)
             isti_npy_type_code(scalars[column->type], code);
@@ -107,8 +107,9 @@ static size_t print_npy_header(const isti_table_writer *writer, char *header) {
     return isti_npy_header_print(descr, writer->rows_written, header);
 }
 
-ist_status isti_table_writer_create(isti_output *output, isti_table_format format, const isti_column *columns,
-                                    size_t column_count, uint32_t threads, isti_table_writer **out) {
+ist_status isti_table_writer_create(isti_output *output, isti_table_format format,
+                                    const isti_table_column *columns, size_t column_count, uint32_t threads,
+                                    isti_table_writer **out) {
     size_t block_bytes = BLOCK_ROWS * column_count * ISTI_NUMBER_BYTES;
     isti_table_writer *writer = isti_new(1, sizeof *writer + BLOCKS * block_bytes, "a table's writer");
     if (!writer)

@@ -18,12 +18,12 @@ typedef enum isti_cell_type {
     ISTI_CELL_FLOAT64 /* in a CSV, NaN is an empty cell */
 } isti_cell_type;
 
-typedef struct isti_column {
+typedef struct isti_table_column {
     const char *name; /* up to 32 letters, digits and underscores */
     isti_cell_type type;
     const void *data; /* where each batch's first value is */
     size_t stride;
-} isti_column;
+} isti_table_column;
 
 typedef struct isti_table_writer isti_table_writer;
 
@@ -32,7 +32,7 @@ ISTI_API ist_status isti_table_format_of(const char *path, isti_table_format *ou
 
 /* The output and the columns must outlive the writer. `threads` is the most to use; 0 chooses. */
 ISTI_API ist_status isti_table_writer_create(isti_output *output, isti_table_format format,
-                                             const isti_column *columns, size_t column_count,
+                                             const isti_table_column *columns, size_t column_count,
                                              uint32_t threads, isti_table_writer **out);
 
 /* Null is ignored. */

@@ -30,9 +30,10 @@ static ist_status copy_rows(isti_table_reader *reader, isti_table_writer *writer
 }
 
 int main(int count, char **paths) {
-    isti_column columns[COLUMNS];
+    isti_table_column columns[COLUMNS];
     for (int i = 0; i < COLUMNS; i++)
-        columns[i] = (isti_column){naming.names[i], ISTI_CELL_FLOAT64, doubles + i, sizeof(double[COLUMNS])};
+        columns[i] =
+            (isti_table_column){naming.names[i], ISTI_CELL_FLOAT64, doubles + i, sizeof(double[COLUMNS])};
     isti_table_format format = ISTI_TABLE_CSV;
     isti_output *output = NULL;
     isti_table_writer *writer = NULL;

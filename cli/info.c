@@ -49,7 +49,7 @@ static ist_status run(const cli_arguments *arguments) {
     ist_mesh *mesh = NULL;
     ist_mesh_load_options options = {.progress = cli_progress_of_mesh};
     cli_progress_begin();
-    IST_TRY(ist_mesh_load_with(arguments->operands[0], &options, &mesh));
+    IST_TRY(ist_mesh_load(arguments->operands[0], &options, &mesh));
     ist_mesh_info info;
     ist_status status = ist_mesh_describe(mesh, &info);
     ist_mesh_release(mesh);

@@ -54,7 +54,7 @@ static ist_status open_files(const char *mesh_path, const char *segments_path, c
                                      query->results.column_count, query->options.threads, &query->writer));
     IST_TRY(isti_table_reader_open(segments_path, &segment_columns, query->options.threads, &query->reader));
     ist_mesh_load_options load = {query->options.load_progress, query->options.progress_context};
-    return ist_mesh_load_with(mesh_path, &load, &query->mesh);
+    return ist_mesh_load(mesh_path, &load, &query->mesh);
 }
 
 /* Exact once the batch in hand is the last; before that the reader's estimate, which may be 0. */

@@ -61,11 +61,7 @@ static ist_status read_mesh(isti_input *input, isti_mesh_builder *builder) {
     return format->read(input, builder);
 }
 
-ist_status ist_mesh_load(const char *path, ist_mesh **out) {
-    return ist_mesh_load_with(path, NULL, out);
-}
-
-ist_status ist_mesh_load_with(const char *path, const ist_mesh_load_options *options, ist_mesh **out) {
+ist_status ist_mesh_load(const char *path, const ist_mesh_load_options *options, ist_mesh **out) {
     static const ist_mesh_load_options defaults;
     ISTI_REQUIRE(path);
     ISTI_REQUIRE(out);

@@ -26,16 +26,14 @@ typedef struct ist_mesh ist_mesh;
  * array may be empty. */
 IST_API ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles, ist_mesh **out);
 
-/* Reads an OBJ, STL, PLY or OFF file. Triangles keep the file's order; a polygon becomes consecutive ones. */
-IST_API ist_status ist_mesh_load(const char *path, ist_mesh **out);
-
 typedef struct ist_mesh_load_options {
     ist_progress_function *progress; /* counts bytes; the total is 0 for a pipe */
     void *progress_context;
     uint64_t reserved[14];
 } ist_mesh_load_options;
 
-IST_API ist_status ist_mesh_load_with(const char *path, const ist_mesh_load_options *options, ist_mesh **out);
+/* Reads an OBJ, STL, PLY or OFF file. Triangles keep the file's order; a polygon becomes consecutive ones. */
+IST_API ist_status ist_mesh_load(const char *path, const ist_mesh_load_options *options, ist_mesh **out);
 
 /* Null is ignored. */
 IST_API void ist_mesh_release(ist_mesh *mesh);

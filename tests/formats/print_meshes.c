@@ -18,7 +18,7 @@ static void print_mesh(const ist_mesh *mesh) {
 int main(int count, char **paths) {
     for (int i = 1; i < count; i++) {
         ist_mesh *mesh = NULL;
-        if (ist_mesh_load(paths[i], &mesh) == IST_OK)
+        if (ist_mesh_load(paths[i], NULL, &mesh) == IST_OK)
             print_mesh(mesh);
         else
             printf("error %s\n", ist_last_error());

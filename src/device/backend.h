@@ -7,16 +7,12 @@
 
 #include <isthmus/program.h>
 
+#include "device/stream.h"
+
 /* The most items that a block may hold on any device. */
 #define ISTI_MAX_BLOCK_SIZE 1024
 
 typedef struct isti_backend isti_backend;
-
-struct ist_stream {
-    ist_device *device;
-    uint64_t id;
-    void *handle;
-};
 
 struct ist_event {
     ist_device *device;
@@ -30,6 +26,7 @@ struct ist_device {
     const isti_backend *backend;
     char name[24];
     ist_stream default_stream;
+    isti_timeline default_timeline;
 };
 
 struct ist_kernel {

@@ -18,7 +18,9 @@ void isti_device_set_up(ist_device *device, const isti_backend *backend, uint32_
                         void *default_stream_handle) {
     device->backend = backend;
     snprintf(device->name, sizeof device->name, "%s:%u", backend->name, ordinal);
-    device->default_stream = (ist_stream){device, isti_stream_new_id(), default_stream_handle};
+    device->default_stream =
+        (ist_stream){device, isti_stream_new_id(), default_stream_handle, &device->default_timeline};
+    isti_timeline_init(&device->default_timeline, &device->default_stream, false);
 }
 
 static bool is_gone(const isti_backend *backend) {

@@ -2,7 +2,7 @@
 #ifndef ISTI_DEVICE_RAW_H
 #define ISTI_DEVICE_RAW_H
 
-#include <isthmus/stream.h>
+#include "device/stream.h"
 
 /* Every raw block of a device other than the CPU is aligned to this; the CPU's are too. */
 #define ISTI_RAW_ALIGNMENT 256
@@ -29,12 +29,6 @@ ist_status isti_raw_check_range(const void *pointer, size_t bytes, const char *r
  * the CPU. */
 ist_status isti_raw_copy(const void *source, size_t bytes, ist_stream *stream, void *destination);
 ist_status isti_raw_fill(uint8_t value, size_t bytes, ist_stream *stream, void *destination);
-
-/* Gives `stream`, or for null the device's default one, and refuses a stream of another device. */
-ist_status isti_stream_resolve(ist_device *device, ist_stream *stream, ist_stream **out);
-
-/* Names a stream for the life of the process, unlike its address. Never 0. */
-uint64_t isti_stream_id(const ist_stream *stream);
 
 /* Whether the device's driver must not be called any more: in a forked child, or once exit has begun.
  * It takes no lock. */

@@ -11,8 +11,9 @@ uint64_t isti_stream_new_id(void) {
     return ++latest;
 }
 
-uint64_t isti_stream_id(const ist_stream *stream) {
-    return stream->id;
+bool isti_stream_can_record(ist_stream *stream) {
+    (void)stream;
+    return true;
 }
 
 ist_status isti_stream_resolve(ist_device *device, ist_stream *stream, ist_stream **out) {
@@ -20,6 +21,16 @@ ist_status isti_stream_resolve(ist_device *device, ist_stream *stream, ist_strea
     if ((*out)->device != device)
         return ist_fail(IST_INVALID_ARGUMENT, "the stream belongs to %s, but the work is for %s",
                         (*out)->device->name, device->name);
+    return IST_OK;
+}
+
+static ist_status add_timeline(ist_stream *stream) {
+    if (stream->device == ist_device_cpu())
+        return IST_OK;
+    stream->timeline = isti_new(1, sizeof *stream->timeline, "a stream");
+    if (!stream->timeline)
+        return IST_OUT_OF_MEMORY;
+    isti_timeline_init(stream->timeline, stream, false);
     return IST_OK;
 }
 
@@ -32,11 +43,15 @@ ist_status ist_stream_create(ist_device *device, ist_stream **out) {
         return IST_OUT_OF_MEMORY;
     stream->device = device;
     stream->id = isti_stream_new_id();
-    ist_status status = device->backend->stream_create(stream);
+    ist_status status = add_timeline(stream);
     if (status == IST_OK)
+        status = device->backend->stream_create(stream);
+    if (status == IST_OK) {
         *out = stream;
-    else
-        free(stream);
+        return IST_OK;
+    }
+    isti_timeline_release(stream->timeline);
+    free(stream);
     return status;
 }
 
@@ -47,6 +62,8 @@ ist_stream *ist_stream_default(ist_device *device) {
 void ist_stream_release(ist_stream *stream) {
     if (!stream || stream == &stream->device->default_stream)
         return;
+    if (stream->timeline)
+        isti_timeline_close(stream->timeline);
     if (!isti_device_is_gone(stream->device))
         stream->device->backend->stream_release(stream);
     free(stream);
@@ -59,7 +76,12 @@ ist_device *ist_stream_device(const ist_stream *stream) {
 ist_status ist_stream_wait(ist_stream *stream) {
     ISTI_REQUIRE(stream);
     IST_TRY(isti_device_check(stream->device));
-    return stream->device->backend->stream_wait(stream);
+    if (!stream->timeline)
+        return IST_OK;
+    uint64_t tick = isti_timeline_begin_wait(stream->timeline);
+    IST_TRY(stream->device->backend->stream_wait(stream));
+    isti_timeline_end_wait(stream->timeline, tick);
+    return IST_OK;
 }
 
 ist_status ist_stream_wait_event(ist_stream *stream, ist_event *event) {

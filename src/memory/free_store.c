@@ -154,7 +154,7 @@ static void make_idle(isti_free_store *store, isti_pool_block *block) {
 /* Lanes */
 
 static lane *find_lane(isti_free_store *store, const ist_stream *stream) {
-    uint64_t id = isti_stream_id(stream);
+    uint64_t id = stream->id;
     for (lane **link = &store->lanes; *link; link = &(*link)->next) {
         lane *found = *link;
         if (found->stream_id == id) {
@@ -219,7 +219,7 @@ static lane *open_lane(isti_free_store *store, const ist_stream *stream) {
     home = store->lane_count < MAX_LANES ? calloc(1, sizeof *home) : NULL;
     if (!home)
         return NULL;
-    home->stream_id = isti_stream_id(stream);
+    home->stream_id = stream->id;
     home->next = store->lanes;
     store->lanes = home;
     store->lane_count++;
@@ -337,7 +337,7 @@ static uintptr_t start_in(const isti_pool_block *found, const isti_request *requ
 static const isti_pool_block *next_contended(const isti_pool_block *part, uintptr_t end,
                                              const ist_stream *stream) {
     for (; part && part->address < end; part = part->above)
-        if (part->fence && part->fence->lane->stream_id != isti_stream_id(stream))
+        if (part->fence && part->fence->lane->stream_id != stream->id)
             return part;
     return NULL;
 }

@@ -8,7 +8,7 @@
 
 #include "memory/free_index.h"
 
-#include <isthmus/stream.h>
+#include "device/stream.h"
 
 /* Starts as zeros, but for `space`. */
 typedef struct isti_free_store {

@@ -12,7 +12,8 @@ typedef struct ist_emu_options {
     uint64_t seed;            /* chooses among the orders that the waits allow */
     uint64_t fail_allocation; /* the Nth allocation from now fails, once; 0 means none */
     uint64_t fail_copy;       /* the Nth copy from now fails, once; 0 means none */
-    uint64_t reserved[8];
+    bool no_virtual_memory;   /* as on a GPU that cannot reserve addresses and back them piece by piece */
+    uint64_t reserved[7];
 } ist_emu_options;
 
 /* Replaces all settings of one emu device; null restores the defaults. */

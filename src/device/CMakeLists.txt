@@ -1,5 +1,5 @@
 target_sources(isthmus PRIVATE
-    block_list.c capture.c device.c ledger.c memory.c stream.c timeline.c
-    backends/cpu.c
+    block_list.c capture.c device.c ledger.c memory.c range.c stream.c timeline.c
+    backends/cpu.c backends/pages.c
     backends/emu.c backends/emu_queue.c backends/emu_region.c
-    backends/cuda.c backends/cuda_context.c backends/cuda_driver.c)
+    backends/cuda.c backends/cuda_context.c backends/cuda_driver.c backends/cuda_range.c)

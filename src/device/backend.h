@@ -7,6 +7,7 @@
 
 #include <isthmus/program.h>
 
+#include "device/range.h"
 #include "device/stream.h"
 
 /* The most items that a block may hold on any device. */
@@ -52,6 +53,15 @@ typedef struct isti_launch {
     uint32_t threads;
 } isti_launch;
 
+/* Virtual memory, for the device's own kind of memory. See range.h. */
+typedef struct isti_range_table {
+    size_t (*granule)(ist_device *device, bool huge_pages);
+    ist_status (*reserve)(isti_range *range);
+    void (*release)(const isti_range *range);
+    ist_status (*map)(const isti_range *range, char *start, size_t bytes, size_t piece_bytes);
+    void (*unmap)(const isti_range *range, char *start, size_t bytes);
+} isti_range_table;
+
 struct isti_backend {
     const char *name;
     bool is_gpu; /* it has memory of its own, and `auto` may choose it */
@@ -87,6 +97,9 @@ struct isti_backend {
     /* Optional. Loads the program for good, and sets the handle and the block limit of each kernel. */
     ist_status (*load)(ist_device *device, const ist_program *program, ist_kernel *kernels, size_t count);
     ist_status (*launch)(const isti_launch *launch, ist_stream *stream);
+
+    /* Each of these is optional as a whole. */
+    const isti_range_table *ranges;
 };
 
 extern const isti_backend isti_cpu_backend, isti_emu_backend, isti_cuda_backend;

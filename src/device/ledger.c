@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -27,9 +28,22 @@ static void unlock_all(void) {
         pthread_mutex_unlock(&locks[i].mutex);
 }
 
+/* A request that meets a mapping fails and changes nothing, so what is partly mapped goes by halves. msync
+ * only tells whether there is a hole. */
+static void reserve_holes(uintptr_t from, uintptr_t to, uintptr_t page) {
+    while (from < to && msync((void *)from, to - from, MS_ASYNC) != 0) {
+        void *reserved = mmap((void *)from, to - from, PROT_NONE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+        if (reserved != MAP_FAILED || errno != EEXIST || to - from == page)
+            return;
+        uintptr_t middle = from + (to - from) / page / 2 * page;
+        reserve_holes(from, middle, page);
+        from = middle;
+    }
+}
+
 /* A driver keeps some of its mappings from a child, whose new memory could then land on a listed block and
- * pass for it. Where a block is still mapped, the request fails and changes nothing. Neighbours may share a
- * page. */
+ * pass for it. Neighbours may share a page. */
 static void reserve_blocks_in_child(void) {
     uintptr_t page = (uintptr_t)sysconf(_SC_PAGESIZE);
     uintptr_t covered = 0;
@@ -37,9 +51,7 @@ static void reserve_blocks_in_child(void) {
         uintptr_t start = (uintptr_t)blocks.blocks[i].start;
         uintptr_t from = isti_max(start - start % page, covered);
         covered = isti_align_up(start + blocks.blocks[i].bytes, page);
-        if (from < covered)
-            (void)mmap((void *)from, covered - from, PROT_NONE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+        reserve_holes(from, covered, page);
     }
     unlock_all();
 }

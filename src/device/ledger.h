@@ -1,5 +1,5 @@
-/* Every live block that the library took from a device other than the CPU. A driver cannot be asked in a
- * forked child or after a fatal error, and a device's pointer that passed for the host's there would be
+/* Every live block and range that the library took from a device other than the CPU. A driver cannot be asked
+ * in a forked child or after a fatal error, and a device's pointer that passed for the host's there would be
  * dereferenced. Every call is thread-safe, and works in a forked child. */
 #ifndef ISTI_DEVICE_LEDGER_H
 #define ISTI_DEVICE_LEDGER_H

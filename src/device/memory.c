@@ -40,7 +40,7 @@ static bool is_in_host_memory(ist_space space) {
     return !space.device->backend->is_gpu || space.kind == IST_MEMORY_PINNED;
 }
 
-static ist_status check_fits_host(ist_space space, size_t bytes) {
+ist_status isti_raw_check_fits_host(ist_space space, size_t bytes) {
     struct sysinfo machine;
     if (bytes < LARGE_REQUEST_BYTES || !is_in_host_memory(space) || sysinfo(&machine) != 0)
         return IST_OK;
@@ -54,7 +54,7 @@ static ist_status check_fits_host(ist_space space, size_t bytes) {
 ist_status isti_raw_allocate(ist_space space, size_t bytes, void **out) {
     IST_TRY(isti_space_normalize(&space));
     IST_TRY(isti_device_check(space.device));
-    IST_TRY(check_fits_host(space, bytes));
+    IST_TRY(isti_raw_check_fits_host(space, bytes));
     IST_TRY(space.device->backend->allocate(space, bytes, out));
     if (space.kind == IST_MEMORY_HOST)
         return IST_OK;

@@ -10,12 +10,14 @@ typedef struct isti_range {
     bool huge_pages; /* for host memory */
     char *start;     /* a multiple of the granule */
     size_t bytes;
+    size_t mapped_bytes;
 } isti_range;
 
 /* The power of two that addresses and sizes in a range are multiples of, or 0 if the space has no ranges. */
 size_t isti_range_granule(ist_space space, bool huge_pages);
 
-/* Sets `start`; the caller sets the rest. From then on ist_space_of knows every address in the range. */
+/* Sets `start` and `mapped_bytes`; the caller sets the rest. From then on ist_space_of knows every address in
+ * the range. */
 ist_status isti_range_reserve(isti_range *range);
 
 /* No piece is mapped. */

@@ -13,6 +13,9 @@ const char *isti_memory_kind_name(ist_memory_kind kind);
 /* Refuses what is no space, and turns every way to say host memory into the same one. */
 ist_status isti_space_normalize(ist_space *space);
 
+/* Refuses more than the machine has, if the space is in the host's memory. */
+ist_status isti_raw_check_fits_host(ist_space space, size_t bytes);
+
 /* `bytes` is not 0. Managed memory is refused beyond what the device has free. */
 ist_status isti_raw_allocate(ist_space space, size_t bytes, void **out);
 

@@ -5,11 +5,12 @@ ist_add_kernels(device_test_kernels device_test_program kernels.c)
 
 ist_add_test(device_names test_names.c)
 ist_add_test(conformance test_conformance.c DEVICES cpu emu cuda THREADED)
+ist_add_test(range test_range.c DEVICES cpu emu cuda)
 ist_add_test(emu test_emu.c THREADED)
 ist_add_test(cuda_process test_cuda_process.c DEVICES cuda)
 ist_add_test(cuda_driver test_cuda_driver.c)
 ist_add_test(cuda_api test_cuda_api.c)
-foreach(test conformance emu cuda_process cuda_driver)
+foreach(test conformance range emu cuda_process cuda_driver)
     target_link_libraries(test_${test} PRIVATE device_test_kernels ${CMAKE_DL_LIBS})
 endforeach()
 
@@ -24,10 +25,11 @@ foreach(driver fake empty)
     string(TOUPPER ${driver} prefix)
     target_compile_definitions(test_cuda_driver PRIVATE ${prefix}_DRIVER="$<TARGET_FILE:${driver}_cuda>")
 endforeach()
+target_sources(fake_cuda PRIVATE fake_cuda_range.c)
 
 # The GPU's own tests also run on the fake, which checks how the back end calls a driver.
 if(NOT IST_CUDA_SOURCE STREQUAL "none")
-    foreach(test conformance cuda_process)
+    foreach(test conformance range cuda_process)
         add_dependencies(test_${test} fake_cuda)
         add_test(NAME ${test}.fake_cuda COMMAND test_${test} cuda)
         set_tests_properties(${test}.fake_cuda PROPERTIES TIMEOUT 300 LABELS threaded

@@ -1,41 +1,20 @@
 /* A stand-in for NVIDIA's driver. It does all work at once in host memory, and runs the host's code for the
  * device tests' kernel. It ends the process on what a real driver may punish: a call in the wrong context,
  * in a forked child, or after its own exit handler. */
-#include "fake_cuda.h"
+#include "fake_cuda_state.h"
 
 #include <isthmus/program.h>
 
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define MAX_BLOCKS 256
 #define MAX_CONTEXT_DEPTH 4
 
-/* gcc 12's leak checker can crash on thread-local storage that is allocated after dlopen. */
-#define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
-
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declarator */
-#define DECLARE(symbol, parameters) cu_result symbol parameters;
-ISTI_CUDA_FUNCTIONS(DECLARE)
 cu_result cuCtxCreate_v2(cu_context *context, unsigned flags, int device);
 IST_DECLARE_PROGRAM(device_test_program);
 IST_DECLARE_PROGRAM(isti_probe_program);
-
-/* The handle of a stream or an event is that of its context. */
-struct CUctx_st {
-    int device;
-    _Atomic cu_result sticky;
-};
-
-typedef struct allocation {
-    char *start;
-    size_t bytes;
-    cu_context context;
-    ist_memory_kind kind;
-} allocation;
 
 fake_cuda_controls fake_cuda = {.device_count = 1};
 
@@ -45,37 +24,49 @@ static struct CUctx_st primary_contexts[FAKE_MAX_DEVICES] = {{0}, {1}}, private_
 static PER_THREAD cu_context context_stack[MAX_CONTEXT_DEPTH + 1];
 static PER_THREAD int depth;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static allocation allocations[MAX_BLOCKS];
-static _Atomic size_t device_bytes;
+static fake_block allocations[MAX_BLOCKS];
+static PER_THREAD cu_enum capture_mode;
 
-static void insist(bool condition, const char *mistake) {
+void fake_insist(bool condition, const char *mistake) {
     if (condition)
         return;
     fprintf(stderr, "the fake CUDA driver saw %s\n", mistake);
     _Exit(1);
 }
 
-static cu_context current(void) {
-    insist(getpid() == owner, "a call in a forked child, or before cuInit");
-    insist(!has_shut_down, "a call after its exit handler");
+cu_context fake_current(void) {
+    fake_insist(getpid() == owner, "a call in a forked child, or before cuInit");
+    fake_insist(!has_shut_down, "a call after its exit handler");
     return context_stack[depth];
 }
 
-/* Gives the current context's sticky error. */
-static cu_result state(void) {
-    insist(current() != NULL, "a call with no context");
-    return current()->sticky;
+cu_result fake_state(void) {
+    fake_insist(fake_current() != NULL, "a call with no context");
+    return fake_current()->sticky;
+}
+
+cu_result fake_state_if_relaxed(void) {
+    fake_insist(capture_mode == ISTI_CU_STREAM_CAPTURE_MODE_RELAXED, "a call that would ruin a capture");
+    return fake_state();
+}
+
+cu_result cuThreadExchangeStreamCaptureMode(cu_enum *mode) {
+    cu_enum previous = capture_mode;
+    capture_mode = *mode;
+    *mode = previous;
+    return 0;
 }
 
 static cu_result state_of_stream(cu_stream stream) {
-    insist(stream != NULL, "stream 0, whose meaning depends on the symbol");
-    insist(stream == ISTI_CU_STREAM_LEGACY || (cu_context)stream == current(), "another context's stream");
-    return state();
+    fake_insist(stream != NULL, "stream 0, whose meaning depends on the symbol");
+    fake_insist(stream == ISTI_CU_STREAM_LEGACY || (cu_context)stream == fake_current(),
+                "another context's stream");
+    return fake_state();
 }
 
 static cu_result state_of_event(cu_event event) {
-    insist((cu_context)event == current(), "another context's event");
-    return state();
+    fake_insist((cu_context)event == fake_current(), "another context's event");
+    return fake_state();
 }
 
 static void shut_down(void) {
@@ -83,7 +74,7 @@ static void shut_down(void) {
 }
 
 cu_result cuInit(unsigned flags) {
-    insist(flags == 0, "flags for cuInit");
+    fake_insist(flags == 0, "flags for cuInit");
     owner = getpid();
     atexit(shut_down);
     return fake_cuda.init_result;
@@ -115,10 +106,10 @@ cu_result cuDeviceTotalMem_v2(size_t *bytes, int device) {
     return 0;
 }
 
-/* Each attribute's value is its own number. */
+/* Each attribute's value is its own number, unless it is the one lacking. */
 cu_result cuDeviceGetAttribute(int *value, cu_enum attribute, int device) {
-    insist(device < fake_cuda.device_count, "a device that it does not have");
-    *value = (int)attribute;
+    fake_insist(device < fake_cuda.device_count, "a device that it does not have");
+    *value = attribute == fake_cuda.lacking_attribute ? 0 : (int)attribute;
     return 0;
 }
 
@@ -135,24 +126,24 @@ cu_result cuCtxCreate_v2(cu_context *context, unsigned flags, int device) {
 }
 
 cu_result cuCtxGetCurrent(cu_context *context) {
-    *context = current();
+    *context = fake_current();
     return 0;
 }
 
 cu_result cuCtxPushCurrent_v2(cu_context context) {
-    insist(depth < MAX_CONTEXT_DEPTH, "pushes without pops");
+    fake_insist(depth < MAX_CONTEXT_DEPTH, "pushes without pops");
     context_stack[++depth] = context;
     return 0;
 }
 
 cu_result cuCtxPopCurrent_v2(cu_context *context) {
-    insist(depth > 0, "a pop without a push");
+    fake_insist(depth > 0, "a pop without a push");
     *context = context_stack[depth--];
     return 0;
 }
 
-static allocation find(cu_address address) {
-    allocation found = {0};
+fake_block fake_find(cu_address address) {
+    fake_block found = {0};
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < MAX_BLOCKS; i++)
         if (address - (uintptr_t)allocations[i].start < allocations[i].bytes)
@@ -162,8 +153,8 @@ static allocation find(cu_address address) {
 }
 
 cu_result cuPointerGetAttributes(unsigned count, cu_enum *attributes, void **values, cu_address address) {
-    current();
-    allocation found = find(address);
+    fake_current();
+    fake_block found = fake_find(address);
     unsigned type = found.kind == IST_MEMORY_PINNED ? ISTI_CU_MEMORYTYPE_HOST : ISTI_CU_MEMORYTYPE_DEVICE;
     for (unsigned i = 0; i < count; i++)
         if (attributes[i] == ISTI_CU_POINTER_ATTRIBUTE_CONTEXT)
@@ -178,39 +169,53 @@ cu_result cuPointerGetAttributes(unsigned count, cu_enum *attributes, void **val
 }
 
 cu_result cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes) {
-    *free_bytes = FAKE_MEMORY_BYTES - device_bytes;
+    *free_bytes = FAKE_MEMORY_BYTES - fake_cuda.device_bytes;
     *total_bytes = FAKE_MEMORY_BYTES;
-    return state();
+    return fake_state();
+}
+
+static size_t bytes_on_device(fake_block block) {
+    return block.kind == IST_MEMORY_DEVICE ? block.bytes : 0;
+}
+
+void fake_add(fake_block block) {
+    fake_cuda.device_bytes += bytes_on_device(block);
+    pthread_mutex_lock(&lock);
+    size_t i = 0;
+    while (allocations[i].start)
+        fake_insist(++i < MAX_BLOCKS, "too many blocks");
+    allocations[i] = block;
+    pthread_mutex_unlock(&lock);
+}
+
+fake_block fake_remove(const void *start) {
+    pthread_mutex_lock(&lock);
+    size_t i = 0;
+    while (allocations[i].start != start)
+        fake_insist(++i < MAX_BLOCKS, "a free of no block");
+    fake_block removed = allocations[i];
+    allocations[i] = (fake_block){0};
+    pthread_mutex_unlock(&lock);
+    fake_cuda.device_bytes -= bytes_on_device(removed);
+    return removed;
 }
 
 static cu_result allocate(ist_memory_kind kind, size_t bytes, void *address) {
     void *start = NULL;
-    if (state())
-        return state();
-    if (bytes > FAKE_MEMORY_BYTES - device_bytes || posix_memalign(&start, 256, bytes) != 0)
+    if (fake_state())
+        return fake_state();
+    if (bytes > FAKE_MEMORY_BYTES - fake_cuda.device_bytes || posix_memalign(&start, 256, bytes) != 0)
         return ISTI_CUDA_ERROR_OUT_OF_MEMORY;
-    device_bytes += kind == IST_MEMORY_DEVICE ? bytes : 0;
-    pthread_mutex_lock(&lock);
-    size_t i = 0;
-    while (allocations[i].start)
-        insist(++i < MAX_BLOCKS, "too many blocks");
-    allocations[i] = (allocation){start, bytes, current(), kind};
-    pthread_mutex_unlock(&lock);
+    fake_add((fake_block){start, bytes, fake_current(), kind});
     memcpy(address, &start, sizeof start);
     return 0;
 }
 
 static cu_result release(void *start, bool is_pinned) {
-    pthread_mutex_lock(&lock);
-    size_t i = 0;
-    while (allocations[i].start != start)
-        insist(++i < MAX_BLOCKS, "a free of no block");
-    insist((allocations[i].kind == IST_MEMORY_PINNED) == is_pinned, "a block freed by the wrong function");
-    device_bytes -= allocations[i].kind == IST_MEMORY_DEVICE ? allocations[i].bytes : 0;
-    allocations[i] = (allocation){0};
-    pthread_mutex_unlock(&lock);
+    fake_insist((fake_remove(start).kind == IST_MEMORY_PINNED) == is_pinned,
+                "a block freed by the wrong function");
     free(start);
-    return state();
+    return fake_state();
 }
 
 cu_result cuMemAlloc_v2(cu_address *block, size_t bytes) {
@@ -218,7 +223,7 @@ cu_result cuMemAlloc_v2(cu_address *block, size_t bytes) {
 }
 
 cu_result cuMemAllocManaged(cu_address *block, size_t bytes, unsigned flags) {
-    insist(flags == ISTI_CU_MEM_ATTACH_GLOBAL, "managed memory that not every stream may use");
+    fake_insist(flags == ISTI_CU_MEM_ATTACH_GLOBAL, "managed memory that not every stream may use");
     fake_cuda.managed_allocations++;
     return allocate(IST_MEMORY_MANAGED, bytes, block);
 }
@@ -242,15 +247,15 @@ cu_result cuMemcpyAsync(cu_address destination, cu_address source, size_t bytes,
 }
 
 cu_result cuMemsetD8Async(cu_address destination, unsigned char value, size_t bytes, cu_stream stream) {
-    insist(find(destination).start != NULL, "a fill of pageable memory");
+    fake_insist(fake_find(destination).start != NULL, "a fill of pageable memory");
     memset((void *)destination, value, bytes);
     return state_of_stream(stream);
 }
 
 cu_result cuStreamCreate(cu_stream *stream, unsigned flags) {
-    insist(flags == ISTI_CU_STREAM_NON_BLOCKING, "a stream that waits for the default one");
-    *stream = (cu_stream)current();
-    return state();
+    fake_insist(flags == ISTI_CU_STREAM_NON_BLOCKING, "a stream that waits for the default one");
+    *stream = (cu_stream)fake_current();
+    return fake_state();
 }
 
 cu_result cuStreamDestroy_v2(cu_stream stream) {
@@ -262,14 +267,14 @@ cu_result cuStreamSynchronize(cu_stream stream) {
 }
 
 cu_result cuStreamWaitEvent(cu_stream stream, cu_event event, unsigned flags) {
-    insist(event && flags == 0, "a malformed wait");
+    fake_insist(event && flags == 0, "a malformed wait");
     return state_of_stream(stream);
 }
 
 cu_result cuEventCreate(cu_event *event, unsigned flags) {
     (void)flags;
-    *event = (cu_event)current();
-    return state();
+    *event = (cu_event)fake_current();
+    return fake_state();
 }
 
 cu_result cuEventDestroy_v2(cu_event event) {
@@ -297,33 +302,34 @@ cu_result cuEventElapsedTime(float *milliseconds, cu_event start, cu_event end) 
 
 cu_result cuModuleLoadDataEx(cu_module *module, const void *image, unsigned count, cu_enum *options,
                              void **values) {
-    insist(count == 2 && options[0] == ISTI_CU_JIT_ERROR_LOG_BUFFER, "a load without a log");
+    fake_insist(count == 2 && options[0] == ISTI_CU_JIT_ERROR_LOG_BUFFER, "a load without a log");
     if (fake_cuda.load_result)
         snprintf(values[0], (size_t)values[1], "line 5; fatal\nassembly aborted");
     fake_cuda.loads++;
     *module = (cu_module)image;
-    return state() ? state() : fake_cuda.load_result;
+    return fake_state() ? fake_state() : fake_cuda.load_result;
 }
 
 cu_result cuModuleUnload(cu_module module) {
     (void)module;
     fake_cuda.unloads++;
-    return state();
+    return fake_state();
 }
 
 /* The only other kernel that the device tests load is the library's probe. */
 cu_result cuModuleGetFunction(cu_function *function, cu_module module, const char *name) {
     (void)module;
     bool is_probe = strcmp(name, "ist_kernel_square") == 0;
-    insist(is_probe || strcmp(name, "ist_kernel_scramble") == 0, "an unknown kernel");
+    fake_insist(is_probe || strcmp(name, "ist_kernel_scramble") == 0, "an unknown kernel");
     *function = (cu_function)(is_probe ? isti_probe_program() : device_test_program())->entries;
-    return state() ? state() : fake_cuda.find_result;
+    return fake_state() ? fake_state() : fake_cuda.find_result;
 }
 
 cu_result cuFuncGetAttribute(int *value, cu_enum attribute, cu_function function) {
-    insist(function && attribute == ISTI_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, "an unknown attribute");
+    fake_insist(function && attribute == ISTI_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                "an unknown attribute");
     *value = FAKE_MAX_BLOCK_SIZE;
-    return state();
+    return fake_state();
 }
 
 cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -331,18 +337,18 @@ cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y,
                          cu_stream stream, void **parameters, void **extra) {
     uint64_t first = *(uint64_t *)parameters[1], threads = (uint64_t)grid_x * block_x;
     uint32_t count = *(uint32_t *)parameters[2];
-    insist(grid_y * grid_z * block_y * block_z == 1 && !shared_bytes && !extra, "a malformed launch");
-    insist(grid_x <= INT32_MAX && threads <= UINT32_MAX, "a grid that is too large");
-    insist(threads >= count && threads - count < block_x, "a grid that does not fit the count");
+    fake_insist(grid_y * grid_z * block_y * block_z == 1 && !shared_bytes && !extra, "a malformed launch");
+    fake_insist(grid_x <= INT32_MAX && threads <= UINT32_MAX, "a grid that is too large");
+    fake_insist(threads >= count && threads - count < block_x, "a grid that does not fit the count");
     if (state_of_stream(stream))
-        return state();
+        return fake_state();
     fake_cuda.launches++;
     fake_cuda.launched_items += count;
     fake_cuda.launched_end = first + count;
     fake_cuda.block_size = block_x;
     /* The arguments of both kernels begin with the pointer that they write through. */
-    if (!find(*(cu_address *)parameters[0]).start)
-        current()->sticky = ISTI_CUDA_ERROR_ILLEGAL_ADDRESS;
+    if (!fake_find(*(cu_address *)parameters[0]).start)
+        fake_current()->sticky = ISTI_CUDA_ERROR_ILLEGAL_ADDRESS;
     else if (!fake_cuda.skips_kernels)
         ((const ist_program_entry *)function)->run(parameters[0], first, first + count);
     return 0;

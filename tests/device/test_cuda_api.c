@@ -23,7 +23,7 @@ extern __typeof__(*(PFN_cuEventElapsedTime_v2000)0) cuEventElapsedTime;
     CHECK(strcmp(#symbol, SPELLING(symbol)) == 0);
 
 static void prototypes_are_the_toolkits_and_none_is_superseded(void) {
-    ISTI_CUDA_FUNCTIONS(CHECK_FUNCTION)
+    ISTI_CUDA_ALL_FUNCTIONS(CHECK_FUNCTION)
 }
 
 static void the_comparison_sees_a_wrong_width(void) {
@@ -42,7 +42,19 @@ static void constants_are_the_toolkits(void) {
     CHECK(ISTI_CU_STREAM_LEGACY == CU_STREAM_LEGACY);
 }
 
+#define CHECK_FIELD(ours, field, theirs, their_field)                                                        \
+    CHECK_EQUAL(sizeof(ours), sizeof(theirs));                                                               \
+    CHECK_EQUAL(offsetof(ours, field), offsetof(theirs, their_field))
+
+static void structs_have_the_toolkits_layout(void) {
+    CHECK_FIELD(cu_location, id, CUmemLocation, id);
+    CHECK_FIELD(cu_access, flags, CUmemAccessDesc, flags);
+    CHECK_FIELD(cu_allocation_properties, type, CUmemAllocationProp, type);
+    CHECK_FIELD(cu_allocation_properties, location, CUmemAllocationProp, location);
+}
+
 int main(void) {
+    RUN(structs_have_the_toolkits_layout);
     RUN(prototypes_are_the_toolkits_and_none_is_superseded);
     RUN(the_comparison_sees_a_wrong_width);
     RUN(constants_are_the_toolkits);

@@ -2,6 +2,7 @@
  * own, and loads a libcuda.so.1 there first, which the library then finds by that name. */
 #include <isthmus/program.h>
 
+#include "device/range.h"
 #include "fake_cuda.h"
 #include "scramble.h"
 
@@ -189,6 +190,26 @@ static void a_launch_is_split_only_when_its_count_needs_it(void) {
                 "at most 256 items");
 }
 
+static void a_mapping_grants_access_once_and_a_failed_one_leaves_nothing(void) {
+    fake_cuda_controls *fake = load_fake();
+    isti_range range = {.space = {get_device("cuda"), IST_MEMORY_DEVICE}, .bytes = FAKE_MEMORY_BYTES};
+    const size_t eighth = FAKE_MEMORY_BYTES / 8;
+    void *used = new_block(range.space.device, IST_MEMORY_DEVICE, eighth);
+    CHECK_OK(isti_range_reserve(&range));
+    CHECK_OK(isti_range_map(&range, range.start, 2 * eighth, eighth));
+    CHECK_EQUAL(fake->access_grants, 1);
+    char *rest = range.start + 2 * eighth;
+    CHECK_FAILS(isti_range_map(&range, rest, 6 * eighth, eighth), IST_OUT_OF_MEMORY,
+                "41943040 of 67108864 free");
+    fake->access_result = ISTI_CUDA_ERROR_OUT_OF_MEMORY;
+    CHECK_FAILS(isti_range_map(&range, rest, 3 * eighth, 2 * eighth), IST_OUT_OF_MEMORY, "cannot allocate");
+    CHECK_EQUAL(fake->device_bytes, 3 * eighth);
+    CHECK_EQUAL(fake->open_allocations, 0);
+    free_block(used, eighth);
+    fake->lacking_attribute = ISTI_CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED;
+    CHECK_EQUAL(isti_range_granule(range.space, false), 0);
+}
+
 int main(void) {
     unsetenv("ISTHMUS_DEVICE");
     RUN_ALONE(no_driver_is_a_reason);
@@ -205,5 +226,6 @@ int main(void) {
     RUN_ALONE(a_build_without_gpu_kernels_says_what_to_install);
     RUN_ALONE(a_failed_load_gives_its_reason_and_a_good_one_is_kept);
     RUN_ALONE(a_launch_is_split_only_when_its_count_needs_it);
+    RUN_ALONE(a_mapping_grants_access_once_and_a_failed_one_leaves_nothing);
     return 0;
 }

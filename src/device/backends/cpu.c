@@ -5,16 +5,21 @@
 #include "base/checked.h"
 #include "base/clock.h"
 #include "base/threads.h"
+#include "device/backends/pages.h"
 #include "device/raw.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 /* Enough ranges that a few hundred uneven items still balance, yet none so long that its thread finishes far
  * behind the others. Taking a range costs one atomic addition. */
 #define RANGES_PER_THREAD 32
 #define MAX_RANGE_ITEMS 16384
+
+#define MIN_GRANULE_BYTES ((size_t)64 << 10)
 
 static ist_device cpu = {&isti_cpu_backend, "cpu", {&cpu, ISTI_FIRST_STREAM_ID, NULL}};
 
@@ -77,6 +82,42 @@ static void cpu_free(ist_space space, void *block, size_t bytes) {
     (void)bytes;
     free(block);
 }
+
+static size_t cpu_granule(ist_device *device, bool huge_pages) {
+    (void)device;
+    return isti_max(huge_pages ? ISTI_HUGE_PAGE_BYTES : MIN_GRANULE_BYTES, (size_t)sysconf(_SC_PAGESIZE));
+}
+
+ist_status isti_cpu_reserve(isti_range *range) {
+    ist_device *device = range->space.device;
+    size_t granule = device->backend->ranges->granule(device, range->huge_pages);
+    ist_status status = isti_pages_reserve(range->bytes, isti_max(granule, MIN_GRANULE_BYTES), &range->start);
+    if (status != IST_OK)
+        return ist_fail(status, "%s: cannot reserve %zu addresses: %s", device->name, range->bytes,
+                        ist_last_error());
+    return IST_OK;
+}
+
+void isti_cpu_release(const isti_range *range) {
+    munmap(range->start, range->bytes);
+}
+
+static ist_status cpu_map(const isti_range *range, char *start, size_t bytes, size_t piece_bytes) {
+    (void)piece_bytes;
+    ist_status status = isti_pages_open(start, bytes, range->huge_pages);
+    if (status == IST_OK)
+        return IST_OK;
+    isti_pages_discard(start, bytes);
+    return ist_fail(status, "cpu: cannot allocate %zu bytes of host memory: %s", bytes, ist_last_error());
+}
+
+static void cpu_unmap(const isti_range *range, char *start, size_t bytes) {
+    (void)range;
+    isti_pages_discard(start, bytes);
+}
+
+static const isti_range_table cpu_ranges = {cpu_granule, isti_cpu_reserve, isti_cpu_release, cpu_map,
+                                            cpu_unmap};
 
 static ist_status cpu_copy(const isti_copy *copy, ist_stream *stream) {
     (void)stream;
@@ -187,4 +228,5 @@ const isti_backend isti_cpu_backend = {
     .event_query = cpu_event_query,
     .event_elapsed = cpu_event_elapsed,
     .launch = cpu_launch,
+    .ranges = &cpu_ranges,
 };

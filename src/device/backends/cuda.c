@@ -1,6 +1,6 @@
 /* NVIDIA's GPUs: the back end's table. Each function makes its calls in the device's primary context. */
+#include "device/backends/cuda.h"
 #include "base/checked.h"
-#include "device/backends/cuda_context.h"
 #include "device/raw.h"
 
 #include <stdatomic.h>
@@ -12,10 +12,6 @@
 
 #define MAX_SYMBOL_BYTES 512
 #define JIT_LOG_BYTES 512
-
-static cu_address address_of(const void *pointer) {
-    return (cu_address)(uintptr_t)pointer;
-}
 
 static cu_result read_info(int handle, ist_device_info *info) {
     static const cu_enum attributes[] = {ISTI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT,
@@ -51,8 +47,8 @@ static bool cuda_locate(const void *pointer, ist_space *out) {
     cu_enum attributes[] = {ISTI_CU_POINTER_ATTRIBUTE_CONTEXT, ISTI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
                             ISTI_CU_POINTER_ATTRIBUTE_IS_MANAGED, ISTI_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
     void *values[] = {&context, &type, &is_managed, &ordinal};
-    if (isti_cuda.cuPointerGetAttributes(ISTI_LENGTH(attributes), attributes, values, address_of(pointer)) !=
-        ISTI_CUDA_SUCCESS)
+    if (isti_cuda.cuPointerGetAttributes(ISTI_LENGTH(attributes), attributes, values,
+                                         isti_cuda_address(pointer)) != ISTI_CUDA_SUCCESS)
         return false;
     if (is_managed)
         out->kind = IST_MEMORY_MANAGED;
@@ -124,7 +120,7 @@ static void cuda_free(ist_space space, void *block, size_t bytes) {
     if (!isti_cuda_enter_quietly(space.device, &scope))
         return;
     cu_result result = space.kind == IST_MEMORY_PINNED ? isti_cuda.cuMemFreeHost(block)
-                                                       : isti_cuda.cuMemFree_v2(address_of(block));
+                                                       : isti_cuda.cuMemFree_v2(isti_cuda_address(block));
     if (space.kind == IST_MEMORY_MANAGED)
         scope.device->managed_bytes -= bytes;
     isti_cuda_leave_quietly(scope, result);
@@ -139,9 +135,11 @@ static bool must_wait_for(const isti_copy *copy, const isti_cuda_device *device)
 
 static ist_status cuda_copy(const isti_copy *copy, ist_stream *stream) {
     isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter(stream->device, &scope));
-    cu_result result = isti_cuda.cuMemcpyAsync(address_of(copy->destination), address_of(copy->source),
-                                               copy->bytes, stream->handle);
+    bool is_pageable = copy->source_kind == IST_MEMORY_HOST || copy->destination_kind == IST_MEMORY_HOST;
+    IST_TRY(is_pageable ? isti_cuda_enter(stream->device, &scope)
+                        : isti_cuda_enter_to_queue(stream->device, &scope));
+    cu_result result = isti_cuda.cuMemcpyAsync(isti_cuda_address(copy->destination),
+                                               isti_cuda_address(copy->source), copy->bytes, stream->handle);
     if (result == ISTI_CUDA_SUCCESS && must_wait_for(copy, scope.device))
         result = isti_cuda.cuStreamSynchronize(stream->handle);
     return isti_cuda_leave(scope, result, "copy %zu bytes from %s to %s memory", copy->bytes,
@@ -151,8 +149,9 @@ static ist_status cuda_copy(const isti_copy *copy, ist_stream *stream) {
 
 static ist_status cuda_fill(uint8_t value, size_t bytes, ist_stream *stream, void *destination) {
     isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter(stream->device, &scope));
-    cu_result result = isti_cuda.cuMemsetD8Async(address_of(destination), value, bytes, stream->handle);
+    IST_TRY(isti_cuda_enter_to_queue(stream->device, &scope));
+    cu_result result =
+        isti_cuda.cuMemsetD8Async(isti_cuda_address(destination), value, bytes, stream->handle);
     return isti_cuda_leave(scope, result, "fill %zu bytes", bytes);
 }
 
@@ -179,7 +178,7 @@ static ist_status cuda_stream_wait(ist_stream *stream) {
 
 static ist_status cuda_stream_wait_event(ist_stream *stream, ist_event *event) {
     isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter(stream->device, &scope));
+    IST_TRY(isti_cuda_enter_to_queue(stream->device, &scope));
     cu_result result = isti_cuda.cuStreamWaitEvent(stream->handle, event->handle, 0);
     return isti_cuda_leave(scope, result, "make a stream wait for an event");
 }
@@ -201,7 +200,7 @@ static void cuda_event_release(ist_event *event) {
 
 static ist_status cuda_event_record(ist_event *event, ist_stream *stream) {
     isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter(event->device, &scope));
+    IST_TRY(isti_cuda_enter_to_queue(event->device, &scope));
     return isti_cuda_leave(scope, isti_cuda.cuEventRecord(event->handle, stream->handle), "record an event");
 }
 
@@ -276,7 +275,7 @@ static ist_status cuda_load(ist_device *device, const ist_program *program, ist_
 
 static ist_status cuda_launch(const isti_launch *launch, ist_stream *stream) {
     isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter(stream->device, &scope));
+    IST_TRY(isti_cuda_enter_to_queue(stream->device, &scope));
     cu_result result = ISTI_CUDA_SUCCESS;
     for (uint64_t first = 0; result == ISTI_CUDA_SUCCESS && first < launch->count;) {
         uint32_t items = (uint32_t)isti_min(launch->count - first, MAX_LAUNCH_ITEMS);
@@ -313,4 +312,5 @@ const isti_backend isti_cuda_backend = {
     .event_elapsed = cuda_event_elapsed,
     .load = cuda_load,
     .launch = cuda_launch,
+    .ranges = &isti_cuda_ranges,
 };

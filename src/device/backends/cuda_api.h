@@ -1,5 +1,5 @@
 /* The part of the CUDA driver's interface that the library uses, declared here so that no toolkit is needed.
- * tests/device/test_cuda_api.c checks both lists against the toolkit's cuda.h. */
+ * tests/device/test_cuda_api.c checks it all against the toolkit's cuda.h. */
 #ifndef ISTI_DEVICE_BACKENDS_CUDA_API_H
 #define ISTI_DEVICE_BACKENDS_CUDA_API_H
 
@@ -12,14 +12,36 @@ typedef struct CUevent_st *cu_event;
 typedef struct CUmod_st *cu_module;
 typedef struct CUfunc_st *cu_function;
 typedef unsigned long long cu_address;
+typedef unsigned long long cu_allocation;
 typedef unsigned cu_enum;
 typedef cu_enum cu_result;
+
+/* The prototypes name the vendor's structs, and the structs below have their layouts. */
+struct CUmemAllocationProp_st;
+struct CUmemAccessDesc_st;
+
+typedef struct cu_location {
+    cu_enum type;
+    int id;
+} cu_location;
+
+typedef struct cu_allocation_properties {
+    cu_enum type, handle_types;
+    cu_location location;
+    unsigned long long unused[2];
+} cu_allocation_properties;
+
+typedef struct cu_access {
+    cu_location location;
+    cu_enum flags;
+} cu_access;
 
 #define ISTI_CU_STREAM_LEGACY ((cu_stream)1)
 
 /* X(the vendor's name, value). Here each is known as ISTI_ and that name. */
 #define ISTI_CUDA_CONSTANTS(X)                                                                               \
     X(CUDA_SUCCESS, 0)                                                                                       \
+    X(CUDA_ERROR_INVALID_VALUE, 1)                                                                           \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                           \
     X(CUDA_ERROR_NOT_INITIALIZED, 3)                                                                         \
     X(CUDA_ERROR_DEINITIALIZED, 4)                                                                           \
@@ -52,6 +74,7 @@ typedef cu_enum cu_result;
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                                      \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                                      \
     X(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, 100)                                 \
+    X(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 102)                                          \
     X(CU_POINTER_ATTRIBUTE_CONTEXT, 1)                                                                       \
     X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                                                                   \
     X(CU_POINTER_ATTRIBUTE_IS_MANAGED, 8)                                                                    \
@@ -60,6 +83,11 @@ typedef cu_enum cu_result;
     X(CU_MEMORYTYPE_DEVICE, 2)                                                                               \
     X(CU_MEMHOSTALLOC_PORTABLE, 1)                                                                           \
     X(CU_MEM_ATTACH_GLOBAL, 1)                                                                               \
+    X(CU_MEM_LOCATION_TYPE_DEVICE, 1)                                                                        \
+    X(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                                                                      \
+    X(CU_MEM_ALLOC_GRANULARITY_RECOMMENDED, 1)                                                               \
+    X(CU_MEM_ACCESS_FLAGS_PROT_READWRITE, 3)                                                                 \
+    X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                                     \
     X(CU_STREAM_NON_BLOCKING, 1)                                                                             \
     X(CU_EVENT_DISABLE_TIMING, 2)                                                                            \
     X(CU_JIT_ERROR_LOG_BUFFER, 5)                                                                            \
@@ -108,6 +136,28 @@ typedef cu_enum cu_result;
                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,          \
                        cu_stream stream, void **parameters, void **extra))
 
+/* A driver that lacks any function of a list below lacks only that feature. */
+#define ISTI_CUDA_RANGE_FUNCTIONS(X)                                                                         \
+    X(cuMemGetAllocationGranularity,                                                                         \
+      (size_t * granule, const struct CUmemAllocationProp_st *properties, cu_enum option))                   \
+    X(cuMemAddressReserve,                                                                                   \
+      (cu_address * start, size_t bytes, size_t alignment, cu_address wish, unsigned long long flags))       \
+    X(cuMemAddressFree, (cu_address start, size_t bytes))                                                    \
+    X(cuMemCreate, (cu_allocation * allocation, size_t bytes,                                                \
+                    const struct CUmemAllocationProp_st *properties, unsigned long long flags))              \
+    X(cuMemRelease, (cu_allocation allocation))                                                              \
+    X(cuMemMap,                                                                                              \
+      (cu_address start, size_t bytes, size_t offset, cu_allocation allocation, unsigned long long flags))   \
+    X(cuMemUnmap, (cu_address start, size_t bytes))                                                          \
+    X(cuMemSetAccess, (cu_address start, size_t bytes, const struct CUmemAccessDesc_st *access, size_t count))
+
+#define ISTI_CUDA_CAPTURE_FUNCTIONS(X) X(cuThreadExchangeStreamCaptureMode, (cu_enum * mode))
+
+#define ISTI_CUDA_ALL_FUNCTIONS(X)                                                                           \
+    ISTI_CUDA_FUNCTIONS(X)                                                                                   \
+    ISTI_CUDA_RANGE_FUNCTIONS(X)                                                                             \
+    ISTI_CUDA_CAPTURE_FUNCTIONS(X)
+
 #define ISTI_CUDA_ENUMERATOR(name, value) ISTI_##name = (value),
 enum {
     ISTI_CUDA_CONSTANTS(ISTI_CUDA_ENUMERATOR)
@@ -116,7 +166,7 @@ enum {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declarator */
 #define ISTI_CUDA_MEMBER(symbol, parameters) cu_result(*symbol) parameters;
 typedef struct isti_cuda_functions {
-    ISTI_CUDA_FUNCTIONS(ISTI_CUDA_MEMBER)
+    ISTI_CUDA_ALL_FUNCTIONS(ISTI_CUDA_MEMBER)
 } isti_cuda_functions;
 
 #endif

@@ -84,6 +84,13 @@ ist_device *isti_cuda_started_device(int ordinal) {
     return ordinal >= 0 && ordinal < driver.device_count ? &driver.devices[ordinal].base : NULL;
 }
 
+bool isti_cuda_has(ist_device *device, cu_enum attribute) {
+    int value = 0;
+    return isti_cuda.cuDeviceGetAttribute(&value, attribute, isti_cuda_device_of(device)->handle) ==
+               ISTI_CUDA_SUCCESS &&
+           value != 0;
+}
+
 /* Threads that race here get the same context, and a surplus reference to it does no harm. */
 static cu_result retain_context(isti_cuda_device *device) {
     cu_context context = NULL;
@@ -97,7 +104,7 @@ static cu_result retain_context(isti_cuda_device *device) {
 
 static cu_result make_current(ist_device *base, isti_cuda_scope *scope) {
     isti_cuda_device *device = isti_cuda_device_of(base);
-    *scope = (isti_cuda_scope){device, false};
+    *scope = (isti_cuda_scope){.device = device};
     cu_context current = NULL;
     cu_result result = device->ruined_by;
     if (result == ISTI_CUDA_SUCCESS && !device->context)
@@ -113,6 +120,8 @@ static cu_result make_current(ist_device *base, isti_cuda_scope *scope) {
 
 void isti_cuda_leave_quietly(isti_cuda_scope scope, cu_result result) {
     cu_context popped = NULL;
+    if (scope.relaxed)
+        isti_cuda.cuThreadExchangeStreamCaptureMode(&scope.capture_mode);
     if (scope.pushed)
         isti_cuda.cuCtxPopCurrent_v2(&popped);
     cu_result none = ISTI_CUDA_SUCCESS;
@@ -138,13 +147,28 @@ ist_status isti_cuda_leave(isti_cuda_scope scope, cu_result result, const char *
     return ist_fail(status, "%s: cannot %s: %s", name, attempt, ist_last_error());
 }
 
+static void relax(isti_cuda_scope *scope) {
+    scope->capture_mode = ISTI_CU_STREAM_CAPTURE_MODE_RELAXED;
+    scope->relaxed = isti_cuda.cuThreadExchangeStreamCaptureMode &&
+                     isti_cuda.cuThreadExchangeStreamCaptureMode(&scope->capture_mode) == ISTI_CUDA_SUCCESS;
+}
+
 bool isti_cuda_enter_quietly(ist_device *device, isti_cuda_scope *scope) {
-    return make_current(device, scope) == ISTI_CUDA_SUCCESS;
+    if (make_current(device, scope) != ISTI_CUDA_SUCCESS)
+        return false;
+    relax(scope);
+    return true;
+}
+
+ist_status isti_cuda_enter_to_queue(ist_device *device, isti_cuda_scope *scope) {
+    cu_result result = make_current(device, scope);
+    return result == ISTI_CUDA_SUCCESS ? IST_OK : isti_cuda_leave(*scope, result, "open its context");
 }
 
 ist_status isti_cuda_enter(ist_device *device, isti_cuda_scope *scope) {
-    cu_result result = make_current(device, scope);
-    return result == ISTI_CUDA_SUCCESS ? IST_OK : isti_cuda_leave(*scope, result, "open its context");
+    IST_TRY(isti_cuda_enter_to_queue(device, scope));
+    relax(scope);
+    return IST_OK;
 }
 
 ist_status isti_cuda_open(uint32_t ordinal, ist_device **out) {

@@ -27,14 +27,22 @@ bool isti_cuda_is_gone(void);
 /* Null if there is no such device, or the driver has not been started. It starts nothing. */
 ist_device *isti_cuda_started_device(int ordinal);
 
+/* Whether a yes-or-no attribute of the device is yes. One that the driver does not know is no. */
+bool isti_cuda_has(ist_device *device, cu_enum attribute);
+
 /* The time for which a device's context is current on this thread. */
 typedef struct isti_cuda_scope {
     isti_cuda_device *device;
-    bool pushed;
+    bool pushed, relaxed;
+    cu_enum capture_mode; /* the caller's, if relaxed */
 } isti_cuda_scope;
 
-/* Fails at once on a ruined device. After a failure there is no scope to leave. */
+/* Fails at once on a ruined device. After a failure there is no scope to leave. Within the scope the thread's
+ * capture mode is relaxed: otherwise most calls would fail, and ruin a capture that anyone has begun. */
 ist_status isti_cuda_enter(ist_device *device, isti_cuda_scope *scope);
+
+/* The same without the cost of relaxing, for calls that only queue work. */
+ist_status isti_cuda_enter_to_queue(ist_device *device, isti_cuda_scope *scope);
 
 /* Restores the caller's context, and reports `result` as "DEVICE: cannot ACTION: reason". */
 ist_status isti_cuda_leave(isti_cuda_scope scope, cu_result result, const char *action, ...)

@@ -8,23 +8,39 @@
 #define LIBRARY "libcuda.so.1"
 
 isti_cuda_functions isti_cuda;
+const char *isti_cuda_missing[ISTI_CUDA_FEATURE_COUNT];
 
-#define SYMBOL(symbol, parameters) {#symbol, &isti_cuda.symbol},
-static const struct {
+typedef struct symbol {
     const char *name;
     void *member;
-} symbols[] = {ISTI_CUDA_FUNCTIONS(SYMBOL)};
+} symbol;
+
+/* Gives the first name that the library lacks, or null. */
+static const char *find_symbols(void *library, const symbol *symbols, size_t count) {
+    const char *missing = NULL;
+    for (size_t i = 0; i < count; i++) {
+        void *address = dlsym(library, symbols[i].name);
+        memcpy(symbols[i].member, &address, sizeof address);
+        if (!address && !missing)
+            missing = symbols[i].name;
+    }
+    return missing;
+}
+
+#define SYMBOL(name, parameters) {#name, &isti_cuda.name},
+static const symbol required[] = {ISTI_CUDA_FUNCTIONS(SYMBOL)};
+static const symbol ranges[] = {ISTI_CUDA_RANGE_FUNCTIONS(SYMBOL)};
+static const symbol captures[] = {ISTI_CUDA_CAPTURE_FUNCTIONS(SYMBOL)};
 
 ist_status isti_cuda_driver_open(void) {
     void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return ist_fail(IST_UNAVAILABLE, "no NVIDIA driver was found (%s)", dlerror());
-    for (size_t i = 0; i < ISTI_LENGTH(symbols); i++) {
-        void *address = dlsym(library, symbols[i].name);
-        if (!address)
-            return ist_fail(IST_UNAVAILABLE, LIBRARY " lacks %s; update the NVIDIA driver", symbols[i].name);
-        memcpy(symbols[i].member, &address, sizeof address);
-    }
+    const char *missing = find_symbols(library, required, ISTI_LENGTH(required));
+    if (missing)
+        return ist_fail(IST_UNAVAILABLE, LIBRARY " lacks %s; update the NVIDIA driver", missing);
+    isti_cuda_missing[ISTI_CUDA_RANGES] = find_symbols(library, ranges, ISTI_LENGTH(ranges));
+    isti_cuda_missing[ISTI_CUDA_CAPTURES] = find_symbols(library, captures, ISTI_LENGTH(captures));
     return IST_OK;
 }
 

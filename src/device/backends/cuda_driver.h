@@ -6,8 +6,15 @@
 
 #include "device/backends/cuda_api.h"
 
-/* Filled in by isti_cuda_driver_open. */
+typedef enum isti_cuda_feature {
+    ISTI_CUDA_RANGES,
+    ISTI_CUDA_CAPTURES,
+    ISTI_CUDA_FEATURE_COUNT
+} isti_cuda_feature;
+
+/* Filled in by isti_cuda_driver_open: the functions, and for each feature null or one that it lacks. */
 extern isti_cuda_functions isti_cuda;
+extern const char *isti_cuda_missing[ISTI_CUDA_FEATURE_COUNT];
 
 /* Finds the driver and its functions, but calls none. Call it once. The driver is never closed: its threads
  * and exit handlers would lose their code. */

@@ -5,6 +5,7 @@
 #include "base/failure.h"
 #include "base/process.h"
 #include "base/threads.h"
+#include "device/backends/cpu.h"
 #include "device/backends/emu_queue.h"
 #include "device/raw.h"
 
@@ -13,11 +14,13 @@
 
 #define DEVICE_COUNT 8
 #define DEFAULT_CAPACITY_BYTES ((uint64_t)4 << 30)
+#define GRANULE_BYTES ((size_t)2 << 20)
 
 typedef struct emu_device {
     ist_device base;
     isti_emu_engine engine;
     uint64_t capacity_bytes;
+    _Atomic bool no_virtual_memory;
     uint64_t allocations_to_failure, copies_to_failure; /* 0 means never */
     ist_emu_counters counters;
 } emu_device;
@@ -92,6 +95,7 @@ ist_status ist_emu_configure(ist_device *device, const ist_emu_options *options)
     emu_device *emu = emu_of(device);
     pthread_mutex_lock(&books);
     emu->capacity_bytes = options->capacity_bytes ? options->capacity_bytes : DEFAULT_CAPACITY_BYTES;
+    emu->no_virtual_memory = options->no_virtual_memory;
     emu->allocations_to_failure = options->fail_allocation;
     emu->copies_to_failure = options->fail_copy;
     pthread_mutex_unlock(&books);
@@ -153,6 +157,15 @@ static ist_status obtain(ist_space space, size_t bytes, void **out) {
     return IST_OK;
 }
 
+/* Counts an allocation, or words its failure. */
+static ist_status conclude(ist_status status, ist_space space, size_t bytes) {
+    if (status != IST_OK)
+        return ist_fail(status, "%s: cannot allocate %zu bytes of %s memory: %s", space.device->name, bytes,
+                        isti_memory_kind_name(space.kind), ist_last_error());
+    tally(&emu_of(space.device)->counters.allocations, 1);
+    return IST_OK;
+}
+
 static ist_status emu_allocate(ist_space space, size_t bytes, void **out) {
     emu_device *emu = emu_of(space.device);
     uint64_t charged = is_on_device(space.kind) ? bytes : 0;
@@ -162,11 +175,7 @@ static ist_status emu_allocate(ist_space space, size_t bytes, void **out) {
         if (status != IST_OK)
             refund(emu, charged);
     }
-    if (status != IST_OK)
-        return ist_fail(status, "%s: cannot allocate %zu bytes of %s memory: %s", space.device->name, bytes,
-                        isti_memory_kind_name(space.kind), ist_last_error());
-    tally(&emu->counters.allocations, 1);
-    return IST_OK;
+    return conclude(status, space, bytes);
 }
 
 static void emu_free(ist_space space, void *block, size_t bytes) {
@@ -178,6 +187,32 @@ static void emu_free(ist_space space, void *block, size_t bytes) {
         isti_cpu_backend.free(space, block, bytes);
     refund(emu_of(space.device), is_on_device(space.kind) ? bytes : 0);
 }
+
+static size_t emu_granule(ist_device *device, bool huge_pages) {
+    (void)huge_pages;
+    return emu_of(device)->no_virtual_memory ? 0 : GRANULE_BYTES;
+}
+
+static ist_status emu_map(const isti_range *range, char *start, size_t bytes, size_t piece_bytes) {
+    emu_device *emu = emu_of(range->space.device);
+    ist_status status = charge(emu, bytes);
+    if (status == IST_OK) {
+        status = isti_emu_region_map(&emu->engine.region, start, bytes, piece_bytes);
+        if (status != IST_OK)
+            refund(emu, bytes);
+    }
+    return conclude(status, range->space, bytes);
+}
+
+static void emu_unmap(const isti_range *range, char *start, size_t bytes) {
+    emu_device *emu = emu_of(range->space.device);
+    isti_emu_finish_orphans();
+    isti_emu_region_unmap(&emu->engine.region, start);
+    refund(emu, bytes);
+}
+
+static const isti_range_table emu_ranges = {emu_granule, isti_cpu_reserve, isti_cpu_release, emu_map,
+                                            emu_unmap};
 
 static void count_transfer(ist_emu_counters *counters, const isti_copy *copy) {
     bool from_device = is_on_device(copy->source_kind), to_device = is_on_device(copy->destination_kind);
@@ -276,4 +311,5 @@ const isti_backend isti_emu_backend = {
     .event_query = emu_event_query,
     .event_elapsed = emu_event_elapsed,
     .launch = emu_launch,
+    .ranges = &emu_ranges,
 };

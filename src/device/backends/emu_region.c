@@ -1,6 +1,7 @@
 #include "device/backends/emu_region.h"
 
 #include "base/checked.h"
+#include "device/backends/pages.h"
 #include "device/raw.h"
 
 #include <errno.h>
@@ -41,13 +42,6 @@ static ist_status reserve(isti_emu_region *region) {
     return ist_fail(IST_OUT_OF_MEMORY, "the system reserves no addresses for it: %s", strerror(errno));
 }
 
-static ist_status make_accessible(char *start, size_t bytes) {
-    if (bytes != 0 && mprotect(start, bytes, PROT_READ | PROT_WRITE) != 0)
-        return ist_fail(IST_OUT_OF_MEMORY, "the system does not back %zu bytes of emu's memory: %s", bytes,
-                        strerror(errno));
-    return IST_OK;
-}
-
 /* The offset of the first gap that is large enough, or else of the end of the last block. */
 static size_t choose_offset(const isti_emu_region *region, size_t bytes) {
     const isti_block_list *extents = &region->extents;
@@ -77,7 +71,7 @@ static ist_status allocate_locked(isti_emu_region *region, size_t bytes, void **
         return ist_fail(IST_OUT_OF_MEMORY, "its range of %zu addresses has no such gap",
                         region->reserved_bytes);
     char *start = region->start + offset;
-    IST_TRY(make_accessible(start, extent_bytes));
+    IST_TRY(isti_pages_open(start, extent_bytes, false));
     region->reached_bytes = isti_max(region->reached_bytes, offset + extent_bytes);
     ist_status status =
         isti_block_list_add(&region->extents, (isti_block){.start = start, .bytes = extent_bytes});
@@ -107,18 +101,72 @@ void isti_emu_region_free(isti_emu_region *region, void *block) {
     pthread_mutex_unlock(&region->lock);
 }
 
-ist_status isti_emu_region_enter(isti_emu_region *region) {
+static ist_status list_pieces(isti_block_list *pieces, char *start, size_t bytes, size_t piece_bytes) {
+    for (size_t offset = 0; offset < bytes; offset += piece_bytes) {
+        isti_block piece = {.start = start + offset, .bytes = isti_min(piece_bytes, bytes - offset)};
+        ist_status status = isti_block_list_add(pieces, piece);
+        if (status != IST_OK) {
+            for (size_t listed = 0; listed < offset; listed += piece_bytes)
+                isti_block_list_remove(pieces, isti_block_list_find(pieces, start + listed));
+            return status;
+        }
+    }
+    return IST_OK;
+}
+
+ist_status isti_emu_region_map(isti_emu_region *region, char *start, size_t bytes, size_t piece_bytes) {
+    ist_status status = isti_pages_open(start, bytes, true);
+    if (status == IST_OK) {
+        isti_emu_poison(start, bytes);
+        pthread_mutex_lock(&region->lock);
+        status = list_pieces(&region->pieces, start, bytes, piece_bytes);
+        if (region->visitors == 0)
+            mprotect(start, bytes, PROT_NONE);
+        pthread_mutex_unlock(&region->lock);
+    }
+    if (status != IST_OK)
+        isti_pages_discard(start, bytes);
+    return status;
+}
+
+void isti_emu_region_unmap(isti_emu_region *region, char *piece) {
     pthread_mutex_lock(&region->lock);
-    ist_status status = region->visitors ? IST_OK : make_accessible(region->start, region->reached_bytes);
-    if (status == IST_OK)
+    isti_block *listed = isti_block_list_find(&region->pieces, piece);
+    isti_pages_discard(listed->start, listed->bytes);
+    isti_block_list_remove(&region->pieces, listed);
+    pthread_mutex_unlock(&region->lock);
+}
+
+/* Neighbouring pieces share a system call. */
+static bool protect_all(const isti_emu_region *region, int protection) {
+    bool is_done =
+        region->reached_bytes == 0 || mprotect(region->start, region->reached_bytes, protection) == 0;
+    const isti_block *pieces = region->pieces.blocks;
+    for (size_t i = 0; i < region->pieces.count;) {
+        char *start = pieces[i].start, *end = start;
+        while (i < region->pieces.count && pieces[i].start == end)
+            end += pieces[i++].bytes;
+        is_done &= mprotect(start, (size_t)(end - start), protection) == 0;
+    }
+    return is_done;
+}
+
+ist_status isti_emu_region_enter(isti_emu_region *region) {
+    ist_status status = IST_OK;
+    pthread_mutex_lock(&region->lock);
+    if (region->visitors != 0 || protect_all(region, PROT_READ | PROT_WRITE)) {
         region->visitors++;
+    } else {
+        status = ist_fail(IST_OUT_OF_MEMORY, "the system does not back emu's memory: %s", strerror(errno));
+        protect_all(region, PROT_NONE);
+    }
     pthread_mutex_unlock(&region->lock);
     return status;
 }
 
 void isti_emu_region_leave(isti_emu_region *region) {
     pthread_mutex_lock(&region->lock);
-    if (--region->visitors == 0 && region->reached_bytes != 0)
-        mprotect(region->start, region->reached_bytes, PROT_NONE);
+    if (--region->visitors == 0)
+        protect_all(region, PROT_NONE);
     pthread_mutex_unlock(&region->lock);
 }

@@ -1,5 +1,5 @@
 /* The device memory of one emu: a single range of addresses, so that one system call opens or closes it all,
- * however many blocks there are. Every call is thread-safe. */
+ * however many blocks there are, and the mapped pieces of virtual ranges. Every call is thread-safe. */
 #ifndef ISTI_DEVICE_BACKENDS_EMU_REGION_H
 #define ISTI_DEVICE_BACKENDS_EMU_REGION_H
 
@@ -15,12 +15,17 @@ typedef struct isti_emu_region {
     size_t reached_bytes; /* no block has ever ended beyond this */
     size_t used_bytes;
     isti_block_list extents; /* whole pages, one extent for each block */
-    uint32_t visitors;       /* the memory faults while there are none */
+    isti_block_list pieces;
+    uint32_t visitors; /* the memory faults while there are none */
 } isti_emu_region;
 
 /* Gives a poisoned block. */
 ist_status isti_emu_region_allocate(isti_emu_region *region, size_t bytes, void **out);
 void isti_emu_region_free(isti_emu_region *region, void *block);
+
+/* Backs reserved addresses with poisoned pieces, as isti_range_map does. */
+ist_status isti_emu_region_map(isti_emu_region *region, char *start, size_t bytes, size_t piece_bytes);
+void isti_emu_region_unmap(isti_emu_region *region, char *piece);
 
 /* The memory is accessible between these two. Visits may overlap. */
 ist_status isti_emu_region_enter(isti_emu_region *region);

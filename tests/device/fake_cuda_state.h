@@ -1,0 +1,48 @@
+/* What the fake driver's files share. */
+#ifndef TESTS_DEVICE_FAKE_CUDA_STATE_H
+#define TESTS_DEVICE_FAKE_CUDA_STATE_H
+
+#include "fake_cuda.h"
+
+#include <isthmus/device.h>
+
+#include <stdlib.h>
+#include <string.h>
+
+/* gcc 12's leak checker can crash on thread-local storage that is allocated after dlopen. */
+#define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declarator */
+#define DECLARE(symbol, parameters) cu_result symbol parameters;
+ISTI_CUDA_ALL_FUNCTIONS(DECLARE)
+
+struct CUctx_st {
+    int device;
+    _Atomic cu_result sticky;
+};
+
+typedef struct fake_block {
+    char *start;
+    size_t bytes;
+    cu_context context;
+    ist_memory_kind kind;
+} fake_block;
+
+extern fake_cuda_controls fake_cuda;
+
+void fake_insist(bool condition, const char *mistake);
+
+cu_context fake_current(void);
+
+/* The current context's sticky error. */
+cu_result fake_state(void);
+
+/* The same, for a call that a capture forbids unless the thread's mode is relaxed. */
+cu_result fake_state_if_relaxed(void);
+
+/* The block that holds an address, or all zeros. */
+fake_block fake_find(cu_address address);
+void fake_add(fake_block block);
+fake_block fake_remove(const void *start);
+
+#endif

@@ -40,7 +40,7 @@ static void time_place(const workload *load, ist_device *device, int place, cons
     size_t answer_bytes = load->starts.count * ANSWER_BYTES;
     ist_resource *resource = NULL;
     void *block = NULL;
-    require(ist_upstream_create(spaces[place], &resource));
+    require(ist_upstream_create(spaces[place], NULL, &resource));
     require(ist_allocate(resource, 2 * point_bytes + answer_bytes, 0, NULL, &block));
     workload placed = *load;
     char *ends = (char *)block + point_bytes;

@@ -7,9 +7,12 @@
 #include <isthmus/emu.h>
 #include <isthmus/kernel.h>
 #include <isthmus/pipeline.h>
+#include <isthmus/pool.h>
 #include <isthmus/resource.h>
+#include <isthmus/resource_table.h>
 #include <isthmus/scalar.h>
 #include <isthmus/status.h>
 #include <isthmus/stream.h>
+#include <isthmus/upstream.h>
 
 #endif

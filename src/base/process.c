@@ -7,9 +7,11 @@
 /* One more in a child than in its parent. */
 static _Atomic uint32_t generation = 1;
 static atomic_bool exiting;
+_Atomic bool isti_process_has_changed;
 
 static void count_fork(void) {
     generation++;
+    isti_process_has_changed = true;
 }
 
 static void watch_forks(void) {
@@ -30,6 +32,7 @@ bool isti_fork_guard_is_inherited(const isti_fork_guard *guard) {
 
 static void note_exit(void) {
     exiting = true;
+    isti_process_has_changed = true;
 }
 
 void isti_exit_guard_arm(void) {

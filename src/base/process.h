@@ -23,4 +23,7 @@ void isti_exit_guard_arm(void);
 
 bool isti_exit_has_begun(void);
 
+/* False until a fork or the exit. While it is, no guard needs to be asked. */
+extern _Atomic bool isti_process_has_changed;
+
 #endif

@@ -91,6 +91,14 @@ uint64_t isti_timeline_post(isti_timeline *timeline) {
     return tick;
 }
 
+uint64_t isti_timeline_latest(isti_timeline *timeline) {
+    pthread_mutex_lock(&timeline->mutex);
+    bool is_open = timeline->stream && !timeline->is_eager && isti_stream_can_record(timeline->stream);
+    uint64_t tick = is_open ? timeline->now : timeline->covered;
+    pthread_mutex_unlock(&timeline->mutex);
+    return tick;
+}
+
 void isti_timeline_seal(isti_timeline *timeline) {
     if (!timeline->is_eager)
         isti_timeline_post(timeline);

@@ -58,6 +58,9 @@ static inline uint64_t isti_timeline_tick(isti_timeline *timeline) {
     return timeline->is_eager ? isti_timeline_post(timeline) : atomic_load(&timeline->now);
 }
 
+/* The latest tick that can be covered, for a caller that does not hold the stream. */
+uint64_t isti_timeline_latest(isti_timeline *timeline);
+
 /* Makes no driver call, so it may be behind. */
 static inline bool isti_timeline_has_finished(const isti_timeline *timeline, uint64_t tick) {
     return tick <= atomic_load_explicit(&timeline->finished, memory_order_acquire);

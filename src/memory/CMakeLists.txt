@@ -1,2 +1,8 @@
 target_sources(isthmus PRIVATE
-    default.c free_index.c free_store.c lock.c misuse.c pointer_map.c pool.c resource.c spec.c upstream.c)
+    allocate.c checker.c default.c forms.c hold.c lock.c misuse.c pointer_map.c resource.c
+    spec_parse.c spec_print.c upstream.c)
+
+add_subdirectory(pool)
+add_subdirectory(caches)
+add_subdirectory(adaptors)
+add_subdirectory(instruments)

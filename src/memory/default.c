@@ -1,4 +1,7 @@
 /* The resource that the library itself uses for each space. It is made on first use and never destroyed. */
+#include <isthmus/pool.h>
+#include <isthmus/upstream.h>
+
 #include "base/checked.h"
 #include "base/failure.h"
 #include "device/raw.h"
@@ -43,12 +46,12 @@ static ist_status create_override(const char *spec, ist_space space, ist_resourc
 
 static ist_status create(ist_space space, ist_resource **out) {
     if (space.kind == IST_MEMORY_HOST)
-        return ist_upstream_create(space, out);
+        return ist_upstream_create(space, NULL, out);
     const char *spec = space.kind == IST_MEMORY_DEVICE ? getenv("ISTHMUS_RESOURCE") : NULL;
     if (spec && *spec)
         return create_override(spec, space, out);
     ist_resource *upstream = NULL;
-    IST_TRY(ist_upstream_create(space, &upstream));
+    IST_TRY(ist_upstream_create(space, NULL, &upstream));
     ist_status status = ist_pool_create(upstream, NULL, out);
     ist_resource_release(upstream);
     return status;

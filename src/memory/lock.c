@@ -1,18 +1,26 @@
 #include "memory/lock.h"
 
+_Thread_local unsigned isti_nesting;
+
 static pthread_once_t watch_once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER;
 static isti_lock *newest;
 
 static void acquire_all(void) {
     pthread_mutex_lock(&list_mutex);
-    for (isti_lock *lock = newest; lock; lock = lock->older)
+    for (isti_lock *lock = newest; lock; lock = lock->older) {
         isti_lock_acquire(lock);
+        if (lock->hold_inner)
+            lock->hold_inner(lock, true);
+    }
 }
 
 static void release_all(void) {
-    for (isti_lock *lock = newest; lock; lock = lock->older)
+    for (isti_lock *lock = newest; lock; lock = lock->older) {
+        if (lock->hold_inner)
+            lock->hold_inner(lock, false);
         isti_lock_release(lock);
+    }
     pthread_mutex_unlock(&list_mutex);
 }
 

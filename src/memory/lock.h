@@ -3,11 +3,19 @@
 #define ISTI_MEMORY_LOCK_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
+
+/* How many of these locks this thread holds, plus the users' tables that it is inside. Deferred frees may go
+ * to any resource, so they are carried out only while it is 0. */
+extern _Thread_local unsigned isti_nesting;
 
 typedef struct isti_lock {
     pthread_mutex_t mutex;
+    unsigned *_Atomic holder; /* that thread's isti_nesting */
     bool survives_fork;
+    /* Optional. Takes or lets go of further locks, which fork() must hold along with this one. */
+    void (*hold_inner)(struct isti_lock *lock, bool holds);
     struct isti_lock *older, *newer;
 } isti_lock;
 
@@ -19,10 +27,20 @@ void isti_lock_destroy(isti_lock *lock);
 
 static inline void isti_lock_acquire(isti_lock *lock) {
     pthread_mutex_lock(&lock->mutex);
+    atomic_store_explicit(&lock->holder, &isti_nesting, memory_order_relaxed);
+    isti_nesting++;
 }
 
 static inline void isti_lock_release(isti_lock *lock) {
+    isti_nesting--;
+    atomic_store_explicit(&lock->holder, NULL, memory_order_relaxed);
     pthread_mutex_unlock(&lock->mutex);
+}
+
+/* An upstream's hook may call back into the resource above it, on the thread that is growing that resource.
+ */
+static inline bool isti_lock_is_mine(const isti_lock *lock) {
+    return atomic_load_explicit(&lock->holder, memory_order_relaxed) == &isti_nesting;
 }
 
 #endif

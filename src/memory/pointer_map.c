@@ -14,9 +14,8 @@ typedef struct isti_pointer_entry {
     void *value;
 } entry;
 
-/* Addresses end in many zeros, so the hash is the top bits of a product with 2^64 over the golden ratio. */
 static size_t home_of(const isti_pointer_map *map, const void *key) {
-    return (uintptr_t)key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - __builtin_ctzll(map->capacity));
+    return isti_hash_address((uintptr_t)key) >> (64 - __builtin_ctzll(map->capacity));
 }
 
 /* The key's place, or the empty one where it would go. */
@@ -64,6 +63,13 @@ void isti_pointer_map_remove(isti_pointer_map *map, const void *key) {
     }
     map->entries[hole] = (entry){NULL, NULL};
     map->count--;
+}
+
+void *isti_pointer_map_next(const isti_pointer_map *map, size_t *place) {
+    while (*place < map->capacity)
+        if (map->entries[(*place)++].key)
+            return map->entries[*place - 1].value;
+    return NULL;
 }
 
 void isti_pointer_map_destroy(isti_pointer_map *map) {

@@ -1,10 +1,15 @@
+/* A resource's life, and the questions that go to it and to those below it. */
 #include "memory/resource.h"
 
 #include "base/checked.h"
 #include "base/failure.h"
 #include "device/raw.h"
+#include "memory/hold.h"
+#include "memory/lock.h"
 
-#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
     HOST_ALIGNMENT = 64
@@ -14,9 +19,91 @@ size_t isti_default_alignment(ist_space space) {
     return space.kind == IST_MEMORY_HOST ? HOST_ALIGNMENT : ISTI_RAW_ALIGNMENT;
 }
 
-/* Comes before any lock, which a thread that did not survive the fork may hold. */
-static bool is_gone(const ist_resource *resource) {
+bool isti_resource_is_gone(const ist_resource *resource) {
     return resource->space.kind != IST_MEMORY_HOST && isti_device_is_gone(resource->space.device);
+}
+
+/* A mixture promises only what each part does. The device can touch all of its kinds; the host can touch
+ * pinned and managed memory, but only the second can be told to migrate. */
+static ist_status find_shared_space(const isti_recipe *recipe, ist_space *out) {
+    if (recipe->upstream_count == 0)
+        return ist_fail(IST_INVALID_ARGUMENT, "a resource needs a space, or an upstream that has one");
+    const ist_resource *first = recipe->upstreams[0];
+    *out = first->space;
+    for (size_t i = 1; i < recipe->upstream_count; i++) {
+        const ist_resource *other = recipe->upstreams[i];
+        if (other->space.device != out->device)
+            return ist_fail(IST_INVALID_ARGUMENT,
+                            "%s and %s cannot share a resource, since their memory belongs to %s and to %s",
+                            first->name, other->name, ist_device_name(out->device),
+                            ist_device_name(other->space.device));
+        if (other->space.kind < out->kind)
+            out->kind = other->space.kind;
+    }
+    return IST_OK;
+}
+
+static ist_status check_upstreams(const isti_recipe *recipe, uint32_t *depth) {
+    if (recipe->upstream_count > IST_RESOURCE_MAX_UPSTREAMS)
+        return ist_fail(IST_OVER_LIMIT, "a resource has at most %d upstreams, not %zu",
+                        IST_RESOURCE_MAX_UPSTREAMS, recipe->upstream_count);
+    *depth = 1;
+    for (size_t i = 0; i < recipe->upstream_count; i++) {
+        if (!recipe->upstreams || !recipe->upstreams[i])
+            return ist_fail(IST_INVALID_ARGUMENT, "upstream %zu of the new resource is null", i);
+        *depth = (uint32_t)isti_max(*depth, recipe->upstreams[i]->depth + 1);
+    }
+    if (*depth > IST_RESOURCE_MAX_DEPTH)
+        return ist_fail(IST_OVER_LIMIT, "resources nest at most %d deep", IST_RESOURCE_MAX_DEPTH);
+    return IST_OK;
+}
+
+ist_status isti_resource_create(const isti_recipe *recipe, ist_resource **out) {
+    uint32_t depth = 0;
+    ist_space space = recipe->space;
+    IST_TRY(check_upstreams(recipe, &depth));
+    IST_TRY(space.device ? isti_space_normalize(&space) : find_shared_space(recipe, &space));
+    ist_resource *made = isti_new(1, sizeof *made, "a resource");
+    if (!made)
+        return IST_OUT_OF_MEMORY;
+    *made = (ist_resource){.space = space,
+                           .default_stream = ist_stream_default(space.device),
+                           .alignment = isti_default_alignment(space),
+                           .is_users = !recipe->form,
+                           .state = recipe->state,
+                           .table = *recipe->table,
+                           .form = recipe->form,
+                           .upstream_count = recipe->upstream_count,
+                           .depth = depth,
+                           .owners = 1};
+    for (size_t i = 0; i < made->upstream_count; i++)
+        made->upstreams[i] = recipe->upstreams[i];
+    ist_status status = isti_spec_print(made, recipe->options, &made->spec);
+    if (status != IST_OK) {
+        free(made);
+        return status;
+    }
+    for (size_t i = 0; i < made->upstream_count; i++)
+        ist_resource_retain(made->upstreams[i]);
+    if (snprintf(made->name, sizeof made->name, "%s", made->spec) >= (int)sizeof made->name)
+        memcpy(made->name + sizeof made->name - sizeof "...", "...", sizeof "...");
+    *out = made;
+    return IST_OK;
+}
+
+ist_status ist_resource_create(const ist_resource_table *table, void *state, ist_space space,
+                               ist_resource *const *upstreams, size_t upstream_count, ist_resource **out) {
+    ISTI_REQUIRE(table);
+    ISTI_REQUIRE(table->name);
+    ISTI_REQUIRE(table->allocate);
+    ISTI_REQUIRE(table->deallocate);
+    ISTI_REQUIRE(out);
+    IST_TRY(ISTI_CHECK_RESERVED(table, ist_resource_table));
+    if (table->is_transparent && upstream_count != 1)
+        return ist_fail(IST_INVALID_ARGUMENT, "%.64s: a transparent resource has one upstream, not %zu",
+                        table->name, upstream_count);
+    return isti_resource_create(&(isti_recipe){NULL, NULL, table, state, space, upstreams, upstream_count},
+                                out);
 }
 
 ist_resource *ist_resource_retain(ist_resource *resource) {
@@ -25,86 +112,134 @@ ist_resource *ist_resource_retain(ist_resource *resource) {
     return resource;
 }
 
+/* Covers the upstreams that would go with the resource, so that a refusal leaves all of them whole. */
+static ist_status check_release(ist_resource *resource) {
+    if (resource->table.check_release)
+        IST_TRY(resource->table.check_release(resource->state));
+    bool holds_memory = resource->table.check_release || resource->table.trim;
+    for (size_t i = 0; !holds_memory && i < resource->upstream_count; i++)
+        if (resource->upstreams[i]->owners == 1)
+            IST_TRY(check_release(resource->upstreams[i]));
+    return IST_OK;
+}
+
 void ist_resource_release(ist_resource *resource) {
-    if (!resource || is_gone(resource) || atomic_fetch_sub(&resource->owners, 1) > 1)
+    if (!resource || isti_resource_is_gone(resource))
         return;
-    size_t live = resource->table->count_live_blocks(resource);
-    if (live == 0) {
-        resource->table->destroy(resource);
+    if (resource->deferred_frees != 0 && resource->owners == resource->deferred_frees + 1)
+        isti_holds_settle(resource);
+    if (atomic_fetch_sub(&resource->owners, 1) > 1)
+        return;
+    if (check_release(resource) != IST_OK) {
+        ist_resource_retain(resource);
+        isti_misuse_report();
         return;
     }
-    ist_resource_retain(resource);
-    ist_fail(IST_INVALID_ARGUMENT, "%s: released while %zu of its blocks are live; free them first",
-             resource->name, live);
-    isti_misuse_report();
+    if (resource->table.destroy)
+        resource->table.destroy(resource->state);
+    for (size_t i = 0; i < resource->upstream_count; i++)
+        ist_resource_release(resource->upstreams[i]);
+    free(resource->spec);
+    free(resource);
+}
+
+ist_status isti_check_none_live(const ist_resource *resource, size_t live_blocks) {
+    if (live_blocks == 0)
+        return IST_OK;
+    return ist_fail(IST_INVALID_ARGUMENT, "%s: released while %zu of its blocks are live; free them first",
+                    resource->name, live_blocks);
+}
+
+const char *ist_resource_spec(const ist_resource *resource) {
+    return resource ? resource->spec : "no resource";
 }
 
 ist_space ist_resource_space(const ist_resource *resource) {
     return resource ? resource->space : (ist_space){NULL, IST_MEMORY_HOST};
 }
 
+ist_resource *ist_resource_upstream(const ist_resource *resource, size_t index) {
+    return resource && index < resource->upstream_count ? resource->upstreams[index] : NULL;
+}
+
+const ist_resource *isti_resource_core(const ist_resource *resource) {
+    while (resource->table.is_transparent)
+        resource = resource->upstreams[0];
+    return resource;
+}
+
+bool ist_resource_is_equivalent(const ist_resource *a, const ist_resource *b) {
+    if (!a || !b)
+        return false;
+    a = isti_resource_core(a);
+    b = isti_resource_core(b);
+    bool frees_alike = a->table.deallocate == b->table.deallocate && a->state == b->state &&
+                       a->space.device == b->space.device && a->space.kind == b->space.kind;
+    return a == b || (frees_alike && a->upstream_count == 0 && b->upstream_count == 0);
+}
+
+static ist_status trim(ist_resource *resource, size_t keep_bytes) {
+    if (resource->table.trim)
+        IST_TRY(resource->table.trim(resource->state, keep_bytes));
+    for (size_t i = 0; i < resource->upstream_count; i++)
+        IST_TRY(trim(resource->upstreams[i], keep_bytes));
+    return IST_OK;
+}
+
 ist_status ist_resource_trim(ist_resource *resource, size_t keep_bytes) {
     ISTI_REQUIRE(resource);
-    if (!resource->table->trim || is_gone(resource))
+    if (isti_resource_is_gone(resource))
         return IST_OK;
-    return resource->table->trim(resource, keep_bytes);
+    isti_holds_settle(NULL);
+    isti_nesting++;
+    ist_status status = trim(resource, keep_bytes);
+    isti_nesting--;
+    return status;
 }
 
-ist_status ist_allocate(ist_resource *r, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
-    ISTI_REQUIRE(r);
-    ISTI_REQUIRE(out);
-    *out = NULL;
-    if (alignment & (alignment - 1))
-        return ist_fail(IST_INVALID_ARGUMENT, "%s: the alignment %zu is not a power of two", r->name,
-                        alignment);
-    if (bytes == 0)
-        return IST_OK;
-    alignment = isti_max(alignment, isti_default_alignment(r->space));
-    if (bytes > ISTI_MAX_BLOCK_BYTES || alignment > ISTI_MAX_BLOCK_BYTES)
-        return ist_fail(IST_OUT_OF_MEMORY, "%s: no address space has room for %zu bytes aligned to %zu",
-                        r->name, bytes, alignment);
-    if (is_gone(r))
-        return ist_fail(IST_UNAVAILABLE, "%s: %s cannot be used in a forked child, or once exit has begun",
-                        r->name, ist_device_name(r->space.device));
-    if (r->space.kind == IST_MEMORY_HOST)
-        stream = NULL;
-    else
-        IST_TRY(isti_stream_resolve(r->space.device, stream, &stream));
-    return r->table->allocate(r, bytes, alignment, stream, out);
+static void add_stats(ist_resource_stats *sum, const ist_resource_stats *part) {
+    sum->live_blocks += part->live_blocks;
+    sum->live_bytes += part->live_bytes;
+    sum->reserved_bytes += part->reserved_bytes;
+    sum->peak_reserved_bytes += part->peak_reserved_bytes;
+    sum->largest_free_bytes = isti_max(sum->largest_free_bytes, part->largest_free_bytes);
+    sum->peak_live_bytes += part->peak_live_bytes;
+    sum->allocations += part->allocations;
+    sum->deallocations += part->deallocations;
+    sum->failures += part->failures;
+    sum->allocated_bytes += part->allocated_bytes;
+    sum->allocate_seconds += part->allocate_seconds;
+    sum->deallocate_seconds += part->deallocate_seconds;
+    if (part->slowest_call_seconds > sum->slowest_call_seconds)
+        sum->slowest_call_seconds = part->slowest_call_seconds;
 }
 
-/* The stream of the resource's device that a free must follow, or null if there is none left to follow. */
-static ist_stream *stream_to_follow(const ist_resource *resource, ist_stream *stream) {
-    if (resource->space.kind == IST_MEMORY_HOST)
-        return NULL;
-    if (!stream)
-        return ist_stream_default(resource->space.device);
-    if (ist_stream_device(stream) == resource->space.device)
-        return stream;
-    ist_stream_wait(stream); /* this device's events cannot mark another's stream */
-    return NULL;
-}
-
-void ist_deallocate(ist_resource *r, void *ptr, size_t bytes, ist_stream *stream) {
-    if (!ptr || (r && is_gone(r)))
-        return;
-    ist_status status = r ? r->table->deallocate(r, ptr, bytes, stream_to_follow(r, stream))
-                          : ist_fail(IST_INVALID_ARGUMENT, "%p was freed with a null resource", ptr);
-    if (status != IST_OK)
-        isti_misuse_report();
-}
-
-void isti_deallocate_idle(ist_resource *resource, void *block, size_t bytes) {
-    ist_deallocate(resource, block, bytes, ist_stream_default(ist_device_cpu()));
-}
-
-ist_status isti_check_free(const ist_resource *resource, const void *block, size_t bytes, size_t requested) {
-    if (requested == 0)
-        return ist_fail(IST_INVALID_ARGUMENT,
-                        "%s: %p is not a live block: it was freed already, or was not allocated here",
-                        resource->name, block);
-    if (bytes != requested)
-        return ist_fail(IST_INVALID_ARGUMENT, "%s: %p was allocated with %zu bytes but freed with %zu",
-                        resource->name, block, requested, bytes);
+static ist_status measure(ist_resource *resource, ist_resource_stats *out) {
+    *out = (ist_resource_stats){0};
+    if (resource->table.measure)
+        return resource->table.measure(resource->state, out);
+    for (size_t i = 0; i < resource->upstream_count; i++) {
+        ist_resource_stats part;
+        IST_TRY(measure(resource->upstreams[i], &part));
+        add_stats(out, &part);
+    }
     return IST_OK;
+}
+
+ist_status ist_resource_measure(ist_resource *resource, ist_resource_stats *out) {
+    ISTI_REQUIRE(resource);
+    ISTI_REQUIRE(out);
+    IST_TRY(isti_resource_check(resource));
+    isti_holds_poll();
+    isti_nesting++;
+    ist_status status = measure(resource, out);
+    isti_nesting--;
+    return status;
+}
+
+ist_status isti_resource_check(const ist_resource *resource) {
+    if (!isti_resource_is_gone(resource))
+        return IST_OK;
+    return ist_fail(IST_UNAVAILABLE, "%s: %s cannot be used in a forked child, or once exit has begun",
+                    resource->name, ist_device_name(resource->space.device));
 }

@@ -1,50 +1,72 @@
-/* What a kind of resource implements. resource.c checks every argument before a table sees it. */
+/* What the library's own resources have beyond the public table. */
 #ifndef ISTI_MEMORY_RESOURCE_H
 #define ISTI_MEMORY_RESOURCE_H
 
-#include <isthmus/resource.h>
+#include <isthmus/resource_table.h>
+
+#include "memory/form.h"
 
 /* No address space is larger, and sums of a few sizes and alignments within it cannot wrap. */
 #define ISTI_MAX_BLOCK_LOG2 56
 #define ISTI_MAX_BLOCK_BYTES ((size_t)1 << ISTI_MAX_BLOCK_LOG2)
 
-/* A stream is one of the resource's device. No function is called once that device is gone. */
-typedef struct isti_resource_table {
-    /* `bytes` is not 0, and `alignment` is at least the space's default. Host memory gets a null stream. */
-    ist_status (*allocate)(ist_resource *self, size_t bytes, size_t alignment, ist_stream *stream,
-                           void **out);
-
-    /* A null stream means that no queued work uses the block. A failure is misuse, and changes nothing. */
-    ist_status (*deallocate)(ist_resource *self, void *block, size_t bytes, ist_stream *stream);
-
-    /* Null if nothing is cached. */
-    ist_status (*trim)(ist_resource *self, size_t keep_bytes);
-
-    size_t (*count_live_blocks)(ist_resource *self);
-
-    /* No block is live. */
-    void (*destroy)(ist_resource *self);
-
-    /* A new block is safe on every stream at once, and not only on the one that it was asked for. */
-    bool gives_idle_blocks;
-} isti_resource_table;
-
-/* The first member of every resource. */
 struct ist_resource {
-    const isti_resource_table *table;
     ist_space space;
+    ist_stream *default_stream;
+    size_t alignment; /* the space's default */
+    bool is_users;    /* its table is not the library's */
+    void *state;
+    ist_resource_table table;
+    const isti_form *form; /* null for a user's */
+    ist_resource *upstreams[IST_RESOURCE_MAX_UPSTREAMS];
+    size_t upstream_count;
+    uint32_t depth; /* 1 with no upstream */
+    char *spec;
+    char name[200]; /* the spec, cut to a length that suits a message */
     _Atomic size_t owners;
-    uint32_t depth; /* 1 for an upstream */
-    char name[256]; /* its spec, for messages; cut if longer */
+    _Atomic size_t deferred_frees; /* each is also an owner */
 };
 
+typedef struct isti_recipe {
+    const isti_form *form; /* prints the spec */
+    const void *options;   /* the struct that the form's options lie in; may be null */
+    const ist_resource_table *table;
+    void *state;
+    ist_space space; /* a null device means the space that the upstreams share */
+    ist_resource *const *upstreams;
+    size_t upstream_count;
+} isti_recipe;
+
+/* As ist_resource_create. It refuses null upstreams, and too many or too deep ones. */
+ist_status isti_resource_create(const isti_recipe *recipe, ist_resource **out);
+
+/* The resource that is left once the transparent ones around it are taken off. */
+const ist_resource *isti_resource_core(const ist_resource *resource);
+
 size_t isti_default_alignment(ist_space space);
+
+/* Whether the resource's driver must not be called any more. No table's function is called then. */
+bool isti_resource_is_gone(const ist_resource *resource);
+
+/* Fails with the reason if it is. */
+ist_status isti_resource_check(const ist_resource *resource);
 
 /* Frees a block that no queued work uses, without recording an event or waiting for a stream. */
 void isti_deallocate_idle(ist_resource *resource, void *block, size_t bytes);
 
 /* Checks a free against the size that was requested, which is 0 if `block` is not live. */
 ist_status isti_check_free(const ist_resource *resource, const void *block, size_t bytes, size_t requested);
+
+/* For a table's `block_size`: gives `requested`, and fails if that is 0. */
+ist_status isti_give_block_size(const ist_resource *resource, const void *block, size_t requested,
+                                size_t *bytes);
+
+/* A table's `block_size`, which knows nothing of the holds of graphs and streams. */
+ist_status isti_ask_block_size(ist_resource *resource, const void *block, size_t *bytes);
+
+/* For a table's `check_release`. A resource with neither that nor `trim` is taken to hold no memory of its
+ * own, and the upstreams that only it owns are asked instead. */
+ist_status isti_check_none_live(const ist_resource *resource, size_t live_blocks);
 
 /* Gives this thread's latest message to the misuse handler. No lock may be held. */
 void isti_misuse_report(void);

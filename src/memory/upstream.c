@@ -1,4 +1,6 @@
 /* The four upstreams, which differ only in the space that they ask the back end for. */
+#include "memory/upstream.h"
+
 #include "base/checked.h"
 #include "base/failure.h"
 #include "device/raw.h"
@@ -6,14 +8,22 @@
 #include "memory/pointer_map.h"
 #include "memory/resource.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
+/* There is one for each space and set of options, made on first use and never destroyed. So any two parts of
+ * a program that ask for the same upstream can free each other's blocks. */
 typedef struct upstream {
-    ist_resource base;
-    isti_lock lock; /* guards `live`, and is never held across a driver call */
+    struct upstream *next;
+    ist_resource *self;
+    ist_upstream_options options;
+    isti_lock lock; /* guards the rest, and is never held across a driver call */
     isti_pointer_map live;
+    ist_resource_stats stats;
 } upstream;
+
+/* It only grows, at its head, so it needs no lock. */
+static upstream *_Atomic upstreams;
 
 /* A raw block, which has room to spare if the caller's is more strictly aligned. */
 typedef struct allocation {
@@ -22,29 +32,32 @@ typedef struct allocation {
 } allocation;
 
 static void discard(const upstream *u, allocation *record) {
-    isti_raw_free(u->base.space, record->raw, record->raw_bytes);
+    isti_raw_free(u->self->space, record->raw, record->raw_bytes);
     free(record);
 }
 
 static ist_status remember(upstream *u, const void *block, allocation *record) {
     isti_lock_acquire(&u->lock);
     ist_status status = isti_pointer_map_reserve(&u->live);
-    if (status == IST_OK)
+    if (status == IST_OK) {
         isti_pointer_map_insert(&u->live, block, record);
+        u->stats.live_bytes += record->requested_bytes;
+        u->stats.reserved_bytes += record->raw_bytes;
+        u->stats.peak_reserved_bytes = isti_max(u->stats.peak_reserved_bytes, u->stats.reserved_bytes);
+    }
     isti_lock_release(&u->lock);
     return status;
 }
 
-static ist_status allocate(ist_resource *self, size_t bytes, size_t alignment, ist_stream *stream,
-                           void **out) {
+static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
     (void)stream;
-    upstream *u = (upstream *)self;
+    upstream *u = state;
     allocation *record = isti_new(1, sizeof *record, "the record of a block");
     if (!record)
         return IST_OUT_OF_MEMORY;
     record->requested_bytes = bytes;
     record->raw_bytes = bytes + (alignment > ISTI_RAW_ALIGNMENT ? alignment - ISTI_RAW_ALIGNMENT : 0);
-    ist_status status = isti_raw_allocate(self->space, record->raw_bytes, &record->raw);
+    ist_status status = isti_raw_allocate(u->self->space, record->raw_bytes, &record->raw);
     if (status != IST_OK) {
         free(record);
         return status;
@@ -58,55 +71,118 @@ static ist_status allocate(ist_resource *self, size_t bytes, size_t alignment, i
     return status;
 }
 
-static ist_status deallocate(ist_resource *self, void *block, size_t bytes, ist_stream *stream) {
-    upstream *u = (upstream *)self;
+static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream *stream) {
+    upstream *u = state;
     isti_lock_acquire(&u->lock);
     allocation *record = isti_pointer_map_find(&u->live, block);
-    ist_status status = isti_check_free(self, block, bytes, record ? record->requested_bytes : 0);
-    if (status == IST_OK)
+    ist_status status = isti_check_free(u->self, block, bytes, record ? record->requested_bytes : 0);
+    if (record && status == IST_OK) {
         isti_pointer_map_remove(&u->live, block);
+        u->stats.live_bytes -= record->requested_bytes;
+        u->stats.reserved_bytes -= record->raw_bytes;
+    }
     isti_lock_release(&u->lock);
     if (!record || status != IST_OK)
         return status;
-    if (stream)
-        ist_stream_wait(stream);
+    ist_stream_wait(stream);
     discard(u, record);
     return IST_OK;
 }
 
-static size_t count_live_blocks(ist_resource *self) {
-    return ((upstream *)self)->live.count;
+static ist_status block_size(void *state, const void *block, size_t *bytes) {
+    upstream *u = state;
+    isti_lock_acquire(&u->lock);
+    const allocation *record = isti_pointer_map_find(&u->live, block);
+    size_t requested = record ? record->requested_bytes : 0;
+    isti_lock_release(&u->lock);
+    return isti_give_block_size(u->self, block, requested, bytes);
 }
 
-static void destroy(ist_resource *self) {
-    upstream *u = (upstream *)self;
-    isti_pointer_map_destroy(&u->live);
+static ist_status measure(void *state, ist_resource_stats *stats) {
+    upstream *u = state;
+    isti_lock_acquire(&u->lock);
+    *stats = u->stats;
+    stats->live_blocks = u->live.count;
+    isti_lock_release(&u->lock);
+    return IST_OK;
+}
+
+static void destroy(void *state) {
+    upstream *u = state;
     isti_lock_destroy(&u->lock);
     free(u);
 }
 
-static const isti_resource_table upstream_table = {
+static const ist_resource_table table = {
     .allocate = allocate,
     .deallocate = deallocate,
-    .count_live_blocks = count_live_blocks,
+    .block_size = block_size,
+    .measure = measure,
     .destroy = destroy,
-    .gives_idle_blocks = true,
 };
 
-ist_status ist_upstream_create(ist_space space, ist_resource **out) {
-    ISTI_REQUIRE(out);
-    IST_TRY(isti_space_normalize(&space));
+const ist_upstream_options *isti_upstream_options_of(const ist_resource *resource) {
+    return resource->table.allocate == allocate ? &((const upstream *)resource->state)->options : NULL;
+}
+
+static ist_status build(const isti_arguments *given, ist_resource **out);
+
+const isti_form isti_host_form = {"host", .build = build};
+const isti_form isti_device_form = {"device", .build = build};
+const isti_form isti_pinned_form = {"pinned", .takes_device = true, .build = build};
+const isti_form isti_managed_form = {"managed", .takes_device = true, .build = build};
+
+static const isti_form *const form_of_kind[] = {&isti_host_form, &isti_device_form, &isti_pinned_form,
+                                                &isti_managed_form};
+
+static ist_status build(const isti_arguments *given, ist_resource **out) {
+    ist_space space = {given->device ? given->device : ist_device_cpu(), IST_MEMORY_HOST};
+    while (form_of_kind[space.kind] != given->form)
+        space.kind++;
+    return ist_upstream_create(space, given->options, out);
+}
+
+static ist_resource *find(const upstream *first, ist_space space, const ist_upstream_options *options) {
+    for (const upstream *each = first; each; each = each->next)
+        if (each->self->space.device == space.device && each->self->space.kind == space.kind &&
+            memcmp(&each->options, options, sizeof *options) == 0)
+            return each->self;
+    return NULL;
+}
+
+/* Lists a new upstream, unless another thread was first, and gives the one that is listed. */
+static ist_status add(ist_space space, const ist_upstream_options *options, ist_resource **out) {
     upstream *u = isti_new(1, sizeof *u, "a resource");
     if (!u)
         return IST_OUT_OF_MEMORY;
-    u->base = (ist_resource){&upstream_table, space, 1, 1};
+    u->options = *options;
     isti_lock_init(&u->lock, space.kind == IST_MEMORY_HOST);
-    const char *kind = isti_memory_kind_name(space.kind);
-    const char *device = ist_device_name(space.device);
-    if (space.kind == IST_MEMORY_PINNED || space.kind == IST_MEMORY_MANAGED)
-        snprintf(u->base.name, sizeof u->base.name, "%s(%s)", kind, device);
-    else
-        snprintf(u->base.name, sizeof u->base.name, "%s", space.kind == IST_MEMORY_HOST ? kind : device);
-    *out = &u->base;
+    ist_status status =
+        isti_resource_create(&(isti_recipe){form_of_kind[space.kind], options, &table, u, space}, &u->self);
+    if (status != IST_OK) {
+        destroy(u);
+        return status;
+    }
+    u->next = upstreams;
+    while (!(*out = find(u->next, space, options)))
+        if (atomic_compare_exchange_weak(&upstreams, &u->next, u)) {
+            *out = u->self;
+            return IST_OK;
+        }
+    ist_resource_release(u->self);
+    return IST_OK;
+}
+
+ist_status ist_upstream_create(ist_space space, const ist_upstream_options *options, ist_resource **out) {
+    static const ist_upstream_options defaults;
+    ISTI_REQUIRE(out);
+    if (!options)
+        options = &defaults;
+    IST_TRY(ISTI_CHECK_RESERVED(options, ist_upstream_options));
+    IST_TRY(isti_space_normalize(&space));
+    ist_resource *listed = find(upstreams, space, options);
+    if (!listed)
+        IST_TRY(add(space, options, &listed));
+    *out = ist_resource_retain(listed);
     return IST_OK;
 }

@@ -5,3 +5,7 @@ ist_add_test(pool_model test_pool_model.c DEVICES cpu emu cuda)
 ist_add_test(pool_growth test_pool_growth.c)
 ist_add_test(reuse test_reuse.c DEVICES emu cuda)
 ist_add_kernels(test_reuse late_program late_kernel.c)
+
+add_subdirectory(caches)
+add_subdirectory(adaptors)
+add_subdirectory(instruments)

@@ -4,9 +4,7 @@
 
 #include "device/fixtures.h"
 
-#include <isthmus/copy.h>
-#include <isthmus/emu.h>
-#include <isthmus/resource.h>
+#include <isthmus/isthmus.h>
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
@@ -21,12 +19,12 @@ static inline ist_emu_counters counters_of(ist_device *emu) {
     return counters;
 }
 
-/* An @ in the spec stands for the device's name. */
+/* Each @ in the spec stands for the device's name. */
 static inline ist_resource *resource_from(const char *spec, const ist_device *device) {
-    char full[256];
-    int before = (int)strcspn(spec, "@");
-    snprintf(full, sizeof full, "%.*s%s%s", before, spec, spec[before] ? ist_device_name(device) : "",
-             spec[before] ? spec + before + 1 : "");
+    char full[IST_RESOURCE_MAX_SPEC], *end = full;
+    for (; *spec; spec++)
+        end = *spec == '@' ? stpcpy(end, ist_device_name(device)) : mempcpy(end, spec, 1);
+    *end = '\0';
     ist_resource *resource = NULL;
     CHECK_OK(ist_resource_parse(full, &resource));
     return resource;

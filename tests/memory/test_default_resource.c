@@ -37,7 +37,7 @@ static void all_host_memory_has_one_default(void) {
 static void what_is_no_space_is_refused(void) {
     ist_resource *resource = NULL;
     CHECK_FAILS(ist_resource_default((ist_space){0}, &resource), IST_INVALID_ARGUMENT, "device is null");
-    CHECK_FAILS(ist_upstream_create((ist_space){ist_device_cpu(), 9}, &resource), IST_INVALID_ARGUMENT,
+    CHECK_FAILS(ist_upstream_create((ist_space){ist_device_cpu(), 9}, NULL, &resource), IST_INVALID_ARGUMENT,
                 "9 is not a kind of memory");
 }
 
@@ -49,7 +49,7 @@ static void the_environment_replaces_the_default_for_device_memory_alone(void) {
     ist_resource *resource = default_of("emu:2", IST_MEMORY_DEVICE);
     void *block = NULL;
     CHECK_FAILS(ist_allocate(resource, 2 * MIB, 0, NULL, &block), IST_OUT_OF_MEMORY,
-                "pool(emu:2, max=1048576)");
+                "pool(emu:2, max=1MiB)");
     ist_resource_release(resource);
     unsetenv("ISTHMUS_RESOURCE");
 }

@@ -88,8 +88,10 @@ static void misuse_reaches_the_handler_and_changes_nothing(void) {
     CHECK(complained_of("is not a live block"));
     ist_deallocate(NULL, block, 1000, NULL);
     CHECK(complained_of("null resource"));
-    ist_resource_release(resource);
-    CHECK(complained_of("released while 1 of its blocks are live"));
+    if (ist_resource_upstream(resource, 0)) {
+        ist_resource_release(resource);
+        CHECK(complained_of("released while 1 of its blocks are live"));
+    }
     ist_deallocate(resource, block, 1000, NULL);
     CHECK_EQUAL(complaint[0], '\0');
     ist_misuse_set_handler(NULL, NULL);

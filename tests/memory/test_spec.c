@@ -43,15 +43,14 @@ static void units_are_powers_of_1024(void) {
 
 static void a_bad_spec_names_the_position_and_the_choices(void) {
     static const char *const cases[][2] = {
-        {"", "position 1: expected host, pinned(DEVICE), managed(DEVICE), pool(SPEC), or a device"},
-        {"pool(hots)", "'pool(hots)', position 6: expected host, pinned(DEVICE)"},
-        {"pool(device)", "position 6: expected host"},
+        {"", "position 1: expected a device such as cpu, emu or cuda:0, or one of: host, pinned, managed"},
+        {"pool(hots)", "'pool(hots)', position 6: expected a device such as"},
+        {"pool(device)", "position 6: expected a device such as"},
         {"pool", "position 5: expected '('"},
         {"pool(emu", "position 9: expected ',' or ')'"},
         {"pool(emu))", "position 10: expected the end"},
-        {"host(emu)", "position 5: expected the end"},
+        {"emu(host)", "position 4: expected the end"},
         {"pinned(host)", "position 8: expected a device such as"},
-        {"pinned(emu, max=1)", "position 11: expected ')'"},
         {"pool(emu, min=1)", "position 11: expected an option: max"},
         {"pool(emu, max)", "position 14: expected '='"},
         {"pool(emu, max=1, max=2)", "position 18: max is given twice"},
@@ -86,7 +85,7 @@ static void nesting_stops_at_the_limit(void) {
     ist_deallocate(deepest, allocate(deepest, 100, NULL), 100, NULL);
     CHECK_FAILS(ist_pool_create(deepest, NULL, &deeper), IST_OVER_LIMIT, "at most 16 deep");
     CHECK_FAILS(parse_nested_pools(IST_RESOURCE_MAX_DEPTH, &deeper), IST_OVER_LIMIT, "position 81");
-    CHECK_FAILS(parse_nested_pools(1000000, &deeper), IST_OVER_LIMIT, "at most 16 deep");
+    CHECK_FAILS(parse_nested_pools(1000000, &deeper), IST_OVER_LIMIT, "at most 16384 bytes");
     ist_resource_release(deepest);
 }
 

@@ -17,7 +17,7 @@ static void create_array(workload *job, size_t index, array_shape shape) {
     uint64_t seed = index;
     for (size_t i = 0; i < buffer->bytes; i++)
         buffer->expected[i] = (uint8_t)isti_random(&seed);
-    CHECK_OK(ist_upstream_create((ist_space){job->device, shape.kind}, &buffer->resource));
+    CHECK_OK(ist_upstream_create((ist_space){job->device, shape.kind}, NULL, &buffer->resource));
     buffer->memory = allocate(buffer->resource, buffer->bytes, NULL);
     CHECK_OK(ist_copy(buffer->expected, buffer->bytes, NULL, buffer->memory));
     job->arrays[index].items.data = buffer->memory + (shape.stride < 0 ? span : 0);

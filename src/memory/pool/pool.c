@@ -1,10 +1,13 @@
 /* The pool's dealings with its upstream: when to grow, by how much, and what to give back. */
+#include <isthmus/pool.h>
+
 #include "base/checked.h"
 #include "base/failure.h"
-#include "memory/free_store.h"
 #include "memory/lock.h"
 #include "memory/pointer_map.h"
+#include "memory/pool/free_store.h"
 #include "memory/resource.h"
+#include "memory/upstream.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +22,7 @@ enum {
 };
 
 typedef struct pool {
-    ist_resource base;
+    ist_resource *self;
     ist_resource *upstream;
     size_t granule; /* every block's address and size is a multiple of it */
     size_t max_bytes;
@@ -48,7 +51,7 @@ static ist_status add_segment(pool *p, size_t bytes, const isti_request *request
         return ist_fail(IST_OUT_OF_MEMORY, "that would pass its maximum of %zu", p->max_bytes);
     void *memory = NULL;
     IST_TRY(ist_allocate(p->upstream, bytes, request->alignment, request->stream, &memory));
-    bool is_idle = p->upstream->table->gives_idle_blocks || p->base.space.kind != IST_MEMORY_DEVICE;
+    bool is_idle = isti_upstream_options_of(p->upstream) || p->self->space.kind != IST_MEMORY_DEVICE;
     isti_store_add_segment(&p->store, memory, bytes, is_idle ? NULL : request->stream);
     p->reserved_bytes += bytes;
     return IST_OK;
@@ -58,7 +61,7 @@ static ist_status add_segment(pool *p, size_t bytes, const isti_request *request
  * where the memory is the host's, since pinning costs by the byte. */
 static size_t preferred_step(const pool *p, size_t needed) {
     size_t step = needed < LARGE_BLOCK ? isti_max(needed, isti_min(p->reserved_bytes, LARGE_STEP)) : needed;
-    bool in_large_pages = step >= LARGE_BLOCK && p->base.space.kind == IST_MEMORY_DEVICE;
+    bool in_large_pages = step >= LARGE_BLOCK && p->self->space.kind == IST_MEMORY_DEVICE;
     step = isti_align_up(step, in_large_pages ? LARGE_STEP : SMALL_STEP);
     size_t room = (p->max_bytes - p->reserved_bytes) & ~(p->granule - 1);
     return isti_max(needed, isti_min(step, room));
@@ -92,7 +95,7 @@ static ist_status explain_exhaustion(const pool *p, size_t requested) {
     return ist_fail(
         IST_OUT_OF_MEMORY,
         "%s: no room for %zu bytes, with %zu live, %zu reserved and a largest free block of %zu: %s",
-        p->base.name, requested, p->live_bytes, p->reserved_bytes, largest, ist_last_error());
+        p->self->name, requested, p->live_bytes, p->reserved_bytes, largest, ist_last_error());
 }
 
 /* For when the upstream has refused: once all is idle, blocks may have merged or segments emptied. */
@@ -127,12 +130,11 @@ static ist_status obtain(pool *p, size_t requested, size_t alignment, ist_stream
     return isti_store_take(&p->store, found, &request, out);
 }
 
-static ist_status allocate(ist_resource *self, size_t bytes, size_t alignment, ist_stream *stream,
-                           void **out) {
-    pool *p = (pool *)self;
+static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
+    pool *p = state;
     isti_pool_block *block = NULL;
     isti_lock_acquire(&p->lock);
-    ist_status status = obtain(p, bytes, alignment, stream, &block);
+    ist_status status = obtain(p, bytes, alignment, stream->timeline ? stream : NULL, &block);
     if (block) {
         *out = (void *)block->address;
         block->requested_bytes = bytes;
@@ -144,22 +146,22 @@ static ist_status allocate(ist_resource *self, size_t bytes, size_t alignment, i
     return status;
 }
 
-static ist_status deallocate(ist_resource *self, void *memory, size_t bytes, ist_stream *stream) {
-    pool *p = (pool *)self;
+static ist_status deallocate(void *state, void *memory, size_t bytes, ist_stream *stream) {
+    pool *p = state;
     isti_lock_acquire(&p->lock);
     isti_pool_block *block = isti_pointer_map_find(&p->live, memory);
-    ist_status status = isti_check_free(self, memory, bytes, block ? block->requested_bytes : 0);
+    ist_status status = isti_check_free(p->self, memory, bytes, block ? block->requested_bytes : 0);
     if (block && status == IST_OK) {
         isti_pointer_map_remove(&p->live, memory);
         p->live_bytes -= block->bytes;
-        isti_store_put(&p->store, block, stream);
+        isti_store_put(&p->store, block, stream->timeline ? stream : NULL);
     }
     isti_lock_release(&p->lock);
     return status;
 }
 
-static ist_status trim(ist_resource *self, size_t keep_bytes) {
-    pool *p = (pool *)self;
+static ist_status trim(void *state, size_t keep_bytes) {
+    pool *p = state;
     ist_status status = IST_OK;
     isti_lock_acquire(&p->lock);
     if (p->reserved_bytes - p->live_bytes > keep_bytes) {
@@ -171,27 +173,61 @@ static ist_status trim(ist_resource *self, size_t keep_bytes) {
     return status;
 }
 
-static size_t count_live_blocks(ist_resource *self) {
-    return ((pool *)self)->live.count;
+static ist_status block_size(void *state, const void *memory, size_t *bytes) {
+    pool *p = state;
+    isti_lock_acquire(&p->lock);
+    const isti_pool_block *block = isti_pointer_map_find(&p->live, memory);
+    size_t requested = block ? block->requested_bytes : 0;
+    isti_lock_release(&p->lock);
+    return isti_give_block_size(p->self, memory, requested, bytes);
 }
 
-static void destroy(ist_resource *self) {
-    pool *p = (pool *)self;
+static ist_status measure(void *state, ist_resource_stats *stats) {
+    pool *p = state;
+    const isti_pool_block *block = NULL;
+    isti_lock_acquire(&p->lock);
+    *stats = (ist_resource_stats){p->live.count, 0, p->reserved_bytes, p->reserved_bytes};
+    for (size_t place = 0; (block = isti_pointer_map_next(&p->live, &place));)
+        stats->live_bytes += block->requested_bytes;
+    isti_lock_release(&p->lock);
+    return IST_OK;
+}
+
+static ist_status check_release(void *state) {
+    pool *p = state;
+    return isti_check_none_live(p->self, p->live.count);
+}
+
+static void destroy(void *state) {
+    pool *p = state;
     isti_store_settle(&p->store);
     release_idle_segments(p, 0);
     isti_store_destroy(&p->store);
     isti_pointer_map_destroy(&p->live);
     isti_lock_destroy(&p->lock);
-    ist_resource_release(p->upstream);
     free(p);
 }
 
-static const isti_resource_table pool_table = {
+static const ist_resource_table table = {
     .allocate = allocate,
     .deallocate = deallocate,
+    .block_size = block_size,
     .trim = trim,
-    .count_live_blocks = count_live_blocks,
+    .measure = measure,
+    .check_release = check_release,
     .destroy = destroy,
+};
+
+static ist_status build(const isti_arguments *given, ist_resource **out) {
+    return ist_pool_create(given->upstreams[0], given->options, out);
+}
+
+const isti_form isti_pool_form = {
+    "pool",
+    .least_upstreams = 1,
+    .most_upstreams = 1,
+    .build = build,
+    .options = {{"max", ISTI_OPTION_SIZE, offsetof(ist_pool_options, max_bytes)}},
 };
 
 ist_status ist_pool_create(ist_resource *upstream, const ist_pool_options *options, ist_resource **out) {
@@ -199,21 +235,19 @@ ist_status ist_pool_create(ist_resource *upstream, const ist_pool_options *optio
     ISTI_REQUIRE(out);
     if (options)
         IST_TRY(ISTI_CHECK_RESERVED(options, ist_pool_options));
-    if (upstream->depth >= IST_RESOURCE_MAX_DEPTH)
-        return ist_fail(IST_OVER_LIMIT, "resources nest at most %d deep", IST_RESOURCE_MAX_DEPTH);
     pool *p = isti_new(1, sizeof *p, "a pool");
     if (!p)
         return IST_OUT_OF_MEMORY;
-    p->base = (ist_resource){&pool_table, upstream->space, 1, upstream->depth + 1};
-    p->upstream = ist_resource_retain(upstream);
+    p->upstream = upstream;
     p->granule = isti_default_alignment(upstream->space);
     p->max_bytes = options && options->max_bytes ? options->max_bytes : SIZE_MAX;
     p->store.space = upstream->space;
     isti_lock_init(&p->lock, upstream->space.kind == IST_MEMORY_HOST);
-    if (p->max_bytes == SIZE_MAX)
-        snprintf(p->base.name, sizeof p->base.name, "pool(%.200s)", upstream->name);
+    isti_recipe recipe = {&isti_pool_form, options, &table, p, .upstreams = &upstream, .upstream_count = 1};
+    ist_status status = isti_resource_create(&recipe, &p->self);
+    if (status == IST_OK)
+        *out = p->self;
     else
-        snprintf(p->base.name, sizeof p->base.name, "pool(%.200s, max=%zu)", upstream->name, p->max_bytes);
-    *out = &p->base;
-    return IST_OK;
+        destroy(p);
+    return status;
 }

@@ -3,7 +3,7 @@
 #ifndef ISTI_MEMORY_FREE_INDEX_H
 #define ISTI_MEMORY_FREE_INDEX_H
 
-#include "memory/pool_block.h"
+#include "memory/pool/pool_block.h"
 
 enum {
     ISTI_INDEX_LEVELS = 64,

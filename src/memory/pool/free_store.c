@@ -1,7 +1,7 @@
 /* Why no dependency is lost: both parts of a split keep the fence; blocks merge only if both are idle, or
  * within one lane and under its newest fence; and a block that is taken across lanes waits for the fence of
  * every part. */
-#include "memory/free_store.h"
+#include "memory/pool/free_store.h"
 
 #include "base/checked.h"
 #include "device/raw.h"

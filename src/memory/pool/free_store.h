@@ -6,7 +6,7 @@
 #ifndef ISTI_MEMORY_FREE_STORE_H
 #define ISTI_MEMORY_FREE_STORE_H
 
-#include "memory/free_index.h"
+#include "memory/pool/free_index.h"
 
 #include "device/stream.h"
 

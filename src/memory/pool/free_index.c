@@ -1,4 +1,4 @@
-#include "memory/free_index.h"
+#include "memory/pool/free_index.h"
 
 /* Bins are numbered through all levels, in order of size. */
 static unsigned bin_of(size_t bytes) {

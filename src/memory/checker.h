@@ -1,0 +1,30 @@
+/* Showing a cache's blocks to memory checkers, which otherwise see only the large pieces that it cuts them
+ * from. Every call is thread-safe, and none fails. */
+#ifndef ISTI_MEMORY_CHECKER_H
+#define ISTI_MEMORY_CHECKER_H
+
+#include <isthmus/stream.h>
+
+/* One cache's dealings with the checkers. */
+typedef struct isti_checker isti_checker;
+
+/* Null if no checker watches the space, as is usual; the other calls then do nothing. A cache that has one
+ * leaves a gap after each block where it can, so that an overrun does not land in the next. */
+isti_checker *isti_checker_create(ist_space space);
+void isti_checker_release(isti_checker *checker);
+
+/* Memory that the cache got, which is forbidden from now on but for its live blocks. Work that was queued on
+ * `stream` may still use it. Neighbouring pieces may be added one by one, and a block may span several. */
+void isti_checker_add_memory(isti_checker *checker, void *start, size_t bytes, ist_stream *stream);
+
+/* Idle memory with no live block, before the cache gives it back. It is any part of what was added. */
+void isti_checker_remove_memory(isti_checker *checker, void *start, size_t bytes);
+
+/* Called once `stream` has been held back behind the block's last owner. */
+void isti_checker_add_block(isti_checker *checker, void *block, size_t bytes, ist_stream *stream);
+
+/* Called for a valid free, before its tick is read and before any other thread can get the block. Work that
+ * was queued on `stream` may still use the block. */
+void isti_checker_remove_block(isti_checker *checker, void *block, size_t bytes, ist_stream *stream);
+
+#endif

@@ -5,6 +5,7 @@
 #include <isthmus/copy.h>
 #include <isthmus/device.h>
 #include <isthmus/emu.h>
+#include <isthmus/graph.h>
 #include <isthmus/kernel.h>
 #include <isthmus/pipeline.h>
 #include <isthmus/pool.h>

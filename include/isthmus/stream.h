@@ -17,6 +17,24 @@ IST_API ist_status ist_stream_create(ist_device *device, ist_stream **out);
  * take null to mean this stream. Releasing it does nothing. */
 IST_API ist_stream *ist_stream_default(ist_device *device);
 
+typedef struct ist_stream_borrow_options {
+    /* A promise that the owner keeps the handle alive until the wrapper is released. The library may then use
+     * it at any time, which spares memory resources an event at each free. */
+    bool outlives_wrapper;
+    uint64_t reserved[3];
+} ist_stream_borrow_options;
+
+/* Wraps a stream that someone else owns, such as a cudaStream_t of the device's primary context. Without the
+ * promise the handle is used only within calls that are given the wrapper, and not by its release.
+ * As in CUDA, the handles 0 and 1 give the default stream, and 2 stands for a different stream on each
+ * thread. */
+IST_API ist_status ist_stream_borrow(ist_device *device, void *handle,
+                                     const ist_stream_borrow_options *options, ist_stream **out);
+
+/* The back end's own handle: a CUstream or cudaStream_t on CUDA, null on the CPU. A stream that is not
+ * borrowed may enter a capture only through this library. */
+IST_API void *ist_stream_handle(const ist_stream *stream);
+
 /* Does not block: queued work still runs. Null is ignored. */
 IST_API void ist_stream_release(ist_stream *stream);
 

@@ -7,6 +7,7 @@
 
 #include <isthmus/program.h>
 
+#include "device/capture.h"
 #include "device/range.h"
 #include "device/stream.h"
 
@@ -19,6 +20,7 @@ struct ist_event {
     ist_device *device;
     bool timed;
     _Atomic bool recorded;
+    _Atomic uint64_t capture; /* that it was last recorded in, or 0 */
     void *handle;
 };
 
@@ -62,6 +64,27 @@ typedef struct isti_range_table {
     void (*unmap)(const isti_range *range, char *start, size_t bytes);
 } isti_range_table;
 
+typedef enum isti_capture_state {
+    ISTI_CAPTURE_NONE,
+    ISTI_CAPTURE_ACTIVE,
+    ISTI_CAPTURE_BROKEN, /* it has no number, and lasts until it is ended */
+    ISTI_CAPTURE_NEARBY  /* the default stream, while one that it would wait for is capturing */
+} isti_capture_state;
+
+/* Captures and graphs. Captured work reaches the back end through the usual functions. */
+typedef struct isti_graph_table {
+    /* Sets `capture` if it is active. A failure counts as no capture, and surfaces at the next call. */
+    isti_capture_state (*find)(ist_stream *stream, uint64_t *capture);
+    ist_status (*begin)(ist_stream *stream, uint64_t *capture);
+    /* Ends the capture, even if it fails. */
+    ist_status (*end)(ist_stream *stream, void **graph);
+    /* One thread at a time launches a graph. The launch follows the graph's earlier ones. */
+    ist_status (*launch)(void *graph, ist_stream *stream);
+    void (*release)(ist_device *device, void *graph);
+    /* Optional. isti_capture_on_release, for a capture that the library did not begin. */
+    ist_status (*on_release)(ist_stream *stream, isti_release_callback *callback, void *context);
+} isti_graph_table;
+
 struct isti_backend {
     const char *name;
     bool is_gpu; /* it has memory of its own, and `auto` may choose it */
@@ -83,6 +106,12 @@ struct isti_backend {
     /* Each `create` sets the object's handle. */
     ist_status (*stream_create)(ist_stream *stream);
     void (*stream_release)(ist_stream *stream);
+    /* Optional. Checks the handle that the stream has been given. */
+    ist_status (*stream_borrow)(ist_stream *stream);
+    /* Optional. Undoes a borrow, though the handle may be dead. */
+    void (*stream_return)(ist_stream *stream);
+    /* Optional. The driver's name for the calling thread's stream. Without it, each thread gets a new one. */
+    void *per_thread_handle;
     ist_status (*stream_wait)(ist_stream *stream);
     ist_status (*stream_wait_event)(ist_stream *stream, ist_event *of_this_back_end);
 
@@ -100,6 +129,7 @@ struct isti_backend {
 
     /* Each of these is optional as a whole. */
     const isti_range_table *ranges;
+    const isti_graph_table *graphs;
 };
 
 extern const isti_backend isti_cpu_backend, isti_emu_backend, isti_cuda_backend;

@@ -104,6 +104,9 @@ ist_status isti_raw_copy(const void *source, size_t bytes, ist_stream *stream, v
     IST_TRY(isti_device_check(device));
     IST_TRY(classify(device, source, bytes, "copy's source", &copy.source_kind));
     IST_TRY(classify(device, destination, bytes, "copy's destination", &copy.destination_kind));
+    IST_TRY(isti_stream_resolve(device, stream, &stream));
+    if (copy.source_kind == IST_MEMORY_HOST || copy.destination_kind == IST_MEMORY_HOST)
+        IST_TRY(isti_stream_check_not_capturing(stream, "copy to or from pageable memory"));
     return device->backend->copy(&copy, stream);
 }
 
@@ -118,5 +121,6 @@ ist_status isti_raw_fill(uint8_t value, size_t bytes, ist_stream *stream, void *
     IST_TRY(classify(device, destination, bytes, "fill's destination", &kind));
     if (kind == IST_MEMORY_HOST && device != ist_device_cpu())
         return ist_fail(IST_INVALID_ARGUMENT, "%s cannot fill pageable memory", device->name);
+    IST_TRY(isti_stream_resolve(device, stream, &stream));
     return device->backend->fill(value, bytes, stream, destination);
 }

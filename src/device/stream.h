@@ -12,10 +12,14 @@ struct ist_stream {
     /* It may be capturing, or stand for another stream on each thread. While this is false, there is no need
      * to call isti_stream_resolve or isti_stream_find_capture. */
     _Atomic bool is_watched;
+    bool is_borrowed;
+    bool is_per_thread;                            /* it only stands for each thread's twin */
+    _Atomic uint64_t entries_begun, entries_ended; /* into captures */
+    struct ist_graph *graph; /* of the capture that ist_stream_begin_capture began here */
 };
 
-/* Gives the stream that `stream` stands for: for null, the device's default one. It refuses a stream of
- * another device. */
+/* Gives the stream that `stream` stands for: for null, the device's default one; for the per-thread handle,
+ * this thread's twin, which lasts until the thread exits. It refuses a stream of another device. */
 ist_status isti_stream_resolve(ist_device *device, ist_stream *stream, ist_stream **out);
 
 /* False if recording an event on the stream now would join a capture, or ruin one. */

@@ -1,6 +1,6 @@
 /* A stand-in for NVIDIA's driver. It does all work at once in host memory, and runs the host's code for the
  * device tests' kernel. It ends the process on what a real driver may punish: a call in the wrong context,
- * in a forked child, or after its own exit handler. */
+ * in a forked child or after its own exit handler, or one that would ruin a capture. */
 #include "fake_cuda_state.h"
 
 #include <isthmus/program.h>
@@ -25,7 +25,7 @@ static PER_THREAD cu_context context_stack[MAX_CONTEXT_DEPTH + 1];
 static PER_THREAD int depth;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static fake_block allocations[MAX_BLOCKS];
-static PER_THREAD cu_enum capture_mode;
+PER_THREAD bool fake_is_drivers_thread;
 
 void fake_insist(bool condition, const char *mistake) {
     if (condition)
@@ -36,6 +36,7 @@ void fake_insist(bool condition, const char *mistake) {
 
 cu_context fake_current(void) {
     fake_insist(getpid() == owner, "a call in a forked child, or before cuInit");
+    fake_insist(!fake_is_drivers_thread, "a call from a destructor");
     fake_insist(!has_shut_down, "a call after its exit handler");
     return context_stack[depth];
 }
@@ -43,30 +44,6 @@ cu_context fake_current(void) {
 cu_result fake_state(void) {
     fake_insist(fake_current() != NULL, "a call with no context");
     return fake_current()->sticky;
-}
-
-cu_result fake_state_if_relaxed(void) {
-    fake_insist(capture_mode == ISTI_CU_STREAM_CAPTURE_MODE_RELAXED, "a call that would ruin a capture");
-    return fake_state();
-}
-
-cu_result cuThreadExchangeStreamCaptureMode(cu_enum *mode) {
-    cu_enum previous = capture_mode;
-    capture_mode = *mode;
-    *mode = previous;
-    return 0;
-}
-
-static cu_result state_of_stream(cu_stream stream) {
-    fake_insist(stream != NULL, "stream 0, whose meaning depends on the symbol");
-    fake_insist(stream == ISTI_CU_STREAM_LEGACY || (cu_context)stream == fake_current(),
-                "another context's stream");
-    return fake_state();
-}
-
-static cu_result state_of_event(cu_event event) {
-    fake_insist((cu_context)event == fake_current(), "another context's event");
-    return fake_state();
 }
 
 static void shut_down(void) {
@@ -171,7 +148,7 @@ cu_result cuPointerGetAttributes(unsigned count, cu_enum *attributes, void **val
 cu_result cuMemGetInfo_v2(size_t *free_bytes, size_t *total_bytes) {
     *free_bytes = FAKE_MEMORY_BYTES - fake_cuda.device_bytes;
     *total_bytes = FAKE_MEMORY_BYTES;
-    return fake_state();
+    return fake_state_if_relaxed();
 }
 
 static size_t bytes_on_device(fake_block block) {
@@ -202,7 +179,7 @@ fake_block fake_remove(const void *start) {
 
 static cu_result allocate(ist_memory_kind kind, size_t bytes, void *address) {
     void *start = NULL;
-    if (fake_state())
+    if (fake_state_if_relaxed())
         return fake_state();
     if (bytes > FAKE_MEMORY_BYTES - fake_cuda.device_bytes || posix_memalign(&start, 256, bytes) != 0)
         return ISTI_CUDA_ERROR_OUT_OF_MEMORY;
@@ -215,7 +192,7 @@ static cu_result release(void *start, bool is_pinned) {
     fake_insist((fake_remove(start).kind == IST_MEMORY_PINNED) == is_pinned,
                 "a block freed by the wrong function");
     free(start);
-    return fake_state();
+    return fake_state_if_relaxed();
 }
 
 cu_result cuMemAlloc_v2(cu_address *block, size_t bytes) {
@@ -241,65 +218,6 @@ cu_result cuMemFreeHost(void *block) {
     return release(block, true);
 }
 
-cu_result cuMemcpyAsync(cu_address destination, cu_address source, size_t bytes, cu_stream stream) {
-    memcpy((void *)destination, (void *)source, bytes);
-    return state_of_stream(stream);
-}
-
-cu_result cuMemsetD8Async(cu_address destination, unsigned char value, size_t bytes, cu_stream stream) {
-    fake_insist(fake_find(destination).start != NULL, "a fill of pageable memory");
-    memset((void *)destination, value, bytes);
-    return state_of_stream(stream);
-}
-
-cu_result cuStreamCreate(cu_stream *stream, unsigned flags) {
-    fake_insist(flags == ISTI_CU_STREAM_NON_BLOCKING, "a stream that waits for the default one");
-    *stream = (cu_stream)fake_current();
-    return fake_state();
-}
-
-cu_result cuStreamDestroy_v2(cu_stream stream) {
-    return state_of_stream(stream);
-}
-
-cu_result cuStreamSynchronize(cu_stream stream) {
-    return state_of_stream(stream);
-}
-
-cu_result cuStreamWaitEvent(cu_stream stream, cu_event event, unsigned flags) {
-    fake_insist(event && flags == 0, "a malformed wait");
-    return state_of_stream(stream);
-}
-
-cu_result cuEventCreate(cu_event *event, unsigned flags) {
-    (void)flags;
-    *event = (cu_event)fake_current();
-    return fake_state();
-}
-
-cu_result cuEventDestroy_v2(cu_event event) {
-    return state_of_event(event);
-}
-
-cu_result cuEventRecord(cu_event event, cu_stream stream) {
-    state_of_event(event);
-    return state_of_stream(stream);
-}
-
-cu_result cuEventSynchronize(cu_event event) {
-    return state_of_event(event);
-}
-
-cu_result cuEventQuery(cu_event event) {
-    return state_of_event(event);
-}
-
-cu_result cuEventElapsedTime(float *milliseconds, cu_event start, cu_event end) {
-    *milliseconds = 1;
-    state_of_event(start);
-    return state_of_event(end);
-}
-
 cu_result cuModuleLoadDataEx(cu_module *module, const void *image, unsigned count, cu_enum *options,
                              void **values) {
     fake_insist(count == 2 && options[0] == ISTI_CU_JIT_ERROR_LOG_BUFFER, "a load without a log");
@@ -307,7 +225,7 @@ cu_result cuModuleLoadDataEx(cu_module *module, const void *image, unsigned coun
         snprintf(values[0], (size_t)values[1], "line 5; fatal\nassembly aborted");
     fake_cuda.loads++;
     *module = (cu_module)image;
-    return fake_state() ? fake_state() : fake_cuda.load_result;
+    return fake_state_if_relaxed() ? fake_state() : fake_cuda.load_result;
 }
 
 cu_result cuModuleUnload(cu_module module) {
@@ -330,26 +248,4 @@ cu_result cuFuncGetAttribute(int *value, cu_enum attribute, cu_function function
                 "an unknown attribute");
     *value = FAKE_MAX_BLOCK_SIZE;
     return fake_state();
-}
-
-cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                         cu_stream stream, void **parameters, void **extra) {
-    uint64_t first = *(uint64_t *)parameters[1], threads = (uint64_t)grid_x * block_x;
-    uint32_t count = *(uint32_t *)parameters[2];
-    fake_insist(grid_y * grid_z * block_y * block_z == 1 && !shared_bytes && !extra, "a malformed launch");
-    fake_insist(grid_x <= INT32_MAX && threads <= UINT32_MAX, "a grid that is too large");
-    fake_insist(threads >= count && threads - count < block_x, "a grid that does not fit the count");
-    if (state_of_stream(stream))
-        return fake_state();
-    fake_cuda.launches++;
-    fake_cuda.launched_items += count;
-    fake_cuda.launched_end = first + count;
-    fake_cuda.block_size = block_x;
-    /* The arguments of both kernels begin with the pointer that they write through. */
-    if (!fake_find(*(cu_address *)parameters[0]).start)
-        fake_current()->sticky = ISTI_CUDA_ERROR_ILLEGAL_ADDRESS;
-    else if (!fake_cuda.skips_kernels)
-        ((const ist_program_entry *)function)->run(parameters[0], first, first + count);
-    return 0;
 }

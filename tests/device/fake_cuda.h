@@ -13,11 +13,12 @@
 
 typedef struct fake_cuda_controls {
     int device_count;
-    cu_result init_result, load_result, find_result, access_result, context_results[FAKE_MAX_DEVICES];
+    cu_result init_result, load_result, find_result, access_result, retain_result,
+        context_results[FAKE_MAX_DEVICES];
     cu_enum lacking_attribute;
     bool skips_kernels;
     _Atomic size_t device_bytes;
-    _Atomic uint64_t open_allocations, access_grants;
+    _Atomic uint64_t open_allocations, access_grants, capture_queries, mode_exchanges, live_events;
     _Atomic uint64_t loads, unloads, managed_allocations;
     _Atomic uint64_t launches, launched_items, launched_end; /* the end is that of the latest launch */
     _Atomic unsigned block_size;                             /* of the latest launch */

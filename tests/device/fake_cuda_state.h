@@ -5,6 +5,7 @@
 #include "fake_cuda.h"
 
 #include <isthmus/device.h>
+#include <isthmus/program.h>
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +29,33 @@ typedef struct fake_block {
     ist_memory_kind kind;
 } fake_block;
 
+struct CUstream_st {
+    cu_context context;
+    bool is_blocking;
+    cu_graph capture;
+    struct CUstream_st *next_in_capture;
+    bool has_loose_work;
+};
+
+struct CUevent_st {
+    cu_context context;
+    _Atomic(cu_stream) captured_on; /* by the latest recording */
+};
+
+/* A kernel, a copy, or with neither a fill. */
+typedef struct fake_work {
+    const ist_program_entry *kernel;
+    char arguments[32];
+    uint64_t first;
+    size_t count;
+    const void *source;
+    void *destination;
+    unsigned char value;
+} fake_work;
+
 extern fake_cuda_controls fake_cuda;
+extern PER_THREAD bool fake_is_drivers_thread;
+extern _Atomic int fake_blocking_captures;
 
 void fake_insist(bool condition, const char *mistake);
 
@@ -44,5 +71,12 @@ cu_result fake_state_if_relaxed(void);
 fake_block fake_find(cu_address address);
 void fake_add(fake_block block);
 fake_block fake_remove(const void *start);
+
+/* The stream behind a handle of the current context, which the call is about to use. */
+cu_stream fake_stream(cu_stream handle);
+
+void fake_run(const fake_work *work);
+void fake_capture(cu_stream stream, const fake_work *work);
+void fake_join(cu_stream stream, cu_stream joined);
 
 #endif

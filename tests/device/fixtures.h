@@ -22,6 +22,13 @@ static inline ist_stream *new_stream(ist_device *device) {
     return stream;
 }
 
+static inline ist_stream *borrow_stream(ist_device *device, void *handle, bool outlives_wrapper) {
+    ist_stream *stream = NULL;
+    ist_stream_borrow_options options = {.outlives_wrapper = outlives_wrapper};
+    CHECK_OK(ist_stream_borrow(device, handle, &options, &stream));
+    return stream;
+}
+
 static inline ist_event *new_event(ist_device *device, bool timed) {
     ist_event *event = NULL;
     ist_event_options options = {.timed = timed};

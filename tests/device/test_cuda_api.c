@@ -14,6 +14,9 @@
 #undef cuEventElapsedTime
 extern __typeof__(*(PFN_cuEventElapsedTime_v2000)0) cuEventElapsedTime;
 
+/* The third version needs a driver of 12.3. */
+extern __typeof__(*(PFN_cuStreamGetCaptureInfo_v11030)0) cuStreamGetCaptureInfo_v2;
+
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a type */
 #define HAS_TYPE(symbol, parameters) __builtin_types_compatible_p(__typeof__(symbol), cu_result parameters)
 
@@ -40,6 +43,7 @@ static void the_comparison_sees_a_wrong_width(void) {
 static void constants_are_the_toolkits(void) {
     ISTI_CUDA_CONSTANTS(CHECK_CONSTANT)
     CHECK(ISTI_CU_STREAM_LEGACY == CU_STREAM_LEGACY);
+    CHECK(ISTI_CU_STREAM_PER_THREAD == CU_STREAM_PER_THREAD);
 }
 
 #define CHECK_FIELD(ours, field, theirs, their_field)                                                        \

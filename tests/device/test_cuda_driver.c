@@ -1,7 +1,10 @@
 /* What the CUDA back end makes of drivers that are absent, broken or unusual. Each test has a process of its
  * own, and loads a libcuda.so.1 there first, which the library then finds by that name. */
+#include <isthmus/graph.h>
 #include <isthmus/program.h>
 
+#include "device/backends/cuda_driver.h"
+#include "device/capture.h"
 #include "device/range.h"
 #include "fake_cuda.h"
 #include "scramble.h"
@@ -69,6 +72,8 @@ static void the_toolkits_stub_has_every_symbol_and_is_a_reason(void) {
 #ifdef STUB_DRIVER
     load_driver(STUB_DRIVER);
     check_cuda_is_unavailable("the toolkit's stub");
+    for (size_t feature = 0; feature < ISTI_CUDA_FEATURE_COUNT; feature++)
+        CHECK(isti_cuda_missing[feature] == NULL);
 #else
     puts("  skipped: the CUDA toolkit's stub was not found");
 #endif
@@ -210,6 +215,65 @@ static void a_mapping_grants_access_once_and_a_failed_one_leaves_nothing(void) {
     CHECK_EQUAL(isti_range_granule(range.space, false), 0);
 }
 
+static void an_old_driver_works_and_says_what_it_lacks(void) {
+    load_driver(OLD_DRIVER);
+    ist_device *gpu = get_device("cuda");
+    ist_stream *stream = new_stream(gpu);
+    CHECK_EQUAL(isti_range_granule((ist_space){gpu, IST_MEMORY_DEVICE}, false), 0);
+    CHECK_FAILS(ist_stream_begin_capture(stream), IST_UNAVAILABLE, "lacks cuGraphLaunch; update");
+    CHECK_OK(ist_stream_wait(stream));
+    ist_stream_release(stream);
+}
+
+static void a_stream_of_another_gpu_cannot_be_borrowed(void) {
+    load_fake()->device_count = 2;
+    ist_stream *owner = new_stream(get_device("cuda:1")), *borrowed = NULL;
+    CHECK_FAILS(ist_stream_borrow(get_device("cuda:0"), ist_stream_handle(owner), NULL, &borrowed),
+                IST_INVALID_ARGUMENT, "belongs to cuda:1");
+    ist_stream_release(owner);
+}
+
+static void work_on_an_own_stream_pays_nothing_for_captures(void) {
+    fake_cuda_controls *fake = load_fake();
+    ist_device *gpu = get_device("cuda");
+    ist_kernel *kernel = get_kernel(gpu, program_with_image(""), "scramble");
+    ist_stream *stream = new_stream(gpu);
+    ist_event *event = new_event(gpu, false);
+    scramble_arguments arguments = {new_block(gpu, IST_MEMORY_DEVICE, 8), 0};
+    uint64_t exchanges = fake->mode_exchanges;
+    CHECK_OK(isti_raw_fill(0, 8, stream, arguments.values));
+    CHECK_OK(ist_launch(kernel, 1, &arguments, sizeof arguments, NULL, stream));
+    CHECK_OK(isti_raw_copy(arguments.values, 4, stream, arguments.values + 1));
+    CHECK_OK(ist_event_record(event, stream));
+    CHECK_OK(ist_stream_wait_event(stream, event));
+    CHECK(isti_stream_can_record(stream));
+    CHECK_EQUAL(fake->mode_exchanges, exchanges);
+    CHECK_EQUAL(fake->capture_queries, 0);
+    ist_event_release(event);
+    ist_stream_release(stream);
+}
+
+static void must_not_run(void *context, bool may_call_driver) {
+    CHECK(context && may_call_driver);
+}
+
+static void a_callback_that_could_not_be_attached_never_runs(void) {
+    load_fake()->retain_result = ISTI_CUDA_ERROR_OUT_OF_MEMORY;
+    ist_stream *owner = new_stream(get_device("cuda")), *borrowed = NULL;
+    cu_context context = NULL;
+    cu_graph graph = NULL;
+    CHECK_OK(ist_stream_borrow(owner->device, owner->handle, NULL, &borrowed));
+    isti_cuda.cuDevicePrimaryCtxRetain(&context, 0);
+    isti_cuda.cuCtxPushCurrent_v2(context);
+    isti_cuda.cuStreamBeginCapture_v2(owner->handle, ISTI_CU_STREAM_CAPTURE_MODE_GLOBAL);
+    CHECK_FAILS(isti_capture_on_release(borrowed, must_not_run, NULL), IST_OUT_OF_MEMORY,
+                "attach a callback");
+    isti_cuda.cuStreamEndCapture(owner->handle, &graph);
+    isti_cuda.cuGraphDestroy(graph);
+    ist_stream_release(borrowed);
+    ist_stream_release(owner);
+}
+
 int main(void) {
     unsetenv("ISTHMUS_DEVICE");
     RUN_ALONE(no_driver_is_a_reason);
@@ -227,5 +291,9 @@ int main(void) {
     RUN_ALONE(a_failed_load_gives_its_reason_and_a_good_one_is_kept);
     RUN_ALONE(a_launch_is_split_only_when_its_count_needs_it);
     RUN_ALONE(a_mapping_grants_access_once_and_a_failed_one_leaves_nothing);
+    RUN_ALONE(an_old_driver_works_and_says_what_it_lacks);
+    RUN_ALONE(a_stream_of_another_gpu_cannot_be_borrowed);
+    RUN_ALONE(work_on_an_own_stream_pays_nothing_for_captures);
+    RUN_ALONE(a_callback_that_could_not_be_attached_never_runs);
     return 0;
 }

@@ -170,6 +170,27 @@ static void cuda_stream_release(ist_stream *stream) {
         isti_cuda_leave_quietly(scope, isti_cuda.cuStreamDestroy_v2(stream->handle));
 }
 
+static ist_status refuse_context(const ist_device *device, cu_context context) {
+    ist_device *other = NULL;
+    for (int ordinal = 0; (other = isti_cuda_started_device(ordinal)) != NULL; ordinal++)
+        if (isti_cuda_device_of(other)->context == context)
+            break;
+    return ist_fail(IST_INVALID_ARGUMENT, "%s cannot borrow a stream that belongs to %s", device->name,
+                    other ? other->name : "a context other than its primary one");
+}
+
+/* The driver does not promise that a capture survives a question about the stream's context. */
+static ist_status cuda_stream_borrow(ist_stream *stream) {
+    uint64_t capture = 0;
+    if (!isti_cuda.cuStreamGetCtx || isti_cuda_graphs.find(stream, &capture) != ISTI_CAPTURE_NONE)
+        return IST_OK;
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter(stream->device, &scope));
+    cu_context context = NULL;
+    IST_TRY(isti_cuda_leave(scope, isti_cuda.cuStreamGetCtx(stream->handle, &context), "borrow a stream"));
+    return context == scope.device->context ? IST_OK : refuse_context(stream->device, context);
+}
+
 static ist_status cuda_stream_wait(ist_stream *stream) {
     isti_cuda_scope scope;
     IST_TRY(isti_cuda_enter(stream->device, &scope));
@@ -302,6 +323,8 @@ const isti_backend isti_cuda_backend = {
     .fill = cuda_fill,
     .stream_create = cuda_stream_create,
     .stream_release = cuda_stream_release,
+    .stream_borrow = cuda_stream_borrow,
+    .per_thread_handle = ISTI_CU_STREAM_PER_THREAD,
     .stream_wait = cuda_stream_wait,
     .stream_wait_event = cuda_stream_wait_event,
     .event_create = cuda_event_create,
@@ -313,4 +336,5 @@ const isti_backend isti_cuda_backend = {
     .load = cuda_load,
     .launch = cuda_launch,
     .ranges = &isti_cuda_ranges,
+    .graphs = &isti_cuda_graphs,
 };

@@ -4,6 +4,7 @@
 #define ISTI_DEVICE_BACKENDS_CUDA_API_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* The tags are the vendor's, which makes these the very types of cuda.h. */
 typedef struct CUctx_st *cu_context;
@@ -11,6 +12,10 @@ typedef struct CUstream_st *cu_stream;
 typedef struct CUevent_st *cu_event;
 typedef struct CUmod_st *cu_module;
 typedef struct CUfunc_st *cu_function;
+typedef struct CUgraph_st *cu_graph;
+typedef struct CUgraphExec_st *cu_executable;
+typedef struct CUgraphNode_st *cu_node;
+typedef struct CUuserObject_st *cu_user_object;
 typedef unsigned long long cu_address;
 typedef unsigned long long cu_allocation;
 typedef unsigned cu_enum;
@@ -37,6 +42,7 @@ typedef struct cu_access {
 } cu_access;
 
 #define ISTI_CU_STREAM_LEGACY ((cu_stream)1)
+#define ISTI_CU_STREAM_PER_THREAD ((cu_stream)2)
 
 /* X(the vendor's name, value). Here each is known as ISTI_ and that name. */
 #define ISTI_CUDA_CONSTANTS(X)                                                                               \
@@ -69,6 +75,9 @@ typedef struct cu_access {
     X(CUDA_ERROR_TENSOR_MEMORY_LEAK, 721)                                                                    \
     X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803)                                                                \
     X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810)                                                                 \
+    X(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, 901)                                                            \
+    X(CUDA_ERROR_STREAM_CAPTURE_UNJOINED, 904)                                                               \
+    X(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, 906)                                                               \
     X(CUDA_ERROR_EXTERNAL_DEVICE, 911)                                                                       \
     X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                                          \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                                      \
@@ -87,6 +96,11 @@ typedef struct cu_access {
     X(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                                                                      \
     X(CU_MEM_ALLOC_GRANULARITY_RECOMMENDED, 1)                                                               \
     X(CU_MEM_ACCESS_FLAGS_PROT_READWRITE, 3)                                                                 \
+    X(CU_USER_OBJECT_NO_DESTRUCTOR_SYNC, 1)                                                                  \
+    X(CU_GRAPH_USER_OBJECT_MOVE, 1)                                                                          \
+    X(CU_STREAM_CAPTURE_STATUS_NONE, 0)                                                                      \
+    X(CU_STREAM_CAPTURE_STATUS_ACTIVE, 1)                                                                    \
+    X(CU_STREAM_CAPTURE_MODE_GLOBAL, 0)                                                                      \
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                                                                     \
     X(CU_STREAM_NON_BLOCKING, 1)                                                                             \
     X(CU_EVENT_DISABLE_TIMING, 2)                                                                            \
@@ -151,7 +165,22 @@ typedef struct cu_access {
     X(cuMemUnmap, (cu_address start, size_t bytes))                                                          \
     X(cuMemSetAccess, (cu_address start, size_t bytes, const struct CUmemAccessDesc_st *access, size_t count))
 
-#define ISTI_CUDA_CAPTURE_FUNCTIONS(X) X(cuThreadExchangeStreamCaptureMode, (cu_enum * mode))
+#define ISTI_CUDA_CAPTURE_FUNCTIONS(X)                                                                       \
+    X(cuThreadExchangeStreamCaptureMode, (cu_enum * mode))                                                   \
+    X(cuStreamGetCtx, (cu_stream stream, cu_context * context))                                              \
+    X(cuStreamIsCapturing, (cu_stream stream, cu_enum * status))                                             \
+    X(cuStreamGetCaptureInfo_v2, (cu_stream stream, cu_enum * status, uint64_t * id, cu_graph * graph,       \
+                                  const cu_node **nodes, size_t *node_count))                                \
+    X(cuStreamBeginCapture_v2, (cu_stream stream, cu_enum mode))                                             \
+    X(cuStreamEndCapture, (cu_stream stream, cu_graph * graph))                                              \
+    X(cuGraphDestroy, (cu_graph graph))                                                                      \
+    X(cuGraphInstantiateWithFlags, (cu_executable * executable, cu_graph graph, unsigned long long flags))   \
+    X(cuGraphLaunch, (cu_executable executable, cu_stream stream))                                           \
+    X(cuGraphExecDestroy, (cu_executable executable))                                                        \
+    X(cuUserObjectCreate, (cu_user_object * object, void *data, void (*destroy)(void *data),                 \
+                           unsigned references, unsigned flags))                                             \
+    X(cuUserObjectRelease, (cu_user_object object, unsigned references))                                     \
+    X(cuGraphRetainUserObject, (cu_graph graph, cu_user_object object, unsigned references, unsigned flags))
 
 #define ISTI_CUDA_ALL_FUNCTIONS(X)                                                                           \
     ISTI_CUDA_FUNCTIONS(X)                                                                                   \

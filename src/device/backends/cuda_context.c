@@ -153,8 +153,12 @@ static void relax(isti_cuda_scope *scope) {
                      isti_cuda.cuThreadExchangeStreamCaptureMode(&scope->capture_mode) == ISTI_CUDA_SUCCESS;
 }
 
+bool isti_cuda_enter_to_ask(ist_device *device, isti_cuda_scope *scope) {
+    return make_current(device, scope) == ISTI_CUDA_SUCCESS;
+}
+
 bool isti_cuda_enter_quietly(ist_device *device, isti_cuda_scope *scope) {
-    if (make_current(device, scope) != ISTI_CUDA_SUCCESS)
+    if (!isti_cuda_enter_to_ask(device, scope))
         return false;
     relax(scope);
     return true;

@@ -52,4 +52,7 @@ ist_status isti_cuda_leave(isti_cuda_scope scope, cu_result result, const char *
 bool isti_cuda_enter_quietly(ist_device *device, isti_cuda_scope *scope);
 void isti_cuda_leave_quietly(isti_cuda_scope scope, cu_result result);
 
+/* Quiet, and without relaxing: for a question that a capture allows. */
+bool isti_cuda_enter_to_ask(ist_device *device, isti_cuda_scope *scope);
+
 #endif

@@ -44,6 +44,13 @@ ist_status isti_cuda_driver_open(void) {
     return IST_OK;
 }
 
+ist_status isti_cuda_require(isti_cuda_feature feature, const char *device_name, const char *action) {
+    if (isti_cuda_missing[feature])
+        return ist_fail(IST_UNAVAILABLE, "%s: cannot %s: " LIBRARY " lacks %s; update the NVIDIA driver",
+                        device_name, action, isti_cuda_missing[feature]);
+    return IST_OK;
+}
+
 /* The results for which the driver has no words, or none that say what to do. */
 static const struct {
     cu_result result;
@@ -71,6 +78,12 @@ static const struct {
      "the driver's PTX compiler is turned off; unset CUDA_DISABLE_PTX_JIT"},
     {ISTI_CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, IST_UNAVAILABLE,
      LIBRARY " and the kernel's NVIDIA module differ in version, as after an update without a reboot"},
+    {ISTI_CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, IST_INVALID_ARGUMENT,
+     "the capture was ruined by an earlier call"},
+    {ISTI_CUDA_ERROR_STREAM_CAPTURE_UNJOINED, IST_INVALID_ARGUMENT,
+     "a stream that joined it has work that was not waited for"},
+    {ISTI_CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, IST_INVALID_ARGUMENT,
+     "a stream that the default one waits for is capturing"},
 };
 
 ist_status isti_cuda_fail(cu_result result) {

@@ -20,6 +20,9 @@ extern const char *isti_cuda_missing[ISTI_CUDA_FEATURE_COUNT];
  * and exit handlers would lose their code. */
 ist_status isti_cuda_driver_open(void);
 
+/* Fails with the reason if the driver lacks the feature. */
+ist_status isti_cuda_require(isti_cuda_feature feature, const char *device_name, const char *action);
+
 /* Sets the message to what `result` means, and gives the status that fits it. */
 ist_status isti_cuda_fail(cu_result result);
 

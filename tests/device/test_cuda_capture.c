@@ -1,0 +1,158 @@
+/* Captures that a user begins through CUDA itself, in the strictest mode. The argument names the device. */
+#include <isthmus/graph.h>
+
+#include "device/backends/cuda_driver.h"
+#include "device/capture.h"
+#include "device/range.h"
+#include "scramble.h"
+
+#include <semaphore.h>
+
+#define WORD sizeof(uint32_t)
+#define CHECK_CUDA(call) CHECK_EQUAL(isti_cuda.call, ISTI_CUDA_SUCCESS)
+
+static ist_device *device;
+static uint32_t *word;
+static cu_stream handle;
+static ist_stream *borrowed, *own;
+
+static void begin_capture(unsigned stream_flags) {
+    write_word(word, 1, own);
+    CHECK_OK(ist_stream_wait(own));
+    CHECK_CUDA(cuStreamCreate(&handle, stream_flags));
+    CHECK_CUDA(cuStreamBeginCapture_v2(handle, ISTI_CU_STREAM_CAPTURE_MODE_GLOBAL));
+    borrowed = borrow_stream(device, handle, false);
+    CHECK(ist_stream_is_capturing(borrowed));
+}
+
+static cu_executable end_capture(void) {
+    cu_graph graph = NULL;
+    cu_executable executable = NULL;
+    CHECK_CUDA(cuStreamEndCapture(handle, &graph));
+    CHECK_CUDA(cuGraphInstantiateWithFlags(&executable, graph, 0));
+    CHECK_CUDA(cuGraphDestroy(graph));
+    return executable;
+}
+
+static void check_result_and_destroy(cu_executable executable, uint32_t rounds) {
+    CHECK_CUDA(cuGraphLaunch(executable, handle));
+    CHECK_EQUAL(read_word(word, borrowed), scrambled(1, rounds));
+    CHECK_CUDA(cuGraphExecDestroy(executable));
+    CHECK_CUDA(cuStreamDestroy_v2(handle));
+    ist_stream_release(borrowed);
+}
+
+/* Runs `meanwhile` in the middle of a capture. */
+static void check_capture_survives(void (*meanwhile)(void)) {
+    begin_capture(ISTI_CU_STREAM_NON_BLOCKING);
+    scramble(word, 1, 1, borrowed);
+    meanwhile();
+    scramble(word, 1, 1, borrowed);
+    check_result_and_destroy(end_capture(), 2);
+}
+
+static void use_other_streams(void) {
+    ist_device_info info;
+    bool finished = false;
+    ist_stream *stream = new_stream(device);
+    ist_event *event = new_event(device, false);
+    CHECK_OK(ist_device_describe(device, &info));
+    CHECK_EQUAL(read_word(word, stream), 1);
+    CHECK_OK(ist_event_record(event, stream));
+    CHECK_OK(ist_event_query(event, &finished));
+    CHECK_OK(ist_event_wait(event));
+    CHECK_OK(ist_stream_wait(stream));
+    CHECK_OK(ist_stream_wait(ist_stream_default(device)));
+    ist_event_release(event);
+    ist_stream_release(stream);
+}
+
+static void it_survives_loading_kernels_and_using_other_streams(void) {
+    check_capture_survives(use_other_streams);
+}
+
+static void map_and_unmap(void) {
+    isti_range range = {.space = {device, IST_MEMORY_DEVICE}};
+    range.bytes = isti_range_granule(range.space, false);
+    CHECK_OK(isti_range_reserve(&range));
+    CHECK_OK(isti_range_map(&range, range.start, range.bytes, range.bytes));
+    isti_range_unmap(&range, range.start, range.bytes);
+    isti_range_release(&range);
+}
+
+static void it_survives_mapping_and_unmapping(void) {
+    check_capture_survives(map_and_unmap);
+}
+
+static void allocate_and_free(void) {
+    for (ist_memory_kind kind = IST_MEMORY_DEVICE; kind <= IST_MEMORY_MANAGED; kind++)
+        free_block(new_block(device, kind, WORD), WORD);
+}
+
+static void it_survives_allocating_and_freeing(void) {
+    check_capture_survives(allocate_and_free);
+}
+
+static void an_own_stream_joins_it(void) {
+    ist_event *event = new_event(device, false);
+    begin_capture(ISTI_CU_STREAM_NON_BLOCKING);
+    CHECK_OK(ist_event_record(event, borrowed));
+    CHECK_OK(ist_stream_wait_event(own, event));
+    CHECK(ist_stream_is_capturing(own));
+    scramble(word, 1, 3, own);
+    CHECK_OK(ist_event_record(event, own));
+    CHECK_OK(ist_stream_wait_event(borrowed, event));
+    check_result_and_destroy(end_capture(), 3);
+    CHECK(!ist_stream_is_capturing(own) && !own->is_watched);
+    ist_event_release(event);
+}
+
+static void the_default_stream_is_left_alone_while_a_blocking_one_captures(void) {
+    ist_stream *standard = ist_stream_default(device);
+    begin_capture(0);
+    scramble(word, 1, 1, borrowed);
+    CHECK(!isti_stream_can_record(standard) && isti_stream_can_record(own));
+    CHECK_FAILS(ist_stream_wait(standard), IST_INVALID_ARGUMENT,
+                "that the default one waits for is capturing");
+    check_result_and_destroy(end_capture(), 1);
+    CHECK(isti_stream_can_record(standard));
+}
+
+static void post_release(void *semaphore, bool may_call_driver) {
+    CHECK(!may_call_driver);
+    sem_post(semaphore);
+}
+
+static void a_callback_runs_once_the_graphs_last_copy_is_destroyed(void) {
+    static sem_t released;
+    CHECK_EQUAL(sem_init(&released, 0, 0), 0);
+    begin_capture(ISTI_CU_STREAM_NON_BLOCKING);
+    scramble(word, 1, 1, borrowed);
+    CHECK_OK(isti_capture_on_release(borrowed, post_release, &released));
+    cu_executable executable = end_capture();
+    CHECK(sem_trywait(&released) != 0);
+    check_result_and_destroy(executable, 1);
+    /* A driver may notice that a launch is over only at a later call. */
+    for (int tries = 0; sem_trywait(&released) != 0; tries++) {
+        CHECK(tries < 10000);
+        CHECK_OK(ist_kernel_probe(device));
+        usleep(1000);
+    }
+}
+
+int main(int argc, char **argv) {
+    CHECK_EQUAL(argc, 2);
+    device = get_device(argv[1]);
+    own = new_stream(device);
+    word = new_block(device, IST_MEMORY_DEVICE, WORD);
+    cu_context primary = NULL;
+    CHECK_CUDA(cuDevicePrimaryCtxRetain(&primary, 0));
+    CHECK_CUDA(cuCtxPushCurrent_v2(primary));
+    RUN(it_survives_loading_kernels_and_using_other_streams);
+    RUN(an_own_stream_joins_it);
+    RUN(the_default_stream_is_left_alone_while_a_blocking_one_captures);
+    RUN(a_callback_runs_once_the_graphs_last_copy_is_destroyed);
+    RUN(it_survives_mapping_and_unmapping);
+    RUN(it_survives_allocating_and_freeing);
+    return 0;
+}

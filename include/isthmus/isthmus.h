@@ -2,6 +2,8 @@
 #ifndef ISTHMUS_ISTHMUS_H
 #define ISTHMUS_ISTHMUS_H
 
+#include <isthmus/adaptors.h>
+#include <isthmus/callbacks.h>
 #include <isthmus/copy.h>
 #include <isthmus/device.h>
 #include <isthmus/emu.h>
@@ -12,6 +14,7 @@
 #include <isthmus/resource.h>
 #include <isthmus/resource_table.h>
 #include <isthmus/scalar.h>
+#include <isthmus/spec.h>
 #include <isthmus/status.h>
 #include <isthmus/stream.h>
 #include <isthmus/upstream.h>

@@ -21,12 +21,24 @@ typedef enum isti_option_kind {
     ISTI_OPTION_TEXT    /* const char *: a word, or anything in double quotes, where \ escapes \ and " */
 } isti_option_kind;
 
+/* What a program may give a name to, through <isthmus/spec.h>. */
+typedef enum isti_name_kind {
+    ISTI_NAME_NONE,
+    ISTI_NAME_HOOK,
+    ISTI_NAME_PREDICATE,
+    ISTI_NAME_CALLBACKS,
+    ISTI_NAME_BUFFER,
+    ISTI_NAME_RESOURCE,
+    ISTI_NAME_FACTORY
+} isti_name_kind;
+
 typedef struct isti_option {
     const char *name;
     isti_option_kind kind;
     size_t offset;
     bool is_required;
     const char *const *choices; /* ends with null */
+    isti_name_kind names;       /* the text must be a name of this kind */
 } isti_option;
 
 typedef struct isti_form isti_form;
@@ -53,6 +65,10 @@ const isti_form *isti_form_at(size_t index);
 
 /* The form of a device's own memory, which is written as the device's name. */
 extern const isti_form isti_device_form;
+
+/* The form of a shared resource, which is written as the name that a program gave it. Its options are that
+ * name, and its upstream is the resource. */
+extern const isti_form isti_alias_form;
 
 /* The units of sizes. Each is 1024 of the one before. It ends with null. */
 extern const char *const isti_size_units[];

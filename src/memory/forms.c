@@ -7,7 +7,7 @@
 
 #define CACHES(X) X(pool)
 
-#define ADAPTORS(X)
+#define ADAPTORS(X) X(callbacks) X(aligned) X(limit) X(retry) X(route) X(fallback) X(identity) X(terminal)
 
 #define INSTRUMENTS(X)
 

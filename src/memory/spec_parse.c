@@ -2,6 +2,7 @@
 #include "base/ascii.h"
 #include "base/checked.h"
 #include "base/failure.h"
+#include "memory/adaptors/names.h"
 #include "memory/resource.h"
 
 #include <stdlib.h>
@@ -68,7 +69,11 @@ static ist_status expected_resource(const parser *p, const char *place) {
         append(choices, i ? ", " : "");
         append(choices, isti_form_at(i)->name);
     }
-    return expected(p, place, choices);
+    isti_names_append(ISTI_NAME_RESOURCE, choices, sizeof choices);
+    isti_names_append(ISTI_NAME_FACTORY, choices, sizeof choices);
+    ist_fail(IST_INVALID_ARGUMENT,
+             "expected %s; a program's own resource needs a name from ist_spec_define_factory", choices);
+    return locate(p, place, IST_INVALID_ARGUMENT);
 }
 
 /* Words */
@@ -177,6 +182,16 @@ static ist_status parse_text(parser *p, const char **out) {
     return IST_OK;
 }
 
+static ist_status parse_name(parser *p, isti_name_kind kind, const char **out) {
+    const char *start = skip_blanks(p);
+    isti_definition found;
+    IST_TRY(parse_text(p, out));
+    if (isti_name_find(*out, kind, &found) != IST_OK)
+        return locate(p, start, IST_INVALID_ARGUMENT);
+    ist_resource_release(found.resource);
+    return IST_OK;
+}
+
 static ist_status parse_value(parser *p, const isti_option *option, void *field) {
     static const char *const truths[] = {"true", "false", NULL};
     size_t index = 0;
@@ -197,17 +212,30 @@ static ist_status parse_value(parser *p, const isti_option *option, void *field)
         *(unsigned *)field = (unsigned)index + 1;
         return IST_OK;
     default:
-        return parse_text(p, field);
+        return option->names ? parse_name(p, option->names, field) : parse_text(p, field);
     }
 }
 
 /* Forms */
+
+static bool is_option_next(parser ahead, const isti_form *form) {
+    word read = read_word(&ahead);
+    for (size_t i = 0; i < ISTI_MAX_FORM_OPTIONS && form->options[i].name; i++)
+        if (spells(read, form->options[i].name))
+            return !accept(&ahead, '(');
+    return accept(&ahead, '=');
+}
 
 static ist_status parse_option(parser *p, call *c) {
     const isti_option *options = c->given.form->options;
     const char *names[ISTI_MAX_FORM_OPTIONS + 1] = {0}, *start = skip_blanks(p);
     for (size_t i = 0; i < ISTI_MAX_FORM_OPTIONS; i++)
         names[i] = options[i].name;
+    size_t most = c->given.form->most_upstreams;
+    if (!names[0] && !is_option_next(*p, c->given.form))
+        return locate(p, start,
+                      ist_fail(IST_INVALID_ARGUMENT, "%s takes at most %zu resource%s, and no options",
+                               c->given.form->name, most, most == 1 ? "" : "s"));
     if (!names[0])
         return locate(p, start, ist_fail(IST_INVALID_ARGUMENT, "%s has no options", c->given.form->name));
     size_t chosen = 0;
@@ -216,14 +244,6 @@ static ist_status parse_option(parser *p, call *c) {
         return locate(p, start, ist_fail(IST_INVALID_ARGUMENT, "%s is given twice", names[chosen]));
     c->is_given[chosen] = c->has_options = true;
     return parse_value(p, &options[chosen], c->options + options[chosen].offset);
-}
-
-static bool is_option_next(parser ahead, const isti_form *form) {
-    word read = read_word(&ahead);
-    for (size_t i = 0; i < ISTI_MAX_FORM_OPTIONS && form->options[i].name; i++)
-        if (spells(read, form->options[i].name))
-            return !accept(&ahead, '(');
-    return accept(&ahead, '=');
 }
 
 static ist_status parse_resource(parser *p, int depth, ist_resource **out);
@@ -270,14 +290,41 @@ static ist_status build(const parser *p, word name, const isti_arguments *given,
     return status == IST_OK ? IST_OK : locate(p, name.start, status);
 }
 
-static ist_status parse_form(parser *p, int depth, word name, const isti_form *form, ist_resource **out) {
+/* `preset` takes the place of the options, unless it is null. */
+static ist_status parse_form(parser *p, int depth, word name, const isti_form *form, const void *preset,
+                             ist_resource **out) {
     call c = {.given.form = form};
-    c.given.options = c.options;
+    c.given.options = preset ? preset : c.options;
     ist_status status = parse_arguments(p, depth, &c);
     if (status == IST_OK)
         status = build(p, name, &c.given, out);
     for (size_t i = 0; i < c.given.upstream_count; i++)
         ist_resource_release(c.given.upstreams[i]);
+    return status;
+}
+
+static ist_status call_factory(const isti_arguments *given, ist_resource **out) {
+    const isti_definition *defined = given->options;
+    ist_resource *made = NULL;
+    IST_TRY(defined->factory(defined->context, given->upstreams, given->upstream_count, &made));
+    if (!made)
+        return ist_fail(IST_INVALID_ARGUMENT, "the factory of %s gave no resource", given->form->name);
+    *out = made;
+    return IST_OK;
+}
+
+/* For the name of a factory, or of a resource, which it releases. */
+static ist_status parse_defined(parser *p, int depth, word name, const isti_definition *defined,
+                                ist_resource **out) {
+    isti_name spelled = {""};
+    memcpy(spelled.text, name.start, name.length);
+    if (defined->kind == ISTI_NAME_FACTORY) {
+        isti_form form = {spelled.text, .most_upstreams = IST_RESOURCE_MAX_UPSTREAMS, .build = call_factory};
+        return parse_form(p, depth, name, &form, defined, out);
+    }
+    isti_arguments given = {&isti_alias_form, NULL, {defined->resource}, 1, spelled.text};
+    ist_status status = build(p, name, &given, out);
+    ist_resource_release(defined->resource);
     return status;
 }
 
@@ -289,7 +336,11 @@ static ist_status parse_resource(parser *p, int depth, ist_resource **out) {
     const isti_form *form = NULL;
     for (size_t i = 0; (form = isti_form_at(i)); i++)
         if (spells(name, form->name))
-            return parse_form(p, depth, name, form, out);
+            return parse_form(p, depth, name, form, NULL, out);
+    isti_definition defined = isti_name_look_up(name.start, name.length);
+    if (defined.kind == ISTI_NAME_FACTORY || defined.kind == ISTI_NAME_RESOURCE)
+        return parse_defined(p, depth, name, &defined, out);
+    ist_resource_release(defined.resource);
     isti_arguments given = {.form = &isti_device_form};
     ist_status status = find_device(p, name, &given.device);
     if (status == IST_INVALID_ARGUMENT)

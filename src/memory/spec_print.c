@@ -1,5 +1,6 @@
 /* Writing a resource as the spec that parses back to it. */
 #include "base/checked.h"
+#include "memory/adaptors/names.h"
 #include "memory/resource.h"
 
 #include <inttypes.h>
@@ -35,15 +36,18 @@ static void print_size(printer *p, size_t size) {
     print(p, "%zu%s", size, power ? isti_size_units[power] : "");
 }
 
-static void print_text(printer *p, const char *text) {
-    if (*text && !strpbrk(text, " \t(),=\"")) {
-        print(p, "%s", text);
-        return;
-    }
+static void print_quoted(printer *p, const char *text) {
     print(p, "\"");
     for (; *text; text++)
         print(p, "%s%c", *text == '"' || *text == '\\' ? "\\" : "", *text);
     print(p, "\"");
+}
+
+static void print_text(printer *p, const char *text) {
+    if (*text && !strpbrk(text, " \t(),=\""))
+        print(p, "%s", text);
+    else
+        print_quoted(p, text);
 }
 
 /* A pointer or a number. */
@@ -82,7 +86,15 @@ static void print_option(printer *p, const isti_option *option, const void *opti
 static void print_resource(printer *p, const ist_resource *resource, const void *options) {
     const isti_form *form = resource->form;
     const char *device = ist_device_name(resource->space.device);
-    print(p, "%s", form == &isti_device_form ? device : form ? form->name : resource->table.name);
+    if (form == &isti_alias_form) {
+        print(p, "%s", (const char *)options);
+        return;
+    }
+    /* In quotes, a user's table that is called `pool` cannot pass for the library's. */
+    if (!form && !isti_name_is_allowed(resource->table.name))
+        print_quoted(p, resource->table.name);
+    else
+        print(p, "%s", form == &isti_device_form ? device : form ? form->name : resource->table.name);
     if (form && form->takes_device)
         print_argument(p, device);
     for (size_t i = 0; i < resource->upstream_count; i++)

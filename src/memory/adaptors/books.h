@@ -1,0 +1,42 @@
+/* The live blocks of a resource that must know at a free what it did at the allocation. */
+#ifndef ISTI_MEMORY_ADAPTORS_BOOKS_H
+#define ISTI_MEMORY_ADAPTORS_BOOKS_H
+
+#include "memory/lock.h"
+#include "memory/pointer_map.h"
+#include "memory/resource.h"
+
+/* It is the first member of the resource's state, so the functions that take `state` serve in its table. */
+typedef struct isti_books {
+    ist_resource *self;
+    isti_lock lock; /* is never held across a call to an upstream or to a user */
+    isti_pointer_map live;
+} isti_books;
+
+typedef struct isti_entry {
+    size_t bytes;           /* as requested */
+    ist_resource *upstream; /* that gave the block */
+    void *memory;           /* what the block was cut from, if no upstream gave it */
+    size_t memory_bytes;
+} isti_entry;
+
+/* As isti_resource_create, but the recipe's state, of `state_bytes`, is copied, and its books are set up. */
+ist_status isti_books_create(isti_recipe recipe, size_t state_bytes, ist_resource **out);
+
+ist_status isti_books_enter(isti_books *books, const void *block, isti_entry entry);
+
+/* Checks a free, and takes the block's entry out. */
+ist_status isti_books_strike(isti_books *books, const void *block, size_t bytes, isti_entry *out);
+
+/* Gets a block from an upstream, and enters it. */
+ist_status isti_books_allocate(isti_books *books, ist_resource *upstream, size_t bytes, size_t alignment,
+                               ist_stream *stream, void **out);
+
+/* Frees a block to the upstream that gave it. */
+ist_status isti_books_deallocate(void *state, void *block, size_t bytes, ist_stream *stream);
+
+ist_status isti_books_block_size(void *state, const void *block, size_t *bytes);
+ist_status isti_books_check_release(void *state);
+void isti_books_destroy(void *state);
+
+#endif

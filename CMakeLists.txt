@@ -18,11 +18,13 @@ endif()
 # packager adds: the error bounds depend on it.
 function(ist_own_target target)
     set_target_properties(${target} PROPERTIES
-        C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+        C_STANDARD 11 C_EXTENSIONS OFF C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON
+        CXX_STANDARD 17 CXX_EXTENSIONS OFF)
     target_include_directories(${target} PRIVATE ${isthmus_SOURCE_DIR}/src)
     target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
     target_compile_options(${target} PRIVATE
-        -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wvla
+        -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla
+        "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
         -Wno-missing-field-initializers $<$<BOOL:${IST_WERROR}>:-Werror> -fno-fast-math -ffp-contract=off)
 endfunction()
 
@@ -42,6 +44,12 @@ add_subdirectory(geometry)
 add_subdirectory(cli)
 
 if(IST_BUILD_TESTS)
+    # Only some tests, an example and a benchmark's peer are C++.
+    include(CheckLanguage)
+    check_language(CXX)
+    if(CMAKE_CXX_COMPILER)
+        enable_language(CXX)
+    endif()
     enable_testing()
     add_subdirectory(tests)
     add_subdirectory(examples)

@@ -9,7 +9,7 @@ PYTHON ?= $(shell python3 -c 'import numpy, pytest' 2>/dev/null && echo python3 
 PYTHON_SETUP = $(if $(filter .venv/%,$(PYTHON)),.venv/tests.done)
 CONDA ?= $(firstword $(shell for tool in micromamba mamba conda; do command -v $$tool; done; true))
 
-SOURCES = $(shell find include src geometry cli tests examples bench -name '*.[ch]' -o -name '*.cpp')
+SOURCES = $(shell find include src geometry cli tests examples bench -name '*.[ch]' -o -name '*.[ch]pp' -o -name '*.cu')
 WORKLOADS = $(BUILD)/workloads
 
 # $(call build,FOLDER,OPTIONS[,TARGETS])
@@ -17,7 +17,8 @@ build = cmake -S . -B $(1) $(CMAKE_FLAGS) $(2) && cmake --build $(1) -j $(JOBS) 
 ctest = ctest --output-on-failure --no-tests=error --test-dir
 pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
-.PHONY: all demo everything test test-sanitizers test-release test-gpu test-gpu-sanitizer lint ptx bench bench-cpu clean
+.PHONY: all demo everything test test-sanitizers test-release test-gpu test-gpu-sanitizer lint ptx clean
+.PHONY: bench bench-segments bench-allocators bench-cpu
 
 all:
 	$(call build,$(BUILD),,isthmus_command)
@@ -70,7 +71,15 @@ lint: everything .venv/lint.done
 ptx:
 	$(call build,$(BUILD),,ptx)
 
-bench: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(WORKLOADS)/vertices/rayTo_f32
+# One after the other, even under -j, and the second even if the first misses a target.
+bench:
+	$(MAKE) bench-segments; status=$$?; $(MAKE) bench-allocators && exit $$status
+
+bench-allocators:
+	$(call build,$(BUILD),,bench_allocators)
+	$(BUILD)/bench/bench_allocators
+
+bench-segments: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(WORKLOADS)/vertices/rayTo_f32
 	$(call build,$(BUILD),,bench_segments_gpu)
 	$(BUILD)/bench/bench_segments_gpu $(WORKLOADS)
 

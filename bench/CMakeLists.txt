@@ -1,5 +1,5 @@
 function(ist_add_bench name)
-    add_executable(bench_${name} ${name}.c workload.c ${ARGN})
+    add_executable(bench_${name} ${name}.c report.c workload.c ${ARGN})
     ist_own_target(bench_${name})
     target_link_libraries(bench_${name} PRIVATE isthmus_geometry)
 endfunction()
@@ -12,3 +12,5 @@ if(embree_FOUND)
     ist_add_bench(segments_cpu embree.c)
     target_link_libraries(bench_segments_cpu PRIVATE embree)
 endif()
+
+add_subdirectory(allocators)

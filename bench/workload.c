@@ -4,33 +4,12 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 const ist_intersect_mode modes[MODES] = {IST_INTERSECT_ANY, IST_INTERSECT_FIRST, IST_INTERSECT_COUNT};
 
 const char *mode_name(ist_intersect_mode mode) {
     return mode == IST_INTERSECT_ANY ? "any" : mode == IST_INTERSECT_FIRST ? "first" : "count";
-}
-
-static _Noreturn void give_up(void) {
-    fprintf(stderr, "bench: %s\n", ist_last_error());
-    exit(1);
-}
-
-void require(ist_status status) {
-    if (status != IST_OK)
-        give_up();
-}
-
-void *touched_memory(size_t bytes) {
-    void *memory = malloc(bytes);
-    if (!memory) {
-        ist_fail(IST_OUT_OF_MEMORY, "no host memory for %zu bytes", bytes);
-        give_up();
-    }
-    explicit_bzero(memory, bytes);
-    return memory;
 }
 
 static ist_triples read_rows(const char *folder, const char *name, const char *file, ist_scalar type) {
@@ -90,11 +69,4 @@ double time_query(const workload *load, ist_intersect_options options, answers i
     double start = isti_seconds();
     require(ist_mesh_intersect(load->mesh, load->starts, load->ends, &options, &outputs, NULL));
     return isti_seconds() - start;
-}
-
-bool report_target(const char *what, double figure, bool is_ceiling, double target) {
-    bool is_met = is_ceiling ? figure <= target : figure >= target;
-    printf("%-6s %s: %.2f, and must be at %s %.2f\n", is_met ? "met" : "MISSED", what, figure,
-           is_ceiling ? "most" : "least", target);
-    return is_met;
 }

@@ -2,6 +2,8 @@
 #ifndef BENCH_WORKLOAD_H
 #define BENCH_WORKLOAD_H
 
+#include "report.h"
+
 #include <isthmus/geometry.h>
 #include <isthmus/isthmus.h>
 
@@ -28,11 +30,6 @@ enum {
 extern const ist_intersect_mode modes[MODES];
 const char *mode_name(ist_intersect_mode mode);
 
-void require(ist_status status);
-
-/* Zeroed pageable memory that has been touched, to be released with free(). */
-void *touched_memory(size_t bytes);
-
 workload read_workload(const char *folder, const char *name);
 void release_workload(workload *load);
 
@@ -41,8 +38,5 @@ answers answers_in(void *block, uint64_t segments);
 
 /* The wall time of one whole call, in seconds. */
 double time_query(const workload *load, ist_intersect_options options, answers into);
-
-/* Prints a figure beside its target, and returns whether it was met. */
-bool report_target(const char *what, double figure, bool is_ceiling, double target);
 
 #endif

@@ -1,0 +1,32 @@
+#include "report.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Noreturn void give_up(void) {
+    fprintf(stderr, "bench: %s\n", ist_last_error());
+    exit(1);
+}
+
+void require(ist_status status) {
+    if (status != IST_OK)
+        give_up();
+}
+
+void *touched_memory(size_t bytes) {
+    void *memory = malloc(bytes);
+    if (!memory) {
+        ist_fail(IST_OUT_OF_MEMORY, "no host memory for %zu bytes", bytes);
+        give_up();
+    }
+    explicit_bzero(memory, bytes);
+    return memory;
+}
+
+bool report_target(const char *what, double figure, bool is_ceiling, double target) {
+    bool is_met = is_ceiling ? figure <= target : figure >= target;
+    printf("%-6s %s: %.2f, and must be at %s %.2f\n", is_met ? "met" : "MISSED", what, figure,
+           is_ceiling ? "most" : "least", target);
+    return is_met;
+}

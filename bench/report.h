@@ -1,0 +1,18 @@
+/* What every benchmark does with failures and targets. */
+#ifndef BENCH_REPORT_H
+#define BENCH_REPORT_H
+
+#include <isthmus/status.h>
+
+/* Prints ist_last_error() and ends the program. */
+_Noreturn void give_up(void);
+
+void require(ist_status status);
+
+/* Zeroed pageable memory that has been touched, to be released with free(). */
+void *touched_memory(size_t bytes);
+
+/* Prints a figure beside its target, and returns whether it was met. */
+bool report_target(const char *what, double figure, bool is_ceiling, double target);
+
+#endif

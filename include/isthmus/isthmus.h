@@ -3,6 +3,7 @@
 #define ISTHMUS_ISTHMUS_H
 
 #include <isthmus/adaptors.h>
+#include <isthmus/buffer.h>
 #include <isthmus/callbacks.h>
 #include <isthmus/copy.h>
 #include <isthmus/device.h>

@@ -108,8 +108,11 @@ void isti_timeline_close(isti_timeline *timeline) {
     if (isti_device_is_gone(timeline->stream->device))
         return;
     pthread_mutex_lock(&timeline->mutex);
-    if (timeline->owners > 1 && !timeline->is_eager && isti_stream_can_record(timeline->stream))
-        post(timeline);
+    if (timeline->owners > 1 && !timeline->is_eager) {
+        timeline->is_lost = !isti_stream_can_record(timeline->stream);
+        if (!timeline->is_lost)
+            post(timeline);
+    }
     timeline->stream = NULL;
     pthread_mutex_unlock(&timeline->mutex);
     isti_timeline_release(timeline);
@@ -161,7 +164,8 @@ ist_status isti_timeline_wait(isti_timeline *timeline, uint64_t tick) {
 
 bool isti_timeline_has_ended(isti_timeline *timeline) {
     pthread_mutex_lock(&timeline->mutex);
-    bool has_ended = !timeline->stream && isti_timeline_has_finished(timeline, timeline->covered);
+    bool has_ended =
+        !timeline->stream && !timeline->is_lost && isti_timeline_has_finished(timeline, timeline->covered);
     pthread_mutex_unlock(&timeline->mutex);
     return has_ended;
 }

@@ -25,8 +25,9 @@ typedef struct isti_timeline {
     _Atomic size_t owners;
     bool is_eager; /* the stream may die unannounced, so each tick gets its event at once */
     pthread_mutex_t mutex;
-    ist_stream *stream;                   /* null once it is released */
-    uint64_t covered;                     /* by an event, or finished */
+    bool is_lost;       /* the stream was released in a capture, so its last ticks can never be covered */
+    ist_stream *stream; /* null once it is released */
+    uint64_t covered;   /* by an event, or finished */
     isti_post posts[ISTI_TIMELINE_POSTS]; /* a ring of the events that are not known to have finished */
     uint32_t oldest_post, post_count;
 } isti_timeline;

@@ -29,7 +29,11 @@ static void watch_forks(void) {
 }
 
 void isti_lock_init(isti_lock *lock, bool survives_fork) {
-    *lock = (isti_lock){.survives_fork = survives_fork};
+    isti_lock_init_with_inner(lock, survives_fork, NULL);
+}
+
+void isti_lock_init_with_inner(isti_lock *lock, bool survives_fork, isti_inner_locks *hold_inner) {
+    *lock = (isti_lock){.survives_fork = survives_fork, .hold_inner = hold_inner};
     pthread_mutex_init(&lock->mutex, NULL);
     if (!survives_fork)
         return;

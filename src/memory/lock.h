@@ -10,12 +10,16 @@
  * to any resource, so they are carried out only while it is 0. */
 extern _Thread_local unsigned isti_nesting;
 
+struct isti_lock;
+
+/* Takes or lets go of further locks, which fork() must hold along with this one. */
+typedef void isti_inner_locks(struct isti_lock *lock, bool holds);
+
 typedef struct isti_lock {
     pthread_mutex_t mutex;
     unsigned *_Atomic holder; /* that thread's isti_nesting */
     bool survives_fork;
-    /* Optional. Takes or lets go of further locks, which fork() must hold along with this one. */
-    void (*hold_inner)(struct isti_lock *lock, bool holds);
+    isti_inner_locks *hold_inner;
     struct isti_lock *older, *newer;
 } isti_lock;
 
@@ -23,6 +27,7 @@ typedef struct isti_lock {
  * A lock that is held across driver calls should not survive: it would stall the fork, and the child may not
  * use that driver anyway. */
 void isti_lock_init(isti_lock *lock, bool survives_fork);
+void isti_lock_init_with_inner(isti_lock *lock, bool survives_fork, isti_inner_locks *hold_inner);
 void isti_lock_destroy(isti_lock *lock);
 
 static inline void isti_lock_acquire(isti_lock *lock) {

@@ -1,11 +1,10 @@
 ist_add_test(spec test_spec.c)
 ist_add_test(default_resource test_default_resource.c THREADED)
 ist_add_test(resource test_resource.c DEVICES cpu emu cuda THREADED)
-ist_add_test(pool_model test_pool_model.c DEVICES cpu emu cuda)
-ist_add_test(pool_growth test_pool_growth.c)
 ist_add_test(reuse test_reuse.c DEVICES emu cuda)
 ist_add_kernels(test_reuse late_program late_kernel.c)
 
+add_subdirectory(pool)
 add_subdirectory(caches)
 add_subdirectory(adaptors)
 add_subdirectory(instruments)

@@ -1,252 +1,275 @@
-/* The pool's dealings with its upstream: when to grow, by how much, and what to give back. */
-#include <isthmus/pool.h>
+/* The pool's table: its hits, and its life. */
+#include "memory/pool/pool.h"
 
-#include "base/checked.h"
 #include "base/failure.h"
-#include "memory/lock.h"
-#include "memory/pointer_map.h"
-#include "memory/pool/free_store.h"
-#include "memory/resource.h"
-#include "memory/upstream.h"
+#include "device/stream.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#define RARE __attribute__((noinline))
 
 enum {
-    SMALL_STEP = 64 << 10,
-    LARGE_STEP = 2 << 20, /* a GPU's page */
-    LARGE_BLOCK = 1 << 20,
-    TOLERATED_EXCESS = 64 << 20,
-    HEADROOM_BLOCKS = 32, /* one for each stream of a pipeline */
-    MOST_HEADROOM = 128 << 20,
+    HOST_LANES = 16
 };
 
-typedef struct pool {
-    ist_resource *self;
-    ist_resource *upstream;
-    size_t granule; /* every block's address and size is a multiple of it */
-    size_t max_bytes;
-    isti_lock lock;
-    size_t reserved_bytes, live_bytes, peak_live_bytes;
-    bool tried_headroom; /* since the pool last had to grow, or was trimmed */
-    isti_pointer_map live;
-    isti_free_store store;
-} pool;
+/* Lanes */
 
-static void release_idle_segments(pool *p, size_t keep_bytes) {
-    isti_pool_block *next = isti_index_next(&p->store.idle, NULL);
-    while (next && p->reserved_bytes - p->live_bytes > keep_bytes) {
-        isti_pool_block *block = next;
-        next = isti_index_next(&p->store.idle, block);
-        if (block->below || block->above)
-            continue;
-        p->reserved_bytes -= block->bytes;
-        isti_deallocate_idle(p->upstream, (void *)block->address, block->bytes);
-        isti_store_remove_segment(&p->store, block);
+/* Host memory has no streams, so there it is threads that are kept apart. No stream has such an id. */
+static uint64_t key_of_this_thread(void) {
+    static _Atomic unsigned threads;
+    static _Thread_local uint64_t key;
+    if (key == 0)
+        key = UINT64_MAX - threads++ % HOST_LANES;
+    return key;
+}
+
+uint64_t isti_pool_key(const ist_stream *stream) {
+    return stream->timeline ? stream->id : key_of_this_thread();
+}
+
+RARE static isti_lane *renew_lane_hint(isti_pool *p, uint64_t key) {
+    isti_lane *lane = isti_heap_find_lane(&p->heap, key);
+    if (lane)
+        p->lane_hints[key % ISTI_POOL_HINTS] = lane;
+    return lane;
+}
+
+/* The caller holds the stream, so its lane cannot pass to another. */
+static inline isti_lane *find_lane(isti_pool *p, uint64_t key) {
+    isti_lane *lane = p->lane_hints[key % ISTI_POOL_HINTS];
+    return lane && lane->key == key ? lane : renew_lane_hint(p, key);
+}
+
+/* Gives the link to a live block with its lane locked, or null with nothing locked. */
+static inline isti_pool_block **lock_if_owner(isti_lane *lane, const void *memory) {
+    if (!lane)
+        return NULL;
+    isti_spin_lock_acquire(&lane->lock);
+    isti_pool_block **link = isti_lane_find_live(lane, (uintptr_t)memory);
+    if (*link)
+        return link;
+    isti_spin_lock_release(&lane->lock);
+    return NULL;
+}
+
+/* A live block never changes lanes, so they can be asked one at a time. */
+static isti_pool_block **lock_owner(isti_pool *p, uint64_t key, const void *memory, isti_lane **owner) {
+    isti_lane *_Atomic *hint = &p->owner_hints[key % ISTI_POOL_HINTS];
+    isti_pool_block **link = lock_if_owner(*owner = *hint, memory);
+    for (isti_lane *each = p->heap.newest_lane; each && !link; each = each->older)
+        if ((link = lock_if_owner(each, memory)))
+            *hint = *owner = each;
+    return link;
+}
+
+/* Allocating */
+
+static inline ist_status allocate_rounded(isti_pool *p, size_t requested_bytes, size_t bytes,
+                                          size_t alignment, ist_stream *stream, void **out) {
+    isti_lane *lane = find_lane(p, isti_pool_key(stream));
+    if (lane) {
+        isti_spin_lock_acquire(&lane->lock);
+        isti_pool_block *block = isti_lane_take(lane, bytes, alignment);
+        if (block) {
+            isti_lane_add_live(lane, block, requested_bytes);
+            *out = (void *)block->address;
+        }
+        isti_spin_lock_release(&lane->lock);
+        if (block)
+            return IST_OK;
     }
-}
-
-static ist_status add_segment(pool *p, size_t bytes, const isti_request *request) {
-    if (bytes > p->max_bytes - p->reserved_bytes)
-        return ist_fail(IST_OUT_OF_MEMORY, "that would pass its maximum of %zu", p->max_bytes);
-    void *memory = NULL;
-    IST_TRY(ist_allocate(p->upstream, bytes, request->alignment, request->stream, &memory));
-    bool is_idle = isti_upstream_options_of(p->upstream) || p->self->space.kind != IST_MEMORY_DEVICE;
-    isti_store_add_segment(&p->store, memory, bytes, is_idle ? NULL : request->stream);
-    p->reserved_bytes += bytes;
-    return IST_OK;
-}
-
-/* Small blocks share segments, which double with the pool. A large block gets its own, with little to spare
- * where the memory is the host's, since pinning costs by the byte. */
-static size_t preferred_step(const pool *p, size_t needed) {
-    size_t step = needed < LARGE_BLOCK ? isti_max(needed, isti_min(p->reserved_bytes, LARGE_STEP)) : needed;
-    bool in_large_pages = step >= LARGE_BLOCK && p->self->space.kind == IST_MEMORY_DEVICE;
-    step = isti_align_up(step, in_large_pages ? LARGE_STEP : SMALL_STEP);
-    size_t room = (p->max_bytes - p->reserved_bytes) & ~(p->granule - 1);
-    return isti_max(needed, isti_min(step, room));
-}
-
-static ist_status grow(pool *p, const isti_request *request) {
-    /* Segments never join, so ever larger requests would otherwise leave a trail of useless ones. */
-    if (p->reserved_bytes > 2 * p->peak_live_bytes + TOLERATED_EXCESS)
-        release_idle_segments(p, 0);
-    p->tried_headroom = false;
-    size_t step = preferred_step(p, request->bytes);
-    ist_status status = add_segment(p, step, request);
-    bool asked_for_more = step > request->bytes;
-    return status == IST_OUT_OF_MEMORY && asked_for_more ? add_segment(p, request->bytes, request) : status;
-}
-
-/* Streams that pass one scratch block around run one after another. Room for a block each lets them overlap.
- * It is sought only once, so that a host far ahead of its streams cannot inflate the pool. */
-static bool add_headroom(pool *p, const isti_request *request) {
-    if (p->tried_headroom || request->bytes > MOST_HEADROOM / 2)
-        return false;
-    p->tried_headroom = true;
-    size_t bytes = isti_min(isti_align_up(HEADROOM_BLOCKS * request->bytes, SMALL_STEP), MOST_HEADROOM);
-    return add_segment(p, bytes, request) == IST_OK;
-}
-
-static ist_status explain_exhaustion(const pool *p, size_t requested) {
-    size_t largest = 0;
-    for (const isti_pool_block *block = NULL; (block = isti_index_next(&p->store.idle, block));)
-        largest = isti_max(largest, block->bytes);
-    return ist_fail(
-        IST_OUT_OF_MEMORY,
-        "%s: no room for %zu bytes, with %zu live, %zu reserved and a largest free block of %zu: %s",
-        p->self->name, requested, p->live_bytes, p->reserved_bytes, largest, ist_last_error());
-}
-
-/* For when the upstream has refused: once all is idle, blocks may have merged or segments emptied. */
-static ist_status reclaim(pool *p, const isti_request *request) {
-    isti_pool_block *found = NULL;
-    IST_TRY(isti_store_settle(&p->store));
-    IST_TRY(isti_store_find(&p->store, request, &found));
-    if (found)
-        return IST_OK;
-    release_idle_segments(p, 0);
-    return add_segment(p, request->bytes, request);
-}
-
-static ist_status obtain(pool *p, size_t requested, size_t alignment, ist_stream *stream,
-                         isti_pool_block **out) {
-    isti_request request = {isti_align_up(requested, p->granule), alignment, stream};
-    IST_TRY(isti_pointer_map_reserve(&p->live));
-    IST_TRY(isti_store_reserve(&p->store));
-    isti_pool_block *found = NULL;
-    IST_TRY(isti_store_find(&p->store, &request, &found));
-    if (!found) {
-        ist_status status = grow(p, &request);
-        if (status == IST_OUT_OF_MEMORY)
-            status = reclaim(p, &request);
-        if (status == IST_OUT_OF_MEMORY)
-            return explain_exhaustion(p, requested);
-        IST_TRY(status);
-        IST_TRY(isti_store_find(&p->store, &request, &found));
-    } else if (isti_store_is_contended(found, &request) && add_headroom(p, &request)) {
-        IST_TRY(isti_store_find(&p->store, &request, &found));
-    }
-    return isti_store_take(&p->store, found, &request, out);
+    return isti_pool_obtain(p, (isti_request){bytes, alignment, stream}, requested_bytes, out);
 }
 
 static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
-    pool *p = state;
-    isti_pool_block *block = NULL;
+    isti_pool *p = state;
+    return allocate_rounded(p, bytes, isti_align_up(bytes, p->granule), alignment, stream, out);
+}
+
+/* Freeing */
+
+/* Null if the stream cannot have a lane just now. */
+static isti_lane *open_lane(isti_pool *p, ist_stream *stream) {
+    isti_lane *lane = NULL;
+    if (isti_lock_is_mine(&p->lock))
+        return NULL;
     isti_lock_acquire(&p->lock);
-    ist_status status = obtain(p, bytes, alignment, stream->timeline ? stream : NULL, &block);
-    if (block) {
-        *out = (void *)block->address;
-        block->requested_bytes = bytes;
-        isti_pointer_map_insert(&p->live, *out, block);
-        p->live_bytes += block->bytes;
-        p->peak_live_bytes = isti_max(p->peak_live_bytes, p->live_bytes);
-    }
+    ist_status status = isti_heap_open_lane(&p->heap, stream->id, stream->timeline, &lane);
     isti_lock_release(&p->lock);
-    return status;
+    return status == IST_OK ? lane : NULL;
+}
+
+/* A block goes back to the lane that allocated it, which is likely to want it again. What the host can touch
+ * will need its event in any case, and an early one finishes sooner. */
+RARE static ist_status return_to_owner(isti_pool *p, void *memory, size_t bytes, ist_stream *stream,
+                                       isti_lane *user, uint64_t tick) {
+    if (stream->timeline && !user && !(user = open_lane(p, stream)))
+        ist_stream_wait(stream);
+    else if (stream->timeline && tick == 0)
+        tick = p->may_take_pending ? isti_timeline_tick(user->timeline) : isti_timeline_post(user->timeline);
+    isti_lane *owner = NULL;
+    isti_pool_block **link = lock_owner(p, isti_pool_key(stream), memory, &owner);
+    if (!link)
+        return isti_check_free(p->self, memory, bytes, 0);
+    isti_pool_block *block = *link;
+    size_t requested_bytes = block->requested_bytes;
+    if (bytes == requested_bytes) {
+        isti_lane_remove_live(owner, link);
+        if (user && tick != 0) {
+            block->state = ISTI_BLOCK_RETURNED;
+            block->user = user->number;
+            block->tick = tick;
+            isti_list_push(&owner->returned, block);
+        } else {
+            isti_lane_put(owner, block, 0);
+        }
+    }
+    isti_spin_lock_release(&owner->lock);
+    return isti_check_free(p->self, memory, bytes, requested_bytes);
 }
 
 static ist_status deallocate(void *state, void *memory, size_t bytes, ist_stream *stream) {
-    pool *p = state;
-    isti_lock_acquire(&p->lock);
-    isti_pool_block *block = isti_pointer_map_find(&p->live, memory);
-    ist_status status = isti_check_free(p->self, memory, bytes, block ? block->requested_bytes : 0);
-    if (block && status == IST_OK) {
-        isti_pointer_map_remove(&p->live, memory);
-        p->live_bytes -= block->bytes;
-        isti_store_put(&p->store, block, stream->timeline ? stream : NULL);
+    isti_pool *p = state;
+    isti_timeline *timeline = stream->timeline;
+    isti_lane *lane = find_lane(p, isti_pool_key(stream));
+    if (timeline && !p->may_take_pending)
+        return return_to_owner(p, memory, bytes, stream, lane, 0);
+    uint64_t tick = timeline ? isti_timeline_tick(timeline) : 0;
+    isti_pool_block **link = lock_if_owner(lane, memory);
+    if (!link)
+        return return_to_owner(p, memory, bytes, stream, lane, tick);
+    isti_pool_block *block = *link;
+    size_t requested_bytes = block->requested_bytes;
+    if (bytes == requested_bytes) {
+        isti_lane_remove_live(lane, link);
+        isti_lane_put(lane, block, tick);
     }
-    isti_lock_release(&p->lock);
-    return status;
-}
-
-static ist_status trim(void *state, size_t keep_bytes) {
-    pool *p = state;
-    ist_status status = IST_OK;
-    isti_lock_acquire(&p->lock);
-    if (p->reserved_bytes - p->live_bytes > keep_bytes) {
-        status = isti_store_settle(&p->store);
-        release_idle_segments(p, keep_bytes);
-        p->tried_headroom = false;
-    }
-    isti_lock_release(&p->lock);
-    return status;
+    isti_spin_lock_release(&lane->lock);
+    return bytes == requested_bytes ? IST_OK : isti_check_free(p->self, memory, bytes, requested_bytes);
 }
 
 static ist_status block_size(void *state, const void *memory, size_t *bytes) {
-    pool *p = state;
+    isti_pool *p = state;
+    isti_lane *owner = NULL;
+    isti_pool_block **link = lock_owner(p, key_of_this_thread(), memory, &owner);
+    size_t requested_bytes = link ? (*link)->requested_bytes : 0;
+    if (link)
+        isti_spin_lock_release(&owner->lock);
+    return isti_give_block_size(p->self, memory, requested_bytes, bytes);
+}
+
+/* Under a memory checker. A pool with a maximum leaves no gaps, so that it serves what it does without one.
+ */
+
+static ist_status allocate_checked(void *state, size_t bytes, size_t alignment, ist_stream *stream,
+                                   void **out) {
+    isti_pool *p = state;
+    size_t rounded = isti_align_up(bytes, p->granule);
+    bool wants_gap = rounded == bytes && p->supply.max_bytes == SIZE_MAX;
+    ist_status status =
+        allocate_rounded(p, bytes, rounded + (wants_gap ? p->granule : 0), alignment, stream, out);
+    if (status == IST_OUT_OF_MEMORY && wants_gap)
+        status = allocate(p, bytes, alignment, stream, out);
+    if (status == IST_OK)
+        isti_checker_add_block(p->supply.checker, *out, bytes, stream);
+    return status;
+}
+
+static ist_status deallocate_checked(void *state, void *memory, size_t bytes, ist_stream *stream) {
+    isti_pool *p = state;
+    size_t requested_bytes = 0;
+    IST_TRY(block_size(p, memory, &requested_bytes));
+    IST_TRY(isti_check_free(p->self, memory, bytes, requested_bytes));
+    isti_checker_remove_block(p->supply.checker, memory, bytes, stream);
+    return deallocate(p, memory, bytes, stream);
+}
+
+/* The whole pool. A hook below may call these while its thread is growing the pool, with the heap running. */
+
+static ist_status trim(void *state, size_t keep_bytes) {
+    isti_pool *p = state;
+    if (isti_lock_is_mine(&p->lock) || !p->supply.upstream)
+        return IST_OK;
+    ist_resource_stats stats;
+    ist_status status = IST_OK;
     isti_lock_acquire(&p->lock);
-    const isti_pool_block *block = isti_pointer_map_find(&p->live, memory);
-    size_t requested = block ? block->requested_bytes : 0;
+    isti_heap_lock(&p->heap);
+    isti_heap_count_live(&p->heap, &stats);
+    isti_heap_resume(&p->heap);
+    if (p->supply.reserved_bytes - stats.live_bytes > keep_bytes) {
+        status = isti_heap_settle(&p->heap);
+        isti_supply_shrink(&p->supply, keep_bytes);
+        p->peak_live_bytes = p->quarrels = 0;
+    }
     isti_lock_release(&p->lock);
-    return isti_give_block_size(p->self, memory, requested, bytes);
+    return status;
 }
 
 static ist_status measure(void *state, ist_resource_stats *stats) {
-    pool *p = state;
-    const isti_pool_block *block = NULL;
-    isti_lock_acquire(&p->lock);
-    *stats = (ist_resource_stats){p->live.count, 0, p->reserved_bytes, p->reserved_bytes};
-    for (size_t place = 0; (block = isti_pointer_map_next(&p->live, &place));)
-        stats->live_bytes += block->requested_bytes;
-    isti_lock_release(&p->lock);
+    isti_pool *p = state;
+    bool was_locked = isti_lock_is_mine(&p->lock);
+    if (!was_locked)
+        isti_lock_acquire(&p->lock);
+    isti_heap_poll(&p->heap);
+    isti_heap_stop(&p->heap);
+    isti_heap_count_live(&p->heap, stats);
+    stats->largest_free_bytes = isti_search_largest(&p->heap);
+    isti_heap_resume(&p->heap);
+    stats->reserved_bytes = p->supply.reserved_bytes;
+    stats->peak_reserved_bytes = p->supply.peak_reserved_bytes;
+    if (!was_locked)
+        isti_lock_release(&p->lock);
     return IST_OK;
 }
 
 static ist_status check_release(void *state) {
-    pool *p = state;
-    return isti_check_none_live(p->self, p->live.count);
+    isti_pool *p = state;
+    ist_resource_stats stats;
+    isti_heap_count_live(&p->heap, &stats);
+    return isti_check_none_live(p->self, stats.live_blocks);
 }
 
 static void destroy(void *state) {
-    pool *p = state;
-    isti_store_settle(&p->store);
-    release_idle_segments(p, 0);
-    isti_store_destroy(&p->store);
-    isti_pointer_map_destroy(&p->live);
+    isti_pool *p = state;
     isti_lock_destroy(&p->lock);
+    isti_heap_settle(&p->heap);
+    isti_supply_destroy(&p->supply);
+    if (p->buffer)
+        isti_checker_remove_memory(p->supply.checker, p->buffer, p->supply.reserved_bytes);
+    isti_checker_release(p->supply.checker);
+    isti_heap_destroy(&p->heap);
     free(p);
 }
 
-static const ist_resource_table table = {
-    .allocate = allocate,
-    .deallocate = deallocate,
-    .block_size = block_size,
-    .trim = trim,
-    .measure = measure,
-    .check_release = check_release,
-    .destroy = destroy,
-};
-
-static ist_status build(const isti_arguments *given, ist_resource **out) {
-    return ist_pool_create(given->upstreams[0], given->options, out);
+static void hold_lanes(isti_lock *lock, bool holds) {
+    (holds ? isti_heap_lock : isti_heap_resume)(&((isti_pool *)lock)->heap);
 }
 
-const isti_form isti_pool_form = {
-    "pool",
-    .least_upstreams = 1,
-    .most_upstreams = 1,
-    .build = build,
-    .options = {{"max", ISTI_OPTION_SIZE, offsetof(ist_pool_options, max_bytes)}},
-};
-
-ist_status ist_pool_create(ist_resource *upstream, const ist_pool_options *options, ist_resource **out) {
-    ISTI_REQUIRE(upstream);
-    ISTI_REQUIRE(out);
-    if (options)
-        IST_TRY(ISTI_CHECK_RESERVED(options, ist_pool_options));
-    pool *p = isti_new(1, sizeof *p, "a pool");
+ist_status isti_pool_create(isti_recipe recipe, size_t max_bytes, isti_pool **out) {
+    isti_pool *p = aligned_alloc(_Alignof(isti_pool), sizeof *p);
     if (!p)
-        return IST_OUT_OF_MEMORY;
-    p->upstream = upstream;
-    p->granule = isti_default_alignment(upstream->space);
-    p->max_bytes = options && options->max_bytes ? options->max_bytes : SIZE_MAX;
-    p->store.space = upstream->space;
-    isti_lock_init(&p->lock, upstream->space.kind == IST_MEMORY_HOST);
-    isti_recipe recipe = {&isti_pool_form, options, &table, p, .upstreams = &upstream, .upstream_count = 1};
+        return ist_fail(IST_OUT_OF_MEMORY, "the host has no memory for a pool");
+    memset(p, 0, sizeof *p);
+    p->granule = isti_default_alignment(recipe.space);
+    p->may_take_pending = p->heap.may_take_pending = recipe.space.kind == IST_MEMORY_DEVICE;
+    p->supply = (isti_supply){&p->heap, recipe.upstream_count ? recipe.upstreams[0] : NULL,
+                              isti_checker_create(recipe.space), p->granule, max_bytes};
+    isti_lock_init_with_inner(&p->lock, recipe.space.kind == IST_MEMORY_HOST, hold_lanes);
+    ist_resource_table table = {
+        .allocate = p->supply.checker ? allocate_checked : allocate,
+        .deallocate = p->supply.checker ? deallocate_checked : deallocate,
+        .block_size = block_size,
+        .trim = trim,
+        .measure = measure,
+        .check_release = check_release,
+        .destroy = destroy,
+    };
+    recipe.table = &table;
+    recipe.state = p;
     ist_status status = isti_resource_create(&recipe, &p->self);
     if (status == IST_OK)
-        *out = p->self;
+        *out = p;
     else
         destroy(p);
     return status;

@@ -2,7 +2,7 @@
  *
  * Each block is filled with a tag. Just before its free, its stream copies both ends into a log, without a
  * wait. A block that reached another stream too early shows there as a wrong tag. */
-#include "rig.h"
+#include "memory/rig.h"
 
 #include "base/internal.h"
 #include "base/random.h"

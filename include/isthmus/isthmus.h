@@ -3,8 +3,12 @@
 #define ISTHMUS_ISTHMUS_H
 
 #include <isthmus/adaptors.h>
+#include <isthmus/arena.h>
+#include <isthmus/bins.h>
+#include <isthmus/buddy.h>
 #include <isthmus/buffer.h>
 #include <isthmus/callbacks.h>
+#include <isthmus/contiguous.h>
 #include <isthmus/copy.h>
 #include <isthmus/device.h>
 #include <isthmus/emu.h>

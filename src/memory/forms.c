@@ -5,7 +5,7 @@
 
 #define UPSTREAMS(X) X(host) X(pinned) X(managed)
 
-#define CACHES(X) X(pool)
+#define CACHES(X) X(pool) X(buddy) X(arena) X(bins) X(contiguous)
 
 #define ADAPTORS(X) X(callbacks) X(aligned) X(limit) X(retry) X(route) X(fallback) X(identity) X(terminal)
 

@@ -1,0 +1,7 @@
+ist_add_test(cache_defects test_defects.c)
+ist_add_test(cache_growth test_growth.c THREADED)
+ist_add_test(cache_layout test_layout.c DEVICES cpu emu cuda)
+ist_add_test(cache_model test_model.c DEVICES cpu emu cuda THREADED)
+ist_add_test(cache_reuse test_reuse.c DEVICES emu cuda)
+ist_add_kernels(test_cache_reuse cache_late_program ../late_kernel.c)
+ist_add_test(arena test_arena.c DEVICES cpu emu cuda)

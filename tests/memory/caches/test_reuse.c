@@ -1,0 +1,290 @@
+/* A block ends while a slow kernel has yet to write it. Its next owner must never see that write.
+ * Each cache is too small to avoid the reuse. */
+#include "figures.h"
+
+#include "base/internal.h"
+#include "memory/late_kernel.h"
+
+IST_DECLARE_PROGRAM(cache_late_program);
+
+enum {
+    BYTES = 4096,
+    HALF = BYTES / 2,
+    STALE = 0xaa,
+    FRESH = 0x55,
+    GPU_ROUNDS = 300000, /* milliseconds of work; emu is late without any */
+};
+
+/* The text before and after the upstream. */
+static const char *const forms[][2] = {
+    {"buddy(", ", max=4096)"},
+    {"bins(", ", max=4096)"},
+    {"arena(", ", max=4096)"},
+    {"contiguous(", ", size=4096)"},
+};
+
+static ist_device *device;
+static ist_kernel *write_late;
+static ist_stream *first, *second, *third;
+static const char *const *form;
+
+static ist_resource *cache_over(const char *upstream) {
+    char spec[200];
+    snprintf(spec, sizeof spec, "%s%s%s", form[0], upstream, form[1]);
+    return resource_from(spec, device);
+}
+
+static void *keep_busy(void *block, size_t bytes, ist_stream *stream) {
+    late_arguments arguments = {block, STALE, is_emulated(device) ? 0 : GPU_ROUNDS};
+    CHECK_OK(ist_launch(write_late, bytes, &arguments, sizeof arguments, NULL, stream));
+    return block;
+}
+
+static void free_while_busy(ist_resource *cache, void *block, size_t bytes, ist_stream *stream) {
+    ist_deallocate(cache, keep_busy(block, bytes, stream), bytes, stream);
+}
+
+static void wait_for_all(void) {
+    CHECK_OK(ist_stream_wait(third));
+    CHECK_OK(ist_stream_wait(second));
+    CHECK_OK(ist_stream_wait(first));
+}
+
+/* The new owner finishes first wherever the order of the streams allows it. */
+static void check_next_owner(ist_resource *cache, size_t bytes, ist_stream *stream) {
+    void *block = allocate(cache, bytes, stream);
+    if (ist_resource_space(cache).kind == IST_MEMORY_DEVICE) {
+        CHECK_OK(ist_fill(FRESH, bytes, stream, block));
+        CHECK_OK(ist_stream_wait(stream));
+    } else {
+        memset(block, FRESH, bytes);
+    }
+    wait_for_all();
+    CHECK(holds_only(block, bytes, FRESH, stream));
+    ist_deallocate(cache, block, bytes, stream);
+}
+
+static void another_stream_follows_the_free(void) {
+    ist_resource *cache = cache_over("@");
+    free_while_busy(cache, allocate(cache, BYTES, first), BYTES, first);
+    check_next_owner(cache, BYTES, second);
+    ist_resource_release(cache);
+}
+
+static void a_stream_that_followed_one_free_follows_the_next_too(void) {
+    ist_resource *cache = cache_over("@");
+    free_while_busy(cache, allocate(cache, BYTES, first), BYTES, first);
+    ist_deallocate(cache, allocate(cache, BYTES, second), BYTES, second);
+    free_while_busy(cache, allocate(cache, BYTES, first), BYTES, first);
+    check_next_owner(cache, BYTES, second);
+    ist_resource_release(cache);
+}
+
+static void the_rest_of_a_split_block_still_follows_the_free(void) {
+    ist_resource *cache = cache_over("@");
+    free_while_busy(cache, allocate(cache, BYTES, first), BYTES, first);
+    void *half = allocate(cache, HALF, second);
+    check_next_owner(cache, HALF, third);
+    ist_deallocate(cache, half, HALF, second);
+    ist_resource_release(cache);
+}
+
+static void a_block_merged_across_streams_follows_both_frees(void) {
+    ist_resource *cache = cache_over("@");
+    void *lower = allocate(cache, HALF, first), *upper = allocate(cache, HALF, second);
+    free_while_busy(cache, lower, HALF, first);
+    free_while_busy(cache, upper, HALF, second);
+    check_next_owner(cache, BYTES, third);
+    ist_resource_release(cache);
+}
+
+static void a_block_that_passes_through_an_idle_stream_still_follows_the_first_free(void) {
+    ist_resource *cache = cache_over("@");
+    free_while_busy(cache, allocate(cache, BYTES, first), BYTES, first);
+    ist_deallocate(cache, allocate(cache, BYTES, second), BYTES, second);
+    check_next_owner(cache, BYTES, third);
+    ist_resource_release(cache);
+}
+
+static void a_new_chunk_is_ready_only_on_the_stream_that_asked_for_it(void) {
+    ist_resource *outer = cache_over("buddy(@, max=4096)"), *inner = ist_resource_upstream(outer, 0);
+    free_while_busy(inner, allocate(inner, BYTES, first), BYTES, first);
+    void *half = allocate(outer, HALF, second);
+    check_next_owner(outer, HALF, third);
+    ist_deallocate(outer, half, HALF, second);
+    ist_resource_release(outer);
+}
+
+static void a_trimmed_chunk_reaches_the_upstream_only_after_its_work(void) {
+    ist_resource *outer = cache_over("buddy(@, max=4096)");
+    free_while_busy(outer, allocate(outer, BYTES, first), BYTES, first);
+    CHECK_OK(ist_resource_trim(outer, BYTES - 1));
+    check_next_owner(ist_resource_upstream(outer, 0), BYTES, second);
+    ist_resource_release(outer);
+}
+
+static void a_stream_may_be_released_right_after_its_free(void) {
+    ist_resource *cache = cache_over("@");
+    ist_stream *brief = new_stream(device);
+    ist_event *written = new_event(device, false);
+    free_while_busy(cache, allocate(cache, BYTES, brief), BYTES, brief);
+    CHECK_OK(ist_event_record(written, brief));
+    CHECK_OK(ist_stream_wait_event(first, written));
+    ist_stream_release(brief);
+    check_next_owner(cache, BYTES, second);
+    ist_event_release(written);
+    ist_resource_release(cache);
+}
+
+static void a_borrowed_stream_may_die_right_after_its_free(void) {
+    ist_resource *cache = cache_over("@");
+    ist_stream *owner = new_stream(device), *wrapper = NULL;
+    ist_event *written = new_event(device, false);
+    CHECK_OK(ist_stream_borrow(device, ist_stream_handle(owner), NULL, &wrapper));
+    free_while_busy(cache, allocate(cache, BYTES, wrapper), BYTES, wrapper);
+    CHECK_OK(ist_event_record(written, owner));
+    CHECK_OK(ist_stream_wait_event(first, written));
+    ist_stream_release(owner);
+    check_next_owner(cache, BYTES, second);
+    ist_stream_release(wrapper);
+    ist_event_release(written);
+    ist_resource_release(cache);
+}
+
+static void the_host_may_write_a_pinned_or_managed_block_at_once(void) {
+    static const char *const upstreams[] = {"pinned(@)", "managed(@)"};
+    for (size_t i = 0; i < ISTI_LENGTH(upstreams); i++) {
+        ist_resource *cache = cache_over(upstreams[i]);
+        free_while_busy(cache, allocate(cache, BYTES, first), BYTES, first);
+        check_next_owner(cache, BYTES, first);
+        ist_resource_release(cache);
+    }
+}
+
+static void a_pinned_block_may_be_freed_with_its_upload_pending(void) {
+    ist_resource *cache = cache_over("pinned(@)"), *plain = resource_from("@", device);
+    void *target = allocate(plain, BYTES, first), *source = allocate(cache, BYTES, first);
+    memset(source, FRESH, BYTES);
+    CHECK_OK(ist_copy(source, BYTES, first, keep_busy(target, BYTES, first)));
+    ist_deallocate(cache, source, BYTES, first);
+    source = allocate(cache, BYTES, first);
+    memset(source, 0, BYTES);
+    CHECK(holds_only(target, BYTES, FRESH, first));
+    ist_deallocate(cache, source, BYTES, first);
+    ist_deallocate(plain, target, BYTES, first);
+    ist_resource_release(plain);
+    ist_resource_release(cache);
+}
+
+static void the_rest_of_a_block_follows_all_of_many_frees(void) {
+    enum {
+        STREAMS = 16,
+        SHARE = BYTES / STREAMS
+    };
+    ist_resource *cache = cache_over("@");
+    ist_stream *streams[STREAMS];
+    void *blocks[STREAMS];
+    for (size_t i = 0; i < STREAMS; i++)
+        blocks[i] = allocate(cache, SHARE, streams[i] = new_stream(device));
+    for (size_t i = 0; i < STREAMS; i++)
+        free_while_busy(cache, blocks[i], SHARE, streams[i]);
+    void *lower = allocate(cache, HALF, second), *upper = allocate(cache, HALF, third);
+    CHECK_OK(ist_fill(FRESH, HALF, third, upper));
+    CHECK_OK(ist_stream_wait(third));
+    for (size_t i = 0; i < STREAMS; i++) {
+        CHECK_OK(ist_stream_wait(streams[i]));
+        ist_stream_release(streams[i]);
+    }
+    CHECK(holds_only(upper, HALF, FRESH, third));
+    ist_deallocate(cache, lower, HALF, second);
+    ist_deallocate(cache, upper, HALF, third);
+    ist_resource_release(cache);
+}
+
+/* The arena's own ways to end a block */
+
+static const char *const arenas[] = {"arena(@, max=4096)", "arena(pinned(@), max=4096)"};
+
+static void a_reset_follows_its_stream_and_that_of_each_live_block(void) {
+    for (size_t i = 0; i < 2 * ISTI_LENGTH(arenas); i++) {
+        ist_resource *arena = resource_from(arenas[i / 2], device);
+        void *block = allocate(arena, BYTES, first);
+        wait_for_all();
+        keep_busy(block, BYTES, i % 2 ? first : second);
+        CHECK_OK(ist_arena_reset(arena, second));
+        check_next_owner(arena, BYTES, third);
+        ist_resource_release(arena);
+    }
+}
+
+static void a_rewind_follows_the_blocks_that_were_freed_one_by_one(void) {
+    for (size_t i = 0; i < ISTI_LENGTH(arenas); i++) {
+        ist_resource *arena = resource_from(arenas[i], device);
+        ist_arena_position mark;
+        allocate(arena, HALF, second);
+        CHECK_OK(ist_arena_mark(arena, &mark));
+        free_while_busy(arena, allocate(arena, HALF, first), HALF, first);
+        CHECK_OK(ist_arena_rewind(arena, mark, second));
+        check_next_owner(arena, HALF, third);
+        ist_resource_release(arena);
+    }
+}
+
+static void a_reset_waits_for_a_stream_that_a_block_was_marked_on(void) {
+    ist_resource *arena = resource_from(arenas[0], device);
+    void *block = allocate(arena, BYTES, second);
+    CHECK_OK(ist_resource_mark_in_use(arena, keep_busy(block, BYTES, first), first));
+    CHECK_OK(ist_arena_reset(arena, second));
+    check_next_owner(arena, BYTES, third);
+    ist_resource_release(arena);
+}
+
+static void a_release_waits_for_the_streams_of_live_blocks(void) {
+    ist_resource *arena = resource_from("arena(buddy(@, max=4096), max=4096)", device);
+    ist_resource *inner = ist_resource_retain(ist_resource_upstream(arena, 0));
+    allocate(arena, HALF, second);
+    keep_busy(allocate(arena, HALF, first), HALF, first);
+    ist_resource_release(arena);
+    check_next_owner(inner, BYTES, third);
+    ist_resource_release(inner);
+}
+
+static void run_on_each_cache(void) {
+    for (size_t i = 0; i < ISTI_LENGTH(forms); i++) {
+        form = forms[i];
+        printf("# %s...%s\n", form[0], form[1]);
+        RUN(another_stream_follows_the_free);
+        RUN(a_stream_that_followed_one_free_follows_the_next_too);
+        RUN(the_rest_of_a_split_block_still_follows_the_free);
+        RUN(a_block_merged_across_streams_follows_both_frees);
+        RUN(a_block_that_passes_through_an_idle_stream_still_follows_the_first_free);
+        RUN(a_new_chunk_is_ready_only_on_the_stream_that_asked_for_it);
+        RUN(a_trimmed_chunk_reaches_the_upstream_only_after_its_work);
+        RUN(a_stream_may_be_released_right_after_its_free);
+        RUN(a_borrowed_stream_may_die_right_after_its_free);
+        RUN(the_host_may_write_a_pinned_or_managed_block_at_once);
+        RUN(a_pinned_block_may_be_freed_with_its_upload_pending);
+        RUN(the_rest_of_a_block_follows_all_of_many_frees);
+    }
+}
+
+int main(int count, char **arguments) {
+    CHECK_EQUAL(count, 2);
+    device = get_device(arguments[1]);
+    ist_misuse_set_handler(forbid_misuse, NULL);
+    write_late = get_kernel(device, cache_late_program(), "write_late");
+    first = new_stream(device);
+    second = new_stream(device);
+    third = ist_stream_default(device);
+    for (uint64_t seed = 0; seed < (is_emulated(device) ? 4 : 1); seed++) {
+        if (is_emulated(device))
+            CHECK_OK(ist_emu_configure(device, &(ist_emu_options){.seed = seed}));
+        run_on_each_cache();
+        RUN(a_reset_follows_its_stream_and_that_of_each_live_block);
+        RUN(a_rewind_follows_the_blocks_that_were_freed_one_by_one);
+        RUN(a_reset_waits_for_a_stream_that_a_block_was_marked_on);
+        RUN(a_release_waits_for_the_streams_of_live_blocks);
+    }
+    ist_stream_release(first);
+    ist_stream_release(second);
+}

@@ -29,7 +29,8 @@ typedef struct ist_emu_counters {
     uint64_t downloaded_bytes;
     uint64_t launches;
     uint64_t dead_stream_uses; /* of a borrowed stream after its owner released it */
-    uint64_t reserved[8];
+    uint64_t prefetched_bytes;
+    uint64_t reserved[7];
 } ist_emu_counters;
 
 IST_API ist_status ist_emu_count(ist_device *device, ist_emu_counters *out);

@@ -14,6 +14,8 @@
 #include <isthmus/emu.h>
 #include <isthmus/graph.h>
 #include <isthmus/kernel.h>
+#include <isthmus/managed.h>
+#include <isthmus/pinned.h>
 #include <isthmus/pipeline.h>
 #include <isthmus/pool.h>
 #include <isthmus/resource.h>

@@ -8,8 +8,9 @@
 #include <isthmus/program.h>
 
 #include "device/capture.h"
+#include "device/driver_pool.h"
 #include "device/range.h"
-#include "device/stream.h"
+#include "device/raw.h"
 
 /* The most items that a block may hold on any device. */
 #define ISTI_MAX_BLOCK_SIZE 1024
@@ -85,6 +86,34 @@ typedef struct isti_graph_table {
     ist_status (*on_release)(ist_stream *stream, isti_release_callback *callback, void *context);
 } isti_graph_table;
 
+/* Pinning the user's memory. See pinned.h. */
+typedef struct isti_pinning_table {
+    ist_status (*pin)(ist_device *device, void *start, size_t bytes, bool read_only);
+    void (*unpin)(ist_device *device, void *start);
+    /* Optional. Turns the host's address of any pinned memory into the device's. */
+    ist_status (*translate)(ist_device *device, void **pointer);
+} isti_pinning_table;
+
+/* Steering managed memory. See managed.h. The others are called only once `check` has passed. */
+typedef struct isti_migration_table {
+    ist_status (*check)(ist_device *device);
+    ist_status (*prefetch)(const void *start, size_t bytes, ist_side to, ist_stream *stream);
+    ist_status (*advise)(ist_device *device, const void *start, size_t bytes, ist_advice advice,
+                         ist_side accessed_by);
+} isti_migration_table;
+
+/* The driver's stream-ordered pools. See driver_pool.h. Either `locate` or the ledger must know the blocks.
+ */
+typedef struct isti_driver_pool_table {
+    ist_status (*create)(isti_driver_pool *pool, size_t release_threshold);
+    void (*release)(isti_driver_pool pool);
+    ist_status (*allocate)(isti_driver_pool pool, size_t bytes, ist_stream *stream, void **out);
+    void (*free)(isti_driver_pool pool, void *block, ist_stream *stream_or_null);
+    /* Gives back unused memory, but may stop at any total of `least_bytes` or more. */
+    ist_status (*trim)(isti_driver_pool pool, size_t least_bytes);
+    ist_status (*measure)(isti_driver_pool pool, isti_driver_pool_usage *out);
+} isti_driver_pool_table;
+
 struct isti_backend {
     const char *name;
     bool is_gpu; /* it has memory of its own, and `auto` may choose it */
@@ -98,7 +127,7 @@ struct isti_backend {
 
     /* Optional. Recognizes memory that another library allocated. It never starts the driver. */
     bool (*locate)(const void *pointer, ist_space *out);
-    ist_status (*allocate)(ist_space space, size_t bytes, void **out);
+    ist_status (*allocate)(ist_space space, isti_pinning pinning, size_t bytes, void **out);
     void (*free)(ist_space space, void *block, size_t bytes);
     ist_status (*copy)(const isti_copy *copy, ist_stream *stream);
     ist_status (*fill)(uint8_t value, size_t bytes, ist_stream *stream, void *destination);
@@ -130,6 +159,9 @@ struct isti_backend {
     /* Each of these is optional as a whole. */
     const isti_range_table *ranges;
     const isti_graph_table *graphs;
+    const isti_pinning_table *pinning;
+    const isti_migration_table *migration;
+    const isti_driver_pool_table *pools;
 };
 
 extern const isti_backend isti_cpu_backend, isti_emu_backend, isti_cuda_backend;

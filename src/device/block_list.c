@@ -43,6 +43,14 @@ isti_block *isti_block_list_find(const isti_block_list *list, const void *pointe
     return (uintptr_t)pointer - (uintptr_t)block->start < block->bytes ? block : NULL;
 }
 
+isti_block *isti_block_list_find_overlap(const isti_block_list *list, const char *start, size_t bytes) {
+    size_t before = count_starting_by(list, start + (bytes - 1));
+    if (before == 0)
+        return NULL;
+    isti_block *block = &list->blocks[before - 1];
+    return (uintptr_t)block->start + block->bytes > (uintptr_t)start ? block : NULL;
+}
+
 void isti_block_list_remove(isti_block_list *list, isti_block *block) {
     list->count--;
     memmove(block, block + 1, (size_t)(list->blocks + list->count - block) * sizeof *block);

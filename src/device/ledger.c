@@ -16,6 +16,7 @@
 static struct { _Alignas(CACHE_LINE_PAIR_BYTES) pthread_mutex_t mutex; } locks[LOCK_COUNT];
 
 static isti_block_list blocks;
+static pthread_once_t opened = PTHREAD_ONCE_INIT;
 static atomic_bool is_open;
 
 static void lock_all(void) {
@@ -71,9 +72,18 @@ static pthread_mutex_t *this_threads_lock(void) {
     return mine;
 }
 
+ist_status isti_ledger_claim(isti_block block, isti_block *overlapped) {
+    pthread_once(&opened, open_ledger);
+    lock_all();
+    const isti_block *found = isti_block_list_find_overlap(&blocks, block.start, block.bytes);
+    *overlapped = found ? *found : (isti_block){0};
+    ist_status status = found ? IST_OK : isti_block_list_add(&blocks, block);
+    unlock_all();
+    return status;
+}
+
 ist_status isti_ledger_add(isti_block block) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, open_ledger);
+    pthread_once(&opened, open_ledger);
     lock_all();
     ist_status status = isti_block_list_add(&blocks, block);
     unlock_all();

@@ -8,6 +8,9 @@
 
 ist_status isti_ledger_add(isti_block block);
 
+/* Adds the block unless it overlaps one, which is then given. Otherwise `overlapped` is all zeros. */
+ist_status isti_ledger_claim(isti_block block, isti_block *overlapped);
+
 /* False if no block starts there. */
 bool isti_ledger_remove(const void *start);
 

@@ -1,4 +1,6 @@
 /* Raw memory: who owns an address, and the checks on blocks, copies and fills that all back ends share. */
+#include <isthmus/pinned.h>
+
 #include "base/failure.h"
 #include "device/backend.h"
 #include "device/ledger.h"
@@ -52,10 +54,14 @@ ist_status isti_raw_check_fits_host(ist_space space, size_t bytes) {
 }
 
 ist_status isti_raw_allocate(ist_space space, size_t bytes, void **out) {
+    return isti_raw_allocate_as(space, (isti_pinning){0}, bytes, out);
+}
+
+ist_status isti_raw_allocate_as(ist_space space, isti_pinning pinning, size_t bytes, void **out) {
     IST_TRY(isti_space_normalize(&space));
     IST_TRY(isti_device_check(space.device));
     IST_TRY(isti_raw_check_fits_host(space, bytes));
-    IST_TRY(space.device->backend->allocate(space, bytes, out));
+    IST_TRY(space.device->backend->allocate(space, pinning, bytes, out));
     if (space.kind == IST_MEMORY_HOST)
         return IST_OK;
     ist_status status = isti_ledger_add((isti_block){*out, bytes, space});
@@ -93,6 +99,25 @@ static ist_status classify(const ist_device *device, const void *pointer, size_t
     return IST_OK;
 }
 
+static ist_status translate(ist_device *device, ist_memory_kind kind, void **pointer) {
+    const isti_pinning_table *pinning = device->backend->pinning;
+    return kind == IST_MEMORY_PINNED && pinning && pinning->translate ? pinning->translate(device, pointer)
+                                                                      : IST_OK;
+}
+
+ist_status ist_device_address(ist_device *device, const void *pointer, void **out) {
+    ISTI_REQUIRE(device);
+    ISTI_REQUIRE(pointer);
+    ISTI_REQUIRE(out);
+    ist_memory_kind kind = IST_MEMORY_HOST;
+    IST_TRY(classify(device, pointer, 1, "address", &kind));
+    if (kind == IST_MEMORY_HOST && device != ist_device_cpu())
+        return ist_fail(IST_INVALID_ARGUMENT, "%s cannot reach the pageable memory at %p; register it first",
+                        device->name, pointer);
+    *out = (void *)pointer;
+    return translate(device, kind, out);
+}
+
 ist_status isti_raw_copy(const void *source, size_t bytes, ist_stream *stream, void *destination) {
     if (bytes == 0)
         return IST_OK;
@@ -122,5 +147,6 @@ ist_status isti_raw_fill(uint8_t value, size_t bytes, ist_stream *stream, void *
     if (kind == IST_MEMORY_HOST && device != ist_device_cpu())
         return ist_fail(IST_INVALID_ARGUMENT, "%s cannot fill pageable memory", device->name);
     IST_TRY(isti_stream_resolve(device, stream, &stream));
+    IST_TRY(translate(device, kind, &destination));
     return device->backend->fill(value, bytes, stream, destination);
 }

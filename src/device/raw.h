@@ -2,6 +2,8 @@
 #ifndef ISTI_DEVICE_RAW_H
 #define ISTI_DEVICE_RAW_H
 
+#include <isthmus/managed.h>
+
 #include "device/stream.h"
 
 /* Every raw block of a device other than the CPU is aligned to this; the CPU's are too. */
@@ -19,6 +21,13 @@ ist_status isti_raw_check_fits_host(ist_space space, size_t bytes);
 /* `bytes` is not 0. Managed memory is refused beyond what the device has free. */
 ist_status isti_raw_allocate(ist_space space, size_t bytes, void **out);
 
+typedef struct isti_pinning {
+    bool mapped, write_combined;
+} isti_pinning;
+
+/* The same, with the options that pinned memory has. Other kinds ignore them. */
+ist_status isti_raw_allocate_as(ist_space space, isti_pinning pinning, size_t bytes, void **out);
+
 /* No queued work may still use the block. In a forked child or after exit has begun, a GPU's block is left.
  */
 void isti_raw_free(ist_space space, void *block, size_t bytes);
@@ -32,6 +41,9 @@ ist_status isti_raw_check_range(const void *pointer, size_t bytes, const char *r
  * the CPU. */
 ist_status isti_raw_copy(const void *source, size_t bytes, ist_stream *stream, void *destination);
 ist_status isti_raw_fill(uint8_t value, size_t bytes, ist_stream *stream, void *destination);
+
+/* Refuses values that the enums lack, and a device whose managed memory cannot be steered. */
+ist_status isti_managed_check(ist_device *device, ist_advice advice, ist_side side);
 
 /* Whether the device's driver must not be called any more: in a forked child, or once exit has begun.
  * It takes no lock. */

@@ -3,7 +3,7 @@
 
 #include "base/internal.h"
 
-#define UPSTREAMS(X) X(host) X(pinned) X(managed)
+#define UPSTREAMS(X) X(host) X(pinned) X(managed) X(driver_pool)
 
 #define CACHES(X) X(pool) X(buddy) X(arena) X(bins) X(contiguous)
 

@@ -1,15 +1,13 @@
-/* The four upstreams, which differ only in the space that they ask the back end for. */
+/* The four upstreams that ask the back end for each block, in one space or another. */
 #include "memory/upstream.h"
 
 #include "base/checked.h"
 #include "base/failure.h"
+#include "device/range.h"
 #include "device/raw.h"
-#include "memory/lock.h"
-#include "memory/pointer_map.h"
-#include "memory/resource.h"
+#include "memory/upstream_blocks.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* There is one for each space and set of options, made on first use and never destroyed. So any two parts of
  * a program that ask for the same upstream can free each other's blocks. */
@@ -17,73 +15,74 @@ typedef struct upstream {
     struct upstream *next;
     ist_resource *self;
     ist_upstream_options options;
-    isti_lock lock; /* guards the rest, and is never held across a driver call */
-    isti_pointer_map live;
-    ist_resource_stats stats;
+    isti_upstream_blocks blocks;
 } upstream;
 
 /* It only grows, at its head, so it needs no lock. */
 static upstream *_Atomic upstreams;
 
-/* A raw block, which has room to spare if the caller's is more strictly aligned. */
-typedef struct allocation {
-    void *raw;
-    size_t raw_bytes, requested_bytes;
-} allocation;
-
-static void discard(const upstream *u, allocation *record) {
-    isti_raw_free(u->self->space, record->raw, record->raw_bytes);
-    free(record);
-}
-
-static ist_status remember(upstream *u, const void *block, allocation *record) {
-    isti_lock_acquire(&u->lock);
-    ist_status status = isti_pointer_map_reserve(&u->live);
-    if (status == IST_OK) {
-        isti_pointer_map_insert(&u->live, block, record);
-        u->stats.live_bytes += record->requested_bytes;
-        u->stats.reserved_bytes += record->raw_bytes;
-        u->stats.peak_reserved_bytes = isti_max(u->stats.peak_reserved_bytes, u->stats.reserved_bytes);
-    }
-    isti_lock_release(&u->lock);
+/* A block of huge pages is a range of its own, in one piece. */
+static ist_status map_huge_pages(ist_space space, isti_allocation *record) {
+    record->raw_bytes = isti_align_up(record->raw_bytes, isti_range_granule(space, true));
+    isti_range range = {.space = space, .huge_pages = true, .bytes = record->raw_bytes};
+    IST_TRY(isti_raw_check_fits_host(space, range.bytes));
+    IST_TRY(isti_range_reserve(&range));
+    record->raw = range.start;
+    ist_status status = isti_range_map(&range, range.start, range.bytes, range.bytes);
+    if (status != IST_OK)
+        isti_range_release(&range);
     return status;
 }
 
+static void discard(const upstream *u, isti_allocation *record) {
+    if (u->options.huge_pages) {
+        isti_range range = {u->self->space, true, record->raw, record->raw_bytes, record->raw_bytes};
+        isti_range_unmap(&range, range.start, range.bytes);
+        isti_range_release(&range);
+    } else {
+        isti_raw_free(u->self->space, record->raw, record->raw_bytes);
+    }
+    free(record);
+}
+
+/* The prefetch is left out where it would ruin a capture. */
+static ist_status steer(const ist_upstream_options *options, const isti_allocation *record,
+                        ist_stream *stream) {
+    if (options->advice || options->accessed_by)
+        IST_TRY(ist_managed_advise(record->raw, record->raw_bytes, options->advice, options->accessed_by));
+    if (options->prefetch && stream->timeline && isti_stream_can_record(stream))
+        IST_TRY(ist_managed_prefetch(record->raw, record->raw_bytes, options->prefetch, stream));
+    return IST_OK;
+}
+
 static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
-    (void)stream;
     upstream *u = state;
-    allocation *record = isti_new(1, sizeof *record, "the record of a block");
+    ist_space space = u->self->space;
+    const ist_upstream_options *options = &u->options;
+    isti_allocation *record = isti_allocation_new(
+        bytes, alignment, options->huge_pages ? isti_range_granule(space, true) : ISTI_RAW_ALIGNMENT);
     if (!record)
         return IST_OUT_OF_MEMORY;
-    record->requested_bytes = bytes;
-    record->raw_bytes = bytes + (alignment > ISTI_RAW_ALIGNMENT ? alignment - ISTI_RAW_ALIGNMENT : 0);
-    ist_status status = isti_raw_allocate(u->self->space, record->raw_bytes, &record->raw);
+    isti_pinning pinning = {options->mapped, options->write_combined};
+    ist_status status = options->huge_pages
+                            ? map_huge_pages(space, record)
+                            : isti_raw_allocate_as(space, pinning, record->raw_bytes, &record->raw);
     if (status != IST_OK) {
         free(record);
         return status;
     }
-    void *block = (char *)record->raw + (-(uintptr_t)record->raw & (alignment - 1));
-    status = remember(u, block, record);
+    status = steer(options, record, stream);
     if (status == IST_OK)
-        *out = block;
-    else
+        status = isti_upstream_blocks_add(&u->blocks, record, alignment, out);
+    if (status != IST_OK)
         discard(u, record);
     return status;
 }
 
 static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream *stream) {
     upstream *u = state;
-    isti_lock_acquire(&u->lock);
-    allocation *record = isti_pointer_map_find(&u->live, block);
-    ist_status status = isti_check_free(u->self, block, bytes, record ? record->requested_bytes : 0);
-    if (record && status == IST_OK) {
-        isti_pointer_map_remove(&u->live, block);
-        u->stats.live_bytes -= record->requested_bytes;
-        u->stats.reserved_bytes -= record->raw_bytes;
-    }
-    isti_lock_release(&u->lock);
-    if (!record || status != IST_OK)
-        return status;
+    isti_allocation *record = NULL;
+    IST_TRY(isti_upstream_blocks_remove(&u->blocks, u->self, block, bytes, &record));
     ist_stream_wait(stream);
     discard(u, record);
     return IST_OK;
@@ -91,26 +90,17 @@ static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream 
 
 static ist_status block_size(void *state, const void *block, size_t *bytes) {
     upstream *u = state;
-    isti_lock_acquire(&u->lock);
-    const allocation *record = isti_pointer_map_find(&u->live, block);
-    size_t requested = record ? record->requested_bytes : 0;
-    isti_lock_release(&u->lock);
-    return isti_give_block_size(u->self, block, requested, bytes);
+    return isti_upstream_blocks_size(&u->blocks, u->self, block, bytes);
 }
 
 static ist_status measure(void *state, ist_resource_stats *stats) {
-    upstream *u = state;
-    isti_lock_acquire(&u->lock);
-    *stats = u->stats;
-    stats->live_blocks = u->live.count;
-    isti_lock_release(&u->lock);
+    *stats = isti_upstream_blocks_measure(&((upstream *)state)->blocks);
     return IST_OK;
 }
 
 static void destroy(void *state) {
-    upstream *u = state;
-    isti_lock_destroy(&u->lock);
-    free(u);
+    isti_upstream_blocks_destroy(&((upstream *)state)->blocks);
+    free(state);
 }
 
 static const ist_resource_table table = {
@@ -127,10 +117,21 @@ const ist_upstream_options *isti_upstream_options_of(const ist_resource *resourc
 
 static ist_status build(const isti_arguments *given, ist_resource **out);
 
-const isti_form isti_host_form = {"host", .build = build};
+static const char *const sides[] = {"device", "host", NULL};
+static const char *const advice[] = {"read_mostly", "prefer_device", "prefer_host", NULL};
+
+#define FLAG(field)                                                                                          \
+    { #field, ISTI_OPTION_FLAG, offsetof(ist_upstream_options, field) }
+#define CHOICE(field, names)                                                                                 \
+    { #field, ISTI_OPTION_CHOICE, offsetof(ist_upstream_options, field), .choices = (names) }
+
+const isti_form isti_host_form = {"host", .build = build, .options = {FLAG(huge_pages)}};
 const isti_form isti_device_form = {"device", .build = build};
-const isti_form isti_pinned_form = {"pinned", .takes_device = true, .build = build};
-const isti_form isti_managed_form = {"managed", .takes_device = true, .build = build};
+const isti_form isti_pinned_form = {"pinned", .takes_device = true, .build = build,
+                                    .options = {FLAG(mapped), FLAG(write_combined)}};
+const isti_form isti_managed_form = {
+    "managed", .takes_device = true, .build = build,
+    .options = {CHOICE(prefetch, sides), CHOICE(advice, advice), CHOICE(accessed_by, sides)}};
 
 static const isti_form *const form_of_kind[] = {&isti_host_form, &isti_device_form, &isti_pinned_form,
                                                 &isti_managed_form};
@@ -142,10 +143,16 @@ static ist_status build(const isti_arguments *given, ist_resource **out) {
     return ist_upstream_create(space, given->options, out);
 }
 
+static bool are_same(const ist_upstream_options *a, const ist_upstream_options *b) {
+    return a->huge_pages == b->huge_pages && a->mapped == b->mapped &&
+           a->write_combined == b->write_combined && a->prefetch == b->prefetch && a->advice == b->advice &&
+           a->accessed_by == b->accessed_by;
+}
+
 static ist_resource *find(const upstream *first, ist_space space, const ist_upstream_options *options) {
     for (const upstream *each = first; each; each = each->next)
         if (each->self->space.device == space.device && each->self->space.kind == space.kind &&
-            memcmp(&each->options, options, sizeof *options) == 0)
+            are_same(&each->options, options))
             return each->self;
     return NULL;
 }
@@ -156,7 +163,7 @@ static ist_status add(ist_space space, const ist_upstream_options *options, ist_
     if (!u)
         return IST_OUT_OF_MEMORY;
     u->options = *options;
-    isti_lock_init(&u->lock, space.kind == IST_MEMORY_HOST);
+    isti_lock_init(&u->blocks.lock, space.kind == IST_MEMORY_HOST);
     ist_status status =
         isti_resource_create(&(isti_recipe){form_of_kind[space.kind], options, &table, u, space}, &u->self);
     if (status != IST_OK) {
@@ -173,16 +180,40 @@ static ist_status add(ist_space space, const ist_upstream_options *options, ist_
     return IST_OK;
 }
 
-ist_status ist_upstream_create(ist_space space, const ist_upstream_options *options, ist_resource **out) {
-    static const ist_upstream_options defaults;
-    ISTI_REQUIRE(out);
-    if (!options)
-        options = &defaults;
+static ist_status check_kind(bool is_given, const char *options, ist_memory_kind needed, ist_space space) {
+    if (is_given && space.kind != needed)
+        return ist_fail(IST_INVALID_ARGUMENT, "%s for %s memory, not for %s memory of %s", options,
+                        isti_memory_kind_name(needed), isti_memory_kind_name(space.kind),
+                        ist_device_name(space.device));
+    return IST_OK;
+}
+
+/* Normalizes the space, and drops the options that it has thereby lost. */
+static ist_status normalize(ist_space *space, ist_upstream_options *options) {
+    ist_space asked = *space;
+    bool steers = options->prefetch || options->advice || options->accessed_by;
     IST_TRY(ISTI_CHECK_RESERVED(options, ist_upstream_options));
-    IST_TRY(isti_space_normalize(&space));
-    ist_resource *listed = find(upstreams, space, options);
+    IST_TRY(isti_space_normalize(space));
+    IST_TRY(check_kind(options->huge_pages, "huge_pages is", IST_MEMORY_HOST, *space));
+    IST_TRY(check_kind(options->mapped || options->write_combined, "mapped and write_combined are",
+                       IST_MEMORY_PINNED, asked));
+    IST_TRY(check_kind(steers, "prefetch, advice and accessed_by are", IST_MEMORY_MANAGED, asked));
+    if (steers) {
+        IST_TRY(isti_managed_check(space->device, options->advice, options->accessed_by));
+        IST_TRY(isti_managed_check(space->device, options->advice, options->prefetch));
+    }
+    if (space->kind == IST_MEMORY_HOST)
+        *options = (ist_upstream_options){.huge_pages = options->huge_pages};
+    return IST_OK;
+}
+
+ist_status ist_upstream_create(ist_space space, const ist_upstream_options *options, ist_resource **out) {
+    ISTI_REQUIRE(out);
+    ist_upstream_options normal = options ? *options : (ist_upstream_options){0};
+    IST_TRY(normalize(&space, &normal));
+    ist_resource *listed = find(upstreams, space, &normal);
     if (!listed)
-        IST_TRY(add(space, options, &listed));
+        IST_TRY(add(space, &normal, &listed));
     *out = ist_resource_retain(listed);
     return IST_OK;
 }

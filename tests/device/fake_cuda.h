@@ -16,6 +16,7 @@ typedef struct fake_cuda_controls {
     cu_result init_result, load_result, find_result, access_result, retain_result,
         context_results[FAKE_MAX_DEVICES];
     cu_enum lacking_attribute;
+    size_t device_address_offset;
     bool skips_kernels;
     _Atomic size_t device_bytes;
     _Atomic uint64_t open_allocations, access_grants, capture_queries, mode_exchanges, live_events;

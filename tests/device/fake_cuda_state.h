@@ -2,6 +2,7 @@
 #ifndef TESTS_DEVICE_FAKE_CUDA_STATE_H
 #define TESTS_DEVICE_FAKE_CUDA_STATE_H
 
+#include "cuda_reports.h"
 #include "fake_cuda.h"
 
 #include <isthmus/device.h>
@@ -16,6 +17,7 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are parts of a declarator */
 #define DECLARE(symbol, parameters) cu_result symbol parameters;
 ISTI_CUDA_ALL_FUNCTIONS(DECLARE)
+REPORT_FUNCTIONS(DECLARE)
 
 struct CUctx_st {
     int device;
@@ -27,6 +29,9 @@ typedef struct fake_block {
     size_t bytes;
     cu_context context;
     ist_memory_kind kind;
+    unsigned flags;
+    cu_pool pool;
+    int range_attributes[ISTI_CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION + 1];
 } fake_block;
 
 struct CUstream_st {

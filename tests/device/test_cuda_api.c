@@ -3,7 +3,7 @@
 
 #ifdef HAS_TOOLKIT
 
-#include "device/backends/cuda_api.h"
+#include "cuda_reports.h"
 
 #include <cuda.h>
 #include <cudaTypedefs.h>
@@ -13,6 +13,12 @@
 /* Newer toolkits declare only the second version, which drivers before 12.8 lack. */
 #undef cuEventElapsedTime
 extern __typeof__(*(PFN_cuEventElapsedTime_v2000)0) cuEventElapsedTime;
+
+/* Their second versions need a driver of 12.2. */
+#undef cuMemAdvise
+#undef cuMemPrefetchAsync
+extern __typeof__(*(PFN_cuMemAdvise_v8000)0) cuMemAdvise;
+extern __typeof__(*(PFN_cuMemPrefetchAsync_v8000)0) cuMemPrefetchAsync;
 
 /* The third version needs a driver of 12.3. */
 extern __typeof__(*(PFN_cuStreamGetCaptureInfo_v11030)0) cuStreamGetCaptureInfo_v2;
@@ -27,6 +33,7 @@ extern __typeof__(*(PFN_cuStreamGetCaptureInfo_v11030)0) cuStreamGetCaptureInfo_
 
 static void prototypes_are_the_toolkits_and_none_is_superseded(void) {
     ISTI_CUDA_ALL_FUNCTIONS(CHECK_FUNCTION)
+    REPORT_FUNCTIONS(CHECK_FUNCTION)
 }
 
 static void the_comparison_sees_a_wrong_width(void) {
@@ -42,6 +49,7 @@ static void the_comparison_sees_a_wrong_width(void) {
 
 static void constants_are_the_toolkits(void) {
     ISTI_CUDA_CONSTANTS(CHECK_CONSTANT)
+    REPORT_CONSTANTS(CHECK_CONSTANT)
     CHECK(ISTI_CU_STREAM_LEGACY == CU_STREAM_LEGACY);
     CHECK(ISTI_CU_STREAM_PER_THREAD == CU_STREAM_PER_THREAD);
 }
@@ -52,6 +60,8 @@ static void constants_are_the_toolkits(void) {
 
 static void structs_have_the_toolkits_layout(void) {
     CHECK_FIELD(cu_location, id, CUmemLocation, id);
+    CHECK_FIELD(cu_pool_properties, type, CUmemPoolProps, allocType);
+    CHECK_FIELD(cu_pool_properties, location, CUmemPoolProps, location);
     CHECK_FIELD(cu_access, flags, CUmemAccessDesc, flags);
     CHECK_FIELD(cu_allocation_properties, type, CUmemAllocationProp, type);
     CHECK_FIELD(cu_allocation_properties, location, CUmemAllocationProp, location);

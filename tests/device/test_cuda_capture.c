@@ -1,5 +1,5 @@
 /* Captures that a user begins through CUDA itself, in the strictest mode. The argument names the device. */
-#include <isthmus/graph.h>
+#include <isthmus/isthmus.h>
 
 #include "device/backends/cuda_driver.h"
 #include "device/capture.h"
@@ -93,6 +93,37 @@ static void it_survives_allocating_and_freeing(void) {
     check_capture_survives(allocate_and_free);
 }
 
+static void use_a_drivers_pool(void) {
+    ist_resource *pool = NULL;
+    void *block = NULL;
+    CHECK_OK(ist_driver_pool_create(device, NULL, &pool));
+    CHECK_OK(ist_allocate(pool, WORD, 0, own, &block));
+    ist_deallocate(pool, block, WORD, own);
+    CHECK_OK(ist_resource_trim(pool, 0));
+    ist_resource_release(pool);
+}
+
+static void it_survives_using_a_drivers_pool(void) {
+    check_capture_survives(use_a_drivers_pool);
+}
+
+static void a_drivers_pool_postpones_frees_on_the_unusable_default_stream(void) {
+    ist_resource *pool = NULL;
+    ist_resource_stats stats;
+    void *block = NULL, *refused = NULL;
+    CHECK_OK(ist_driver_pool_create(device, NULL, &pool));
+    CHECK_OK(ist_allocate(pool, WORD, 0, NULL, &block));
+    begin_capture(0);
+    scramble(word, 1, 1, borrowed);
+    CHECK_FAILS(ist_allocate(pool, WORD, 0, NULL, &refused), IST_INVALID_ARGUMENT, "is capturing");
+    ist_deallocate(pool, block, WORD, NULL);
+    check_result_and_destroy(end_capture(), 1);
+    CHECK_OK(ist_resource_trim(pool, 0));
+    CHECK_OK(ist_resource_measure(pool, &stats));
+    CHECK_EQUAL(stats.reserved_bytes, 0);
+    ist_resource_release(pool);
+}
+
 static void an_own_stream_joins_it(void) {
     ist_event *event = new_event(device, false);
     begin_capture(ISTI_CU_STREAM_NON_BLOCKING);
@@ -152,6 +183,8 @@ int main(int argc, char **argv) {
     RUN(an_own_stream_joins_it);
     RUN(the_default_stream_is_left_alone_while_a_blocking_one_captures);
     RUN(a_callback_runs_once_the_graphs_last_copy_is_destroyed);
+    RUN(a_drivers_pool_postpones_frees_on_the_unusable_default_stream);
+    RUN(it_survives_using_a_drivers_pool);
     RUN(it_survives_mapping_and_unmapping);
     RUN(it_survives_allocating_and_freeing);
     return 0;

@@ -1,6 +1,6 @@
 /* What the CUDA back end makes of drivers that are absent, broken or unusual. Each test has a process of its
  * own, and loads a libcuda.so.1 there first, which the library then finds by that name. */
-#include <isthmus/graph.h>
+#include <isthmus/isthmus.h>
 #include <isthmus/program.h>
 
 #include "device/backends/cuda_driver.h"
@@ -221,6 +221,8 @@ static void an_old_driver_works_and_says_what_it_lacks(void) {
     ist_stream *stream = new_stream(gpu);
     CHECK_EQUAL(isti_range_granule((ist_space){gpu, IST_MEMORY_DEVICE}, false), 0);
     CHECK_FAILS(ist_stream_begin_capture(stream), IST_UNAVAILABLE, "lacks cuGraphLaunch; update");
+    ist_resource *pool = NULL;
+    CHECK_FAILS(ist_driver_pool_create(gpu, NULL, &pool), IST_UNAVAILABLE, "lacks cuMemPoolTrimTo; update");
     CHECK_OK(ist_stream_wait(stream));
     ist_stream_release(stream);
 }
@@ -274,6 +276,28 @@ static void a_callback_that_could_not_be_attached_never_runs(void) {
     ist_stream_release(owner);
 }
 
+static void a_gpu_without_pools_or_migration_says_so(void) {
+    fake_cuda_controls *fake = load_fake();
+    ist_resource *resource = NULL;
+    fake->lacking_attribute = ISTI_CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
+    CHECK_FAILS(ist_resource_parse("driver_pool(cuda)", &resource), IST_UNAVAILABLE, "use pool(cuda:0)");
+    fake->lacking_attribute = ISTI_CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS;
+    CHECK_FAILS(ist_resource_parse("managed(cuda, prefetch=host)", &resource), IST_UNAVAILABLE, "on demand");
+    CHECK_OK(ist_resource_parse("managed(cuda)", &resource));
+    ist_resource_release(resource);
+}
+
+static void the_device_address_of_pinned_memory_is_the_drivers(void) {
+    load_fake()->device_address_offset = 64;
+    ist_device *gpu = get_device("cuda");
+    char *pinned = new_block(gpu, IST_MEMORY_PINNED, 128);
+    void *address = NULL;
+    CHECK_OK(ist_device_address(gpu, pinned + 1, &address));
+    CHECK(address == pinned + 65);
+    CHECK_OK(ist_fill(7, 1, NULL, pinned));
+    CHECK_EQUAL(pinned[64], 7);
+}
+
 int main(void) {
     unsetenv("ISTHMUS_DEVICE");
     RUN_ALONE(no_driver_is_a_reason);
@@ -295,5 +319,7 @@ int main(void) {
     RUN_ALONE(a_stream_of_another_gpu_cannot_be_borrowed);
     RUN_ALONE(work_on_an_own_stream_pays_nothing_for_captures);
     RUN_ALONE(a_callback_that_could_not_be_attached_never_runs);
+    RUN_ALONE(a_gpu_without_pools_or_migration_says_so);
+    RUN_ALONE(the_device_address_of_pinned_memory_is_the_drivers);
     return 0;
 }

@@ -70,7 +70,8 @@ static ist_status cpu_describe(ist_device *device, ist_device_info *info) {
     return IST_OK;
 }
 
-static ist_status cpu_allocate(ist_space space, size_t bytes, void **out) {
+static ist_status cpu_allocate(ist_space space, isti_pinning pinning, size_t bytes, void **out) {
+    (void)pinning;
     if (posix_memalign(out, ISTI_RAW_ALIGNMENT, bytes) != 0)
         return ist_fail(IST_OUT_OF_MEMORY, "%s: cannot allocate %zu bytes of %s memory: the system refuses",
                         space.device->name, bytes, isti_memory_kind_name(space.kind));

@@ -3,7 +3,6 @@
 #include "base/checked.h"
 #include "device/raw.h"
 
-#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -35,95 +34,6 @@ static ist_status cuda_describe(ist_device *device, ist_device_info *info) {
     isti_cuda_scope scope;
     IST_TRY(isti_cuda_enter(device, &scope));
     return isti_cuda_leave(scope, read_info(scope.device->handle, info), "read its properties");
-}
-
-/* The query needs no context, and leaves zeros for an address that the driver does not know. */
-static bool cuda_locate(const void *pointer, ist_space *out) {
-    if (!isti_cuda_started_device(0))
-        return false;
-    cu_context context = NULL;
-    unsigned type = 0, is_managed = 0;
-    int ordinal = 0;
-    cu_enum attributes[] = {ISTI_CU_POINTER_ATTRIBUTE_CONTEXT, ISTI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                            ISTI_CU_POINTER_ATTRIBUTE_IS_MANAGED, ISTI_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-    void *values[] = {&context, &type, &is_managed, &ordinal};
-    if (isti_cuda.cuPointerGetAttributes(ISTI_LENGTH(attributes), attributes, values,
-                                         isti_cuda_address(pointer)) != ISTI_CUDA_SUCCESS)
-        return false;
-    if (is_managed)
-        out->kind = IST_MEMORY_MANAGED;
-    else if (type == ISTI_CU_MEMORYTYPE_DEVICE)
-        out->kind = IST_MEMORY_DEVICE;
-    else if (type == ISTI_CU_MEMORYTYPE_HOST && context)
-        out->kind = IST_MEMORY_PINNED;
-    else
-        return false;
-    out->device = isti_cuda_started_device(ordinal);
-    return out->device != NULL;
-}
-
-/* Managed memory beyond what the card has free can hang it. The driver counts a managed page as used only
- * while it is on the card, so all that is held must fit in what is free. */
-static ist_status allocate_managed(ist_device *device, size_t bytes, void **out) {
-    isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter(device, &scope));
-    size_t free_bytes = 0, total_bytes = 0, held = scope.device->managed_bytes;
-    cu_result result = isti_cuda.cuMemGetInfo_v2(&free_bytes, &total_bytes);
-    if (result != ISTI_CUDA_SUCCESS)
-        return isti_cuda_leave(scope, result, "learn how much memory is free");
-    do {
-        if (held > free_bytes || bytes > free_bytes - held)
-            return isti_cuda_leave(scope, ISTI_CUDA_ERROR_OUT_OF_MEMORY,
-                                   "allocate %zu bytes of managed memory, with %zu held and %zu free", bytes,
-                                   held, free_bytes);
-    } while (!atomic_compare_exchange_weak(&scope.device->managed_bytes, &held, held + bytes));
-    cu_address block = 0;
-    result = isti_cuda.cuMemAllocManaged(&block, bytes, ISTI_CU_MEM_ATTACH_GLOBAL);
-    if (result != ISTI_CUDA_SUCCESS)
-        scope.device->managed_bytes -= bytes;
-    *out = (void *)(uintptr_t)block;
-    return isti_cuda_leave(scope, result, "allocate %zu bytes of managed memory", bytes);
-}
-
-static ist_status allocate_pinned(ist_device *device, size_t bytes, void **out) {
-    isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter(device, &scope));
-    cu_result result = isti_cuda.cuMemHostAlloc(out, bytes, ISTI_CU_MEMHOSTALLOC_PORTABLE);
-    return isti_cuda_leave(scope, result, "allocate %zu bytes of pinned memory", bytes);
-}
-
-static ist_status allocate_on_device(ist_device *device, size_t bytes, void **out) {
-    isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter(device, &scope));
-    cu_address block = 0;
-    size_t free_bytes = 0, total_bytes = 0;
-    /* The driver may call an absurd size invalid, or wrap when it rounds it up. */
-    cu_result result = bytes > scope.device->memory_bytes ? ISTI_CUDA_ERROR_OUT_OF_MEMORY
-                                                          : isti_cuda.cuMemAlloc_v2(&block, bytes);
-    if (result != ISTI_CUDA_SUCCESS)
-        isti_cuda.cuMemGetInfo_v2(&free_bytes, &total_bytes);
-    *out = (void *)(uintptr_t)block;
-    return isti_cuda_leave(scope, result, "allocate %zu bytes of device memory, with %zu of %zu free", bytes,
-                           free_bytes, total_bytes);
-}
-
-static ist_status cuda_allocate(ist_space space, size_t bytes, void **out) {
-    if (space.kind == IST_MEMORY_PINNED)
-        return allocate_pinned(space.device, bytes, out);
-    if (space.kind == IST_MEMORY_MANAGED)
-        return allocate_managed(space.device, bytes, out);
-    return allocate_on_device(space.device, bytes, out);
-}
-
-static void cuda_free(ist_space space, void *block, size_t bytes) {
-    isti_cuda_scope scope;
-    if (!isti_cuda_enter_quietly(space.device, &scope))
-        return;
-    cu_result result = space.kind == IST_MEMORY_PINNED ? isti_cuda.cuMemFreeHost(block)
-                                                       : isti_cuda.cuMemFree_v2(isti_cuda_address(block));
-    if (space.kind == IST_MEMORY_MANAGED)
-        scope.device->managed_bytes -= bytes;
-    isti_cuda_leave_quietly(scope, result);
 }
 
 /* An ordinary upload sets its pageable source aside before it returns. For other copies of pageable memory
@@ -316,9 +226,9 @@ const isti_backend isti_cuda_backend = {
     .open = isti_cuda_open,
     .describe = cuda_describe,
     .is_gone = isti_cuda_is_gone,
-    .locate = cuda_locate,
-    .allocate = cuda_allocate,
-    .free = cuda_free,
+    .locate = isti_cuda_locate,
+    .allocate = isti_cuda_allocate,
+    .free = isti_cuda_free,
     .copy = cuda_copy,
     .fill = cuda_fill,
     .stream_create = cuda_stream_create,
@@ -337,4 +247,7 @@ const isti_backend isti_cuda_backend = {
     .launch = cuda_launch,
     .ranges = &isti_cuda_ranges,
     .graphs = &isti_cuda_graphs,
+    .pinning = &isti_cuda_pinning,
+    .migration = &isti_cuda_migration,
+    .pools = &isti_cuda_pools,
 };

@@ -16,6 +16,7 @@ typedef struct CUgraph_st *cu_graph;
 typedef struct CUgraphExec_st *cu_executable;
 typedef struct CUgraphNode_st *cu_node;
 typedef struct CUuserObject_st *cu_user_object;
+typedef struct CUmemPoolHandle_st *cu_pool;
 typedef unsigned long long cu_address;
 typedef unsigned long long cu_allocation;
 typedef unsigned cu_enum;
@@ -24,6 +25,7 @@ typedef cu_enum cu_result;
 /* The prototypes name the vendor's structs, and the structs below have their layouts. */
 struct CUmemAllocationProp_st;
 struct CUmemAccessDesc_st;
+struct CUmemPoolProps_st;
 
 typedef struct cu_location {
     cu_enum type;
@@ -35,6 +37,12 @@ typedef struct cu_allocation_properties {
     cu_location location;
     unsigned long long unused[2];
 } cu_allocation_properties;
+
+typedef struct cu_pool_properties {
+    cu_enum type, handle_types;
+    cu_location location;
+    unsigned long long unused[9];
+} cu_pool_properties;
 
 typedef struct cu_access {
     cu_location location;
@@ -66,6 +74,7 @@ typedef struct cu_access {
     X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                                                       \
     X(CUDA_ERROR_LAUNCH_TIMEOUT, 702)                                                                        \
     X(CUDA_ERROR_ASSERT, 710)                                                                                \
+    X(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, 712)                                                        \
     X(CUDA_ERROR_HARDWARE_STACK_ERROR, 714)                                                                  \
     X(CUDA_ERROR_ILLEGAL_INSTRUCTION, 715)                                                                   \
     X(CUDA_ERROR_MISALIGNED_ADDRESS, 716)                                                                    \
@@ -73,6 +82,7 @@ typedef struct cu_access {
     X(CUDA_ERROR_INVALID_PC, 718)                                                                            \
     X(CUDA_ERROR_LAUNCH_FAILED, 719)                                                                         \
     X(CUDA_ERROR_TENSOR_MEMORY_LEAK, 721)                                                                    \
+    X(CUDA_ERROR_NOT_SUPPORTED, 801)                                                                         \
     X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803)                                                                \
     X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810)                                                                 \
     X(CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, 901)                                                            \
@@ -82,15 +92,34 @@ typedef struct cu_access {
     X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                                          \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                                      \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                                      \
+    X(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 89)                                                     \
     X(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, 100)                                 \
     X(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 102)                                          \
+    X(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)                                                       \
+    X(CU_DEVICE_CPU, -1)                                                                                     \
     X(CU_POINTER_ATTRIBUTE_CONTEXT, 1)                                                                       \
     X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2)                                                                   \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3)                                                                \
     X(CU_POINTER_ATTRIBUTE_IS_MANAGED, 8)                                                                    \
     X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                                                                \
     X(CU_MEMORYTYPE_HOST, 1)                                                                                 \
     X(CU_MEMORYTYPE_DEVICE, 2)                                                                               \
     X(CU_MEMHOSTALLOC_PORTABLE, 1)                                                                           \
+    X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                                                          \
+    X(CU_MEMHOSTALLOC_WRITECOMBINED, 4)                                                                      \
+    X(CU_MEMHOSTREGISTER_PORTABLE, 1)                                                                        \
+    X(CU_MEMHOSTREGISTER_DEVICEMAP, 2)                                                                       \
+    X(CU_MEMHOSTREGISTER_READ_ONLY, 8)                                                                       \
+    X(CU_MEM_ADVISE_SET_READ_MOSTLY, 1)                                                                      \
+    X(CU_MEM_ADVISE_UNSET_READ_MOSTLY, 2)                                                                    \
+    X(CU_MEM_ADVISE_SET_PREFERRED_LOCATION, 3)                                                               \
+    X(CU_MEM_ADVISE_UNSET_PREFERRED_LOCATION, 4)                                                             \
+    X(CU_MEM_ADVISE_SET_ACCESSED_BY, 5)                                                                      \
+    X(CU_MEM_ADVISE_UNSET_ACCESSED_BY, 6)                                                                    \
+    X(CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4)                                                                  \
+    X(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, 5)                                                               \
+    X(CU_MEMPOOL_ATTR_RESERVED_MEM_HIGH, 6)                                                                  \
+    X(CU_MEMPOOL_ATTR_USED_MEM_CURRENT, 7)                                                                   \
     X(CU_MEM_ATTACH_GLOBAL, 1)                                                                               \
     X(CU_MEM_LOCATION_TYPE_DEVICE, 1)                                                                        \
     X(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                                                                      \
@@ -129,6 +158,10 @@ typedef struct cu_access {
     X(cuMemFree_v2, (cu_address block))                                                                      \
     X(cuMemHostAlloc, (void **block, size_t bytes, unsigned flags))                                          \
     X(cuMemFreeHost, (void *block))                                                                          \
+    X(cuMemHostRegister_v2, (void *start, size_t bytes, unsigned flags))                                     \
+    X(cuMemHostUnregister, (void *start))                                                                    \
+    X(cuMemPrefetchAsync, (cu_address start, size_t bytes, int device, cu_stream stream))                    \
+    X(cuMemAdvise, (cu_address start, size_t bytes, cu_enum advice, int device))                             \
     X(cuMemcpyAsync, (cu_address destination, cu_address source, size_t bytes, cu_stream stream))            \
     X(cuMemsetD8Async, (cu_address destination, unsigned char value, size_t bytes, cu_stream stream))        \
     X(cuStreamCreate, (cu_stream * stream, unsigned flags))                                                  \
@@ -182,10 +215,20 @@ typedef struct cu_access {
     X(cuUserObjectRelease, (cu_user_object object, unsigned references))                                     \
     X(cuGraphRetainUserObject, (cu_graph graph, cu_user_object object, unsigned references, unsigned flags))
 
+#define ISTI_CUDA_POOL_FUNCTIONS(X)                                                                          \
+    X(cuMemPoolCreate, (cu_pool * pool, const struct CUmemPoolProps_st *properties))                         \
+    X(cuMemPoolDestroy, (cu_pool pool))                                                                      \
+    X(cuMemPoolSetAttribute, (cu_pool pool, cu_enum attribute, void *value))                                 \
+    X(cuMemPoolGetAttribute, (cu_pool pool, cu_enum attribute, void *value))                                 \
+    X(cuMemPoolTrimTo, (cu_pool pool, size_t least_bytes))                                                   \
+    X(cuMemAllocFromPoolAsync, (cu_address * block, size_t bytes, cu_pool pool, cu_stream stream))           \
+    X(cuMemFreeAsync, (cu_address block, cu_stream stream))
+
 #define ISTI_CUDA_ALL_FUNCTIONS(X)                                                                           \
     ISTI_CUDA_FUNCTIONS(X)                                                                                   \
     ISTI_CUDA_RANGE_FUNCTIONS(X)                                                                             \
-    ISTI_CUDA_CAPTURE_FUNCTIONS(X)
+    ISTI_CUDA_CAPTURE_FUNCTIONS(X)                                                                           \
+    ISTI_CUDA_POOL_FUNCTIONS(X)
 
 #define ISTI_CUDA_ENUMERATOR(name, value) ISTI_##name = (value),
 enum {

@@ -31,6 +31,7 @@ static const char *find_symbols(void *library, const symbol *symbols, size_t cou
 static const symbol required[] = {ISTI_CUDA_FUNCTIONS(SYMBOL)};
 static const symbol ranges[] = {ISTI_CUDA_RANGE_FUNCTIONS(SYMBOL)};
 static const symbol captures[] = {ISTI_CUDA_CAPTURE_FUNCTIONS(SYMBOL)};
+static const symbol pools[] = {ISTI_CUDA_POOL_FUNCTIONS(SYMBOL)};
 
 ist_status isti_cuda_driver_open(void) {
     void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
@@ -41,6 +42,7 @@ ist_status isti_cuda_driver_open(void) {
         return ist_fail(IST_UNAVAILABLE, LIBRARY " lacks %s; update the NVIDIA driver", missing);
     isti_cuda_missing[ISTI_CUDA_RANGES] = find_symbols(library, ranges, ISTI_LENGTH(ranges));
     isti_cuda_missing[ISTI_CUDA_CAPTURES] = find_symbols(library, captures, ISTI_LENGTH(captures));
+    isti_cuda_missing[ISTI_CUDA_POOLS] = find_symbols(library, pools, ISTI_LENGTH(pools));
     return IST_OK;
 }
 
@@ -76,6 +78,9 @@ static const struct {
      "the driver is older than the nvcc that compiled the kernels; update it, or build with clang"},
     {ISTI_CUDA_ERROR_JIT_COMPILATION_DISABLED, IST_UNAVAILABLE,
      "the driver's PTX compiler is turned off; unset CUDA_DISABLE_PTX_JIT"},
+    {ISTI_CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, IST_INVALID_ARGUMENT,
+     "some of those pages are pinned already"},
+    {ISTI_CUDA_ERROR_NOT_SUPPORTED, IST_UNAVAILABLE, "this GPU or system does not support that"},
     {ISTI_CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, IST_UNAVAILABLE,
      LIBRARY " and the kernel's NVIDIA module differ in version, as after an update without a reboot"},
     {ISTI_CUDA_ERROR_STREAM_CAPTURE_INVALIDATED, IST_INVALID_ARGUMENT,

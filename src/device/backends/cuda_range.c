@@ -75,15 +75,11 @@ static cu_result map_pieces(const isti_cuda_device *device, cu_address start, si
 static ist_status cuda_map(const isti_range *range, char *start, size_t bytes, size_t piece_bytes) {
     isti_cuda_scope scope;
     IST_TRY(isti_cuda_enter(range->space.device, &scope));
-    size_t free_bytes = 0, total_bytes = 0;
     /* A hopeless request would first fill the card, piece by piece. */
     cu_result result = bytes > scope.device->memory_bytes - range->mapped_bytes
                            ? ISTI_CUDA_ERROR_OUT_OF_MEMORY
                            : map_pieces(scope.device, isti_cuda_address(start), bytes, piece_bytes);
-    if (result != ISTI_CUDA_SUCCESS)
-        isti_cuda.cuMemGetInfo_v2(&free_bytes, &total_bytes);
-    return isti_cuda_leave(scope, result, "allocate %zu bytes of device memory, with %zu of %zu free", bytes,
-                           free_bytes, total_bytes);
+    return isti_cuda_leave_allocation(scope, result, bytes);
 }
 
 static void cuda_unmap(const isti_range *range, char *start, size_t bytes) {

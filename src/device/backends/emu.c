@@ -135,4 +135,7 @@ const isti_backend isti_emu_backend = {
     .launch = isti_emu_launch,
     .ranges = &isti_emu_ranges,
     .graphs = &isti_emu_graphs,
+    .pinning = &isti_emu_pinning,
+    .migration = &isti_emu_migration,
+    .pools = &isti_emu_pools,
 };

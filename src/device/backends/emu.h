@@ -44,9 +44,14 @@ static inline bool isti_emu_is_on_device(ist_memory_kind kind) {
 }
 
 /* The back end's functions and tables from emu_memory.c */
-ist_status isti_emu_allocate(ist_space space, size_t bytes, void **out);
+ist_status isti_emu_allocate(ist_space space, isti_pinning pinning, size_t bytes, void **out);
 void isti_emu_free(ist_space space, void *block, size_t bytes);
 extern const isti_range_table isti_emu_ranges;
+extern const isti_pinning_table isti_emu_pinning;
+extern const isti_migration_table isti_emu_migration;
+
+/* From emu_pool.c */
+extern const isti_driver_pool_table isti_emu_pools;
 
 /* From emu_stream.c */
 ist_status isti_emu_copy(const isti_copy *copy, ist_stream *stream);

@@ -31,7 +31,7 @@ static void refund(isti_emu_device *emu, uint64_t bytes) {
 static ist_status obtain(ist_space space, size_t bytes, void **out) {
     if (space.kind == IST_MEMORY_DEVICE)
         return isti_emu_region_allocate(&isti_emu_of(space.device)->engine.region, bytes, out);
-    if (isti_cpu_backend.allocate(space, bytes, out) != IST_OK)
+    if (isti_cpu_backend.allocate(space, (isti_pinning){0}, bytes, out) != IST_OK)
         return ist_fail(IST_OUT_OF_MEMORY, "the system refuses");
     isti_emu_poison(*out, bytes);
     return IST_OK;
@@ -46,7 +46,8 @@ static ist_status conclude(ist_status status, ist_space space, size_t bytes) {
     return IST_OK;
 }
 
-ist_status isti_emu_allocate(ist_space space, size_t bytes, void **out) {
+ist_status isti_emu_allocate(ist_space space, isti_pinning pinning, size_t bytes, void **out) {
+    (void)pinning;
     isti_emu_device *emu = isti_emu_of(space.device);
     uint64_t charged = isti_emu_is_on_device(space.kind) ? bytes : 0;
     ist_status status = charge(emu, charged);
@@ -93,3 +94,45 @@ static void emu_unmap(const isti_range *range, char *start, size_t bytes) {
 
 const isti_range_table isti_emu_ranges = {emu_granule, isti_cpu_reserve, isti_cpu_release, emu_map,
                                           emu_unmap};
+
+/* Being in the ledger is what makes copies asynchronous. Pinning can fail like an allocation. */
+static ist_status emu_pin(ist_device *device, void *start, size_t bytes, bool read_only) {
+    (void)start;
+    (void)read_only;
+    return conclude(charge(isti_emu_of(device), 0), (ist_space){device, IST_MEMORY_PINNED}, bytes);
+}
+
+static void emu_unpin(ist_device *device, void *start) {
+    (void)device;
+    (void)start;
+    isti_emu_finish_orphans();
+}
+
+const isti_pinning_table isti_emu_pinning = {emu_pin, emu_unpin};
+
+/* emu's managed memory is the host's, so there is nothing to move. */
+
+static ist_status emu_check_migration(ist_device *device) {
+    (void)device;
+    return IST_OK;
+}
+
+static ist_status emu_prefetch(const void *start, size_t bytes, ist_side to, ist_stream *stream) {
+    (void)start;
+    (void)to;
+    IST_TRY(isti_emu_stream_check(stream));
+    isti_emu_tally(&isti_emu_of(stream->device)->counters.prefetched_bytes, bytes);
+    return IST_OK;
+}
+
+static ist_status emu_advise(ist_device *device, const void *start, size_t bytes, ist_advice advice,
+                             ist_side accessed_by) {
+    (void)device;
+    (void)start;
+    (void)bytes;
+    (void)advice;
+    (void)accessed_by;
+    return IST_OK;
+}
+
+const isti_migration_table isti_emu_migration = {emu_check_migration, emu_prefetch, emu_advise};

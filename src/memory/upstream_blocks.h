@@ -1,0 +1,43 @@
+/* An upstream's record of its live blocks. Every call is thread-safe. */
+#ifndef ISTI_MEMORY_UPSTREAM_BLOCKS_H
+#define ISTI_MEMORY_UPSTREAM_BLOCKS_H
+
+#include "memory/lock.h"
+#include "memory/pointer_map.h"
+#include "memory/resource.h"
+
+/* A raw block, which has room to spare if the caller's is more strictly aligned. */
+typedef struct isti_allocation {
+    void *raw;
+    size_t raw_bytes, requested_bytes;
+    struct isti_allocation *next; /* for the upstream, once the block is not live */
+} isti_allocation;
+
+/* Starts as all zeros with an initialized lock. */
+typedef struct isti_upstream_blocks {
+    isti_lock lock; /* guards the rest, and is never held across a driver call */
+    isti_pointer_map live;
+    ist_resource_stats stats;
+} isti_upstream_blocks;
+
+/* A record that lacks only `raw`, which will be aligned to `raw_alignment`. It is released with free(). Null
+ * means that the host has no memory. */
+isti_allocation *isti_allocation_new(size_t bytes, size_t alignment, size_t raw_alignment);
+
+/* Takes the record, unless it fails, and gives the caller's block. */
+ist_status isti_upstream_blocks_add(isti_upstream_blocks *blocks, isti_allocation *record, size_t alignment,
+                                    void **out);
+
+/* Checks a free, and gives the record back. */
+ist_status isti_upstream_blocks_remove(isti_upstream_blocks *blocks, const ist_resource *owner,
+                                       const void *block, size_t bytes, isti_allocation **out);
+
+/* A table's `block_size`. */
+ist_status isti_upstream_blocks_size(isti_upstream_blocks *blocks, const ist_resource *owner,
+                                     const void *block, size_t *bytes);
+
+ist_resource_stats isti_upstream_blocks_measure(isti_upstream_blocks *blocks);
+
+void isti_upstream_blocks_destroy(isti_upstream_blocks *blocks);
+
+#endif

@@ -22,6 +22,10 @@ IST_API ist_status ist_spec_define_predicate(const char *name, ist_route_predica
 /* For `callbacks(name=NAME)`. It copies the struct. */
 IST_API ist_status ist_spec_define_callbacks(const char *name, const ist_callbacks *callbacks);
 
+/* For `buffer(name=NAME)`. It calls ist_buffer_create at once, and every spec gives that one resource. The
+ * memory is yours again once the name is undefined and those are released. */
+IST_API ist_status ist_spec_define_buffer(const char *name, void *start, size_t bytes);
+
 /* For `NAME`, through which specs share `resource`. The name keeps it alive. A spec gives an equivalent
  * resource that prints as the name, and is one level deeper. */
 IST_API ist_status ist_spec_define_resource(const char *name, ist_resource *resource);

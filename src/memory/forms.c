@@ -7,7 +7,8 @@
 
 #define CACHES(X) X(pool) X(buddy) X(arena) X(bins) X(contiguous)
 
-#define ADAPTORS(X) X(callbacks) X(aligned) X(limit) X(retry) X(route) X(fallback) X(identity) X(terminal)
+#define ADAPTORS(X)                                                                                          \
+    X(buffer) X(callbacks) X(aligned) X(limit) X(retry) X(route) X(fallback) X(identity) X(terminal)
 
 #define INSTRUMENTS(X)
 

@@ -1,5 +1,7 @@
 #include "memory/adaptors/names.h"
 
+#include <isthmus/buffer.h>
+
 #include "base/ascii.h"
 #include "base/checked.h"
 #include "base/failure.h"
@@ -96,6 +98,10 @@ static ist_status check_name(const char *name) {
 
 /* Defining */
 
+static ist_status refuse_second_use(const char *name, isti_name_kind first) {
+    return ist_fail(IST_INVALID_ARGUMENT, "'%s' is already the name of %s", name, kinds[first].noun);
+}
+
 static ist_status define(const char *name, const isti_definition *definition) {
     IST_TRY(check_name(name));
     entry *added = isti_new(1, sizeof *added, "a name");
@@ -105,7 +111,7 @@ static ist_status define(const char *name, const isti_definition *definition) {
     snprintf(added->name.text, sizeof added->name.text, "%s", name);
     lock();
     entry **link = link_of(name, strlen(name));
-    const char *rival = *link ? kinds[(*link)->definition.kind].noun : NULL;
+    isti_name_kind rival = *link ? (*link)->definition.kind : ISTI_NAME_NONE;
     if (!rival) {
         *link = added;
         ist_resource_retain(definition->resource);
@@ -114,7 +120,7 @@ static ist_status define(const char *name, const isti_definition *definition) {
     if (!rival)
         return IST_OK;
     free(added);
-    return ist_fail(IST_INVALID_ARGUMENT, "'%s' is already the name of %s", name, rival);
+    return refuse_second_use(name, rival);
 }
 
 ist_status ist_spec_define_hook(const char *name, ist_retry_hook *hook, void *context) {
@@ -135,6 +141,21 @@ ist_status ist_spec_define_callbacks(const char *name, const ist_callbacks *call
     isti_definition definition = {ISTI_NAME_CALLBACKS, .callbacks = *callbacks};
     IST_TRY(isti_callbacks_normalize(&definition.callbacks));
     return define(name, &definition);
+}
+
+/* A name that is taken is refused before the memory is touched, since it may be that name's buffer. */
+ist_status ist_spec_define_buffer(const char *name, void *start, size_t bytes) {
+    ISTI_REQUIRE(name);
+    ISTI_REQUIRE(start);
+    IST_TRY(check_name(name));
+    isti_definition rival = isti_name_look_up(name, strlen(name)), definition = {ISTI_NAME_BUFFER};
+    ist_resource_release(rival.resource);
+    if (rival.kind)
+        return refuse_second_use(name, rival.kind);
+    IST_TRY(ist_buffer_create(start, bytes, &(ist_buffer_options){name}, &definition.resource));
+    ist_status status = define(name, &definition);
+    ist_resource_release(definition.resource);
+    return status;
 }
 
 ist_status ist_spec_define_resource(const char *name, ist_resource *resource) {
@@ -223,3 +244,19 @@ isti_name isti_name_of(const isti_definition *wanted) {
     unlock();
     return name;
 }
+
+/* The form of a buffer, which only looks one up */
+
+static ist_status find_buffer(const isti_arguments *given, ist_resource **out) {
+    const char *name = ((const ist_buffer_options *)given->options)->name;
+    isti_definition found;
+    IST_TRY(isti_name_find(name ? name : ISTI_UNNAMED, ISTI_NAME_BUFFER, &found));
+    *out = found.resource;
+    return IST_OK;
+}
+
+const isti_form isti_buffer_form = {
+    "buffer",
+    .build = find_buffer,
+    .options = {{"name", ISTI_OPTION_TEXT, offsetof(ist_buffer_options, name), .names = ISTI_NAME_BUFFER}},
+};

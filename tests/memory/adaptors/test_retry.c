@@ -84,6 +84,10 @@ static void a_request_from_the_hook_does_not_call_it_again(void) {
 static void the_hook_may_free_into_and_trim_the_resources_above(void) {
     static const char *const specs[] = {
         "retry(limit(@, max=1MiB), hook=script)",
+        "pool(retry(limit(@, max=1MiB), hook=script))",
+        "buddy(retry(limit(@, max=1MiB), hook=script), chunk=1MiB)",
+        "bins(retry(limit(@, max=1MiB), hook=script), block=1MiB, slab=1MiB)",
+        "arena(retry(limit(@, max=1MiB), hook=script))",
         "limit(retry(limit(@, max=1MiB), hook=script), max=2MiB)",
         "route(@, fallback(retry(limit(@, max=1MiB), hook=script), terminal(@)), above=1)",
     };
@@ -110,6 +114,16 @@ static void with_no_hook_the_default_resources_are_trimmed(void) {
         ist_resource_release(retry);
     }
     CHECK_OK(ist_emu_configure(emu, NULL));
+}
+
+static void a_default_resource_may_be_trimmed_by_its_own_retry(void) {
+    ist_resource *chosen = NULL;
+    void *block = NULL;
+    setenv("ISTHMUS_RESOURCE", "pool(retry(limit(device, max=1MiB)))", 1);
+    CHECK_OK(ist_resource_default((ist_space){get_device("emu:1"), IST_MEMORY_DEVICE}, &chosen));
+    unsetenv("ISTHMUS_RESOURCE");
+    CHECK_FAILS(ist_allocate(chosen, 2 * MIB, 0, NULL, &block), IST_OUT_OF_MEMORY, "(tried 2 times)");
+    ist_resource_release(chosen);
 }
 
 static void with_no_hook_the_upstream_is_trimmed(void) {
@@ -155,6 +169,7 @@ int main(void) {
     RUN(a_request_from_the_hook_does_not_call_it_again);
     RUN(the_hook_may_free_into_and_trim_the_resources_above);
     RUN(with_no_hook_the_default_resources_are_trimmed);
+    RUN(a_default_resource_may_be_trimmed_by_its_own_retry);
     RUN(with_no_hook_the_upstream_is_trimmed);
     RUN(one_threads_hook_does_not_keep_another_from_its_own);
 }

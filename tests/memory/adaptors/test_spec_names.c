@@ -136,6 +136,28 @@ static void specs_share_a_named_resource_which_outlives_its_name(void) {
     check_prints(second, "aligned(budget, to=512)");
 }
 
+static void specs_share_a_named_buffer(void) {
+    static _Alignas(64) char memory[1024];
+    ist_resource *unnamed = NULL;
+    CHECK_OK(ist_buffer_create(memory, sizeof memory, NULL, &unnamed));
+    check_does_not_parse_back(unnamed, "from a buffer that had no name; ist_spec_define_buffer gives one");
+    CHECK_FAILS(ist_spec_define_buffer("shelf", memory, 1), IST_INVALID_ARGUMENT, "no room for one block");
+    CHECK_OK(ist_spec_define_buffer("shelf", memory, sizeof memory));
+    ist_resource *first = resource_from("buffer(name=shelf)", NULL);
+    ist_resource *second = resource_from("identity(buffer(name=shelf))", NULL);
+    void *all = allocate(first, sizeof memory, NULL), *block = NULL;
+    CHECK(all == memory);
+    CHECK_FAILS(ist_allocate(second, 1, 0, NULL, &block), IST_OUT_OF_MEMORY, " bytes");
+    CHECK_FAILS(ist_spec_define_buffer("shelf", memory, 64), IST_INVALID_ARGUMENT,
+                "already the name of a buffer");
+    check_refused("buffer(name=shell)", "position 13: expected the name of a buffer: shelf");
+    check_refused("shelf", "position 1: expected a device");
+    ist_deallocate(second, all, sizeof memory, NULL);
+    CHECK_OK(ist_spec_undefine("shelf"));
+    check_prints(first, "buffer(name=shelf)");
+    check_prints(second, "identity(buffer(name=shelf))");
+}
+
 static ist_status make_nothing(void *context, ist_resource *const *upstreams, size_t count,
                                ist_resource **out) {
     (void)context, (void)upstreams, (void)count, (void)out;
@@ -188,6 +210,7 @@ int main(void) {
     RUN(a_resource_made_in_c_prints_its_name_or_says_why_it_has_none);
     RUN(a_users_table_cannot_pass_for_a_built_in_form);
     RUN(specs_share_a_named_resource_which_outlives_its_name);
+    RUN(specs_share_a_named_buffer);
     RUN(a_factory_builds_a_users_resource_even_as_the_default);
     RUN(threads_may_define_use_and_undefine_one_name);
 }

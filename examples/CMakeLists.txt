@@ -6,10 +6,13 @@ add_executable(lengths lengths.c)
 target_link_libraries(lengths PRIVATE isthmus::isthmus)
 ist_add_kernels(lengths lengths_program lengths_kernel.c)
 
+add_executable(own_resource own_resource.c)
+target_link_libraries(own_resource PRIVATE isthmus::isthmus)
+
 add_executable(line_of_sight line_of_sight.c)
 target_link_libraries(line_of_sight PRIVATE isthmus::geometry)
 
-foreach(example saxpy lengths line_of_sight)
+foreach(example saxpy lengths own_resource line_of_sight)
     ist_own_target(${example})
     foreach(device cpu emu cuda)
         add_test(NAME example_${example}.${device} COMMAND ${example} ${device})

@@ -13,6 +13,7 @@
 #include <isthmus/device.h>
 #include <isthmus/emu.h>
 #include <isthmus/graph.h>
+#include <isthmus/instruments.h>
 #include <isthmus/kernel.h>
 #include <isthmus/managed.h>
 #include <isthmus/pinned.h>

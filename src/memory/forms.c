@@ -10,7 +10,7 @@
 #define ADAPTORS(X)                                                                                          \
     X(buffer) X(callbacks) X(aligned) X(limit) X(retry) X(route) X(fallback) X(identity) X(terminal)
 
-#define INSTRUMENTS(X)
+#define INSTRUMENTS(X) X(stats) X(log) X(trace) X(debug) X(fail)
 
 #define FORMS(X) UPSTREAMS(X) CACHES(X) ADAPTORS(X) INSTRUMENTS(X)
 

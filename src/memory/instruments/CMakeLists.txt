@@ -1,0 +1,2 @@
+target_sources(isthmus PRIVATE
+    caller.c debug.c debug_books.c debug_guards.c fail.c instrument.c log.c stats.c trace.c trace_writer.c)

@@ -1,0 +1,27 @@
+/* What the instruments share. */
+#ifndef ISTI_MEMORY_INSTRUMENTS_INSTRUMENT_H
+#define ISTI_MEMORY_INSTRUMENTS_INSTRUMENT_H
+
+#include <isthmus/instruments.h>
+
+#include "base/clock.h"
+#include "memory/resource.h"
+
+static inline uint64_t isti_nanoseconds(void) {
+    return (uint64_t)(int64_t)(isti_seconds() * 1e9);
+}
+
+/* Makes a resource over one upstream. After a failure the table's `destroy` has been called. */
+ist_status isti_instrument_create(const isti_form *form, const void *options, const ist_resource_table *table,
+                                  void *state, ist_resource *upstream, ist_resource **out);
+
+typedef ist_status isti_instrument_visitor(void *state, void *context);
+
+/* Visits each resource of `form` from `top` down, and gives the first failure. Finding none is one. */
+ist_status isti_instruments_visit(ist_resource *top, const isti_form *form, isti_instrument_visitor *visit,
+                                  void *context);
+
+/* As ist_resource_measure, from inside a table: no deferred free is carried out. */
+ist_status isti_measure_upstream(ist_resource *upstream, ist_resource_stats *out);
+
+#endif

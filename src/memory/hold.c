@@ -115,7 +115,7 @@ static void queue_due(hold *h) {
 static void review(hold *h) {
     if (h->graphs == 0 && h->freed_to)
         queue_due(h);
-    else if (h->graphs == 0 && !h->claims)
+    else if (h->graphs == 0 && !h->claims && h->bytes == h->allocated_bytes)
         remove_hold(h);
 }
 
@@ -312,7 +312,7 @@ static ist_status deallocate(ist_resource *resource, void *block, size_t bytes, 
     if (!*is_deferred || (!h && add_hold(block, bytes, &h) != IST_OK))
         return IST_OK;
     if (h->allocated_bytes == 0)
-        h->allocated_bytes = bytes;
+        h->bytes = h->allocated_bytes = bytes;
     bool is_ordinary = !capture && h->graphs == 0 && h->allocated_bytes == bytes && h->claims &&
                        !h->claims->next && h->claims->timeline == stream->timeline;
     *is_deferred = !is_ordinary;

@@ -2,6 +2,16 @@ ist_add_test(spec test_spec.c)
 ist_add_test(default_resource test_default_resource.c THREADED)
 ist_add_test(reuse test_reuse.c DEVICES emu cuda)
 ist_add_kernels(test_reuse late_program late_kernel.c)
+ist_add_test(graph_memory test_graph_memory.c DEVICES emu cuda)
+
+# The reuse tests once more, with the library's waits for events taken out. Each must then fail.
+if(NOT BUILD_SHARED_LIBS)
+    ist_add_test(reuse_without_waits test_reuse.c no_waits.c DEVICES emu)
+    ist_add_kernels(test_reuse_without_waits late_program late_kernel.c)
+    target_compile_definitions(test_reuse_without_waits PRIVATE WITHOUT_WAITS)
+    target_link_options(test_reuse_without_waits PRIVATE
+        LINKER:--wrap=isti_timeline_follow,--wrap=isti_timeline_wait)
+endif()
 
 add_subdirectory(pool)
 

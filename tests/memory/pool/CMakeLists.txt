@@ -1,2 +1,14 @@
 ist_add_test(pool_growth test_growth.c)
 ist_add_test(pool_model test_model.c DEVICES cpu emu cuda)
+ist_add_test(pool_crowd test_crowd.c DEVICES cpu emu cuda THREADED)
+ist_add_test(pool_process test_process.c DEVICES emu cuda)
+ist_add_test(buffer test_buffer.c DEVICES cpu emu cuda)
+
+add_test(NAME pool_crowd_at_length.emu COMMAND test_pool_crowd emu 500)
+set_tests_properties(pool_crowd_at_length.emu PROPERTIES LABELS slow)
+
+# The linker can redirect the library's own calls only where it is static.
+if(NOT BUILD_SHARED_LIBS)
+    ist_add_test(pool_events test_events.c)
+    target_link_options(test_pool_events PRIVATE LINKER:--wrap=ist_event_record,--wrap=ist_stream_wait_event)
+endif()

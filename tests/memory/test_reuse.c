@@ -156,9 +156,11 @@ static void a_pinned_block_may_be_freed_with_its_upload_pending(void) {
     ist_resource *on_device = resource_from("@", device);
     void *destination = allocate(on_device, BYTES, first), *source = allocate(staging, BYTES, first);
     write_late_on(first, destination, BYTES);
-    CHECK_OK(ist_copy(memset(source, FRESH, BYTES), BYTES, first, destination));
+    memset(source, FRESH, BYTES);
+    CHECK_OK(ist_copy(source, BYTES, first, destination));
     ist_deallocate(staging, source, BYTES, first);
-    source = memset(allocate(staging, BYTES, first), STALE, BYTES);
+    source = allocate(staging, BYTES, first);
+    memset(source, STALE, BYTES);
     CHECK(holds_only(destination, BYTES, FRESH, first));
     ist_deallocate(staging, source, BYTES, first);
     ist_deallocate(on_device, destination, BYTES, first);

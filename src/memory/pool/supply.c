@@ -13,6 +13,7 @@ enum {
     /* Only a whole piece can be unmapped, but each costs the driver some tens of microseconds. */
     PIECES_PER_STEP = 8,
     LARGEST_PIECE = 32 << 20,
+    APART_SHARE = 16, /* a lane that is being parted from the others gains this fraction of a lane's mean */
     ADDRESSES_PER_BYTE = 2, /* room to map anew, past holes that are too small */
 };
 
@@ -227,6 +228,9 @@ ist_status isti_supply_grow(isti_supply *supply, const isti_request *request, is
     isti_pool_block *hole = choose_hole(supply, request, growth, &bytes);
     if (!hole)
         return grow_by_chunk(supply, request, growth);
+    if (growth == ISTI_GROW_APART)
+        bytes = isti_max(bytes, isti_align_up(supply->reserved_bytes / supply->heap->lane_count / APART_SHARE,
+                                              supply->page_bytes));
     if (growth != ISTI_GROW_EXACTLY)
         bytes =
             isti_min(ample_step(supply, bytes, supply->page_bytes) & ~(supply->page_bytes - 1), hole->bytes);

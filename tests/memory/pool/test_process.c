@@ -27,9 +27,15 @@ static void let_go(void) {
     ist_resource_release(pool);
 }
 
+static void use(ist_resource *resource, size_t bytes) {
+    void *used = allocate(resource, bytes, NULL);
+    memset(used, 1, bytes);
+    ist_deallocate(resource, used, bytes, NULL);
+}
+
 static void use_the_host(void) {
     ist_resource *host = resource_from("pool(host)", NULL);
-    ist_deallocate(host, memset(allocate(host, KIB, NULL), 1, KIB), KIB, NULL);
+    use(host, KIB);
     ist_resource_release(host);
 }
 
@@ -57,7 +63,7 @@ static atomic_bool is_over;
 
 static void *churn(void *unused) {
     for (size_t i = 0; !is_over; i++) {
-        ist_deallocate(pool, allocate(pool, 1 + i % 5000, NULL), 1 + i % 5000, NULL);
+        use(pool, 1 + i % 5000);
         if (i % 64 == 0)
             CHECK_OK(ist_resource_trim(pool, 0));
     }
@@ -65,7 +71,7 @@ static void *churn(void *unused) {
 }
 
 static void grow_and_trim(void) {
-    ist_deallocate(pool, memset(allocate(pool, MIB, NULL), 1, MIB), MIB, NULL);
+    use(pool, MIB);
     CHECK_OK(ist_resource_trim(pool, 0));
 }
 

@@ -1,26 +1,38 @@
 /* The conformance suite: the rules of every resource, on every form and on random compositions.
  *
- *     test_resource DEVICE                each form, and a composition of each depth
+ *     test_resource DEVICE                each form, and two compositions of each depth
  *     test_resource DEVICE FIRST COUNT    the compositions of these seeds */
 #include "conformance/rules.h"
 
 enum {
-    USUAL_SEEDS = 2 * (IST_RESOURCE_MAX_DEPTH - 2)
+    USUAL_SEEDS = 2 * RANDOM_DEPTHS
 };
+
+/* The first is released before the second is made, since two traces cannot share a file. */
+static void its_spec_builds_a_resource_that_prints_the_same(subject *s) {
+    char spec[IST_RESOURCE_MAX_SPEC + 1];
+    ist_space space = ist_resource_space(s->resource);
+    snprintf(spec, sizeof spec, "%s", ist_resource_spec(s->resource));
+    subject_release(s);
+    if (!subject_was_built(s, ist_resource_parse(spec, &s->resource)))
+        return;
+    CHECK(strcmp(ist_resource_spec(s->resource), spec) == 0);
+    CHECK(ist_resource_space(s->resource).device == space.device);
+    CHECK_EQUAL(ist_resource_space(s->resource).kind, space.kind);
+}
 
 static void check_subject(subject *s, uint64_t seed) {
     printf("%s %" PRIu64 ": %s\n", s->is_random ? "seed" : "subject", seed, s->spec);
     fflush(stdout);
     if (is_emulated(s->device))
         CHECK_OK(ist_emu_configure(s->device, &(ist_emu_options){.seed = seed}));
-    ist_status status = subject_build(s, &s->resource);
-    if (status == IST_OUT_OF_MEMORY && s->is_random && s->traits & MAY_REFUSE)
+    if (!subject_was_built(s, subject_build(s, &s->resource)))
         return;
-    CHECK_OK(status);
     check_blocks(s);
     check_books(s);
     check_order(s);
     check_failures(s);
+    its_spec_builds_a_resource_that_prints_the_same(s);
     subject_release(s);
 }
 
@@ -35,7 +47,9 @@ int main(int count, char **arguments) {
         seeds = strtoull(arguments[3], NULL, 10);
     } else {
         for (size_t i = 0; subject_at(i, &s); i++)
-            check_subject(&s, i);
+            if (*s.spec)
+                check_subject(&s, i);
+        subjects_check_coverage();
     }
     for (uint64_t seed = first; seed < first + seeds; seed++) {
         subject_from_seed(seed, &s);

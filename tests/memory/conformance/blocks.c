@@ -97,10 +97,9 @@ static void impossible_requests_are_refused(const subject *s) {
     const size_t cases[][2] = {
         {SIZE_MAX}, {SIZE_MAX - 255}, {SIZE_MAX / 2 + 1}, {most + 1}, {1, (size_t)1 << 63},
         {most},     {most - 1},       {most >> 9},        {1, most},  {most, most}};
-    bool is_gpu = s->device != ist_device_cpu() && !is_emulated(s->device);
     void *start = NULL;
     for (size_t i = 0; i < ISTI_LENGTH(cases); i++)
-        if (!is_gpu || cases[i][0] > most || cases[i][1] > most)
+        if (!is_gpu(s->device) || cases[i][0] > most || cases[i][1] > most)
             CHECK_FAILS(ist_allocate(s->resource, cases[i][0], cases[i][1], NULL, &start), IST_OUT_OF_MEMORY,
                         " bytes");
     CHECK_FAILS(ist_allocate(s->resource, 1, 48, NULL, &start), IST_INVALID_ARGUMENT,

@@ -1,4 +1,4 @@
-/* What a resource knows of itself and of its blocks. */
+/* What a resource knows of its blocks. */
 #include "rules.h"
 
 static ist_resource_stats stats_of(const subject *s) {
@@ -7,18 +7,6 @@ static ist_resource_stats stats_of(const subject *s) {
     CHECK(stats.live_bytes <= stats.reserved_bytes && stats.reserved_bytes <= stats.peak_reserved_bytes);
     CHECK(stats.largest_free_bytes <= stats.reserved_bytes);
     return stats;
-}
-
-static void its_spec_builds_a_resource_that_prints_the_same(const subject *s) {
-    ist_resource *twin = NULL;
-    CHECK_OK(ist_resource_parse(ist_resource_spec(s->resource), &twin));
-    CHECK(strcmp(ist_resource_spec(twin), ist_resource_spec(s->resource)) == 0);
-    CHECK(ist_resource_space(twin).device == ist_resource_space(s->resource).device);
-    CHECK_EQUAL(ist_resource_space(twin).kind, ist_resource_space(s->resource).kind);
-    CHECK(ist_resource_is_equivalent(s->resource, s->resource));
-    if (ist_resource_is_equivalent(twin, s->resource))
-        ist_deallocate(twin, take(s, 100, NULL).start, 100, NULL);
-    ist_resource_release(twin);
 }
 
 static void it_knows_the_size_of_a_block_while_that_is_live(const subject *s) {
@@ -97,7 +85,7 @@ static void a_trim_spares_live_blocks_and_returns_all_else(const subject *s) {
     give(s, freed, NULL);
     uint64_t reserved_bytes = stats_of(s).reserved_bytes;
     CHECK_OK(ist_resource_trim(s->resource, SIZE_MAX));
-    CHECK_EQUAL(stats_of(s).reserved_bytes, reserved_bytes);
+    CHECK(s->traits & KEEPS_MEMORY || stats_of(s).reserved_bytes == reserved_bytes);
     CHECK_OK(ist_resource_trim(s->resource, 0));
     CHECK(has_kept(kept, 7, NULL));
     give(s, kept, NULL);
@@ -114,5 +102,4 @@ void check_books(const subject *s) {
     if (s->traits & CACHES)
         a_cache_serves_its_largest_free_block_without_growing(s);
     a_trim_spares_live_blocks_and_returns_all_else(s);
-    its_spec_builds_a_resource_that_prints_the_same(s);
 }

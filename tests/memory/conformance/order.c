@@ -96,7 +96,8 @@ static void a_late_write_never_reaches_the_next_owner(const subject *s) {
     probe_dials dials = {0};
     subject starved = *s;
     starved.traits |= MAY_REFUSE;
-    CHECK_OK(subject_build_on_probes(s, &dials, &starved.resource));
+    if (!subject_was_built(s, subject_build_on_probes(s, &dials, &starved.resource)))
+        return;
     for (size_t bytes = BYTES / 2; bytes <= 2 * BYTES; bytes *= 2)
         check_reuse(&starved, &dials, bytes);
     ist_resource_release(starved.resource);

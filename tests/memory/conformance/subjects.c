@@ -3,10 +3,14 @@
 #include "base/random.h"
 #include "io/scratch.h"
 #include "memory/adaptors/lender.h"
+#include "memory/pointer_map.h"
 #include "memory/resource.h"
+#include "memory/upstream.h"
+
+#include <glob.h>
 
 typedef struct part {
-    const char *spec; /* each % is an upstream */
+    const char *spec; /* each % is an upstream, and each # a new file */
     unsigned traits;
     uint32_t depth; /* of an innermost part; 0 means 1 */
 } part;
@@ -22,6 +26,11 @@ static const part innermost[] = {
     {"@"},
     {"pinned(@)", IS_SLOW_ON_GPU},
     {"managed(@)", IS_SLOW_ON_GPU},
+    {"host(huge_pages)", IS_FOR_CPU},
+    {"pinned(@, mapped, write_combined)", IS_SLOW_ON_GPU},
+    {"managed(@, prefetch=device, advice=prefer_device, accessed_by=host)", IS_SLOW_ON_GPU},
+    {"managed(@, prefetch=host, advice=read_mostly)", IS_SLOW_ON_GPU},
+    {"driver_pool(@)", OWNS_BLOCKS | KEEPS_MEMORY | IS_SLOW_ON_GPU | IS_NOT_FOR_CPU},
     {"callbacks(name=straight)", OWNS_BLOCKS},
     {"callbacks(name=crooked)", OWNS_BLOCKS},
     {"shared", CACHES, 3},
@@ -49,12 +58,20 @@ static const part layers[] = {
     {"route(%, %, above=4KiB)", OWNS_BLOCKS | BRANCHES},
     {"route(%, %, if=by_turns)", OWNS_BLOCKS | BRANCHES},
     {"fallback(%, %)", OWNS_BLOCKS | BRANCHES},
+    {"stats(%)"},
+    {"log(%, file=#)"},
+    {"trace(%, file=#)"},
+    {"debug(%)", OWNS_BLOCKS},
+    {"debug(%, guard=1000)", OWNS_BLOCKS},
+    {"fail(%, nth=5)", MAY_REFUSE},
     {"probe(%)"},
 };
 
 /* Compositions that matter more than chance would have it. */
 static const part mixtures[] = {
     {"pool(pool({@}))", OWNS_BLOCKS | CACHES},
+    {"pool({host(huge_pages)})", OWNS_BLOCKS | CACHES | IS_FOR_CPU},
+    {"pool({driver_pool(@)})", OWNS_BLOCKS | CACHES | KEEPS_MEMORY | IS_NOT_FOR_CPU},
     {"bins({@})", OWNS_BLOCKS | CACHES},
     {"pool({callbacks(name=crooked)})", OWNS_BLOCKS},
     {"fallback(terminal(@), limit(pool({@}), max=8KiB), pool({managed(@)}))", OWNS_BLOCKS | BRANCHES},
@@ -69,6 +86,9 @@ static lender straight, crooked;
 static probe_dials idle_dials;
 static uint64_t held_at_first;
 static bool is_covered[MOST_FORMS];
+static isti_pointer_map lasting_upstreams; /* those that were used, and that no release destroys */
+static _Atomic unsigned turn;
+static unsigned files; /* they are named by their numbers */
 
 /* Names */
 
@@ -78,7 +98,6 @@ static bool once(void *context, size_t bytes, uint64_t failures) {
 }
 
 static bool by_turns(void *context, size_t bytes, size_t alignment, ist_stream *stream) {
-    static _Atomic unsigned turn;
     (void)context, (void)bytes, (void)alignment, (void)stream;
     return atomic_fetch_add_explicit(&turn, 1, memory_order_relaxed) % 2;
 }
@@ -122,6 +141,15 @@ void subjects_set_up(ist_device *chosen) {
     held_at_first = is_emulated(device) ? counters_of(device).held_bytes : 0;
 }
 
+static void remove_files(void) {
+    glob_t found;
+    if (glob("[0-9]*", 0, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        CHECK_EQUAL(unlink(found.gl_pathv[i]), 0);
+    globfree(&found);
+}
+
 void subjects_tear_down(void) {
     CHECK_OK(ist_spec_undefine("shelf"));
     free_block(shelf, SHELF_BYTES);
@@ -131,8 +159,8 @@ void subjects_tear_down(void) {
         ist_resource_release(reserves[i]);
         ist_resource_release(upstreams[i]);
     }
-    unlink("log");
-    unlink("trace");
+    isti_pointer_map_destroy(&lasting_upstreams);
+    remove_files();
     leave_scratch_folder();
 }
 
@@ -163,6 +191,10 @@ static void add_layer(subject *s, const part *layer, const part *below) {
             append(s, c, 1);
 }
 
+static bool suits_device(unsigned traits) {
+    return !(traits & (device == ist_device_cpu() ? IS_NOT_FOR_CPU : IS_FOR_CPU));
+}
+
 /* The CPU has one kind of memory. On a GPU, the layers take turns with the two slow kinds. */
 bool subject_at(size_t index, subject *out) {
     *out = (subject){device};
@@ -174,16 +206,20 @@ bool subject_at(size_t index, subject *out) {
         add_layer(out, &layers[layer], &innermost[kinds == 2 ? kind * (1 + layer % 2) : kind]);
     } else if ((index -= kinds * ISTI_LENGTH(layers)) < ISTI_LENGTH(mixtures)) {
         add_layer(out, &mixtures[index], NULL);
+    } else {
+        return false;
     }
-    return *out->spec;
+    if (!suits_device(out->traits))
+        *out->spec = '\0';
+    return true;
 }
 
 /* Three in four parts with a bound are drawn again, or few deep compositions would serve anything. */
 static const part *draw(const part *parts, size_t count, uint64_t *seed) {
-    bool is_gpu = device != ist_device_cpu() && !is_emulated(device);
     for (;;) {
         const part *p = &parts[isti_random(seed) % count];
-        if (!(is_gpu && p->traits & IS_SLOW_ON_GPU) && !(p->traits & MAY_REFUSE && isti_random(seed) % 4))
+        bool is_wanted = suits_device(p->traits) && !(is_gpu(device) && p->traits & IS_SLOW_ON_GPU);
+        if (is_wanted && !(p->traits & MAY_REFUSE && isti_random(seed) % 4))
             return p;
     }
 }
@@ -213,16 +249,21 @@ static void add_random(subject *s, uint32_t depth, uint64_t *seed) {
 
 void subject_from_seed(uint64_t seed, subject *out) {
     *out = (subject){device, .is_random = true};
-    add_random(out, IST_RESOURCE_MAX_DEPTH - (uint32_t)(seed % (IST_RESOURCE_MAX_DEPTH - 2)), &seed);
+    turn = 0;
+    add_random(out, IST_RESOURCE_MAX_DEPTH - (uint32_t)(seed % RANDOM_DEPTHS), &seed);
 }
 
 /* Building */
 
-static void note_forms(const ist_resource *resource) {
+static void note_parts(ist_resource *resource) {
+    if (isti_upstream_options_of(resource) && !isti_pointer_map_find(&lasting_upstreams, resource)) {
+        CHECK_OK(isti_pointer_map_reserve(&lasting_upstreams));
+        isti_pointer_map_insert(&lasting_upstreams, resource, resource);
+    }
     for (size_t i = 0; i < MOST_FORMS; i++)
         is_covered[i] |= resource->form == isti_form_at(i);
     for (size_t i = 0; i < resource->upstream_count; i++)
-        note_forms(resource->upstreams[i]);
+        note_parts(resource->upstreams[i]);
 }
 
 /* `replacement` may be null. */
@@ -232,6 +273,8 @@ static ist_status build(const subject *s, const char *replacement, ist_resource 
         if (*c == '{' && replacement) {
             end = stpcpy(end, replacement);
             c = strchr(c, '}');
+        } else if (*c == '#') {
+            end += sprintf(end, "%u", ++files);
         } else if (*c != '{' && *c != '}') {
             end = *c == '@' ? stpcpy(end, ist_device_name(device)) : mempcpy(end, c, 1);
         }
@@ -241,8 +284,16 @@ static ist_status build(const subject *s, const char *replacement, ist_resource 
 
 ist_status subject_build(const subject *s, ist_resource **out) {
     IST_TRY(build(s, NULL, out));
-    note_forms(*out);
+    note_parts(upstreams[0]); /* the callbacks hide it */
+    note_parts(*out);
     return IST_OK;
+}
+
+bool subject_was_built(const subject *s, ist_status status) {
+    if (status == IST_OUT_OF_MEMORY && s->is_random && s->traits & MAY_REFUSE)
+        return false;
+    CHECK_OK(status);
+    return true;
 }
 
 ist_status subject_build_on_probes(const subject *s, probe_dials *dials, ist_resource **out) {
@@ -264,6 +315,7 @@ static void trim_and_check_is_empty(ist_resource *resource) {
 void subject_release(subject *s) {
     ist_resource_release(s->resource);
     s->resource = NULL;
+    remove_files();
     CHECK_EQUAL(idle_dials.live_blocks, 0);
     trim_and_check_is_empty(shared);
     ist_resource *buffer = resource_from("buffer(name=shelf)", device);
@@ -271,17 +323,23 @@ void subject_release(subject *s) {
     ist_resource_release(buffer);
     for (size_t i = 0; i < KINDS; i++)
         CHECK_OK(ist_resource_trim(reserves[i], 0));
-    for (size_t i = 0; i < KINDS; i++) {
+    for (size_t i = 0; i < KINDS; i++)
         trim_and_check_is_empty(reserves[i]);
-        trim_and_check_is_empty(upstreams[i]);
-    }
+    ist_resource *upstream = NULL;
+    for (size_t place = 0; (upstream = isti_pointer_map_next(&lasting_upstreams, &place));)
+        trim_and_check_is_empty(upstream);
     if (is_emulated(device))
         CHECK_EQUAL(counters_of(device).held_bytes, held_at_first);
 }
 
+/* On the CPU, each form that takes a device is `host` or is refused. */
+static bool can_have(const isti_form *form) {
+    return device == ist_device_cpu() ? !form->takes_device : strcmp(form->name, "host") != 0;
+}
+
 void subjects_check_coverage(void) {
     for (size_t i = 0; isti_form_at(i); i++)
-        if (i >= MOST_FORMS || !is_covered[i]) {
+        if (i >= MOST_FORMS || (can_have(isti_form_at(i)) && !is_covered[i])) {
             fprintf(stderr, "no subject uses the form %s\n", isti_form_at(i)->name);
             check_failed(__FILE__, __LINE__, "every form is covered");
         }

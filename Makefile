@@ -60,6 +60,7 @@ test-gpu-sanitizer: everything $(PYTHON_SETUP)
 	        -k 'known or thirds or map' || exit; \
 	done
 
+# clang-tidy sees what CMake compiles as C or C++. Its clang cannot parse the CUDA headers of the .cu files.
 lint: everything .venv/lint.done
 	@clang-format --dry-run --Werror $(SOURCES)
 	run-clang-tidy -quiet -j $(JOBS) -p $(BUILD) '^(?!.*_image\.c$$)' >$(BUILD)/tidy.log 2>&1 || \

@@ -28,6 +28,6 @@ function(ist_add_test name)
     endforeach()
 endfunction()
 
-foreach(part base device memory transfer kernel io formats geometry cli)
+foreach(part base device memory transfer kernel io formats geometry cli cpp)
     add_subdirectory(${part})
 endforeach()

@@ -1,4 +1,4 @@
-"""Every public header compiles as C11, as C++17 and under nvcc."""
+"""Every public header compiles as C++17 and under nvcc, and the C ones as C11."""
 
 import shutil
 import subprocess
@@ -8,7 +8,9 @@ import pytest
 
 INCLUDE = Path(__file__).parent.parent / "include"
 HEADERS = sorted(path.name for path in (INCLUDE / "isthmus").glob("*.h"))
+CPP_HEADERS = sorted(str(path.relative_to(INCLUDE / "isthmus")) for path in INCLUDE.rglob("*.hpp"))
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wshadow", "-Werror"]
+NVCC = ["-std=c++17", "--Werror=all-warnings", "-Wno-deprecated-gpu-targets"]
 
 
 def compile_source(compiler, options, source):
@@ -28,10 +30,20 @@ def test_a_header_compiles_alone_and_twice(header, compiler, standard, suffix, t
     compile_source(compiler, [f"-std={standard}", *STRICT, "-fsyntax-only"], source)
 
 
+@pytest.mark.parametrize("header", CPP_HEADERS)
+def test_a_cpp_header_compiles_alone_and_twice(header, tmp_path):
+    source = tmp_path / "user.cpp"
+    source.write_text(f"#include <isthmus/{header}>\n" * 2)
+    if header == "cpp/thrust.hpp":
+        compile_source("nvcc", [*NVCC, "-x", "cu", "-ptx", "-o", tmp_path / "user.ptx"], source)
+    else:
+        compile_source("c++", ["-std=c++17", *STRICT, "-fsyntax-only"], source)
+
+
 def test_the_headers_compile_under_nvcc_where_host_code_shares_functions_and_tables(tmp_path):
     source = tmp_path / "user.cu"
     source.write_text(
-        "".join(f"#include <isthmus/{header}>\n" for header in HEADERS)
+        "".join(f"#include <isthmus/{header}>\n" for header in [*HEADERS, "isthmus.hpp"])
         + """
         IST_CONSTANT double squares[] = {1, 4, 9};
         IST_FN double root(int i) { return ist_sqrt(squares[i]); }
@@ -40,6 +52,5 @@ def test_the_headers_compile_under_nvcc_where_host_code_shares_functions_and_tab
         """
     )
     program = tmp_path / "user"
-    options = ["-std=c++17", "--Werror=all-warnings", "-Wno-deprecated-gpu-targets", "-o", program]
-    compile_source("nvcc", options, source)
+    compile_source("nvcc", [*NVCC, "-o", program], source)
     assert subprocess.run([program]).returncode == 0

@@ -1,0 +1,42 @@
+/* Runs a kernel over standard vectors in pooled managed memory.  Usage: managed_vector [DEVICE] */
+#include <isthmus/isthmus.hpp>
+
+#include "saxpy_kernel.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+#include <string>
+#include <vector>
+
+IST_DECLARE_PROGRAM(vector_program);
+
+static bool saxpy_is_right(ist_device *device) {
+    ist_module *module = nullptr;
+    ist_kernel *kernel = nullptr;
+    isthmus::check(ist_module_load(device, vector_program(), &module));
+    std::unique_ptr<ist_module, void (*)(ist_module *)> module_owner(module, ist_module_release);
+    isthmus::check(ist_module_find(module, "saxpy", &kernel));
+
+    isthmus::stream stream(device);
+    isthmus::resource pool("pool(managed(" + std::string(ist_device_name(device)) + "))");
+    isthmus::pmr_resource memory(pool, stream);
+    std::pmr::vector<float> x(1000, 2, &memory), y(1000, 1, &memory);
+
+    saxpy_arguments arguments = {3, x.data(), y.data()};
+    isthmus::check(ist_launch(kernel, y.size(), &arguments, sizeof arguments, nullptr, stream));
+    stream.wait();
+    return std::all_of(y.begin(), y.end(), [](float value) { return value == 7; });
+}
+
+int main(int argc, char **argv) {
+    try {
+        ist_device *device = isthmus::get_device(argc > 1 ? argv[1] : "auto");
+        bool is_right = saxpy_is_right(device);
+        std::printf("%s: the results are %s\n", ist_device_name(device), is_right ? "right" : "wrong");
+        return !is_right;
+    } catch (const std::exception &failure) {
+        std::fprintf(stderr, "managed_vector: %s\n", failure.what());
+        return 1;
+    }
+}

@@ -1,0 +1,33 @@
+function(_ist_skip_test name reason)
+    add_test(NAME ${name} COMMAND sh -c "echo 'skipped: ${reason}'; exit 77")
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS "${ARGN}")
+endfunction()
+
+if(CMAKE_CXX_COMPILER_LOADED)
+    ist_add_test(owners test_owners.cpp DEVICES cpu emu cuda)
+    ist_add_test(pmr test_pmr.cpp DEVICES cpu emu cuda THREADED)
+    ist_add_kernels(test_pmr square_program square_kernel.c)
+else()
+    _ist_skip_test(owners "no C++ compiler was found")
+    _ist_skip_test(pmr "no C++ compiler was found")
+endif()
+
+# These are CUDA programs as a user writes them: nvcc compiles them, and they link the runtime.
+find_library(IST_CUDA_RUNTIME cudart_static HINTS ${IST_CUDA_INCLUDE}/../lib64 ${IST_CUDA_INCLUDE}/../lib
+    DOC "The CUDA runtime, for tests")
+set(architectures ${IST_NVCC_FATBIN})
+list(REMOVE_ITEM architectures -fatbin)
+foreach(name thrust cuda_runtime)
+    if(NOT (CMAKE_CXX_COMPILER_LOADED AND IST_NVCC_CUDA AND IST_CUDA_RUNTIME))
+        _ist_skip_test(${name}.cuda "it needs a C++ compiler, nvcc and the CUDA runtime" gpu)
+    elseif(IST_SANITIZE)
+        _ist_skip_test(${name}.cuda "nvcc is slow, and is left out of sanitizer builds" gpu)
+    else()
+        set(object ${CMAKE_CURRENT_BINARY_DIR}/kernels/test_${name}.o)
+        ist_add_test(${name} ${object} DEVICES cuda)
+        _ist_compile_kernels(test_${name} ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.cu ${object} ${IST_NVCC_CUDA}
+            ${architectures} -c -Xcompiler=-fPIC,-Wall,-Wextra $<$<BOOL:${IST_WERROR}>:--Werror=all-warnings>)
+        set_target_properties(test_${name} PROPERTIES LINKER_LANGUAGE CXX)
+        target_link_libraries(test_${name} PRIVATE ${IST_CUDA_RUNTIME} rt ${CMAKE_DL_LIBS})
+    endif()
+endforeach()

@@ -1,7 +1,8 @@
 /* A cache that hands out its chunks front to back, and frees many blocks at once.
  *
  * Blocks may also be freed one by one; a chunk is used again once all of its blocks are. An arena may be
- * released while blocks are live, which waits for the streams that they were allocated on.
+ * released while blocks are live, which waits for the streams that they were allocated on. Wait for a
+ * borrowed stream that may die yourself.
  *
  * Where a call takes an `arena`, that may also be a transparent wrapper around one. The wrapper does not hear
  * of the blocks that a reset or a rewind frees. */

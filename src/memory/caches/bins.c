@@ -88,6 +88,7 @@ static isti_chunk_plan plan(const isti_cache *cache, const isti_cache_request *r
     if (slab == 0)
         slab = isti_min(isti_max(BLOCKS_PER_SLAB * block, SMALLEST_SLAB_BYTES), LARGEST_SLAB_BYTES);
     size_t alignment = request->alignment > cache->granule ? natural_alignment_of(block) : cache->granule;
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no bin is smaller than the granule */
     return (isti_chunk_plan){isti_min(isti_max(slab, block), room) / block * block, alignment};
 }
 

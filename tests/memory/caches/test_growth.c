@@ -78,6 +78,28 @@ static void an_upstreams_hook_may_free_into_the_cache_and_trim_it(void) {
     }
 }
 
+static void *allocate_through_another_cache(void *unused) {
+    ist_resource *outer = new_cache(BUDDY, cache, KIB, 0);
+    ist_deallocate(outer, allocate(outer, KIB, NULL), KIB, NULL);
+    ist_resource_release(outer);
+    return unused;
+}
+
+static void wait_for_a_thread_inside_another_cache(void) {
+    pthread_t thread;
+    CHECK_EQUAL(pthread_create(&thread, NULL, allocate_through_another_cache, NULL), 0);
+    CHECK_EQUAL(pthread_join(thread, NULL), 0);
+}
+
+/* As when the hook allocates from an outer cache, which another thread is growing from this one. */
+static void a_hook_that_waits_for_a_cache_above_does_not_deadlock(void) {
+    cache = new_cache(BINS, strip_open(&below, 0), 0, 0);
+    below.hook = wait_for_a_thread_inside_another_cache;
+    ist_deallocate(cache, allocate(cache, KIB, NULL), KIB, NULL);
+    CHECK_EQUAL(below.count, 2);
+    strip_close(&below, cache);
+}
+
 static void take_a_share(void *shares, uint32_t worker) {
     ((void **)shares)[worker] = allocate(cache, KIB, NULL);
 }
@@ -116,20 +138,17 @@ static void a_wrong_free_changes_nothing(void) {
 
 static void specs_print_back_as_they_were_written(void) {
     static const char *const specs[] = {
-        "buddy(emu)",
+        "buddy(emu:0)",
         "buddy(host, chunk=1MiB, smallest=4KiB, max=1GiB)",
         "arena(host, initial=1000, max=1MiB)",
-        "bins(pinned(emu), smallest=1KiB, largest=4KiB, slab=1MiB, max=2MiB)",
+        "bins(pinned(emu:0), smallest=1KiB, largest=4KiB, slab=1MiB, max=2MiB)",
         "bins(arena(host), block=3000)",
         "contiguous(host, size=1GiB)",
     };
     for (size_t i = 0; i < ISTI_LENGTH(specs); i++) {
-        ist_resource *first = resource_from(specs[i], NULL);
-        ist_resource *second = resource_from(ist_resource_spec(first), NULL);
-        CHECK(strcmp(ist_resource_spec(first), ist_resource_spec(second)) == 0);
-        CHECK(strstr(specs[i], "emu") || strcmp(ist_resource_spec(first), specs[i]) == 0);
-        ist_resource_release(first);
-        ist_resource_release(second);
+        ist_resource *made = resource_from(specs[i], NULL);
+        CHECK(strcmp(ist_resource_spec(made), specs[i]) == 0);
+        ist_resource_release(made);
     }
 }
 
@@ -170,6 +189,7 @@ int main(void) {
         RUN(empty_chunks_are_given_back_to_make_room);
         RUN(an_upstreams_hook_may_free_into_the_cache_and_trim_it);
     }
+    RUN(a_hook_that_waits_for_a_cache_above_does_not_deadlock);
     RUN(specs_print_back_as_they_were_written);
     RUN(bad_options_are_named);
 }

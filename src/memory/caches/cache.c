@@ -93,6 +93,9 @@ static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stre
     *out = NULL;
     isti_lock_acquire(&cache->lock);
     ist_status status = is_direct ? IST_OK : isti_cache_serve(cache, &request, out);
+    /* A gap is not worth growing for: the largest free block must serve as it is measured. */
+    if (status == IST_OK && !*out && request.span > bytes)
+        status = isti_cache_serve(cache, &(isti_cache_request){bytes, alignment, stream, bytes}, out);
     if (status == IST_OK && !*out)
         status = isti_cache_grow(cache, &request, out);
     isti_lock_release(&cache->lock);

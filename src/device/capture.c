@@ -36,12 +36,14 @@ static isti_capture_state state_of(ist_stream *stream) {
 
 ist_status isti_stream_find_capture(ist_stream *stream, uint64_t *capture) {
     *capture = 0;
-    if (stream->is_watched && ask(stream, capture) == ISTI_CAPTURE_BROKEN)
-        return ist_fail(IST_INVALID_ARGUMENT,
-                        "%s: the stream's capture was ruined by an earlier call, or the driver is too old to "
-                        "describe it",
-                        stream->device->name);
-    return IST_OK;
+    if (!stream->is_watched || ask(stream, capture) != ISTI_CAPTURE_BROKEN)
+        return IST_OK;
+    if (stream->timeline->is_eager)
+        *capture = isti_stream_new_id();
+    return ist_fail(IST_INVALID_ARGUMENT,
+                    "%s: the stream's capture was ruined by an earlier call, or the driver is too old to "
+                    "describe it",
+                    stream->device->name);
 }
 
 bool isti_stream_can_record(ist_stream *stream) {

@@ -6,7 +6,9 @@
 
 /* Gives the capture that a resolved stream is in, or 0 for none. Streams that have joined one capture give
  * the same number, and no two captures of a process ever share one. It fails if an illegal call has ruined
- * the capture, which goes on until it is ended. */
+ * the capture, which goes on until it is ended. An eager timeline cannot tick then, so its stream still gives
+ * a number, of no graph.
+ */
 ist_status isti_stream_find_capture(ist_stream *stream, uint64_t *capture);
 
 /* On a driver's own thread, `may_call_driver` is false, and the callback must not block either. */

@@ -105,8 +105,10 @@ void isti_timeline_seal(isti_timeline *timeline) {
 }
 
 void isti_timeline_close(isti_timeline *timeline) {
-    if (isti_device_is_gone(timeline->stream->device))
+    if (isti_device_is_gone(timeline->stream->device)) {
+        isti_timeline_release(timeline); /* a forked child may find the mutex held */
         return;
+    }
     pthread_mutex_lock(&timeline->mutex);
     if (timeline->owners > 1 && !timeline->is_eager) {
         timeline->is_lost = !isti_stream_can_record(timeline->stream);

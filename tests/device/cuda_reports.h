@@ -6,6 +6,7 @@
 #include "device/backends/cuda_api.h"
 
 #define REPORT_CONSTANTS(X)                                                                                  \
+    X(CU_STREAM_CAPTURE_STATUS_INVALIDATED, 2)                                                               \
     X(CU_DEVICE_INVALID, -2)                                                                                 \
     X(CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, 17)                                                               \
     X(CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY, 1)                                                                 \

@@ -23,9 +23,7 @@ static PER_THREAD cu_context context_stack[MAX_CONTEXT_DEPTH + 1];
 static PER_THREAD int depth;
 PER_THREAD bool fake_is_drivers_thread;
 
-void fake_insist(bool condition, const char *mistake) {
-    if (condition)
-        return;
+void fake_object_to(const char *mistake) {
     fprintf(stderr, "the fake CUDA driver saw %s\n", mistake);
     _Exit(1);
 }

@@ -17,9 +17,9 @@ typedef struct fake_cuda_controls {
         context_results[FAKE_MAX_DEVICES];
     cu_enum lacking_attribute;
     size_t device_address_offset;
-    bool skips_kernels;
+    bool skips_kernels, captures_are_ruined;
     _Atomic size_t device_bytes;
-    _Atomic uint64_t open_allocations, access_grants, capture_queries, mode_exchanges, live_events;
+    _Atomic uint64_t open_allocations, access_grants, capture_queries, mode_exchanges;
     _Atomic uint64_t loads, unloads, managed_allocations;
     _Atomic uint64_t launches, launched_items, launched_end; /* the end is that of the latest launch */
     _Atomic unsigned block_size;                             /* of the latest launch */

@@ -47,6 +47,8 @@ cu_result cuStreamIsCapturing(cu_stream handle, cu_enum *status) {
     cu_stream stream =
         (uintptr_t)handle <= (uintptr_t)ISTI_CU_STREAM_PER_THREAD ? fake_stream(handle) : handle;
     *status = stream->capture ? ISTI_CU_STREAM_CAPTURE_STATUS_ACTIVE : ISTI_CU_STREAM_CAPTURE_STATUS_NONE;
+    if (stream->capture && fake_cuda.captures_are_ruined)
+        *status = ISTI_CU_STREAM_CAPTURE_STATUS_INVALIDATED;
     return fake_state();
 }
 

@@ -62,7 +62,12 @@ extern fake_cuda_controls fake_cuda;
 extern PER_THREAD bool fake_is_drivers_thread;
 extern _Atomic int fake_blocking_captures;
 
-void fake_insist(bool condition, const char *mistake);
+_Noreturn void fake_object_to(const char *mistake);
+
+static inline void fake_insist(bool condition, const char *mistake) {
+    if (!condition)
+        fake_object_to(mistake);
+}
 
 cu_context fake_current(void);
 

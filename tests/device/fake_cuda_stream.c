@@ -1,8 +1,35 @@
 /* The fake driver's streams and events, and the work that goes through them. */
 #include "fake_cuda_state.h"
 
+#include <stdatomic.h>
+
+#define MAX_OBJECTS 4096
+
+/* Every live stream and event is listed, so that one left at exit is no leak. */
+static void *_Atomic objects[MAX_OBJECTS];
 static struct CUstream_st legacy_stream;
 static PER_THREAD struct CUstream_st threads_stream = {.is_blocking = true};
+
+static void replace_object(void *listed, void *replacement) {
+    for (size_t i = 0; i < MAX_OBJECTS; i++) {
+        void *expected = listed;
+        if (objects[i] == listed && atomic_compare_exchange_strong(&objects[i], &expected, replacement))
+            return;
+    }
+    fake_object_to("too many streams and events, or an unknown one");
+}
+
+static void *new_object(size_t bytes) {
+    void *object = calloc(1, bytes);
+    replace_object(NULL, object);
+    return object;
+}
+
+static void destroy_object(void *object) {
+    fake_insist((uintptr_t)object > (uintptr_t)ISTI_CU_STREAM_PER_THREAD, "a special stream destroyed");
+    replace_object(object, NULL);
+    free(object); /* NOLINT(clang-analyzer-unix.Malloc): it is no special handle */
+}
 
 cu_stream fake_stream(cu_stream handle) {
     fake_insist(handle != NULL, "stream 0, whose meaning depends on the symbol");
@@ -19,14 +46,14 @@ cu_stream fake_stream(cu_stream handle) {
 cu_result cuStreamCreate(cu_stream *stream, unsigned flags) {
     if (fake_state_if_relaxed())
         return fake_state();
-    *stream = calloc(1, sizeof **stream);
+    *stream = new_object(sizeof **stream);
     **stream = (struct CUstream_st){fake_current(), flags != ISTI_CU_STREAM_NON_BLOCKING};
     return 0;
 }
 
 cu_result cuStreamDestroy_v2(cu_stream stream) {
     fake_insist(!fake_stream(stream)->capture, "a capturing stream destroyed");
-    free(stream);
+    destroy_object(stream);
     return fake_state_if_relaxed();
 }
 
@@ -60,16 +87,14 @@ cu_result cuEventCreate(cu_event *event, unsigned flags) {
     (void)flags;
     if (fake_state_if_relaxed())
         return fake_state();
-    *event = calloc(1, sizeof **event);
+    *event = new_object(sizeof **event);
     (*event)->context = fake_current();
-    fake_cuda.live_events++;
     return 0;
 }
 
 cu_result cuEventDestroy_v2(cu_event event) {
     check_context(event);
-    free(event);
-    fake_cuda.live_events--;
+    destroy_object(event);
     return fake_state_if_relaxed();
 }
 

@@ -298,6 +298,27 @@ static void the_device_address_of_pinned_memory_is_the_drivers(void) {
     CHECK_EQUAL(pinned[64], 7);
 }
 
+static void a_block_freed_in_a_ruined_capture_is_not_reused(void) {
+    fake_cuda_controls *fake = load_fake();
+    static ist_resource *pool;
+    void *block = NULL, *next = NULL;
+    ist_graph *graph = NULL;
+    ist_stream *owner = new_stream(get_device("cuda"));
+    ist_stream *borrowed = borrow_stream(owner->device, owner->handle, false);
+    CHECK_OK(ist_resource_parse("pool(cuda)", &pool));
+    CHECK_OK(ist_allocate(pool, 1, 0, borrowed, &block));
+    CHECK_OK(ist_stream_begin_capture(owner));
+    fake->captures_are_ruined = true;
+    CHECK_FAILS(ist_allocate(pool, 1, 0, borrowed, &next), IST_INVALID_ARGUMENT, "ruined by an earlier call");
+    ist_deallocate(pool, block, 1, borrowed);
+    CHECK_OK(ist_stream_end_capture(owner, &graph));
+    ist_graph_release(graph);
+    CHECK_OK(ist_allocate(pool, 1, 0, borrowed, &next));
+    CHECK(next != block);
+    ist_stream_release(borrowed);
+    ist_stream_release(owner);
+}
+
 int main(void) {
     unsetenv("ISTHMUS_DEVICE");
     RUN_ALONE(no_driver_is_a_reason);
@@ -321,5 +342,6 @@ int main(void) {
     RUN_ALONE(a_callback_that_could_not_be_attached_never_runs);
     RUN_ALONE(a_gpu_without_pools_or_migration_says_so);
     RUN_ALONE(the_device_address_of_pinned_memory_is_the_drivers);
+    RUN_ALONE(a_block_freed_in_a_ruined_capture_is_not_reused);
     return 0;
 }

@@ -111,7 +111,7 @@ static cu_result attach(const ist_stream *stream, release_notice *notice) {
     }
     result = isti_cuda.cuGraphRetainUserObject(graph, object, 1, ISTI_CU_GRAPH_USER_OBJECT_MOVE);
     if (result != ISTI_CUDA_SUCCESS) {
-        notice->callback = NULL;
+        notice->callback = (isti_release_callback *)0;
         isti_cuda.cuUserObjectRelease(object, 1);
     }
     return result;

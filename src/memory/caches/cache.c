@@ -86,16 +86,24 @@ static size_t span_of(const isti_cache *cache, size_t bytes) {
     return has_gap ? bytes + cache->granule : bytes;
 }
 
+/* A gap is not worth growing for: the largest free block must serve as it is measured. */
+static ist_status serve_with_or_without_gap(isti_cache *cache, const isti_cache_request *request,
+                                            void **out) {
+    IST_TRY(isti_cache_serve(cache, request, out));
+    if (*out || request->span == request->bytes)
+        return IST_OK;
+    isti_cache_request tight = *request;
+    tight.span = tight.bytes;
+    return isti_cache_serve(cache, &tight, out);
+}
+
 static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
     isti_cache *cache = state;
     isti_cache_request request = {bytes, alignment, stream, span_of(cache, bytes)};
     bool is_direct = cache->strategy->is_direct && cache->strategy->is_direct(cache, &request);
     *out = NULL;
     isti_lock_acquire(&cache->lock);
-    ist_status status = is_direct ? IST_OK : isti_cache_serve(cache, &request, out);
-    /* A gap is not worth growing for: the largest free block must serve as it is measured. */
-    if (status == IST_OK && !*out && request.span > bytes)
-        status = isti_cache_serve(cache, &(isti_cache_request){bytes, alignment, stream, bytes}, out);
+    ist_status status = is_direct ? IST_OK : serve_with_or_without_gap(cache, &request, out);
     if (status == IST_OK && !*out)
         status = isti_cache_grow(cache, &request, out);
     isti_lock_release(&cache->lock);

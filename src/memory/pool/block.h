@@ -62,18 +62,31 @@ static inline void isti_block_unlink(isti_pool_block *block) {
     block->above->below = block->below;
 }
 
-/* Whether a block has a successor is a coin toss. So with none, these two write to the block itself, to no
- * effect, and need no branch. */
+/* `?:` for a condition that is a coin toss. A compiler would branch on it, and half of a hit's time would go
+ * on the wrong guesses. */
+static inline void *isti_pick(bool condition, void *if_true, void *if_false) {
+    uintptr_t mask = condition;
+    __asm__("" : "+r"(mask)); /* hides where it came from */
+    mask = -mask;
+    return (void *)((uintptr_t)if_false ^ (((uintptr_t)if_true ^ (uintptr_t)if_false) & mask));
+}
+
+/* The first if there is one, else a stand-in that it does no harm to read or write. */
+static inline isti_pool_block *isti_block_or(isti_pool_block *block, isti_pool_block *stand_in) {
+    return isti_pick(block != NULL, block, stand_in);
+}
+
 static inline void isti_list_push(isti_pool_block **place, isti_pool_block *block) {
     block->next = *place;
-    (block->next ? block->next : block)->place = &block->next;
+    isti_block_or(block->next, block)->place = &block->next;
     block->place = place;
     *place = block;
 }
 
 static inline void isti_list_remove(isti_pool_block *block) {
-    *block->place = block->next;
-    (block->next ? block->next : block)->place = block->place;
+    isti_pool_block *next = block->next, **place = block->place;
+    *place = next;
+    isti_block_or(next, block)->place = place;
 }
 
 /* Records that are not in use. All zeros is none. */

@@ -19,8 +19,8 @@ typedef struct isti_free_index {
 
 /* Bins are numbered through all levels, in order of size. */
 static inline unsigned isti_index_bin(size_t bytes) {
-    unsigned level = 63 - (unsigned)__builtin_clzll(bytes);
-    return level * ISTI_INDEX_BINS + (unsigned)(bytes >> (level - ISTI_INDEX_BINS_LOG2)) % ISTI_INDEX_BINS;
+    unsigned level = 63 ^ (unsigned)__builtin_clzll(bytes);
+    return (level - 1) * ISTI_INDEX_BINS + (unsigned)(bytes >> (level - ISTI_INDEX_BINS_LOG2));
 }
 
 /* The first block in `bin` or in a later one. */
@@ -42,8 +42,8 @@ static inline void isti_index_insert(isti_free_index *index, isti_pool_block *bl
     unsigned bin = isti_index_bin(block->bytes);
     block->bin = (uint16_t)bin;
     block->state = ISTI_BLOCK_FREE;
-    isti_pool_block *first = index->bins[bin] ? index->bins[bin] : block;
-    isti_list_push(first->address < block->address ? &first->next : &index->bins[bin], block);
+    isti_pool_block *first = isti_block_or(index->bins[bin], block);
+    isti_list_push(isti_pick(first->address < block->address, &first->next, &index->bins[bin]), block);
     index->used_bins[bin / ISTI_INDEX_BINS] |= UINT32_C(1) << bin % ISTI_INDEX_BINS;
     index->used_levels |= UINT64_C(1) << bin / ISTI_INDEX_BINS;
 }
@@ -60,9 +60,9 @@ static inline void isti_index_remove(isti_free_index *index, isti_pool_block *bl
  * and is not 0. */
 static inline isti_pool_block *isti_index_lower(isti_pool_block *const *bins, uint64_t nearby) {
     uint64_t rest = nearby & (nearby - 1);
-    isti_pool_block *closest = bins[__builtin_ctzll(nearby)],
-                    *next = bins[__builtin_ctzll(rest ? rest : nearby)];
-    return next->address < closest->address ? next : closest;
+    rest |= nearby & -(uint64_t)(rest == 0);
+    isti_pool_block *closest = bins[__builtin_ctzll(nearby)], *next = bins[__builtin_ctzll(rest)];
+    return isti_pick(next->address < closest->address, next, closest);
 }
 
 /* A block with room for `bytes` at `alignment`, or null, in constant time. It may miss a block that only just
@@ -74,9 +74,10 @@ static inline isti_pool_block *isti_index_find(const isti_free_index *index, siz
     unsigned bin = isti_index_bin(bytes), level = bin / ISTI_INDEX_BINS;
     uint64_t nearby = (index->used_bins[level] | (uint64_t)index->used_bins[level + 1] << ISTI_INDEX_BINS) >>
                       bin % ISTI_INDEX_BINS;
-    isti_pool_block *found = index->bins[bin];
-    if (!found || found->bytes != bytes) {
-        nearby &= ~(uint64_t)(found && found->bytes < bytes);
+    static isti_pool_block none;
+    isti_pool_block *found = isti_block_or(index->bins[bin], &none);
+    if (found->bytes != bytes) {
+        nearby &= UINT64_MAX - (found->bytes < bytes);
         found = nearby ? isti_index_lower(&index->bins[bin], nearby) : isti_index_first_from(index, bin + 1);
     }
     if (!found || isti_block_has_room(found, bytes, alignment))

@@ -90,8 +90,6 @@ static inline void isti_lane_merge_latest(isti_lane *lane) {
 
 /* Frees a block that has just left the table of live ones. */
 static inline void isti_lane_put(isti_lane *lane, isti_pool_block *block, uint64_t tick) {
-    __builtin_prefetch(block->below, 1);
-    __builtin_prefetch(block->above, 1);
     isti_lane_merge_latest(lane);
     block->tick = tick;
     lane->latest = block;
@@ -125,15 +123,20 @@ static inline isti_pool_block *isti_lane_cut(isti_lane *lane, isti_pool_block *b
     return block;
 }
 
+/* The latest free if it is just what is asked for, or null. */
+static inline isti_pool_block *isti_lane_take_latest(isti_lane *lane, size_t bytes, size_t alignment) {
+    isti_pool_block *block = lane->latest;
+    if (!block || block->bytes != bytes || isti_padding(block->address, alignment) != 0)
+        return NULL;
+    lane->latest = NULL;
+    return block;
+}
+
 /* A block of exactly `bytes`, in constant time, or null. */
 static inline isti_pool_block *isti_lane_take(isti_lane *lane, size_t bytes, size_t alignment) {
-    isti_pool_block *block = lane->latest;
-    if (block && block->bytes == bytes && isti_padding(block->address, alignment) == 0) {
-        lane->latest = NULL;
-        return block;
-    }
     isti_lane_merge_latest(lane);
-    block = lane->spares.count >= ISTI_LANE_RESERVE ? isti_index_find(&lane->index, bytes, alignment) : NULL;
+    isti_pool_block *block =
+        lane->spares.count >= ISTI_LANE_RESERVE ? isti_index_find(&lane->index, bytes, alignment) : NULL;
     return block ? isti_lane_cut(lane, block, bytes, alignment) : NULL;
 }
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define RARE __attribute__((noinline))
+#define APART __attribute__((noinline))
 
 enum {
     HOST_LANES = 16
@@ -28,7 +28,7 @@ uint64_t isti_pool_key(const ist_stream *stream) {
     return stream->timeline ? stream->id : key_of_this_thread();
 }
 
-RARE static isti_lane *renew_lane_hint(isti_pool *p, uint64_t key) {
+APART static isti_lane *renew_lane_hint(isti_pool *p, uint64_t key) {
     isti_lane *lane = isti_heap_find_lane(&p->heap, key);
     if (lane)
         p->lane_hints[key % ISTI_POOL_HINTS] = lane;
@@ -65,26 +65,50 @@ static isti_pool_block **lock_owner(isti_pool *p, uint64_t key, const void *memo
 
 /* Allocating */
 
-static inline ist_status allocate_rounded(isti_pool *p, size_t requested_bytes, size_t bytes,
-                                          size_t alignment, ist_stream *stream, void **out) {
+static inline ist_status hand_out(isti_lane *lane, isti_pool_block *block, size_t requested_bytes,
+                                  void **out) {
+    *out = (void *)block->address;
+    isti_lane_add_live(lane, block, requested_bytes);
+    isti_spin_lock_release(&lane->lock);
+    return IST_OK;
+}
+
+/* The lane is locked. */
+APART static ist_status allocate_in_lane(isti_pool *p, size_t requested_bytes, size_t alignment,
+                                         ist_stream *stream, void **out, isti_lane *lane) {
+    isti_pool_block *block = isti_lane_take(lane, isti_align_up(requested_bytes, p->granule), alignment);
+    if (block)
+        return hand_out(lane, block, requested_bytes, out);
+    isti_spin_lock_release(&lane->lock);
+    return isti_pool_obtain(p, (isti_request){isti_align_up(requested_bytes, p->granule), alignment, stream},
+                            requested_bytes, out);
+}
+
+APART static ist_status allocate_rounded(isti_pool *p, size_t requested_bytes, size_t alignment,
+                                         ist_stream *stream, void **out, size_t bytes) {
     isti_lane *lane = find_lane(p, isti_pool_key(stream));
     if (lane) {
         isti_spin_lock_acquire(&lane->lock);
-        isti_pool_block *block = isti_lane_take(lane, bytes, alignment);
-        if (block) {
-            isti_lane_add_live(lane, block, requested_bytes);
-            *out = (void *)block->address;
-        }
+        isti_pool_block *block = isti_lane_take_latest(lane, bytes, alignment);
+        if (block || (block = isti_lane_take(lane, bytes, alignment)))
+            return hand_out(lane, block, requested_bytes, out);
         isti_spin_lock_release(&lane->lock);
-        if (block)
-            return IST_OK;
     }
     return isti_pool_obtain(p, (isti_request){bytes, alignment, stream}, requested_bytes, out);
 }
 
-static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
+/* This and `deallocate` call nothing but as their last act, so they save no registers: the lock's exchange
+ * would have to wait for those stores. */
+static ist_status allocate(void *state, size_t requested_bytes, size_t alignment, ist_stream *stream,
+                           void **out) {
     isti_pool *p = state;
-    return allocate_rounded(p, bytes, isti_align_up(bytes, p->granule), alignment, stream, out);
+    size_t bytes = isti_align_up(requested_bytes, p->granule);
+    isti_lane *lane = p->lane_hints[stream->id % ISTI_POOL_HINTS];
+    if (!lane || lane->key != stream->id || !isti_spin_lock_try(&lane->lock))
+        return allocate_rounded(p, requested_bytes, alignment, stream, out, bytes);
+    isti_pool_block *block = isti_lane_take_latest(lane, bytes, alignment);
+    return block ? hand_out(lane, block, requested_bytes, out)
+                 : allocate_in_lane(p, requested_bytes, alignment, stream, out, lane);
 }
 
 /* Freeing */
@@ -102,8 +126,8 @@ static isti_lane *open_lane(isti_pool *p, ist_stream *stream) {
 
 /* A block goes back to the lane that allocated it, which is likely to want it again. What the host can touch
  * will need its event in any case, and an early one finishes sooner. */
-RARE static ist_status return_to_owner(isti_pool *p, void *memory, size_t bytes, ist_stream *stream,
-                                       isti_lane *user, uint64_t tick) {
+APART static ist_status return_to_owner(isti_pool *p, void *memory, size_t bytes, ist_stream *stream,
+                                        isti_lane *user, uint64_t tick) {
     if (stream->timeline && !user && !(user = open_lane(p, stream)))
         ist_stream_wait(stream);
     else if (stream->timeline && tick == 0)
@@ -129,8 +153,7 @@ RARE static ist_status return_to_owner(isti_pool *p, void *memory, size_t bytes,
     return isti_check_free(p->self, memory, bytes, requested_bytes);
 }
 
-static ist_status deallocate(void *state, void *memory, size_t bytes, ist_stream *stream) {
-    isti_pool *p = state;
+APART static ist_status deallocate_with_care(isti_pool *p, void *memory, size_t bytes, ist_stream *stream) {
     isti_timeline *timeline = stream->timeline;
     isti_lane *lane = find_lane(p, isti_pool_key(stream));
     if (timeline && !p->may_take_pending)
@@ -147,6 +170,32 @@ static ist_status deallocate(void *state, void *memory, size_t bytes, ist_stream
     }
     isti_spin_lock_release(&lane->lock);
     return bytes == requested_bytes ? IST_OK : isti_check_free(p->self, memory, bytes, requested_bytes);
+}
+
+APART static ist_status put_and_unlock(isti_lane *lane, isti_pool_block *block, uint64_t tick) {
+    isti_lane_put(lane, block, tick);
+    isti_spin_lock_release(&lane->lock);
+    return IST_OK;
+}
+
+static ist_status deallocate(void *state, void *memory, size_t bytes, ist_stream *stream) {
+    isti_pool *p = state;
+    isti_lane *lane = p->lane_hints[stream->id % ISTI_POOL_HINTS];
+    if (!lane || lane->key != stream->id || !p->may_take_pending || lane->timeline->is_eager ||
+        !isti_spin_lock_try(&lane->lock))
+        return deallocate_with_care(p, memory, bytes, stream);
+    isti_pool_block **link = isti_lane_find_live(lane, (uintptr_t)memory), *block = *link;
+    if (!block || block->requested_bytes != bytes) {
+        isti_spin_lock_release(&lane->lock);
+        return deallocate_with_care(p, memory, bytes, stream);
+    }
+    isti_lane_remove_live(lane, link);
+    uint64_t tick = lane->timeline->now;
+    if (lane->latest)
+        return put_and_unlock(lane, block, tick);
+    isti_lane_put(lane, block, tick);
+    isti_spin_lock_release(&lane->lock);
+    return IST_OK;
 }
 
 static ist_status block_size(void *state, const void *memory, size_t *bytes) {
@@ -168,7 +217,7 @@ static ist_status allocate_checked(void *state, size_t bytes, size_t alignment, 
     size_t rounded = isti_align_up(bytes, p->granule);
     bool wants_gap = rounded == bytes && p->supply.max_bytes == SIZE_MAX;
     ist_status status =
-        allocate_rounded(p, bytes, rounded + (wants_gap ? p->granule : 0), alignment, stream, out);
+        allocate_rounded(p, bytes, alignment, stream, out, rounded + (wants_gap ? p->granule : 0));
     if (status == IST_OUT_OF_MEMORY && wants_gap)
         status = allocate(p, bytes, alignment, stream, out);
     if (status == IST_OK)

@@ -13,8 +13,12 @@ typedef struct isti_spin_lock {
 
 void isti_spin_lock_wait(isti_spin_lock *lock);
 
+static inline bool isti_spin_lock_try(isti_spin_lock *lock) {
+    return !atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire);
+}
+
 static inline void isti_spin_lock_acquire(isti_spin_lock *lock) {
-    if (__builtin_expect(atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire), false))
+    if (!isti_spin_lock_try(lock))
         isti_spin_lock_wait(lock);
 }
 

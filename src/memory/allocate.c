@@ -100,8 +100,7 @@ RARE static ist_status deallocate_with_care(ist_resource *r, void *block, size_t
     stream = stream_to_follow(r, stream);
     uint64_t capture = 0;
     bool is_deferred = false;
-    /* Only a device that has failed for good cannot tell, and there nothing is captured or queued. */
-    find_capture(stream, &capture);
+    find_capture(stream, &capture); /* a free goes on even in a ruined capture */
     if (capture || isti_may_be_held(block))
         IST_TRY(isti_hold_deallocate(r, block, bytes, stream, capture, &is_deferred));
     return is_deferred ? IST_OK : tell_table(r, block, bytes, stream);

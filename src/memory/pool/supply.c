@@ -95,7 +95,7 @@ void isti_supply_allow_range(isti_supply *supply) {
     const ist_upstream_options *options = isti_upstream_options_of(supply->upstream);
     if (!options)
         return;
-    supply->range = (isti_range){supply->upstream->space, false};
+    supply->range = (isti_range){supply->upstream->space, options->huge_pages};
     supply->page_bytes = isti_range_granule(supply->range.space, supply->range.huge_pages);
     if (supply->page_bytes > supply->max_bytes)
         supply->page_bytes = 0;

@@ -52,5 +52,5 @@ def test_the_headers_compile_under_nvcc_where_host_code_shares_functions_and_tab
         """
     )
     program = tmp_path / "user"
-    compile_source("nvcc", [*NVCC, "-o", program], source)
+    compile_source("nvcc", [*NVCC, "-DIST_NO_THRUST", "-o", program], source)
     assert subprocess.run([program]).returncode == 0

@@ -10,7 +10,8 @@
 #include <isthmus/cpp/resource.hpp>
 #include <isthmus/cpp/stream.hpp>
 
-#if defined(__CUDACC__) && __has_include(<thrust/device_ptr.h>)
+/* Thrust adds seconds to each compilation. */
+#if defined(__CUDACC__) && !defined(IST_NO_THRUST) && __has_include(<thrust/device_ptr.h>)
 #include <isthmus/cpp/thrust.hpp>
 #endif
 

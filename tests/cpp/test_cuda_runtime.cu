@@ -1,4 +1,5 @@
 /* A CUDA program's own streams and captures, borrowed, under real kernels. */
+#define IST_NO_THRUST
 #include "cuda_rig.hpp"
 
 #include <algorithm>

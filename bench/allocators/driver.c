@@ -11,10 +11,20 @@
 #define FUNCTIONS(X)                                                                                         \
     X(cuCtxSetCurrent)                                                                                       \
     X(cuDeviceGet)                                                                                           \
-    X(cuDeviceGetDefaultMemPool) X(cuDevicePrimaryCtxRetain) X(cuEventCreate) X(cuEventRecord)               \
-        X(cuGetErrorString) X(cuMemAllocAsync) X(cuMemFreeAsync) X(cuMemPoolGetAttribute)                    \
-            X(cuMemPoolSetAttribute) X(cuMemPoolTrimTo) X(cuStreamCreate) X(cuStreamDestroy)                 \
-                X(cuStreamSynchronize) X(cuStreamWaitEvent)
+    X(cuDeviceGetDefaultMemPool)                                                                             \
+    X(cuDevicePrimaryCtxRetain)                                                                              \
+    X(cuEventCreate)                                                                                         \
+    X(cuEventRecord)                                                                                         \
+    X(cuGetErrorString)                                                                                      \
+    X(cuMemAllocAsync)                                                                                       \
+    X(cuMemFreeAsync)                                                                                        \
+    X(cuMemPoolGetAttribute)                                                                                 \
+    X(cuMemPoolSetAttribute)                                                                                 \
+    X(cuMemPoolTrimTo)                                                                                       \
+    X(cuStreamCreate)                                                                                        \
+    X(cuStreamDestroy)                                                                                       \
+    X(cuStreamSynchronize)                                                                                   \
+    X(cuStreamWaitEvent)
 
 #define MEMBER(name) __typeof__(name) *(name);
 static struct { FUNCTIONS(MEMBER) } cuda;

@@ -407,7 +407,7 @@ static bool try_to_free(hold *h, bool is_wanted, bool may_block) {
 
 void isti_holds_poll(void) {
     size_t count = SIZE_MAX;
-    for (hold *h = NULL; isti_holds_are_due && isti_nesting == 0 && (h = take_due(&count));)
+    for (hold *h = NULL; isti_holds_are_due && !isti_is_inside_resource() && (h = take_due(&count));)
         if (!try_to_free(h, true, false))
             return;
 }
@@ -415,7 +415,7 @@ void isti_holds_poll(void) {
 bool isti_holds_settle(const ist_resource *resource) {
     size_t count = SIZE_MAX;
     bool has_freed = false;
-    for (hold *h = NULL; isti_holds_are_due && isti_nesting == 0 && (h = take_due(&count));)
+    for (hold *h = NULL; isti_holds_are_due && !isti_is_inside_resource() && (h = take_due(&count));)
         has_freed |= try_to_free(h, !resource || h->freed_to == resource, true);
     return has_freed;
 }

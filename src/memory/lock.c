@@ -1,6 +1,13 @@
 #include "memory/lock.h"
 
-_Thread_local unsigned isti_nesting;
+#include <time.h>
+
+enum {
+    NANOSECONDS_PER_SECOND = 1000000000,
+    PATIENCE_NANOSECONDS = 250000000
+};
+
+_Thread_local unsigned isti_locks_held, isti_nesting;
 
 static pthread_once_t watch_once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t list_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -44,6 +51,21 @@ void isti_lock_init_with_inner(isti_lock *lock, bool survives_fork, isti_inner_l
         newest->newer = lock;
     newest = lock;
     pthread_mutex_unlock(&list_mutex);
+}
+
+bool isti_lock_acquire_unless_stuck(isti_lock *lock) {
+    if (isti_locks_held == 0) {
+        isti_lock_acquire(lock);
+        return true;
+    }
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += (deadline.tv_nsec + PATIENCE_NANOSECONDS) / NANOSECONDS_PER_SECOND;
+    deadline.tv_nsec = (deadline.tv_nsec + PATIENCE_NANOSECONDS) % NANOSECONDS_PER_SECOND;
+    if (isti_lock_is_mine(lock) || pthread_mutex_timedlock(&lock->mutex, &deadline) != 0)
+        return false;
+    isti_lock_note_taken(lock);
+    return true;
 }
 
 void isti_lock_destroy(isti_lock *lock) {

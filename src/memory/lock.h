@@ -6,9 +6,14 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* How many of these locks this thread holds, plus the users' tables that it is inside. Deferred frees may go
- * to any resource, so they are carried out only while it is 0. */
-extern _Thread_local unsigned isti_nesting;
+/* How many of these locks this thread holds, and how many calls of tables it is inside that may hold others.
+ */
+extern _Thread_local unsigned isti_locks_held, isti_nesting;
+
+/* Deferred frees may go to any resource, so they are not carried out from inside one. */
+static inline bool isti_is_inside_resource(void) {
+    return isti_locks_held != 0 || isti_nesting != 0;
+}
 
 struct isti_lock;
 
@@ -17,7 +22,7 @@ typedef void isti_inner_locks(struct isti_lock *lock, bool holds);
 
 typedef struct isti_lock {
     pthread_mutex_t mutex;
-    unsigned *_Atomic holder; /* that thread's isti_nesting */
+    unsigned *_Atomic holder; /* that thread's isti_locks_held */
     bool survives_fork;
     isti_inner_locks *hold_inner;
     struct isti_lock *older, *newer;
@@ -30,14 +35,23 @@ void isti_lock_init(isti_lock *lock, bool survives_fork);
 void isti_lock_init_with_inner(isti_lock *lock, bool survives_fork, isti_inner_locks *hold_inner);
 void isti_lock_destroy(isti_lock *lock);
 
-static inline void isti_lock_acquire(isti_lock *lock) {
-    pthread_mutex_lock(&lock->mutex);
-    atomic_store_explicit(&lock->holder, &isti_nesting, memory_order_relaxed);
-    isti_nesting++;
+static inline void isti_lock_note_taken(isti_lock *lock) {
+    atomic_store_explicit(&lock->holder, &isti_locks_held, memory_order_relaxed);
+    isti_locks_held++;
 }
 
+static inline void isti_lock_acquire(isti_lock *lock) {
+    pthread_mutex_lock(&lock->mutex);
+    isti_lock_note_taken(lock);
+}
+
+/* For a lock that is held across calls of an upstream, whose hook may turn to any resource. A thread that
+ * holds another lock may be what the holder waits for, so it gives up after a while; at once if it is the
+ * holder. */
+bool isti_lock_acquire_unless_stuck(isti_lock *lock);
+
 static inline void isti_lock_release(isti_lock *lock) {
-    isti_nesting--;
+    isti_locks_held--;
     atomic_store_explicit(&lock->holder, NULL, memory_order_relaxed);
     pthread_mutex_unlock(&lock->mutex);
 }
@@ -45,7 +59,7 @@ static inline void isti_lock_release(isti_lock *lock) {
 /* An upstream's hook may call back into the resource above it, on the thread that is growing that resource.
  */
 static inline bool isti_lock_is_mine(const isti_lock *lock) {
-    return atomic_load_explicit(&lock->holder, memory_order_relaxed) == &isti_nesting;
+    return atomic_load_explicit(&lock->holder, memory_order_relaxed) == &isti_locks_held;
 }
 
 #endif

@@ -5,12 +5,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
-
-enum {
-    NANOSECONDS_PER_SECOND = 1000000000,
-    PATIENCE_NANOSECONDS = NANOSECONDS_PER_SECOND / 4,
-};
 
 /* Getting memory */
 
@@ -204,32 +198,13 @@ static ist_status explain_exhaustion(search *s) {
         cache->strategy->largest_free(cache), s->refusal);
 }
 
-/* A thread that is inside another resource may be what the grower waits for, since an upstream's hook can
- * allocate from anything. So it waits only so long, and then seeks a chunk out of turn. */
-static bool take_turn(isti_lock *growth) {
-    if (isti_lock_is_mine(growth))
-        return false;
-    if (isti_nesting == 0) {
-        isti_lock_acquire(growth);
-        return true;
-    }
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline);
-    deadline.tv_sec += (deadline.tv_nsec + PATIENCE_NANOSECONDS) / NANOSECONDS_PER_SECOND;
-    deadline.tv_nsec = (deadline.tv_nsec + PATIENCE_NANOSECONDS) % NANOSECONDS_PER_SECOND;
-    if (pthread_mutex_timedlock(&growth->mutex, &deadline) != 0)
-        return false;
-    atomic_store_explicit(&growth->holder, &isti_nesting, memory_order_relaxed);
-    isti_nesting++;
-    return true;
-}
-
+/* A thread that cannot have its turn seeks a chunk all the same. */
 ist_status isti_cache_grow(isti_cache *cache, const isti_cache_request *request, void **out) {
     search s = {cache, *request, cache->strategy->is_direct && cache->strategy->is_direct(cache, request)};
     bool has_turn = false;
     if (!s.is_direct) {
         isti_lock_release(&cache->lock);
-        has_turn = take_turn(&cache->growth);
+        has_turn = isti_lock_acquire_unless_stuck(&cache->growth);
         isti_lock_acquire(&cache->lock);
     }
     ist_status status = run_search(&s);

@@ -27,7 +27,7 @@ typedef struct tracer {
 
 /* Inside another resource, this thread may hold a lock that measuring needs. */
 static void sample_reserved_bytes(tracer *t) {
-    if (isti_nesting != 0)
+    if (isti_is_inside_resource())
         return;
     ist_resource_stats below;
     uint64_t start = isti_nanoseconds();

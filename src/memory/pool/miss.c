@@ -57,18 +57,31 @@ static ist_status reclaim(isti_pool *p, const isti_request *request, isti_pool_b
     return grow_until_found(p, request, ISTI_GROW_EXACTLY, out);
 }
 
-static ist_status find_room(isti_pool *p, const isti_request *request, isti_pool_block **out) {
+static ist_status search_without_gap(isti_pool *p, isti_request *request, isti_pool_block **out) {
+    request->bytes -= request->gap_bytes;
+    ist_status status = search(p, request, out);
+    if (!*out)
+        request->bytes += request->gap_bytes;
+    return status;
+}
+
+static ist_status find_room(isti_pool *p, isti_request *request, isti_pool_block **out) {
     if ((*out = search_own_lane(request)))
         return IST_OK;
     if (should_part(p, request) && isti_supply_grow(&p->supply, request, ISTI_GROW_APART) != IST_OK)
         p->quarrels = 0;
     IST_TRY(search(p, request, out));
+    if (!*out && request->gap_bytes != 0)
+        IST_TRY(search_without_gap(p, request, out));
     /* Chunks never join, so ever larger requests would otherwise leave a trail of useless ones. */
     if (!*out && !p->supply.page_bytes &&
         p->supply.reserved_bytes > 2 * p->peak_live_bytes + TOLERATED_EXCESS)
         shrink(p);
     ist_status status = grow_until_found(p, request, ISTI_GROW_AMPLY, out);
-    return status == IST_OUT_OF_MEMORY ? reclaim(p, request, out) : status;
+    if (status != IST_OUT_OF_MEMORY)
+        return status;
+    request->bytes -= request->gap_bytes;
+    return reclaim(p, request, out);
 }
 
 static ist_status explain_exhaustion(const isti_pool *p, size_t requested_bytes) {
@@ -81,7 +94,7 @@ static ist_status explain_exhaustion(const isti_pool *p, size_t requested_bytes)
         isti_search_largest(&p->heap), ist_last_error());
 }
 
-static ist_status serve(isti_pool *p, const isti_request *request, size_t requested_bytes, void **out) {
+static ist_status serve(isti_pool *p, isti_request *request, size_t requested_bytes, void **out) {
     ist_resource_stats stats;
     isti_heap_count_live(&p->heap, &stats);
     p->peak_live_bytes = isti_max(p->peak_live_bytes, stats.live_bytes);

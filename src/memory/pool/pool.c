@@ -94,7 +94,9 @@ APART static ist_status allocate_rounded(isti_pool *p, size_t requested_bytes, s
             return hand_out(lane, block, requested_bytes, out);
         isti_spin_lock_release(&lane->lock);
     }
-    return isti_pool_obtain(p, (isti_request){bytes, alignment, stream}, requested_bytes, out);
+    size_t gap_bytes = bytes - isti_align_up(requested_bytes, p->granule);
+    return isti_pool_obtain(p, (isti_request){bytes, alignment, stream, NULL, gap_bytes}, requested_bytes,
+                            out);
 }
 
 /* This and `deallocate` call nothing but as their last act, so they save no registers: the lock's exchange
@@ -116,9 +118,8 @@ static ist_status allocate(void *state, size_t requested_bytes, size_t alignment
 /* Null if the stream cannot have a lane just now. */
 static isti_lane *open_lane(isti_pool *p, ist_stream *stream) {
     isti_lane *lane = NULL;
-    if (isti_lock_is_mine(&p->lock))
+    if (!isti_lock_acquire_unless_stuck(&p->lock))
         return NULL;
-    isti_lock_acquire(&p->lock);
     ist_status status = isti_heap_open_lane(&p->heap, stream->id, stream->timeline, &lane);
     isti_lock_release(&p->lock);
     return status == IST_OK ? lane : NULL;
@@ -218,8 +219,6 @@ static ist_status allocate_checked(void *state, size_t bytes, size_t alignment, 
     bool wants_gap = rounded == bytes && p->supply.max_bytes == SIZE_MAX;
     ist_status status =
         allocate_rounded(p, bytes, alignment, stream, out, rounded + (wants_gap ? p->granule : 0));
-    if (status == IST_OUT_OF_MEMORY && wants_gap)
-        status = allocate(p, bytes, alignment, stream, out);
     if (status == IST_OK)
         isti_checker_add_block(p->supply.checker, *out, bytes, stream);
     return status;
@@ -238,11 +237,10 @@ static ist_status deallocate_checked(void *state, void *memory, size_t bytes, is
 
 static ist_status trim(void *state, size_t keep_bytes) {
     isti_pool *p = state;
-    if (isti_lock_is_mine(&p->lock) || !p->supply.upstream)
+    if (!p->supply.upstream || !isti_lock_acquire_unless_stuck(&p->lock))
         return IST_OK;
     ist_resource_stats stats;
     ist_status status = IST_OK;
-    isti_lock_acquire(&p->lock);
     isti_heap_lock(&p->heap);
     isti_heap_count_live(&p->heap, &stats);
     isti_heap_resume(&p->heap);
@@ -258,8 +256,9 @@ static ist_status trim(void *state, size_t keep_bytes) {
 static ist_status measure(void *state, ist_resource_stats *stats) {
     isti_pool *p = state;
     bool was_locked = isti_lock_is_mine(&p->lock);
-    if (!was_locked)
-        isti_lock_acquire(&p->lock);
+    if (!was_locked && !isti_lock_acquire_unless_stuck(&p->lock))
+        return ist_fail(IST_UNAVAILABLE, "%s cannot be measured from a hook while another thread grows it",
+                        p->self->name);
     isti_heap_poll(&p->heap);
     isti_heap_stop(&p->heap);
     isti_heap_count_live(&p->heap, stats);

@@ -9,6 +9,7 @@ typedef struct isti_request {
     size_t bytes, alignment; /* multiples of the pool's granule */
     ist_stream *stream;
     isti_lane *lane;
+    size_t gap_bytes; /* the part of `bytes` that is only for a memory checker, and not worth growing for */
 } isti_request;
 
 /* Whether a block is free or returned, and could be had now, if need be by making a stream wait. */

@@ -13,8 +13,14 @@ typedef struct isti_checker isti_checker;
 isti_checker *isti_checker_create(ist_space space);
 void isti_checker_release(isti_checker *checker);
 
+/* Whether the checker sees only into the upstream's own blocks, each added and removed whole, as
+ * compute-sanitizer does. A cache should then not grow by a virtual range, whose blocks would go unchecked.
+ */
+bool isti_checker_needs_chunks(const isti_checker *checker);
+
 /* Memory that the cache got, which is forbidden from now on but for its live blocks. Work that was queued on
- * `stream` may still use it. Neighbouring pieces may be added one by one, and a block may span several. */
+ * `stream` may still use it; in device memory it is ready for other streams at a tick read after this call.
+ * Neighbouring pieces of a range may be added one by one, and a block may span several. */
 void isti_checker_add_memory(isti_checker *checker, void *start, size_t bytes, ist_stream *stream);
 
 /* Idle memory with no live block, before the cache gives it back. It is any part of what was added. */

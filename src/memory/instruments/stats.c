@@ -57,7 +57,7 @@ static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stre
     }
     mine->allocations++;
     mine->allocated_bytes += bytes;
-    raise_to(&c->peak_live_bytes, c->live_bytes += (int64_t)bytes);
+    raise_to(&c->peak_live_bytes, atomic_fetch_add(&c->live_bytes, (int64_t)bytes) + (int64_t)bytes);
     return IST_OK;
 }
 

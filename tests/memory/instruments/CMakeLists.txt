@@ -8,3 +8,5 @@ add_executable(write_trace write_trace.c)
 ist_own_target(write_trace)
 target_include_directories(write_trace PRIVATE ${isthmus_SOURCE_DIR}/tests)
 target_link_libraries(write_trace PRIVATE isthmus)
+
+add_subdirectory(checkers)

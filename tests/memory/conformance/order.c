@@ -91,7 +91,22 @@ static void check_reuse(const subject *s, probe_dials *dials, size_t next_bytes)
         ist_stream_release(streams[i]);
 }
 
+/* Bump allocation starts over only once every block is free, which ballast or a mark would put off. */
+static void check_reuse_after_emptying(const subject *s) {
+    ist_stream *streams[STREAMS] = {new_stream(s->device), new_stream(s->device),
+                                    ist_stream_default(s->device)};
+    block blocks[] = {take(s, BYTES, streams[0]), take(s, BYTES, streams[1])};
+    for (size_t i = 0; i < ISTI_LENGTH(blocks); i++) {
+        write_late(s, blocks[i], streams[i]);
+        give(s, blocks[i], streams[i]);
+    }
+    check_next_owners(s, BYTES, streams);
+    for (size_t i = 0; i < STREAMS; i++)
+        ist_stream_release(streams[i]);
+}
+
 static void a_late_write_never_reaches_the_next_owner(const subject *s) {
+    check_reuse_after_emptying(s);
     check_reuse(s, NULL, BYTES);
     probe_dials dials = {0};
     subject starved = *s;

@@ -116,7 +116,7 @@ static probe hidden_probe;
 
 static void define_names(void) {
     straight = (lender){upstreams[0], 0};
-    crooked = (lender){upstreams[0], 24};
+    crooked = (lender){resource_from("pool(@)", device), 24}; /* it lends at once what it got back */
     ist_callbacks callbacks[] = {callbacks_of(&straight), callbacks_of(&crooked)};
     CHECK_OK(ist_spec_define_callbacks("straight", &callbacks[0]));
     CHECK_OK(ist_spec_define_callbacks("crooked", &callbacks[1]));
@@ -155,6 +155,7 @@ void subjects_tear_down(void) {
     free_block(shelf, SHELF_BYTES);
     CHECK_OK(ist_spec_undefine("shared"));
     ist_resource_release(shared);
+    ist_resource_release(crooked.source);
     for (size_t i = 0; i < KINDS; i++) {
         ist_resource_release(reserves[i]);
         ist_resource_release(upstreams[i]);
@@ -318,6 +319,7 @@ void subject_release(subject *s) {
     remove_files();
     CHECK_EQUAL(idle_dials.live_blocks, 0);
     trim_and_check_is_empty(shared);
+    trim_and_check_is_empty(crooked.source);
     ist_resource *buffer = resource_from("buffer(name=shelf)", device);
     ist_deallocate(buffer, allocate(buffer, SHELF_BYTES, NULL), SHELF_BYTES, NULL);
     ist_resource_release(buffer);

@@ -2,6 +2,8 @@
 
 #include "base/threads.h"
 
+#include <pthread.h>
+
 static ist_device *emu;
 static probe_dials dials;
 
@@ -23,7 +25,7 @@ static bool follow_script(void *context, size_t bytes, uint64_t failures) {
         s->victim = NULL;
     }
     if (s->allocates)
-        CHECK_FAILS(ist_allocate(s->top, MIB, 0, NULL, &block), IST_OUT_OF_MEMORY, " bytes");
+        CHECK_FAILS(ist_allocate(s->top, MIB, 0, NULL, &block), IST_OUT_OF_MEMORY, "");
     ist_fail(IST_IO_ERROR, "a message of the hook's own");
     return !s->gives_up;
 }
@@ -79,6 +81,25 @@ static void a_request_from_the_hook_does_not_call_it_again(void) {
     CHECK_FAILS(ist_allocate(retry, MIB, 0, NULL, &block), IST_OUT_OF_MEMORY, "(tried 3 times)");
     CHECK_EQUAL(script.calls, 2);
     ist_resource_release(retry);
+}
+
+static const char *const caches[] = {"pool", "buddy", "bins", "arena"};
+
+static ist_resource *start_cache(size_t index, const char *upstream) {
+    char spec[100];
+    snprintf(spec, sizeof spec, "%s(%s)", caches[index], upstream);
+    return start(spec);
+}
+
+static void the_hook_may_ask_the_cache_that_is_waiting_for_it(void) {
+    for (size_t i = 0; i < ISTI_LENGTH(caches); i++) {
+        ist_resource *top = start_cache(i, "retry(terminal(@), hook=script, times=1)");
+        void *block = NULL;
+        script.allocates = true;
+        CHECK_FAILS(ist_allocate(top, MIB, 0, NULL, &block), IST_OUT_OF_MEMORY, "refuses");
+        CHECK(script.calls >= 1);
+        ist_resource_release(top);
+    }
 }
 
 static void the_hook_may_free_into_and_trim_the_resources_above(void) {
@@ -157,6 +178,55 @@ static void one_threads_hook_does_not_keep_another_from_its_own(void) {
     ist_resource_release(terminal);
 }
 
+enum {
+    TILES = 64,
+    TILE_BYTES = 100000,
+    THREADS = 4
+};
+
+/* More than the limit has room for, so the hook is always at work. */
+static void *_Atomic tiles[TILES];
+
+static bool evict_tiles(void *context, size_t bytes, uint64_t failures) {
+    (void)context, (void)bytes;
+    for (size_t i = 0; i < TILES; i++)
+        ist_deallocate(script.top, atomic_exchange(&tiles[i], NULL), TILE_BYTES, NULL);
+    CHECK_OK(ist_resource_trim(script.top, 0));
+    return failures == 1;
+}
+
+/* Another thread may take what the hook freed, so a request may still fail. */
+static void *load_tiles(void *loaded) {
+    ist_stream *stream = new_stream(emu);
+    for (size_t i = 0; i < 200; i++) {
+        void *tile = NULL;
+        ist_status status = ist_allocate(script.top, TILE_BYTES, 0, stream, &tile);
+        CHECK(status == IST_OK || status == IST_OUT_OF_MEMORY);
+        CHECK_OK(ist_stream_wait(stream));
+        size_t place = status == IST_OK ? ++*(_Atomic size_t *)loaded % TILES : 0;
+        ist_deallocate(script.top, atomic_exchange(&tiles[place], tile), TILE_BYTES, stream);
+    }
+    ist_stream_release(stream);
+    return NULL;
+}
+
+static void hooks_on_several_threads_may_free_into_the_cache_above(void) {
+    CHECK_OK(ist_spec_define_hook("evict", evict_tiles, NULL));
+    for (size_t i = 0; i < 2 * ISTI_LENGTH(caches); i++) {
+        start_cache(i / 2, i % 2 ? "retry(limit(@, max=4MiB), hook=evict)"
+                                 : "retry(limit(host, max=4MiB), hook=evict)");
+        _Atomic size_t loaded = 0;
+        pthread_t threads[THREADS];
+        for (size_t t = 0; t < THREADS; t++)
+            CHECK_EQUAL(pthread_create(&threads[t], NULL, load_tiles, (void *)&loaded), 0);
+        for (size_t t = 0; t < THREADS; t++)
+            CHECK_EQUAL(pthread_join(threads[t], NULL), 0);
+        CHECK(loaded > TILES);
+        evict_tiles(NULL, 0, 0);
+        ist_resource_release(script.top);
+    }
+}
+
 int main(void) {
     emu = get_device("emu");
     ist_misuse_set_handler(forbid_misuse, NULL);
@@ -167,9 +237,11 @@ int main(void) {
     RUN(other_failures_are_not_retried);
     RUN(retries_are_bounded);
     RUN(a_request_from_the_hook_does_not_call_it_again);
+    RUN(the_hook_may_ask_the_cache_that_is_waiting_for_it);
     RUN(the_hook_may_free_into_and_trim_the_resources_above);
     RUN(with_no_hook_the_default_resources_are_trimmed);
     RUN(a_default_resource_may_be_trimmed_by_its_own_retry);
     RUN(with_no_hook_the_upstream_is_trimmed);
     RUN(one_threads_hook_does_not_keep_another_from_its_own);
+    RUN(hooks_on_several_threads_may_free_into_the_cache_above);
 }

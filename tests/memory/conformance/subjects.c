@@ -206,7 +206,8 @@ bool subject_at(size_t index, subject *out) {
         size_t layer = index / kinds, kind = index % kinds;
         add_layer(out, &layers[layer], &innermost[kinds == 2 ? kind * (1 + layer % 2) : kind]);
     } else if ((index -= kinds * ISTI_LENGTH(layers)) < ISTI_LENGTH(mixtures)) {
-        add_layer(out, &mixtures[index], NULL);
+        add_traits(out, &mixtures[index]);
+        append(out, mixtures[index].spec, strlen(mixtures[index].spec));
     } else {
         return false;
     }

@@ -29,7 +29,7 @@ static inline bool is_gpu(const ist_device *device) {
 }
 
 /* Defines the names that the specs use, and makes a folder for their files. */
-void subjects_set_up(ist_device *device);
+void subjects_set_up(ist_device *chosen);
 void subjects_tear_down(void);
 
 /* Gives each innermost resource alone, then each other form over each kind of memory. False past the last.

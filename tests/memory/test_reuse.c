@@ -120,7 +120,9 @@ static void a_borrowed_stream_may_be_destroyed_right_after_its_free(void) {
 static void a_block_that_another_stream_freed_follows_that_stream(void) {
     for (int is_for_owner = 0; is_for_owner < 2; is_for_owner++) {
         ist_resource *pool = resource_from("pool(@, max=4096)", device);
-        free_while_busy(pool, allocate(pool, BYTES, first), BYTES, second);
+        void *block = allocate(pool, BYTES, first);
+        CHECK_OK(ist_stream_wait(first));
+        free_while_busy(pool, block, BYTES, second);
         check_next_owner(pool, BYTES, is_for_owner ? first : third);
         ist_resource_release(pool);
     }

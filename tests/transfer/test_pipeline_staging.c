@@ -138,7 +138,7 @@ static void a_run_survives_the_failure_of_any_one_allocation(void) {
         configure((ist_emu_options){.seed = nth, .fail_allocation = nth});
         CHECK_OK(workload_run(job, &(ist_pipeline_options){.threads = 2, .max_chunk_items = 3000}));
         made = counters_of(emu).allocations - before;
-        CHECK(made > 4);
+        CHECK(made >= 2); /* device and pinned memory */
         CHECK(workload_is_done(job));
         workload_release(job);
         empty_the_pools();

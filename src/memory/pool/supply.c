@@ -93,7 +93,7 @@ static ist_status grow_by_chunk(isti_supply *supply, const isti_request *request
 
 void isti_supply_allow_range(isti_supply *supply) {
     const ist_upstream_options *options = isti_upstream_options_of(supply->upstream);
-    if (!options)
+    if (!options || isti_checker_needs_chunks(supply->checker))
         return;
     supply->range = (isti_range){supply->upstream->space, options->huge_pages};
     supply->page_bytes = isti_range_granule(supply->range.space, supply->range.huge_pages);

@@ -70,16 +70,16 @@ static void check_blocks_are_regions(const char *spec, size_t alignment) {
 }
 
 static void only_live_blocks_may_be_touched_however_caches_nest(void) {
-    check_blocks_are_regions("pool(cuda, chunks)", 0);
-    check_blocks_are_regions("pool(cuda, chunks)", 64 * KIB);
+    check_blocks_are_regions("pool(cuda)", 0);
+    check_blocks_are_regions("pool(cuda)", 64 * KIB);
     check_blocks_are_regions("pool(stats(cuda))", 0);
-    check_blocks_are_regions("pool(pool(pool(cuda, chunks)))", 0);
+    check_blocks_are_regions("pool(pool(pool(cuda)))", 0);
     check_blocks_are_regions("bins(buddy(cuda))", 0);
     check_blocks_are_regions("buddy(arena(cuda))", 0);
 }
 
 static void guards_around_a_chunk_stay_in_reach(void) {
-    const char *specs[] = {"pool(debug(cuda))", "pool(debug(pool(cuda, chunks)))"};
+    const char *specs[] = {"pool(debug(cuda))", "pool(debug(pool(cuda)))"};
     for (size_t i = 0; i < 2; i++) {
         ist_resource *resource = resource_from(specs[i], NULL);
         char *block = allocate(resource, KIB, NULL);

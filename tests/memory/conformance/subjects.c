@@ -169,7 +169,7 @@ void subjects_tear_down(void) {
 
 static void append(subject *s, const char *text, size_t length) {
     CHECK(strlen(s->spec) + length < sizeof s->spec);
-    strncat(s->spec, text, length);
+    *(char *)mempcpy(s->spec + strlen(s->spec), text, length) = '\0';
 }
 
 static void add_traits(subject *s, const part *p) {

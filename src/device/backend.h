@@ -107,6 +107,7 @@ typedef struct isti_migration_table {
 typedef struct isti_driver_pool_table {
     ist_status (*create)(isti_driver_pool *pool, size_t release_threshold);
     void (*release)(isti_driver_pool pool);
+    /* The back end keeps the block in the ledger. */
     ist_status (*allocate)(isti_driver_pool pool, size_t bytes, ist_stream *stream, void **out);
     void (*free)(isti_driver_pool pool, void *block, ist_stream *stream_or_null);
     /* Gives back unused memory, but may stop at any total of `least_bytes` or more. */

@@ -1,5 +1,7 @@
 /* CUDA and the process around it: other users of the driver, forks, exit and sticky errors. Each test has a
  * process of its own. The argument names the device. */
+#include <isthmus/upstream.h>
+
 #include "base/internal.h"
 #include "device/backends/cuda_driver.h"
 #include "scramble.h"
@@ -14,6 +16,7 @@ static ist_device *device;
 static ist_stream *stream;
 static ist_event *event;
 static uint32_t *word, *pinned, *managed;
+static void *pooled;
 
 static void set_up(void) {
     device = get_device(device_name);
@@ -125,6 +128,21 @@ static void a_forked_child_is_refused_and_the_parent_goes_on(void) {
     CHECK_EQUAL(read_word(word, stream), scrambled(1, 1));
 }
 
+static void check_pooled_block_is_known(void) {
+    CHECK_EQUAL(ist_space_of(pooled).kind, IST_MEMORY_DEVICE);
+}
+
+static void a_block_of_the_drivers_pool_is_known_without_the_driver(void) {
+    ist_resource *pool = NULL;
+    set_up();
+    CHECK_OK(ist_driver_pool_create(device, NULL, &pool));
+    CHECK_OK(ist_allocate(pool, 256, 0, stream, &pooled));
+    CHECK_EQUAL(status_of_child(check_pooled_block_is_known, _exit), 0);
+    CHECK_FAILS(isti_raw_fill(0, 257, stream, pooled), IST_INVALID_ARGUMENT, "room for 256 bytes");
+    ist_deallocate(pool, pooled, 256, stream);
+    ist_resource_release(pool);
+}
+
 static void map_at_the_parents_blocks(void) {
     const uint32_t *blocks[] = {word, pinned, managed};
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
@@ -176,6 +194,7 @@ int main(int argc, char **argv) {
     RUN_ALONE(the_callers_context_is_left_as_it_was);
     RUN_ALONE(memory_from_another_library_is_recognized_and_usable);
     RUN_ALONE(a_forked_child_is_refused_and_the_parent_goes_on);
+    RUN_ALONE(a_block_of_the_drivers_pool_is_known_without_the_driver);
     RUN_ALONE(a_forked_childs_new_memory_is_never_taken_for_the_parents_blocks);
     RUN_ALONE(exit_is_clean_with_objects_alive_and_work_queued);
     RUN_ALONE(an_exit_handler_may_release_objects);

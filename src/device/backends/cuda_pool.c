@@ -1,7 +1,7 @@
-/* CUDA's stream-ordered pools. Their blocks stay out of the ledger, since the driver can tell where they lie.
- */
+/* CUDA's stream-ordered pools. */
 #include "base/internal.h"
 #include "device/backends/cuda.h"
+#include "device/ledger.h"
 
 static ist_status cuda_create(isti_driver_pool *pool, size_t release_threshold) {
     ist_device *device = pool->device;
@@ -31,6 +31,16 @@ static void cuda_release(isti_driver_pool pool) {
         isti_cuda_leave_quietly(scope, isti_cuda.cuMemPoolDestroy(pool.handle));
 }
 
+/* For a pool's block, cuMemFree does not wait. */
+static void cuda_free(isti_driver_pool pool, void *block, ist_stream *stream) {
+    isti_cuda_scope scope;
+    cu_address address = isti_cuda_address(block);
+    isti_ledger_remove(block);
+    if (isti_cuda_enter_quietly(pool.device, &scope))
+        isti_cuda_leave_quietly(scope, stream ? isti_cuda.cuMemFreeAsync(address, stream->handle)
+                                              : isti_cuda.cuMemFree_v2(address));
+}
+
 static ist_status cuda_allocate(isti_driver_pool pool, size_t bytes, ist_stream *stream, void **out) {
     isti_cuda_scope scope;
     IST_TRY(isti_cuda_enter(pool.device, &scope));
@@ -39,16 +49,11 @@ static ist_status cuda_allocate(isti_driver_pool pool, size_t bytes, ist_stream 
                            ? ISTI_CUDA_ERROR_OUT_OF_MEMORY
                            : isti_cuda.cuMemAllocFromPoolAsync(&block, bytes, pool.handle, stream->handle);
     *out = (void *)(uintptr_t)block;
-    return isti_cuda_leave_allocation(scope, result, bytes);
-}
-
-/* For a pool's block, cuMemFree does not wait. */
-static void cuda_free(isti_driver_pool pool, void *block, ist_stream *stream) {
-    isti_cuda_scope scope;
-    cu_address address = isti_cuda_address(block);
-    if (isti_cuda_enter_quietly(pool.device, &scope))
-        isti_cuda_leave_quietly(scope, stream ? isti_cuda.cuMemFreeAsync(address, stream->handle)
-                                              : isti_cuda.cuMemFree_v2(address));
+    IST_TRY(isti_cuda_leave_allocation(scope, result, bytes));
+    ist_status status = isti_ledger_add((isti_block){*out, bytes, {pool.device, IST_MEMORY_DEVICE}});
+    if (status != IST_OK)
+        cuda_free(pool, *out, stream);
+    return status;
 }
 
 static ist_status cuda_trim(isti_driver_pool pool, size_t least_bytes) {

@@ -47,7 +47,8 @@ ist_status isti_stream_find_capture(ist_stream *stream, uint64_t *capture) {
 }
 
 bool isti_stream_can_record(ist_stream *stream) {
-    return state_of(stream) == ISTI_CAPTURE_NONE;
+    uint64_t entries_ended = stream->entries_ended;
+    return stream->entries_begun == entries_ended && state_of(stream) == ISTI_CAPTURE_NONE;
 }
 
 bool ist_stream_is_capturing(ist_stream *stream) {
@@ -64,7 +65,10 @@ ist_status isti_stream_check_not_capturing(ist_stream *stream, const char *actio
                                                  : "the stream is capturing");
 }
 
+/* The first seal covers the stream's work while other threads may still record events on it. The second waits
+ * for any thread that is doing so, whose event could otherwise land in the capture. */
 void isti_stream_begin_entry(ist_stream *stream) {
+    isti_timeline_seal(stream->timeline);
     pthread_mutex_lock(&watch_lock);
     stream->entries_begun++;
     stream->is_watched = true;

@@ -3,6 +3,7 @@
 #include <isthmus/graph.h>
 
 #include "device/capture.h"
+#include "device/stream.h"
 #include "scramble.h"
 
 #define WORD sizeof(uint32_t)
@@ -70,6 +71,17 @@ static void a_side_stream_joins_sealed_and_is_watched_until_the_end(void) {
     CHECK_OK(ist_stream_wait(stream));
     CHECK_EQUAL(pinned[0], scrambled(1, 4 * ROUNDS));
     ist_graph_release(graph);
+}
+
+/* Another thread's event, recorded a moment later, would lie in the capture and never finish. */
+static void no_event_is_recorded_on_a_stream_that_is_entering_a_capture(void) {
+    isti_timeline *timeline = stream->timeline;
+    uint64_t earlier = isti_timeline_tick(timeline);
+    isti_stream_begin_entry(stream);
+    CHECK(isti_timeline_cover(timeline, earlier));
+    CHECK(!isti_timeline_cover(timeline, timeline->now));
+    isti_stream_end_entry(stream);
+    CHECK(isti_timeline_cover(timeline, timeline->now));
 }
 
 static void what_needs_the_host_is_refused_and_the_capture_survives(void) {
@@ -267,6 +279,7 @@ int main(int argc, char **argv) {
     pinned = new_block(device, IST_MEMORY_PINNED, 2 * WORD);
     RUN(captured_work_runs_at_each_launch_and_not_before);
     RUN(a_side_stream_joins_sealed_and_is_watched_until_the_end);
+    RUN(no_event_is_recorded_on_a_stream_that_is_entering_a_capture);
     RUN(what_needs_the_host_is_refused_and_the_capture_survives);
     RUN(only_a_created_stream_of_a_gpu_is_captured);
     RUN(callbacks_run_at_the_release_after_the_launches);

@@ -94,6 +94,13 @@ ist_status ist_stream_begin_capture(ist_stream *stream) {
     return IST_OK;
 }
 
+/* Its owner may have ended the capture of a borrowed stream, and even begun another. */
+static bool has_lost_capture(ist_stream *stream) {
+    uint64_t capture = 0;
+    return stream->is_borrowed && isti_stream_find_capture(stream, &capture) == IST_OK &&
+           capture != stream->graph->capture;
+}
+
 ist_status ist_stream_end_capture(ist_stream *stream, ist_graph **out) {
     ISTI_REQUIRE(stream);
     ISTI_REQUIRE(out);
@@ -103,6 +110,11 @@ ist_status ist_stream_end_capture(ist_stream *stream, ist_graph **out) {
         return ist_fail(IST_INVALID_ARGUMENT,
                         "%s: ist_stream_begin_capture has begun no capture on this stream",
                         stream->device->name);
+    if (has_lost_capture(stream)) {
+        isti_stream_abandon_capture(stream, false);
+        return ist_fail(IST_INVALID_ARGUMENT, "%s: other code has ended the stream's capture",
+                        stream->device->name);
+    }
     ist_graph *graph = take_graph(stream);
     ist_status status = stream->device->backend->graphs->end(stream, &graph->handle);
     if (status == IST_OK) {

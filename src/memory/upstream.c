@@ -45,6 +45,16 @@ static void discard(const upstream *u, isti_allocation *record) {
     free(record);
 }
 
+static void free_postponed(upstream *u) {
+    isti_allocation *record = isti_upstream_blocks_take_postponed(&u->blocks, u->self->default_stream);
+    if (record)
+        ist_stream_wait(u->self->default_stream);
+    for (isti_allocation *next = NULL; record; record = next) {
+        next = record->next;
+        discard(u, record);
+    }
+}
+
 /* The prefetch is left out where it would ruin a capture. */
 static ist_status steer(const ist_upstream_options *options, const isti_allocation *record,
                         ist_stream *stream) {
@@ -59,6 +69,7 @@ static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stre
     upstream *u = state;
     ist_space space = u->self->space;
     const ist_upstream_options *options = &u->options;
+    free_postponed(u);
     isti_allocation *record = isti_allocation_new(
         bytes, alignment, options->huge_pages ? isti_range_granule(space, true) : ISTI_RAW_ALIGNMENT);
     if (!record)
@@ -83,8 +94,16 @@ static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream 
     upstream *u = state;
     isti_allocation *record = NULL;
     IST_TRY(isti_upstream_blocks_remove(&u->blocks, u->self, block, bytes, &record));
+    if (isti_upstream_blocks_postpone(&u->blocks, record, stream))
+        return IST_OK;
     ist_stream_wait(stream);
     discard(u, record);
+    return IST_OK;
+}
+
+static ist_status trim(void *state, size_t keep_bytes) {
+    (void)keep_bytes;
+    free_postponed(state);
     return IST_OK;
 }
 
@@ -107,6 +126,7 @@ static const ist_resource_table table = {
     .allocate = allocate,
     .deallocate = deallocate,
     .block_size = block_size,
+    .trim = trim,
     .measure = measure,
     .destroy = destroy,
 };

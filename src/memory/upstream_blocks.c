@@ -1,6 +1,7 @@
 #include "memory/upstream_blocks.h"
 
 #include "base/checked.h"
+#include "device/stream.h"
 
 isti_allocation *isti_allocation_new(size_t bytes, size_t alignment, size_t raw_alignment) {
     isti_allocation *record = isti_new(1, sizeof *record, "the record of a block");
@@ -13,11 +14,11 @@ isti_allocation *isti_allocation_new(size_t bytes, size_t alignment, size_t raw_
 
 ist_status isti_upstream_blocks_add(isti_upstream_blocks *blocks, isti_allocation *record, size_t alignment,
                                     void **out) {
-    *out = (char *)record->raw + (-(uintptr_t)record->raw & (alignment - 1));
     ist_resource_stats *stats = &blocks->stats;
     isti_lock_acquire(&blocks->lock);
     ist_status status = isti_pointer_map_reserve(&blocks->live);
     if (status == IST_OK) {
+        *out = (char *)record->raw + (-(uintptr_t)record->raw & (alignment - 1));
         isti_pointer_map_insert(&blocks->live, *out, record);
         stats->live_bytes += record->requested_bytes;
         stats->reserved_bytes += record->raw_bytes;
@@ -39,6 +40,22 @@ ist_status isti_upstream_blocks_remove(isti_upstream_blocks *blocks, const ist_r
     }
     isti_lock_release(&blocks->lock);
     return status;
+}
+
+bool isti_upstream_blocks_postpone(isti_upstream_blocks *blocks, isti_allocation *record,
+                                   ist_stream *stream) {
+    if (!stream->timeline || stream != ist_stream_default(stream->device) || isti_stream_can_record(stream))
+        return false;
+    record->next = blocks->postponed;
+    while (!atomic_compare_exchange_weak(&blocks->postponed, &record->next, record))
+        continue;
+    return true;
+}
+
+isti_allocation *isti_upstream_blocks_take_postponed(isti_upstream_blocks *blocks,
+                                                     ist_stream *default_stream) {
+    bool can_take = blocks->postponed && isti_stream_can_record(default_stream);
+    return can_take ? atomic_exchange(&blocks->postponed, NULL) : NULL;
 }
 
 ist_status isti_upstream_blocks_size(isti_upstream_blocks *blocks, const ist_resource *owner,

@@ -10,14 +10,15 @@
 typedef struct isti_allocation {
     void *raw;
     size_t raw_bytes, requested_bytes;
-    struct isti_allocation *next; /* for the upstream, once the block is not live */
+    struct isti_allocation *next; /* among the postponed */
 } isti_allocation;
 
 /* Starts as all zeros with an initialized lock. */
 typedef struct isti_upstream_blocks {
-    isti_lock lock; /* guards the rest, and is never held across a driver call */
+    isti_lock lock; /* guards the next two, and is never held across a driver call */
     isti_pointer_map live;
     ist_resource_stats stats;
+    isti_allocation *_Atomic postponed;
 } isti_upstream_blocks;
 
 /* A record that lacks only `raw`, which will be aligned to `raw_alignment`. It is released with free(). Null
@@ -31,6 +32,14 @@ ist_status isti_upstream_blocks_add(isti_upstream_blocks *blocks, isti_allocatio
 /* Checks a free, and gives the record back. */
 ist_status isti_upstream_blocks_remove(isti_upstream_blocks *blocks, const ist_resource *owner,
                                        const void *block, size_t bytes, isti_allocation **out);
+
+/* While a blocking stream captures, the default one can be neither used nor waited for, though its earlier
+ * work may still run. Then this takes the record of a block that is freed on it, and gives true. */
+bool isti_upstream_blocks_postpone(isti_upstream_blocks *blocks, isti_allocation *record, ist_stream *stream);
+
+/* Gives the list of those records back, or null while the default stream is still unusable. */
+isti_allocation *isti_upstream_blocks_take_postponed(isti_upstream_blocks *blocks,
+                                                     ist_stream *default_stream);
 
 /* A table's `block_size`. */
 ist_status isti_upstream_blocks_size(isti_upstream_blocks *blocks, const ist_resource *owner,

@@ -23,10 +23,9 @@ typedef struct driver_pool {
     isti_upstream_blocks blocks;
     isti_lock lock; /* guards the rest */
     last_free *last_frees;
-    isti_allocation *postponed; /* freed on the default stream while a capture made it unusable */
 } driver_pool;
 
-/* Needs the lock, like the next three. */
+/* Needs the lock, like the next one. */
 static void forget_finished_frees(driver_pool *p) {
     for (last_free **link = &p->last_frees; *link;) {
         last_free *each = *link;
@@ -58,30 +57,35 @@ static void note_free(driver_pool *p, ist_stream *stream) {
     last->tick = isti_timeline_tick(stream->timeline);
 }
 
-/* Needs a usable default stream. */
-static void free_postponed(driver_pool *p) {
-    while (p->postponed) {
-        isti_allocation *record = p->postponed;
-        p->postponed = record->next;
-        isti_driver_pool_free(p->pool, record->raw, p->self->default_stream);
-        free(record);
-    }
-    note_free(p, p->self->default_stream);
-}
-
-/* Takes the list of last frees, so that the waits hold up no other thread. */
-static last_free *take_last_frees(driver_pool *p) {
-    if (p->postponed && isti_stream_can_record(p->self->default_stream))
-        free_postponed(p);
-    last_free *taken = p->last_frees;
-    p->last_frees = NULL;
-    return taken;
-}
-
-/* A free that a capture hides cannot be waited for, and is left to the driver. */
-static ist_status wait_for_frees(driver_pool *p) {
+/* Takes the record. */
+static void give_back(driver_pool *p, isti_allocation *record, ist_stream *stream) {
+    if (isti_upstream_blocks_postpone(&p->blocks, record, stream))
+        return;
+    isti_driver_pool_free(p->pool, record->raw, stream->timeline ? stream : NULL);
+    free(record);
+    if (!stream->timeline)
+        return;
     isti_lock_acquire(&p->lock);
-    last_free *each = take_last_frees(p);
+    note_free(p, stream);
+    isti_lock_release(&p->lock);
+}
+
+static void free_postponed(driver_pool *p) {
+    ist_stream *stream = ist_stream_default(p->pool.device);
+    isti_allocation *record = isti_upstream_blocks_take_postponed(&p->blocks, stream);
+    for (isti_allocation *next = NULL; record; record = next) {
+        next = record->next;
+        give_back(p, record, stream);
+    }
+}
+
+/* A free that a capture hides cannot be waited for, and is left to the driver. The list is taken, so that
+ * the waits hold up no other thread. */
+static ist_status wait_for_frees(driver_pool *p) {
+    free_postponed(p);
+    isti_lock_acquire(&p->lock);
+    last_free *each = p->last_frees;
+    p->last_frees = NULL;
     isti_lock_release(&p->lock);
     ist_status status = IST_OK;
     for (last_free *next = NULL; each; each = next) {
@@ -94,27 +98,9 @@ static ist_status wait_for_frees(driver_pool *p) {
     return status;
 }
 
-/* Takes the record. */
-static void give_back(driver_pool *p, isti_allocation *record, ist_stream *stream) {
-    bool is_postponed = stream == p->self->default_stream && !isti_stream_can_record(stream);
-    if (!is_postponed) {
-        isti_driver_pool_free(p->pool, record->raw, stream->timeline ? stream : NULL);
-        free(record);
-    }
-    isti_lock_acquire(&p->lock);
-    if (is_postponed) {
-        record->next = p->postponed;
-        p->postponed = record;
-    } else if (stream == p->self->default_stream) {
-        free_postponed(p);
-    } else if (stream->timeline) {
-        note_free(p, stream);
-    }
-    isti_lock_release(&p->lock);
-}
-
 static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
     driver_pool *p = state;
+    free_postponed(p);
     isti_allocation *record = isti_allocation_new(bytes, alignment, ISTI_RAW_ALIGNMENT);
     if (!record)
         return IST_OUT_OF_MEMORY;
@@ -161,7 +147,7 @@ static ist_status measure(void *state, ist_resource_stats *stats) {
 static ist_status check_release(void *state) {
     driver_pool *p = state;
     IST_TRY(isti_check_none_live(p->self, isti_upstream_blocks_measure(&p->blocks).live_blocks));
-    if (p->postponed && !isti_stream_can_record(p->self->default_stream))
+    if (p->blocks.postponed && !isti_stream_can_record(p->self->default_stream))
         return ist_fail(IST_INVALID_ARGUMENT,
                         "%s: released during a capture that holds up its frees on the default stream",
                         p->self->name);

@@ -3,6 +3,7 @@
 
 #include "device/backends/cuda_driver.h"
 #include "device/capture.h"
+#include "device/ledger.h"
 #include "device/range.h"
 #include "scramble.h"
 
@@ -38,8 +39,8 @@ static void check_result_and_destroy(cu_executable executable, uint32_t rounds) 
     CHECK_CUDA(cuGraphLaunch(executable, handle));
     CHECK_EQUAL(read_word(word, borrowed), scrambled(1, rounds));
     CHECK_CUDA(cuGraphExecDestroy(executable));
-    CHECK_CUDA(cuStreamDestroy_v2(handle));
     ist_stream_release(borrowed);
+    CHECK_CUDA(cuStreamDestroy_v2(handle));
 }
 
 /* Runs `meanwhile` in the middle of a capture. */
@@ -124,6 +125,42 @@ static void a_drivers_pool_postpones_frees_on_the_unusable_default_stream(void) 
     ist_resource_release(pool);
 }
 
+/* Earlier work on the default stream may still use the block, and cannot be waited for. */
+static void an_upstream_postpones_frees_on_the_unusable_default_stream(void) {
+    ist_resource *upstream = NULL;
+    void *block = NULL;
+    CHECK_OK(ist_upstream_create((ist_space){device, IST_MEMORY_PINNED}, NULL, &upstream));
+    CHECK_OK(ist_allocate(upstream, WORD, 0, NULL, &block));
+    begin_capture(0);
+    scramble(word, 1, 1, borrowed);
+    ist_deallocate(upstream, block, WORD, NULL);
+    CHECK_OK(ist_resource_trim(upstream, 0));
+    CHECK(isti_ledger_find(block).start == block);
+    check_result_and_destroy(end_capture(), 1);
+    CHECK_OK(ist_resource_trim(upstream, 0));
+    CHECK(isti_ledger_find(block).start == NULL);
+    ist_resource_release(upstream);
+}
+
+static void forbid_release(void *unused, bool may_call_driver) {
+    (void)unused, (void)may_call_driver;
+    check_failed(__FILE__, __LINE__, "the blocks of a graph that lives were let go");
+}
+
+static void a_capture_that_the_owner_ended_keeps_its_blocks(void) {
+    ist_graph *graph = NULL;
+    write_word(word, 1, own);
+    CHECK_OK(ist_stream_wait(own));
+    CHECK_CUDA(cuStreamCreate(&handle, ISTI_CU_STREAM_NON_BLOCKING));
+    borrowed = borrow_stream(device, handle, true);
+    CHECK_OK(ist_stream_begin_capture(borrowed));
+    CHECK_OK(isti_capture_on_release(borrowed, forbid_release, NULL));
+    scramble(word, 1, 1, borrowed);
+    cu_executable executable = end_capture();
+    CHECK_FAILS(ist_stream_end_capture(borrowed, &graph), IST_INVALID_ARGUMENT, "other code has ended");
+    check_result_and_destroy(executable, 1);
+}
+
 static void an_own_stream_joins_it(void) {
     ist_event *event = new_event(device, false);
     begin_capture(ISTI_CU_STREAM_NON_BLOCKING);
@@ -184,6 +221,8 @@ int main(int argc, char **argv) {
     RUN(the_default_stream_is_left_alone_while_a_blocking_one_captures);
     RUN(a_callback_runs_once_the_graphs_last_copy_is_destroyed);
     RUN(a_drivers_pool_postpones_frees_on_the_unusable_default_stream);
+    RUN(an_upstream_postpones_frees_on_the_unusable_default_stream);
+    RUN(a_capture_that_the_owner_ended_keeps_its_blocks);
     RUN(it_survives_using_a_drivers_pool);
     RUN(it_survives_mapping_and_unmapping);
     RUN(it_survives_allocating_and_freeing);

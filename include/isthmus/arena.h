@@ -4,8 +4,9 @@
  * released while blocks are live, which waits for the streams that they were allocated on. Wait for a
  * borrowed stream that may die yourself.
  *
- * Where a call takes an `arena`, that may also be a transparent wrapper around one. The wrapper does not hear
- * of the blocks that a reset or a rewind frees. */
+ * Where a call takes an `arena`, that may also be a transparent wrapper around one. A reset or a rewind then
+ * frees each block through the wrapper. Never free in this way a block that another kind of resource, such as
+ * a limit or a cache, holds. */
 #ifndef ISTHMUS_ARENA_H
 #define ISTHMUS_ARENA_H
 

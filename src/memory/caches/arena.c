@@ -59,15 +59,18 @@ static isti_chunk_plan plan(const isti_cache *cache, const isti_cache_request *r
 
 /* Freeing many blocks. Each function concerns those that were allocated after `moment`. */
 
+static isti_piece *newest_in(const isti_chunk *chunk, uint64_t moment) {
+    return chunk->highest && chunk->highest->moment > moment ? chunk->highest : NULL;
+}
+
 /* Their range in the lowest chunk from `from` on that has any. It is empty if none has. */
 static size_t find_range(isti_cache *cache, uint64_t moment, uintptr_t from, uintptr_t *start) {
     isti_lock_acquire(&cache->lock);
     const isti_piece *piece = NULL;
     for (const isti_chunk *chunk = cache->chunks; chunk; chunk = chunk->next) {
-        const isti_piece *highest = chunk->highest;
-        if (chunk->start >= from && highest && highest->moment > moment &&
-            (!piece || highest->start < piece->start))
-            piece = highest;
+        const isti_piece *newest = newest_in(chunk, moment);
+        if (chunk->start >= from && newest && (!piece || newest->start < piece->start))
+            piece = newest;
     }
     uintptr_t end = piece ? piece->start + piece->bytes : 0;
     for (*start = end; piece && piece->moment > moment; piece = piece->below)
@@ -85,23 +88,46 @@ static ist_status clear_holds(isti_cache *cache, uint64_t moment) {
     return IST_OK;
 }
 
-/* A checker learns of one stream's work on a freed block, so another's has to finish first. */
-static void finish_for_checker(isti_timeline *user, const ist_stream *stream) {
+/* Makes the next user of a live block's memory follow the stream that it was allocated on. That may take a
+ * record from the stock. */
+static void follow_user(isti_cache *cache, const isti_piece *piece, const ist_stream *stream) {
+    isti_timeline *user = piece->live.user;
+    if (!user || user == stream->timeline)
+        return;
     uint64_t tick = isti_timeline_latest(user);
-    if (user != stream->timeline && isti_timeline_cover(user, tick))
+    /* A checker learns of one stream's work on a freed block, so another's has to finish first. */
+    if (cache->checker && isti_timeline_cover(user, tick))
         isti_timeline_wait(user, tick);
+    isti_dependencies_add(&piece->chunk->buried, user, tick, &cache->stock);
+}
+
+/* Frees the blocks one by one, so that each wrapper hears of them. It lets go of the lock meanwhile. A free
+ * fails only if another thread was first. */
+static ist_status free_through(ist_resource *wrapper, isti_cache *cache, uint64_t moment,
+                               ist_stream *stream) {
+    for (size_t left = cache->live.count; left > 0; left--) {
+        const isti_piece *piece = NULL;
+        for (const isti_chunk *chunk = cache->chunks; chunk && !piece; chunk = chunk->next)
+            piece = newest_in(chunk, moment);
+        if (!piece)
+            break;
+        IST_TRY(isti_cache_reserve(cache, 0, 0));
+        follow_user(cache, piece, stream);
+        void *block = piece->live.block;
+        size_t bytes = piece->live.requested_bytes;
+        isti_lock_release(&cache->lock);
+        ist_deallocate_upstream(wrapper, block, bytes, stream);
+        isti_lock_acquire(&cache->lock);
+    }
+    return IST_OK;
 }
 
 /* Each block's own record in the stock serves for its stream. One more is needed for `stream`. */
 static void free_in_chunk(isti_cache *cache, isti_chunk *chunk, uint64_t moment, ist_stream *stream) {
     bool has_freed = false;
-    for (isti_piece *piece = NULL; (piece = chunk->highest) && piece->moment > moment; has_freed = true) {
-        isti_timeline *user = piece->live.user;
-        if (user && cache->checker)
-            finish_for_checker(user, stream);
+    for (isti_piece *piece = NULL; (piece = newest_in(chunk, moment)); has_freed = true) {
+        follow_user(cache, piece, stream);
         isti_cache_end_life(cache, piece, stream);
-        if (user)
-            isti_dependencies_add(&piece->after, user, isti_timeline_latest(user), &cache->stock);
         chunk->used_pieces--;
         put(cache, piece);
     }
@@ -199,7 +225,7 @@ ist_status ist_arena_create(ist_resource *upstream, const ist_arena_options *opt
     return IST_OK;
 }
 
-/* Marks. The static functions need the lock, but for the last two. */
+/* Marks. The static functions need the lock, but for the last three. */
 
 /* With no allocation since the latest mark or rewind, that mark serves again. So a loop that marks and
  * rewinds does not pile them up. */
@@ -237,7 +263,8 @@ static ist_status check_mark(const arena_state *a, const ist_arena_position *mar
     return IST_OK;
 }
 
-static ist_status return_to(arena_state *a, const ist_arena_position *mark, ist_stream *stream) {
+static ist_status return_to(arena_state *a, ist_resource *outermost, const ist_arena_position *mark,
+                            ist_stream *stream) {
     isti_cache *cache = &a->bump.cache;
     uint64_t moment = mark ? mark->opaque[MARK_MOMENT] : 0;
     IST_TRY(check_mark(a, mark));
@@ -245,6 +272,8 @@ static ist_status return_to(arena_state *a, const ist_arena_position *mark, ist_
     ist_status status = clear_holds(cache, moment);
     isti_lock_acquire(&cache->lock);
     IST_TRY(status);
+    if (outermost != cache->self)
+        IST_TRY(free_through(outermost, cache, moment, stream));
     IST_TRY(check_mark(a, mark));
     size_t chunk_count = 0;
     for (const isti_chunk *chunk = cache->chunks; chunk; chunk = chunk->next)
@@ -254,6 +283,12 @@ static ist_status return_to(arena_state *a, const ist_arena_position *mark, ist_
     a->mark_count = mark ? mark->opaque[MARK_DEPTH] + 1 : 0;
     a->marked_until = cache->moment;
     return IST_OK;
+}
+
+static ist_status find_arena(ist_resource *resource, isti_cache **out) {
+    return isti_cache_find(
+        resource, &isti_arena_form,
+        "a resource that keeps books of its own would miss a reset, so put it under the arena", out);
 }
 
 static ist_status resolve_stream(const ist_resource *resource, ist_stream **stream) {
@@ -271,10 +306,10 @@ static ist_status resolve_stream(const ist_resource *resource, ist_stream **stre
 static ist_status rewind_or_reset(ist_resource *resource, const ist_arena_position *mark,
                                   ist_stream *stream) {
     isti_cache *cache = NULL;
-    IST_TRY(isti_cache_find(resource, &isti_arena_form, &cache));
+    IST_TRY(find_arena(resource, &cache));
     IST_TRY(resolve_stream(cache->self, &stream));
     isti_lock_acquire(&cache->lock);
-    ist_status status = return_to((arena_state *)cache, mark, stream);
+    ist_status status = return_to((arena_state *)cache, resource, mark, stream);
     isti_lock_release(&cache->lock);
     return status;
 }
@@ -283,7 +318,7 @@ ist_status ist_arena_mark(ist_resource *arena, ist_arena_position *out) {
     ISTI_REQUIRE(arena);
     ISTI_REQUIRE(out);
     isti_cache *cache = NULL;
-    IST_TRY(isti_cache_find(arena, &isti_arena_form, &cache));
+    IST_TRY(find_arena(arena, &cache));
     arena_state *a = (arena_state *)cache;
     isti_lock_acquire(&cache->lock);
     ist_status status = push_mark(a);

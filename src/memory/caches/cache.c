@@ -135,6 +135,7 @@ static ist_status block_size(void *state, const void *block, size_t *bytes) {
 static ist_status trim(void *state, size_t keep_bytes) {
     isti_cache *cache = state;
     ist_status status = IST_OK;
+    bool has_turn = isti_lock_acquire_unless_stuck(&cache->trimming);
     isti_lock_acquire(&cache->lock);
     if (cache->reserved_bytes - cache->live_bytes > keep_bytes) {
         status = isti_cache_wait_for_pending(cache);
@@ -143,6 +144,8 @@ static ist_status trim(void *state, size_t keep_bytes) {
         isti_cache_drop_spares(cache);
     }
     isti_lock_release(&cache->lock);
+    if (has_turn)
+        isti_lock_release(&cache->trimming);
     return status;
 }
 
@@ -179,6 +182,7 @@ static void destroy(void *state) {
     isti_checker_release(cache->checker);
     isti_pointer_map_destroy(&cache->live);
     isti_lock_destroy(&cache->growth);
+    isti_lock_destroy(&cache->trimming);
     isti_lock_destroy(&cache->lock);
     free(cache);
 }
@@ -204,6 +208,7 @@ ist_status isti_cache_create(isti_cache *cache, ist_resource *upstream, const vo
     cache->is_host_visible = kind == IST_MEMORY_PINNED || kind == IST_MEMORY_MANAGED;
     cache->checker = cache->strategy->has_readable_gaps ? NULL : isti_checker_create(upstream->space);
     isti_lock_init(&cache->lock, kind == IST_MEMORY_HOST);
+    isti_lock_init(&cache->trimming, kind == IST_MEMORY_HOST);
     isti_lock_init(&cache->growth, kind == IST_MEMORY_HOST);
     isti_recipe recipe = {cache->strategy->form, options, &table, cache, .upstreams = &upstream,
                           .upstream_count = 1};
@@ -229,13 +234,13 @@ ist_status isti_cache_check_power_of_two(const isti_form *form, const char *opti
     return isti_cache_check_size(form, option, bytes);
 }
 
-ist_status isti_cache_find(ist_resource *resource, const isti_form *form, isti_cache **out) {
+ist_status isti_cache_find(ist_resource *resource, const isti_form *form, const char *advice,
+                           isti_cache **out) {
     const ist_resource *core = isti_resource_core(resource);
     *out = core->state;
     if (core->form != form)
         return ist_fail(IST_INVALID_ARGUMENT,
-                        "%s is no %s resource, nor a transparent wrapper around one; ist_resource_upstream "
-                        "reaches one further in",
-                        resource->name, form->name);
+                        "%s is no %s resource, nor a transparent wrapper around one; %s", resource->name,
+                        form->name, advice);
     return isti_resource_check(core);
 }

@@ -50,8 +50,8 @@ struct isti_piece {
 typedef struct isti_cache_request {
     size_t bytes, alignment;
     ist_stream *stream;
-    size_t span;       /* `bytes`, plus a gap for a memory checker */
-    bool is_desperate; /* the upstream has refused, so a long search is worth its time */
+    size_t span;      /* `bytes`, plus a gap for a memory checker */
+    bool is_thorough; /* the cache would have to grow, so a long search is worth its time */
 } isti_cache_request;
 
 typedef struct isti_chunk_plan {
@@ -109,6 +109,9 @@ struct isti_cache {
      * adding. Frees and trims, which an upstream's hook may call, never take it. */
     isti_lock growth;
 
+    /* Held by a trim, so that a request that finds no room can wait for the chunks that are leaving. */
+    isti_lock trimming;
+
     isti_lock lock; /* guards the rest, and is never held across a wait or a call of the upstream */
     isti_chunk *chunks;
     isti_pointer_map live;
@@ -116,6 +119,7 @@ struct isti_cache {
     uint64_t moment;     /* counts up */
     size_t live_bytes, reserved_bytes, peak_reserved_bytes;
     size_t awaited_bytes; /* being asked of the upstream */
+    size_t leaving_bytes; /* on their way back to it */
     isti_piece *spare_pieces;
     size_t spare_piece_count;
     isti_dependency_stock stock; /* has a record for the free of each live block */
@@ -144,8 +148,9 @@ ist_status isti_cache_create(isti_cache *cache, ist_resource *upstream, const vo
 ist_status isti_cache_check_size(const isti_form *form, const char *option, size_t bytes);
 ist_status isti_cache_check_power_of_two(const isti_form *form, const char *option, size_t bytes);
 
-/* The cache of this form that `resource` is, or wraps transparently. */
-ist_status isti_cache_find(ist_resource *resource, const isti_form *form, isti_cache **out);
+/* The cache of this form that `resource` is, or wraps transparently. `advice` ends a refusal. */
+ist_status isti_cache_find(ist_resource *resource, const isti_form *form, const char *advice,
+                           isti_cache **out);
 
 /* Everything below needs the lock. */
 

@@ -9,7 +9,7 @@
 /* Getting memory */
 
 static size_t room_of(const isti_cache *cache) {
-    return cache->max_bytes - cache->reserved_bytes - cache->awaited_bytes;
+    return cache->max_bytes - cache->reserved_bytes - cache->awaited_bytes - cache->leaving_bytes;
 }
 
 /* Afterwards, records are reserved for one piece and one dependency. */
@@ -100,9 +100,12 @@ static isti_chunk *detach_empty_chunks(isti_cache *cache, size_t keep_bytes) {
 }
 
 ist_status isti_cache_give_back(isti_cache *cache, size_t keep_bytes) {
+    size_t reserved_before = cache->reserved_bytes;
     isti_chunk *next = detach_empty_chunks(cache, keep_bytes);
     if (!next)
         return IST_OK;
+    size_t leaving_bytes = reserved_before - cache->reserved_bytes;
+    cache->leaving_bytes += leaving_bytes;
     isti_lock_release(&cache->lock);
     isti_failure failure = {0};
     isti_dependency_stock discarded = {0};
@@ -117,6 +120,7 @@ ist_status isti_cache_give_back(isti_cache *cache, size_t keep_bytes) {
     }
     isti_dependency_stock_shrink(&discarded, 0);
     isti_lock_acquire(&cache->lock);
+    cache->leaving_bytes -= leaving_bytes;
     return isti_failure_raise(&failure);
 }
 
@@ -126,6 +130,7 @@ typedef struct search {
     isti_cache *cache;
     isti_cache_request request;
     bool is_direct;
+    bool has_met_trim; /* chunks were leaving, so there may be room soon */
     void *block;
     char refusal[ISTI_MESSAGE_BYTES]; /* the upstream's latest, if it was asked */
 } search;
@@ -166,7 +171,6 @@ static ist_status try_waiting(search *s) {
     if (s->block)
         return IST_OK;
     s->request.span = s->request.bytes;
-    s->request.is_desperate = true;
     IST_TRY(isti_cache_wait_for_pending(s->cache));
     return try_free_memory(s);
 }
@@ -178,6 +182,7 @@ static ist_status run_search(search *s) {
     IST_TRY(try_waiting(s));
     if (s->block || s->request.bytes > cache->max_bytes)
         return IST_OK;
+    s->has_met_trim = cache->leaving_bytes > 0;
     if (empty_bytes_of(cache) > 0) {
         IST_TRY(isti_cache_give_back(cache, 0));
         IST_TRY(try_chunk(s, SIZE_MAX));
@@ -199,17 +204,35 @@ static ist_status explain_exhaustion(search *s) {
 }
 
 /* A thread that cannot have its turn seeks a chunk all the same. */
-ist_status isti_cache_grow(isti_cache *cache, const isti_cache_request *request, void **out) {
-    search s = {cache, *request, cache->strategy->is_direct && cache->strategy->is_direct(cache, request)};
+static ist_status search_in_turn(search *s) {
+    isti_cache *cache = s->cache;
     bool has_turn = false;
-    if (!s.is_direct) {
+    if (!s->is_direct) {
         isti_lock_release(&cache->lock);
         has_turn = isti_lock_acquire_unless_stuck(&cache->growth);
         isti_lock_acquire(&cache->lock);
     }
-    ist_status status = run_search(&s);
+    ist_status status = run_search(s);
     if (has_turn)
         isti_lock_release(&cache->growth);
+    return status;
+}
+
+static void wait_for_trim(isti_cache *cache) {
+    isti_lock_release(&cache->lock);
+    if (isti_lock_acquire_unless_stuck(&cache->trimming))
+        isti_lock_release(&cache->trimming);
+    isti_lock_acquire(&cache->lock);
+}
+
+ist_status isti_cache_grow(isti_cache *cache, const isti_cache_request *request, void **out) {
+    search s = {cache, *request, cache->strategy->is_direct && cache->strategy->is_direct(cache, request)};
+    s.request.is_thorough = true;
+    IST_TRY(search_in_turn(&s));
+    if (!s.block && s.has_met_trim) {
+        wait_for_trim(cache);
+        IST_TRY(search_in_turn(&s));
+    }
     *out = s.block;
-    return status == IST_OK && !s.block ? explain_exhaustion(&s) : status;
+    return s.block ? IST_OK : explain_exhaustion(&s);
 }

@@ -76,7 +76,8 @@ ist_status ist_contiguous_extent(ist_resource *resource, void **start, size_t *b
     ISTI_REQUIRE(start);
     ISTI_REQUIRE(bytes);
     isti_cache *cache = NULL;
-    IST_TRY(isti_cache_find(resource, &isti_contiguous_form, &cache));
+    IST_TRY(isti_cache_find(resource, &isti_contiguous_form, "ist_resource_upstream reaches one further in",
+                            &cache));
     isti_lock_acquire(&cache->lock);
     const isti_piece *lowest = ((contiguous *)cache)->lowest;
     const isti_piece *highest = lowest ? lowest->chunk->highest : NULL;

@@ -86,7 +86,7 @@ ist_status isti_cache_admit(isti_cache *cache, isti_dependencies *after, ist_str
 ist_status isti_cache_pick(isti_cache *cache, isti_piece *list, const isti_cache_request *request,
                            bool may_hold_back, isti_piece **out) {
     *out = NULL;
-    size_t left = request->is_desperate ? SIZE_MAX : PIECES_TO_EXAMINE;
+    size_t left = request->is_thorough ? SIZE_MAX : PIECES_TO_EXAMINE;
     for (isti_piece *piece = list; piece && left > 0 && !*out; piece = piece->next, left--) {
         if (!isti_cache_fits(request, piece->start, piece->bytes))
             continue;

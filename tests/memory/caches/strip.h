@@ -11,8 +11,9 @@
 #define STRIP_MOST_BLOCKS 256
 
 typedef struct strip {
-    size_t limit_bytes; /* of the live blocks; 0 means none */
-    void (*hook)(void); /* called once, at the next request */
+    size_t limit_bytes;      /* of the live blocks; 0 means none */
+    void (*hook)(void);      /* called once, at the next request */
+    void (*free_hook)(void); /* and at the next free */
     ist_resource *resource;
     char *memory;
     size_t top, live_bytes, count;
@@ -22,14 +23,18 @@ typedef struct strip {
     } blocks[STRIP_MOST_BLOCKS];
 } strip;
 
+static inline void strip_call_once(void (**pending)(void)) {
+    void (*hook)(void) = *pending;
+    *pending = NULL;
+    if (hook)
+        hook();
+}
+
 static inline ist_status strip_allocate(void *state, size_t bytes, size_t alignment, ist_stream *stream,
                                         void **out) {
     (void)stream;
     strip *s = state;
-    void (*hook)(void) = s->hook;
-    s->hook = NULL;
-    if (hook)
-        hook();
+    strip_call_once(&s->hook);
     size_t offset = isti_align_up((uintptr_t)s->memory + s->top, alignment) - (uintptr_t)s->memory;
     if (offset + bytes > STRIP_BYTES || (s->limit_bytes && s->live_bytes + bytes > s->limit_bytes))
         return ist_fail(IST_OUT_OF_MEMORY, "the strip is full");
@@ -44,6 +49,7 @@ static inline ist_status strip_allocate(void *state, size_t bytes, size_t alignm
 static inline ist_status strip_deallocate(void *state, void *block, size_t bytes, ist_stream *stream) {
     (void)stream;
     strip *s = state;
+    strip_call_once(&s->free_hook);
     size_t i = 0;
     while (i < s->count && s->blocks[i].start != block)
         i++;

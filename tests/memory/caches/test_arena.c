@@ -145,13 +145,42 @@ static void an_arena_is_found_only_under_transparent_wrappers(void) {
     CHECK_OK(ist_arena_rewind(wrapper, mark, NULL));
     CHECK(!is_live(arena, block));
     CHECK_OK(ist_arena_reset(wrapper, NULL));
-    CHECK_FAILS(ist_arena_reset(bins, NULL), IST_INVALID_ARGUMENT, "is no arena");
-    CHECK_FAILS(ist_arena_mark(bins, &mark), IST_INVALID_ARGUMENT, "ist_resource_upstream");
+    CHECK_FAILS(ist_arena_reset(ist_resource_upstream(arena, 0), NULL), IST_INVALID_ARGUMENT, "is no arena");
+    CHECK_FAILS(ist_arena_mark(bins, &mark), IST_INVALID_ARGUMENT, "put it under the arena");
     CHECK_FAILS(ist_arena_reset(NULL, NULL), IST_INVALID_ARGUMENT, "'arena' is null");
     CHECK_EQUAL(ist_arena_reset(arena, ist_stream_default(get_device("emu:1"))),
                 device == ist_device_cpu() ? IST_OK : IST_INVALID_ARGUMENT);
     ist_resource_release(wrapper);
     ist_resource_release(bins);
+}
+
+static void wrappers_hear_of_each_block_that_is_freed_through_them(void) {
+    ist_resource *counted = resource_from("stats(stats(arena(@, initial=4KiB)))", device);
+    ist_resource *inner = ist_resource_upstream(counted, 0);
+    allocate(counted, 100, NULL);
+    ist_arena_position mark = mark_of(counted);
+    for (int round = 0; round < 3; round++) {
+        allocate(counted, KIB, NULL);
+        allocate(counted, 8 * KIB, NULL);
+        CHECK_OK(ist_arena_rewind(counted, mark, NULL));
+        CHECK_EQUAL(figures_of(counted).live_bytes, 100);
+    }
+    CHECK_OK(ist_arena_reset(counted, NULL));
+    ist_resource_stats stats = figures_of(inner);
+    CHECK(stats.live_blocks == 0 && stats.live_bytes == 0 && stats.deallocations == 7);
+    CHECK_EQUAL(stats.peak_live_bytes, 100 + 9 * KIB);
+    ist_resource_release(counted);
+}
+
+static void a_reset_through_a_resource_that_keeps_books_is_refused(void) {
+    static const char *const specs[] = {"limit(arena(@), max=1MiB)", "stats(debug(arena(@)))"};
+    for (size_t i = 0; i < ISTI_LENGTH(specs); i++) {
+        ist_resource *above = resource_from(specs[i], device);
+        void *block = allocate(above, KIB, NULL);
+        CHECK_FAILS(ist_arena_reset(above, NULL), IST_INVALID_ARGUMENT, "put it under the arena");
+        ist_deallocate(above, block, KIB, NULL);
+        ist_resource_release(above);
+    }
 }
 
 int main(int count, char **arguments) {
@@ -167,4 +196,6 @@ int main(int count, char **arguments) {
     if (device != ist_device_cpu()) /* whose streams cannot be captured */
         RUN(a_graphs_block_is_not_reset_away);
     RUN(an_arena_is_found_only_under_transparent_wrappers);
+    RUN(wrappers_hear_of_each_block_that_is_freed_through_them);
+    RUN(a_reset_through_a_resource_that_keeps_books_is_refused);
 }

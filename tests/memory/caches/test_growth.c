@@ -4,6 +4,8 @@
 
 #include "base/threads.h"
 
+#include <semaphore.h>
+
 static cache_kind kind;
 static strip below;
 static ist_resource *cache;
@@ -117,6 +119,54 @@ static void threads_that_find_a_cache_empty_all_share_its_one_chunk(void) {
     ist_resource_release(host);
 }
 
+/* Each round buries the one aligned chunk under more others than a quick search examines. */
+static void a_repeated_round_does_not_grow_a_buddy(void) {
+    cache = new_cache(BUDDY, strip_open(&below, 0), 4 * KIB, MIB);
+    void *plain[8], *aligned = NULL;
+    for (int round = 0; round < 10; round++) {
+        if (round > 0)
+            CHECK_OK(ist_allocate(cache, 4 * KIB, 4 * KIB, NULL, &aligned));
+        for (size_t i = 0; i < ISTI_LENGTH(plain); i++)
+            plain[i] = allocate(cache, 4 * KIB, NULL);
+        ist_deallocate(cache, aligned, 4 * KIB, NULL);
+        for (size_t i = 0; i < ISTI_LENGTH(plain); i++)
+            ist_deallocate(cache, plain[i], 4 * KIB, NULL);
+    }
+    CHECK_EQUAL(below.count, ISTI_LENGTH(plain) + 1);
+    strip_close(&below, cache);
+}
+
+static pthread_t rival;
+static sem_t rival_is_done;
+
+static void *allocate_the_spare(void *unused) {
+    spare = allocate(cache, 4 * KIB, NULL);
+    sem_post(&rival_is_done);
+    return unused;
+}
+
+/* A rival that rightly waits for this free is never done before the deadline. */
+static void let_a_rival_allocate(void) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    long nanoseconds = deadline.tv_nsec + 30000000;
+    deadline = (struct timespec){deadline.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+    CHECK_EQUAL(pthread_create(&rival, NULL, allocate_the_spare, NULL), 0);
+    CHECK(sem_timedwait(&rival_is_done, &deadline) != 0);
+}
+
+static void memory_that_a_trim_is_returning_is_waited_for(void) {
+    CHECK_EQUAL(sem_init(&rival_is_done, 0, 0), 0);
+    cache = new_cache(kind, strip_open(&below, 0), 4 * KIB, 4 * KIB);
+    ist_deallocate(cache, allocate(cache, 4 * KIB, NULL), 4 * KIB, NULL);
+    below.free_hook = let_a_rival_allocate;
+    CHECK_OK(ist_resource_trim(cache, 0));
+    CHECK_EQUAL(pthread_join(rival, NULL), 0);
+    ist_deallocate(cache, spare, 4 * KIB, NULL);
+    strip_close(&below, cache);
+    sem_destroy(&rival_is_done);
+}
+
 static void a_wrong_free_changes_nothing(void) {
     static const size_t sizes[] = {1000, 2 * MIB};
     cache = new_cache(kind, strip_open(&below, 0), 0, 0);
@@ -181,6 +231,7 @@ int main(void) {
         RUN(exhaustion_names_the_figures_and_the_upstreams_reason);
         RUN(a_trim_keeps_what_it_is_told_to_and_what_is_live);
         RUN(threads_that_find_a_cache_empty_all_share_its_one_chunk);
+        RUN(memory_that_a_trim_is_returning_is_waited_for);
         RUN(a_wrong_free_changes_nothing);
     }
     for (kind = 0; kind < CONTIGUOUS; kind++) {
@@ -190,6 +241,7 @@ int main(void) {
         RUN(an_upstreams_hook_may_free_into_the_cache_and_trim_it);
     }
     RUN(a_hook_that_waits_for_a_cache_above_does_not_deadlock);
+    RUN(a_repeated_round_does_not_grow_a_buddy);
     RUN(specs_print_back_as_they_were_written);
     RUN(bad_options_are_named);
 }

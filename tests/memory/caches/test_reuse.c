@@ -203,7 +203,8 @@ static void the_rest_of_a_block_follows_all_of_many_frees(void) {
 
 /* The arena's own ways to end a block */
 
-static const char *const arenas[] = {"arena(@, max=4096)", "arena(pinned(@), max=4096)"};
+static const char *const arenas[] = {"arena(@, max=4096)", "arena(pinned(@), max=4096)",
+                                     "stats(arena(@, max=4096))", "stats(arena(pinned(@), max=4096))"};
 
 static void a_reset_follows_its_stream_and_that_of_each_live_block(void) {
     for (size_t i = 0; i < 2 * ISTI_LENGTH(arenas); i++) {

@@ -142,6 +142,25 @@ static void an_upstream_postpones_frees_on_the_unusable_default_stream(void) {
     ist_resource_release(upstream);
 }
 
+static void pinned_caches_leave_the_unusable_default_stream_alone(void) {
+    static const char *const specs[] = {"buddy(pinned(cuda), max=256)", "bins(pinned(cuda), max=256)",
+                                        "arena(pinned(cuda), max=256)", "contiguous(pinned(cuda), size=256)"};
+    for (size_t i = 0; i < sizeof specs / sizeof *specs; i++) {
+        ist_resource *cache = NULL;
+        void *block = NULL;
+        CHECK_OK(ist_resource_parse(specs[i], &cache));
+        CHECK_OK(ist_allocate(cache, 256, 0, NULL, &block));
+        begin_capture(0);
+        scramble(word, 1, 1, borrowed);
+        ist_deallocate(cache, block, 256, NULL);
+        CHECK_FAILS(ist_allocate(cache, 256, 0, own, &block), IST_OUT_OF_MEMORY, "no room");
+        check_result_and_destroy(end_capture(), 1);
+        CHECK_OK(ist_allocate(cache, 256, 0, own, &block));
+        ist_deallocate(cache, block, 256, own);
+        ist_resource_release(cache);
+    }
+}
+
 static void forbid_release(void *unused, bool may_call_driver) {
     (void)unused, (void)may_call_driver;
     check_failed(__FILE__, __LINE__, "the blocks of a graph that lives were let go");
@@ -222,6 +241,7 @@ int main(int argc, char **argv) {
     RUN(a_callback_runs_once_the_graphs_last_copy_is_destroyed);
     RUN(a_drivers_pool_postpones_frees_on_the_unusable_default_stream);
     RUN(an_upstream_postpones_frees_on_the_unusable_default_stream);
+    RUN(pinned_caches_leave_the_unusable_default_stream_alone);
     RUN(a_capture_that_the_owner_ended_keeps_its_blocks);
     RUN(it_survives_using_a_drivers_pool);
     RUN(it_survives_mapping_and_unmapping);

@@ -50,7 +50,10 @@ static void free_piece(isti_cache *cache, isti_piece *piece, ist_stream *stream)
     isti_cache_end_life(cache, piece, stream);
     isti_timeline *timeline = stream->timeline;
     if (timeline) {
-        uint64_t tick = cache->is_host_visible ? isti_timeline_post(timeline) : isti_timeline_tick(timeline);
+        uint64_t tick = isti_timeline_tick(timeline);
+        /* The host will need the event, and an early one finishes sooner. A capture nearby may put it off. */
+        if (cache->is_host_visible)
+            isti_timeline_cover(timeline, tick);
         isti_dependencies_add(&piece->after, timeline, tick, &cache->stock);
     }
     if (timeline && cache->is_host_visible && cache->strategy->has_free_lists) {

@@ -188,7 +188,7 @@ ist_status isti_cache_pick(isti_cache *cache, isti_piece *list, const isti_cache
 
 /* pending.c. The two calls that wait let go of the lock meanwhile. */
 
-/* The piece has one dependency, which is covered. */
+/* The piece has one dependency. */
 void isti_cache_add_pending(isti_cache *cache, isti_piece *piece);
 
 /* Hands the strategy the pending pieces whose work has finished. */

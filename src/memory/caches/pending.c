@@ -10,6 +10,11 @@ static bool has_finished(const isti_piece *piece) {
     return isti_timeline_has_finished(work_of(piece)->timeline, work_of(piece)->tick);
 }
 
+/* False while a capture forbids the event for a queue's latest frees. */
+static bool cover(const isti_piece *queue) {
+    return isti_dependencies_cover(&queue->pending.last->after);
+}
+
 void isti_cache_add_pending(isti_cache *cache, isti_piece *piece) {
     isti_piece **queue = &cache->pending;
     while (*queue && work_of(*queue)->timeline != work_of(piece)->timeline)
@@ -37,8 +42,10 @@ static bool put_first(isti_cache *cache, isti_piece **queue) {
 
 void isti_cache_poll_pending(isti_cache *cache) {
     for (isti_piece **queue = &cache->pending; *queue;) {
-        if (!has_finished((*queue)->pending.last))
+        if (!has_finished((*queue)->pending.last)) {
+            cover(*queue);
             isti_timeline_poll(work_of(*queue)->timeline);
+        }
         bool has_more = true;
         while (has_more && has_finished(*queue))
             has_more = put_first(cache, queue);
@@ -63,7 +70,7 @@ ist_status isti_cache_wait_for_pending(isti_cache *cache) {
     for (uint64_t began = cache->moment;;) {
         isti_cache_poll_pending(cache);
         const isti_piece *queue = cache->pending;
-        while (queue && queue->moment > began)
+        while (queue && (queue->moment > began || !cover(queue)))
             queue = queue->pending.next_queue;
         if (!queue)
             return status;

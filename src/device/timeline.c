@@ -91,10 +91,25 @@ uint64_t isti_timeline_post(isti_timeline *timeline) {
     return tick;
 }
 
+/* A stream that the library created is sealed when it enters a capture. For any other, a capture comes
+ * unannounced, and the work just before it may have no event. */
+static bool is_covered_to_its_end(const isti_timeline *timeline) {
+    ist_stream *stream = timeline->stream;
+    if (timeline->is_eager || !stream)
+        return !timeline->is_lost;
+    return !stream->is_borrowed && stream->is_watched && !isti_stream_can_record(stream);
+}
+
 uint64_t isti_timeline_latest(isti_timeline *timeline) {
     pthread_mutex_lock(&timeline->mutex);
-    bool is_open = timeline->stream && !timeline->is_eager && isti_stream_can_record(timeline->stream);
-    uint64_t tick = is_open ? timeline->now : timeline->covered;
+    uint64_t tick = is_covered_to_its_end(timeline) ? timeline->covered : timeline->now;
+    pthread_mutex_unlock(&timeline->mutex);
+    return tick;
+}
+
+uint64_t isti_timeline_last_covered(isti_timeline *timeline) {
+    pthread_mutex_lock(&timeline->mutex);
+    uint64_t tick = timeline->covered;
     pthread_mutex_unlock(&timeline->mutex);
     return tick;
 }

@@ -59,8 +59,12 @@ static inline uint64_t isti_timeline_tick(isti_timeline *timeline) {
     return timeline->is_eager ? isti_timeline_post(timeline) : atomic_load(&timeline->now);
 }
 
-/* The latest tick that can be covered, for a caller that does not hold the stream. */
+/* A tick for all the work so far, for a caller that does not hold the stream. On an eager timeline it is only
+ * that of the latest post. A capture may keep it from being covered. */
 uint64_t isti_timeline_latest(isti_timeline *timeline);
+
+/* The latest tick that needs no further event. */
+uint64_t isti_timeline_last_covered(isti_timeline *timeline);
 
 /* Makes no driver call, so it may be behind. */
 static inline bool isti_timeline_has_finished(const isti_timeline *timeline, uint64_t tick) {

@@ -58,10 +58,12 @@ RARE static ist_status allocate_with_care(ist_resource *r, size_t bytes, size_t 
     if (capture)
         return isti_hold_allocate(r, bytes, alignment, stream, capture, out);
     isti_holds_poll();
+    uint64_t freed = isti_holds_freed;
     ist_status status = ask_table(r, bytes, alignment, stream, out);
-    if (status == IST_OUT_OF_MEMORY && isti_holds_settle(NULL))
-        status = ask_table(r, bytes, alignment, stream, out);
-    return status;
+    if (status != IST_OUT_OF_MEMORY || isti_is_inside_resource())
+        return status;
+    isti_holds_settle(NULL);
+    return isti_holds_freed == freed ? status : ask_table(r, bytes, alignment, stream, out);
 }
 
 ist_status ist_allocate(ist_resource *r, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
@@ -168,7 +170,7 @@ ist_status ist_resource_block_size(ist_resource *resource, const void *block, si
     ISTI_REQUIRE(bytes);
     IST_TRY(isti_resource_check(resource));
     IST_TRY(isti_ask_block_size(resource, block, bytes));
-    return isti_give_block_size(resource, block, isti_held_size(block, *bytes), bytes);
+    return isti_give_block_size(resource, block, isti_held_size(resource, block, *bytes), bytes);
 }
 
 ist_status ist_resource_mark_in_use(ist_resource *resource, const void *block, ist_stream *stream) {

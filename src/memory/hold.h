@@ -16,8 +16,11 @@
 extern _Atomic uint32_t isti_hold_filter[1 << ISTI_HOLD_FILTER_LOG2];
 extern _Atomic size_t isti_hold_count;
 
-/* Some deferred free may be ready. */
+/* Some deferred free may be ready, or is being carried out. */
 extern _Atomic bool isti_holds_are_due;
+
+/* How many have been carried out, by any thread. */
+extern _Atomic uint64_t isti_holds_freed;
 
 static inline _Atomic uint32_t *isti_hold_filter_of(const void *block) {
     return &isti_hold_filter[isti_hash_address((uintptr_t)block) >> (64 - ISTI_HOLD_FILTER_LOG2)];
@@ -38,19 +41,20 @@ ist_status isti_hold_deallocate(ist_resource *resource, void *block, size_t byte
                                 uint64_t capture, bool *is_deferred);
 
 /* The size that the user knows a block by: 0 if its free is deferred, and `otherwise` if it is not held. */
-size_t isti_held_size(const void *block, size_t otherwise);
+size_t isti_held_size(const ist_resource *resource, const void *block, size_t otherwise);
 
-/* The rest do nothing while this thread is inside a resource. */
+/* These two do nothing while this thread is inside a resource. */
 
-/* Carries out deferred frees that are ready. It does not block. */
+/* Carries out deferred frees that are ready, unless another thread is at it. It waits for no stream. */
 void isti_holds_poll(void);
 
 /* Carries out the deferred frees of one resource, or for null of all, that wait only for streams. It blocks,
- * and tells whether there were any. */
-bool isti_holds_settle(const ist_resource *resource);
+ * also for those that another thread has in hand. */
+void isti_holds_settle(const ist_resource *resource);
 
 /* For a resource that frees many blocks at once: waits for the streams that hold a block in the range, and
- * forgets those holds. It fails if a graph holds one. Call it with no lock held. */
+ * forgets those holds. It fails if a graph holds one, or a stream that cannot be waited for. Call it with no
+ * lock held. */
 ist_status isti_holds_clear(const ist_resource *resource, const void *start, size_t bytes);
 
 #endif

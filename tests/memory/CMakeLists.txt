@@ -3,6 +3,7 @@ ist_add_test(default_resource test_default_resource.c THREADED)
 ist_add_test(reuse test_reuse.c DEVICES emu cuda)
 ist_add_kernels(test_reuse late_program late_kernel.c)
 ist_add_test(graph_memory test_graph_memory.c DEVICES emu cuda)
+ist_add_test(holds test_holds.c THREADED)
 
 # The reuse tests once more, with the library's waits for events taken out. Each must then fail.
 if(NOT BUILD_SHARED_LIBS)

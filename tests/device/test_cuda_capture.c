@@ -180,6 +180,24 @@ static void a_capture_that_the_owner_ended_keeps_its_blocks(void) {
     check_result_and_destroy(executable, 1);
 }
 
+static void a_pinned_pool_takes_a_free_on_the_unusable_default_stream(void) {
+    ist_resource *pool = NULL;
+    ist_resource_stats stats;
+    void *block = NULL;
+    CHECK_OK(ist_resource_default((ist_space){device, IST_MEMORY_PINNED}, &pool));
+    CHECK_OK(ist_allocate(pool, WORD, 0, NULL, &block));
+    begin_capture(0);
+    scramble(word, 1, 1, borrowed);
+    ist_deallocate(pool, block, WORD, NULL);
+    CHECK_OK(ist_resource_measure(pool, &stats));
+    CHECK(stats.largest_free_bytes < stats.reserved_bytes);
+    check_result_and_destroy(end_capture(), 1);
+    CHECK_OK(ist_resource_trim(pool, 0));
+    CHECK_OK(ist_resource_measure(pool, &stats));
+    CHECK_EQUAL(stats.reserved_bytes, 0);
+    ist_resource_release(pool);
+}
+
 static void an_own_stream_joins_it(void) {
     ist_event *event = new_event(device, false);
     begin_capture(ISTI_CU_STREAM_NON_BLOCKING);
@@ -243,6 +261,7 @@ int main(int argc, char **argv) {
     RUN(an_upstream_postpones_frees_on_the_unusable_default_stream);
     RUN(pinned_caches_leave_the_unusable_default_stream_alone);
     RUN(a_capture_that_the_owner_ended_keeps_its_blocks);
+    RUN(a_pinned_pool_takes_a_free_on_the_unusable_default_stream);
     RUN(it_survives_using_a_drivers_pool);
     RUN(it_survives_mapping_and_unmapping);
     RUN(it_survives_allocating_and_freeing);

@@ -172,7 +172,7 @@ ist_status isti_heap_reserve(isti_heap *heap) {
 }
 
 ist_status isti_heap_provision(isti_heap *heap, isti_lane *lane) {
-    isti_lane_widen_table(lane);
+    isti_lane_widen_table(lane, 0);
     if (lane->spares.count >= ISTI_LANE_RESERVE)
         return IST_OK;
     size_t count = provision_of(lane);

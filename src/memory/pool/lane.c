@@ -44,9 +44,9 @@ void isti_lane_destroy(isti_lane *lane) {
     free(lane);
 }
 
-void isti_lane_widen_table(isti_lane *lane) {
+void isti_lane_widen_table(isti_lane *lane, size_t more_blocks) {
     size_t old_count = count_buckets(lane), count = old_count;
-    while (count < BUCKETS_PER_BLOCK * lane->live_blocks)
+    while (count < BUCKETS_PER_BLOCK * (lane->live_blocks + more_blocks))
         count *= 2;
     isti_pool_block **old = lane->buckets;
     size_t bytes = count * sizeof(isti_pool_block *);

@@ -148,7 +148,8 @@ void *isti_pool_table_allocate(size_t *bytes);
 isti_lane *isti_lane_create(void);
 void isti_lane_destroy(isti_lane *lane);
 
-/* Keeps the table of live blocks sparse. If the host has no memory for that, its chains get longer. */
-void isti_lane_widen_table(isti_lane *lane);
+/* Keeps the table of live blocks sparse, with `more_blocks` to come. If the host has no memory for that, its
+ * chains get longer. */
+void isti_lane_widen_table(isti_lane *lane, size_t more_blocks);
 
 #endif

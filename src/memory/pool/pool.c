@@ -126,13 +126,15 @@ static isti_lane *open_lane(isti_pool *p, ist_stream *stream) {
 }
 
 /* A block goes back to the lane that allocated it, which is likely to want it again. What the host can touch
- * will need its event in any case, and an early one finishes sooner. */
+ * will need its event in any case, and an early one finishes sooner. A capture nearby may forbid that. */
 APART static ist_status return_to_owner(isti_pool *p, void *memory, size_t bytes, ist_stream *stream,
                                         isti_lane *user, uint64_t tick) {
     if (stream->timeline && !user && !(user = open_lane(p, stream)))
         ist_stream_wait(stream);
     else if (stream->timeline && tick == 0)
-        tick = p->may_take_pending ? isti_timeline_tick(user->timeline) : isti_timeline_post(user->timeline);
+        tick = isti_timeline_tick(user->timeline);
+    if (tick != 0 && !p->may_take_pending)
+        isti_timeline_cover(stream->timeline, tick);
     isti_lane *owner = NULL;
     isti_pool_block **link = lock_owner(p, isti_pool_key(stream), memory, &owner);
     if (!link)

@@ -9,6 +9,7 @@
 
 #define ISTI_POOL_HINTS 256
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps hits and misses in different lines */
 typedef struct isti_pool {
     isti_lock lock; /* first, so that its fork handler finds the pool */
     isti_heap heap;

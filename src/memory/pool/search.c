@@ -6,7 +6,8 @@
 enum {
     /* A lane takes up to this much for a smaller request, to be spared the next misses. More would strand
      * small blocks in the middle of a large free one. */
-    SHARE_BYTES = 2 << 20
+    SHARE_BYTES = 2 << 20,
+    RETURNS_LEFT_TO_OWNER = 32
 };
 
 bool isti_search_may_take(const isti_heap *heap, const isti_pool_block *block) {
@@ -81,6 +82,22 @@ static ist_status annex_returned(isti_heap *heap, const isti_request *request) {
         if (isti_search_may_take(heap, block))
             IST_TRY(annex(heap, request, block, block->bytes, &moved));
     }
+    return IST_OK;
+}
+
+/* Each miss walks all returned blocks, so a miss for each of thousands would be quadratic. A lane that has
+ * had to take from an owner also takes those that cost it no further wait, but for the latest. */
+static ist_status annex_followed_returns(isti_heap *heap, const isti_request *request, isti_lane *owner) {
+    size_t count = 0;
+    for (isti_pool_block *block = owner->returned, *next = NULL; block; block = next) {
+        bool moved = false;
+        next = block->next;
+        const isti_lane *user = heap->lanes[block->user];
+        if ((user == request->lane || block->tick <= user->awaited) && ++count > RETURNS_LEFT_TO_OWNER)
+            IST_TRY(annex(heap, request, block, block->bytes, &moved));
+    }
+    /* Their records came along, so no miss for want of records will widen the table. */
+    isti_lane_widen_table(request->lane, count);
     return IST_OK;
 }
 
@@ -186,14 +203,20 @@ static ist_status choose(isti_heap *heap, const isti_request *request, isti_pool
     return IST_OK;
 }
 
-/* Each further round has found one more lane hidden. */
+/* Each further round has found one more lane hidden. Further blocks may merge with the one that was found, so
+ * it is then looked for anew. */
 ist_status isti_search_everywhere(isti_heap *heap, const isti_request *request, isti_pool_block **out) {
     for (*out = NULL; !*out;) {
         isti_pool_block *first = NULL;
         IST_TRY(choose(heap, request, &first));
         if (!first)
             break;
+        isti_lane *owner = heap->lanes[first->owner];
         IST_TRY(annex_stretch(heap, request, first, out));
+        if (*out && owner->returned && heap->may_take_pending) {
+            IST_TRY(annex_followed_returns(heap, request, owner));
+            *out = isti_index_search(&request->lane->index, request->bytes, request->alignment);
+        }
     }
     return IST_OK;
 }

@@ -11,5 +11,8 @@ set_tests_properties(pool_crowd_at_length.emu PROPERTIES LABELS slow)
 # The linker can redirect the library's own calls only where it is static.
 if(NOT BUILD_SHARED_LIBS)
     ist_add_test(pool_events test_events.c)
-    target_link_options(test_pool_events PRIVATE LINKER:--wrap=ist_event_record,--wrap=ist_stream_wait_event)
+    target_link_options(test_pool_events PRIVATE
+        LINKER:--wrap=ist_event_record,--wrap=ist_stream_wait_event,--wrap=isti_timeline_poll)
+    ist_add_test(pool_host_failures test_host_failures.c)
+    target_link_options(test_pool_host_failures PRIVATE LINKER:--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc)
 endif()

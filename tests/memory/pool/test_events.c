@@ -1,6 +1,9 @@
 /* When a pool pays for an event. The linker sends the library's own calls through the counters here. */
 #include "memory/rig.h"
 
+#include "base/internal.h"
+#include "memory/pool/pool.h"
+
 static ist_device *emu;
 static size_t records, follows;
 
@@ -19,6 +22,16 @@ ist_status __wrap_ist_event_record(ist_event *event, ist_stream *stream) {
 ist_status __wrap_ist_stream_wait_event(ist_stream *stream, ist_event *event) {
     follows++;
     return __real_ist_stream_wait_event(stream, event);
+}
+
+static size_t polls;
+
+void __real_isti_timeline_poll(isti_timeline *timeline);
+void __wrap_isti_timeline_poll(isti_timeline *timeline);
+
+void __wrap_isti_timeline_poll(isti_timeline *timeline) {
+    polls++;
+    __real_isti_timeline_poll(timeline);
 }
 
 static void use_often(ist_resource *pool, ist_stream *stream) {
@@ -74,11 +87,34 @@ static void lacking_an_event_it_waits_for_the_stream(void) {
     ist_resource_release(pool);
 }
 
+/* Each miss polls the lanes' timelines. */
+static void a_stream_takes_the_blocks_that_it_returned_in_few_misses(void) {
+    static void *blocks[4096];
+    ist_resource *pool = resource_from("pool(@, max=1MiB)", emu);
+    ist_stream *first = new_stream(emu), *second = new_stream(emu);
+    for (size_t i = 0; i < ISTI_LENGTH(blocks); i++)
+        blocks[i] = allocate(pool, 256, first);
+    for (size_t i = 0; i < ISTI_LENGTH(blocks); i++)
+        ist_deallocate(pool, blocks[i], 256, second);
+    polls = 0;
+    for (size_t i = 0; i < ISTI_LENGTH(blocks); i++)
+        blocks[i] = allocate(pool, 256, second);
+    CHECK(polls < 200);
+    const isti_lane *lane = isti_heap_find_lane(&((isti_pool *)pool->state)->heap, second->id);
+    CHECK((size_t)1 << (64 - lane->bucket_shift) >= lane->live_blocks);
+    for (size_t i = 0; i < ISTI_LENGTH(blocks); i++)
+        ist_deallocate(pool, blocks[i], 256, second);
+    ist_stream_release(first);
+    ist_stream_release(second);
+    ist_resource_release(pool);
+}
+
 int main(void) {
     setenv("ISTHMUS_CHECKERS", "0", 1); /* the last test reads a freed block */
     emu = get_device("emu");
     ist_misuse_set_handler(forbid_misuse, NULL);
     RUN(only_a_borrowed_stream_without_a_promise_records_at_each_free);
     RUN(crossing_streams_costs_one_event_and_none_after_a_wait);
+    RUN(a_stream_takes_the_blocks_that_it_returned_in_few_misses);
     RUN(lacking_an_event_it_waits_for_the_stream);
 }

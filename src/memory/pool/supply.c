@@ -186,6 +186,7 @@ static ist_status reserve_pieces(isti_supply *supply, size_t count) {
 
 static ist_status map_pieces(isti_supply *supply, uintptr_t address, size_t bytes) {
     size_t piece_bytes = isti_align_up(isti_min(bytes / PIECES_PER_STEP, LARGEST_PIECE), supply->page_bytes);
+    piece_bytes = isti_max(piece_bytes, 1); /* it is a page at least, which the analyser cannot see */
     size_t count = isti_divide_up(bytes, piece_bytes), place = count_pieces_below(supply, address);
     IST_TRY(reserve_pieces(supply, supply->piece_count + count));
     IST_TRY(isti_range_map(&supply->range, (char *)address, bytes, piece_bytes));

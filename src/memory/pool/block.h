@@ -25,11 +25,11 @@ typedef struct isti_pool_block {
     _Alignas(ISTI_CACHE_LINE_BYTES) uintptr_t address;
     size_t bytes;
     struct isti_pool_block *below, *above;
-    struct isti_pool_block *next;   /* among its like: in a bin, a bucket or a list */
-    struct isti_pool_block **place; /* in a bin or a list, the link that leads to it */
+    struct isti_pool_block *next;   /* among its like: in a bin or a list */
+    struct isti_pool_block **place; /* the link there that leads to it */
     union {
-        size_t requested_bytes; /* while it is live */
         uint64_t tick;
+        size_t requested_bytes; /* of a live block that has no entry to itself */
     };
     uint16_t state, bin;
     uint16_t owner, user; /* numbers of lanes */

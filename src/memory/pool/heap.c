@@ -35,7 +35,7 @@ void isti_heap_stop(isti_heap *heap) {
     isti_heap_lock(heap);
     for (size_t i = 0; i < heap->lane_count; i++) {
         isti_lane *lane = heap->lanes[i];
-        isti_lane_merge_latest(lane);
+        isti_lane_merge_all(lane);
         merge_idle_returns(heap, lane);
         lane->is_hidden = false;
         lane->awaited = 0;
@@ -142,7 +142,7 @@ ist_status isti_heap_open_lane(isti_heap *heap, uint64_t key, isti_timeline *tim
 /* Records */
 
 static size_t provision_of(const isti_lane *lane) {
-    return LEAST_PROVISION + lane->live_blocks / 4;
+    return LEAST_PROVISION + lane->live.count / 4;
 }
 
 /* Records follow merges from lane to lane, so some lanes collect more than they will ever need. */
@@ -172,7 +172,7 @@ ist_status isti_heap_reserve(isti_heap *heap) {
 }
 
 ist_status isti_heap_provision(isti_heap *heap, isti_lane *lane) {
-    isti_lane_widen_table(lane, 0);
+    isti_live_widen(&lane->live);
     if (lane->spares.count >= ISTI_LANE_RESERVE)
         return IST_OK;
     size_t count = provision_of(lane);
@@ -257,8 +257,8 @@ void isti_heap_join_idle(isti_heap *heap) {
 void isti_heap_count_live(const isti_heap *heap, ist_resource_stats *stats) {
     stats->live_blocks = stats->live_bytes = 0;
     for (size_t i = 0; i < heap->lane_count; i++) {
-        stats->live_blocks += heap->lanes[i]->live_blocks;
-        stats->live_bytes += heap->lanes[i]->live_bytes;
+        stats->live_blocks += heap->lanes[i]->live.count;
+        stats->live_bytes += heap->lanes[i]->live.requested_bytes;
     }
 }
 

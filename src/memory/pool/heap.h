@@ -41,7 +41,7 @@ ist_status isti_heap_settle(isti_heap *heap);
 void isti_heap_lock(isti_heap *heap);
 void isti_heap_resume(isti_heap *heap);
 
-/* Also merges each lane's latest free, and the returned blocks that have become idle. */
+/* Also merges each lane's latest frees, and the returned blocks that have become idle. */
 void isti_heap_stop(isti_heap *heap);
 
 /* The rest need a stopped heap. */

@@ -2,37 +2,13 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-
-enum {
-    HUGE_PAGE_BYTES = 2 << 20,
-    FIRST_BUCKETS_LOG2 = 8,
-    BUCKETS_PER_BLOCK = 4 /* a chain of two is a mispredicted branch */
-};
-
-/* With many blocks, a call's time is mostly misses of the TLB, which huge pages avoid. */
-void *isti_pool_table_allocate(size_t *bytes) {
-    bool is_huge = *bytes >= HUGE_PAGE_BYTES / 4;
-    size_t alignment = is_huge ? HUGE_PAGE_BYTES : ISTI_CACHE_LINE_BYTES;
-    *bytes = isti_align_up(*bytes, alignment);
-    void *table = aligned_alloc(alignment, *bytes);
-    if (table && is_huge)
-        madvise(table, *bytes, MADV_HUGEPAGE);
-    return table;
-}
-
-static size_t count_buckets(const isti_lane *lane) {
-    return (size_t)1 << (64 - lane->bucket_shift);
-}
 
 isti_lane *isti_lane_create(void) {
     isti_lane *lane = aligned_alloc(_Alignof(isti_lane), sizeof *lane);
     if (!lane)
         return NULL;
     memset(lane, 0, sizeof *lane);
-    lane->bucket_shift = 64 - FIRST_BUCKETS_LOG2;
-    lane->buckets = calloc(count_buckets(lane), sizeof(isti_pool_block *));
-    if (lane->buckets)
+    if (isti_live_widen(&lane->live))
         return lane;
     free(lane);
     return NULL;
@@ -40,26 +16,51 @@ isti_lane *isti_lane_create(void) {
 
 void isti_lane_destroy(isti_lane *lane) {
     isti_timeline_release(lane->timeline);
-    free(lane->buckets);
+    isti_live_destroy(&lane->live);
     free(lane);
 }
 
-void isti_lane_widen_table(isti_lane *lane, size_t more_blocks) {
-    size_t old_count = count_buckets(lane), count = old_count;
-    while (count < BUCKETS_PER_BLOCK * (lane->live_blocks + more_blocks))
-        count *= 2;
-    isti_pool_block **old = lane->buckets;
-    size_t bytes = count * sizeof(isti_pool_block *);
-    void *buckets = count > old_count ? isti_pool_table_allocate(&bytes) : NULL;
-    if (!buckets)
+static void merge_freed(isti_lane *lane, isti_freed freed) {
+    if (!freed.block)
         return;
-    lane->buckets = memset(buckets, 0, count * sizeof(isti_pool_block *));
-    lane->bucket_shift = 64 - (unsigned)__builtin_ctzll(count);
-    lane->live_blocks = lane->live_bytes = 0;
-    for (size_t i = 0; i < old_count; i++)
-        for (isti_pool_block *block = old[i], *next = NULL; block; block = next) {
-            next = block->next;
-            isti_lane_add_live(lane, block, block->requested_bytes);
-        }
-    free(old);
+    freed.block->tick = freed.tick;
+    isti_lane_merge(lane, freed.block);
+}
+
+/* What absorbing a neighbour will write to. A boundary's other side is another lane's, so a free block's
+ * alone are read. */
+static void fetch_links(const isti_pool_block *neighbour) {
+    if (neighbour->state != ISTI_BLOCK_FREE)
+        return;
+    __builtin_prefetch(neighbour->below, 1);
+    __builtin_prefetch(neighbour->above, 1);
+    __builtin_prefetch(neighbour->next, 1);
+    __builtin_prefetch(neighbour->place, 1);
+}
+
+void isti_lane_queue_latest(isti_lane *lane) {
+    isti_freed *queue = lane->queue, oldest = queue[2];
+    queue[2] = queue[1];
+    queue[1] = queue[0];
+    queue[0] = lane->latest;
+    lane->latest = (isti_freed){0};
+    __builtin_prefetch(queue[0].block, 1);
+    if (queue[1].block) {
+        __builtin_prefetch(queue[1].block->below, 1);
+        __builtin_prefetch(queue[1].block->above, 1);
+    }
+    if (queue[2].block) {
+        fetch_links(queue[2].block->below);
+        fetch_links(queue[2].block->above);
+    }
+    merge_freed(lane, oldest);
+}
+
+void isti_lane_merge_all(isti_lane *lane) {
+    merge_freed(lane, lane->latest);
+    lane->latest = (isti_freed){0};
+    for (size_t i = 0; i < ISTI_LENGTH(lane->queue); i++) {
+        merge_freed(lane, lane->queue[i]);
+        lane->queue[i] = (isti_freed){0};
+    }
 }

@@ -4,12 +4,22 @@
 
 #include "base/checked.h"
 #include "device/timeline.h"
-#include "memory/pointer_map.h"
 #include "memory/pool/index.h"
+#include "memory/pool/live_table.h"
 #include "memory/pool/spin_lock.h"
 
 /* The records that one allocation may need, for what it leaves on either side. */
 #define ISTI_LANE_RESERVE 2
+
+/* With more live blocks than this, a lane's records are unlikely to be in the processor's cache. */
+#define ISTI_LANE_CACHED_BLOCKS 4096
+
+/* A block that is freed but not yet merged. Its record still says that it is live, and has not been read. */
+typedef struct isti_freed {
+    isti_pool_block *block; /* null for none */
+    size_t requested_bytes; /* 0 for none */
+    uint64_t tick;
+} isti_freed;
 
 typedef struct isti_lane {
     /* Other threads read these without the lock. They change only when the lane passes to a new stream. */
@@ -20,13 +30,13 @@ typedef struct isti_lane {
     uint16_t number;
 
     _Alignas(2 * ISTI_CACHE_LINE_BYTES) isti_spin_lock lock;
-    /* The latest free, not yet merged. Scratch memory is mostly asked for again at the same size. */
-    isti_pool_block *latest;
-    isti_pool_block **buckets; /* of live blocks, by address */
-    unsigned bucket_shift;
-    size_t live_blocks, live_bytes;
+    isti_freed latest; /* scratch memory is mostly asked for again at the same size */
+    isti_live_table live;
     isti_spares spares;
     isti_pool_block *returned;
+    /* In a large lane a merge misses the cache three times in a row: at the block, at its neighbours and at
+     * theirs. So a free moves one place at each call, and each place fetches one of them. */
+    isti_freed queue[3];
     isti_free_index index;
 
     /* The pool's lock guards the rest. */
@@ -34,33 +44,6 @@ typedef struct isti_lane {
     bool is_hidden;   /* in this search: a capture keeps its pending blocks out of reach */
     uint64_t awaited; /* in this search: the tick that has been followed, or must be waited for */
 } isti_lane;
-
-static inline isti_pool_block **isti_lane_bucket(const isti_lane *lane, uintptr_t address) {
-    return &lane->buckets[isti_hash_address(address) >> lane->bucket_shift];
-}
-
-/* The link to the live block at `address`, or else to null. */
-static inline isti_pool_block **isti_lane_find_live(const isti_lane *lane, uintptr_t address) {
-    isti_pool_block **link = isti_lane_bucket(lane, address);
-    while (*link && (*link)->address != address)
-        link = &(*link)->next;
-    return link;
-}
-
-static inline void isti_lane_add_live(isti_lane *lane, isti_pool_block *block, size_t requested_bytes) {
-    isti_pool_block **bucket = isti_lane_bucket(lane, block->address);
-    block->requested_bytes = requested_bytes;
-    block->next = *bucket;
-    *bucket = block;
-    lane->live_blocks++;
-    lane->live_bytes += requested_bytes;
-}
-
-static inline void isti_lane_remove_live(isti_lane *lane, isti_pool_block **link) {
-    lane->live_blocks--;
-    lane->live_bytes -= (*link)->requested_bytes;
-    *link = (*link)->next;
-}
 
 /* A merged block waits for the later of the two ticks, so no dependency is lost. */
 static inline void isti_lane_absorb(isti_lane *lane, isti_pool_block *block, isti_pool_block *neighbour) {
@@ -82,17 +65,25 @@ static inline void isti_lane_merge(isti_lane *lane, isti_pool_block *block) {
     isti_index_insert(&lane->index, block);
 }
 
-static inline void isti_lane_merge_latest(isti_lane *lane) {
-    if (lane->latest)
-        isti_lane_merge(lane, lane->latest);
-    lane->latest = NULL;
+void isti_lane_queue_latest(isti_lane *lane);
+void isti_lane_merge_all(isti_lane *lane);
+
+static inline void isti_lane_retire_latest(isti_lane *lane) {
+    isti_pool_block *block = lane->latest.block;
+    if (block && lane->live.count > ISTI_LANE_CACHED_BLOCKS) {
+        isti_lane_queue_latest(lane);
+    } else if (block) {
+        block->tick = lane->latest.tick;
+        lane->latest = (isti_freed){0};
+        isti_lane_merge(lane, block);
+    }
 }
 
-/* Frees a block that has just left the table of live ones. */
-static inline void isti_lane_put(isti_lane *lane, isti_pool_block *block, uint64_t tick) {
-    isti_lane_merge_latest(lane);
-    block->tick = tick;
-    lane->latest = block;
+/* Frees a live block at a tick of the lane's own. */
+static inline void isti_lane_put(isti_lane *lane, isti_live_entry *entry, uint64_t tick) {
+    isti_lane_retire_latest(lane);
+    lane->latest = (isti_freed){entry->block, entry->requested_bytes, tick};
+    isti_live_remove(&lane->live, entry);
 }
 
 /* Cuts a block that is in no list after `bytes`, and gives the upper part. Both keep the tick. */
@@ -123,33 +114,26 @@ static inline isti_pool_block *isti_lane_cut(isti_lane *lane, isti_pool_block *b
     return block;
 }
 
-/* The latest free if it is just what is asked for, or null. */
-static inline isti_pool_block *isti_lane_take_latest(isti_lane *lane, size_t bytes, size_t alignment) {
-    isti_pool_block *block = lane->latest;
-    if (!block || block->bytes != bytes || isti_padding(block->address, alignment) != 0)
+/* The latest free if it was requested at this very size and is aligned, or null. */
+static inline isti_pool_block *isti_lane_take_latest(isti_lane *lane, size_t requested_bytes,
+                                                     size_t alignment) {
+    isti_pool_block *block = lane->latest.block;
+    if (lane->latest.requested_bytes != requested_bytes || isti_padding(block->address, alignment) != 0)
         return NULL;
-    lane->latest = NULL;
+    lane->latest = (isti_freed){0};
     return block;
 }
 
 /* A block of exactly `bytes`, in constant time, or null. */
 static inline isti_pool_block *isti_lane_take(isti_lane *lane, size_t bytes, size_t alignment) {
-    isti_lane_merge_latest(lane);
-    isti_pool_block *block =
-        lane->spares.count >= ISTI_LANE_RESERVE ? isti_index_find(&lane->index, bytes, alignment) : NULL;
+    isti_lane_retire_latest(lane);
+    bool has_records = lane->spares.count >= ISTI_LANE_RESERVE && lane->live.count < lane->live.capacity;
+    isti_pool_block *block = has_records ? isti_index_find(&lane->index, bytes, alignment) : NULL;
     return block ? isti_lane_cut(lane, block, bytes, alignment) : NULL;
 }
-
-/* Memory for records that are read in no order, to be released with free(); or null. It may round `bytes` up.
- */
-void *isti_pool_table_allocate(size_t *bytes);
 
 /* Null means that the host has no memory. */
 isti_lane *isti_lane_create(void);
 void isti_lane_destroy(isti_lane *lane);
-
-/* Keeps the table of live blocks sparse, with `more_blocks` to come. If the host has no memory for that, its
- * chains get longer. */
-void isti_lane_widen_table(isti_lane *lane, size_t more_blocks);
 
 #endif

@@ -104,7 +104,7 @@ static ist_status serve(isti_pool *p, isti_request *request, size_t requested_by
         return status == IST_OUT_OF_MEMORY ? explain_exhaustion(p, requested_bytes) : status;
     IST_TRY(isti_heap_provision(&p->heap, request->lane));
     block = isti_lane_cut(request->lane, block, request->bytes, request->alignment);
-    isti_lane_add_live(request->lane, block, requested_bytes);
+    isti_live_add(&request->lane->live, block, requested_bytes);
     p->peak_live_bytes = isti_max(p->peak_live_bytes, stats.live_bytes + requested_bytes);
     *out = (void *)block->address;
     return IST_OK;

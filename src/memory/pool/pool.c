@@ -41,26 +41,26 @@ static inline isti_lane *find_lane(isti_pool *p, uint64_t key) {
     return lane && lane->key == key ? lane : renew_lane_hint(p, key);
 }
 
-/* Gives the link to a live block with its lane locked, or null with nothing locked. */
-static inline isti_pool_block **lock_if_owner(isti_lane *lane, const void *memory) {
+/* Gives the entry of a live block with its lane locked, or null with nothing locked. */
+static inline isti_live_entry *lock_if_owner(isti_lane *lane, const void *memory) {
     if (!lane)
         return NULL;
     isti_spin_lock_acquire(&lane->lock);
-    isti_pool_block **link = isti_lane_find_live(lane, (uintptr_t)memory);
-    if (*link)
-        return link;
+    isti_live_entry *entry = isti_live_find(&lane->live, (uintptr_t)memory);
+    if (entry)
+        return entry;
     isti_spin_lock_release(&lane->lock);
     return NULL;
 }
 
 /* A live block never changes lanes, so they can be asked one at a time. */
-static isti_pool_block **lock_owner(isti_pool *p, uint64_t key, const void *memory, isti_lane **owner) {
+static isti_live_entry *lock_owner(isti_pool *p, uint64_t key, const void *memory, isti_lane **owner) {
     isti_lane *_Atomic *hint = &p->owner_hints[key % ISTI_POOL_HINTS];
-    isti_pool_block **link = lock_if_owner(*owner = *hint, memory);
-    for (isti_lane *each = p->heap.newest_lane; each && !link; each = each->older)
-        if ((link = lock_if_owner(each, memory)))
+    isti_live_entry *entry = lock_if_owner(*owner = *hint, memory);
+    for (isti_lane *each = p->heap.newest_lane; each && !entry; each = each->older)
+        if ((entry = lock_if_owner(each, memory)))
             *hint = *owner = each;
-    return link;
+    return entry;
 }
 
 /* Allocating */
@@ -68,7 +68,7 @@ static isti_pool_block **lock_owner(isti_pool *p, uint64_t key, const void *memo
 static inline ist_status hand_out(isti_lane *lane, isti_pool_block *block, size_t requested_bytes,
                                   void **out) {
     *out = (void *)block->address;
-    isti_lane_add_live(lane, block, requested_bytes);
+    isti_live_add(&lane->live, block, requested_bytes);
     isti_spin_lock_release(&lane->lock);
     return IST_OK;
 }
@@ -89,7 +89,7 @@ APART static ist_status allocate_rounded(isti_pool *p, size_t requested_bytes, s
     isti_lane *lane = find_lane(p, isti_pool_key(stream));
     if (lane) {
         isti_spin_lock_acquire(&lane->lock);
-        isti_pool_block *block = isti_lane_take_latest(lane, bytes, alignment);
+        isti_pool_block *block = isti_lane_take_latest(lane, requested_bytes, alignment);
         if (block || (block = isti_lane_take(lane, bytes, alignment)))
             return hand_out(lane, block, requested_bytes, out);
         isti_spin_lock_release(&lane->lock);
@@ -108,7 +108,7 @@ static ist_status allocate(void *state, size_t requested_bytes, size_t alignment
     isti_lane *lane = p->lane_hints[stream->id % ISTI_POOL_HINTS];
     if (!lane || lane->key != stream->id || !isti_spin_lock_try(&lane->lock))
         return allocate_rounded(p, requested_bytes, alignment, stream, out, bytes);
-    isti_pool_block *block = isti_lane_take_latest(lane, bytes, alignment);
+    isti_pool_block *block = isti_lane_take_latest(lane, requested_bytes, alignment);
     return block ? hand_out(lane, block, requested_bytes, out)
                  : allocate_in_lane(p, requested_bytes, alignment, stream, out, lane);
 }
@@ -136,21 +136,19 @@ APART static ist_status return_to_owner(isti_pool *p, void *memory, size_t bytes
     if (tick != 0 && !p->may_take_pending)
         isti_timeline_cover(stream->timeline, tick);
     isti_lane *owner = NULL;
-    isti_pool_block **link = lock_owner(p, isti_pool_key(stream), memory, &owner);
-    if (!link)
+    isti_live_entry *entry = lock_owner(p, isti_pool_key(stream), memory, &owner);
+    if (!entry)
         return isti_check_free(p->self, memory, bytes, 0);
-    isti_pool_block *block = *link;
-    size_t requested_bytes = block->requested_bytes;
-    if (bytes == requested_bytes) {
-        isti_lane_remove_live(owner, link);
-        if (user && tick != 0) {
-            block->state = ISTI_BLOCK_RETURNED;
-            block->user = user->number;
-            block->tick = tick;
-            isti_list_push(&owner->returned, block);
-        } else {
-            isti_lane_put(owner, block, 0);
-        }
+    isti_pool_block *block = entry->block;
+    size_t requested_bytes = entry->requested_bytes;
+    if (bytes == requested_bytes && user && tick != 0) {
+        isti_live_remove(&owner->live, entry);
+        block->state = ISTI_BLOCK_RETURNED;
+        block->user = user->number;
+        block->tick = tick;
+        isti_list_push(&owner->returned, block);
+    } else if (bytes == requested_bytes) {
+        isti_lane_put(owner, entry, 0);
     }
     isti_spin_lock_release(&owner->lock);
     return isti_check_free(p->self, memory, bytes, requested_bytes);
@@ -162,21 +160,18 @@ APART static ist_status deallocate_with_care(isti_pool *p, void *memory, size_t 
     if (timeline && !p->may_take_pending)
         return return_to_owner(p, memory, bytes, stream, lane, 0);
     uint64_t tick = timeline ? isti_timeline_tick(timeline) : 0;
-    isti_pool_block **link = lock_if_owner(lane, memory);
-    if (!link)
+    isti_live_entry *entry = lock_if_owner(lane, memory);
+    if (!entry)
         return return_to_owner(p, memory, bytes, stream, lane, tick);
-    isti_pool_block *block = *link;
-    size_t requested_bytes = block->requested_bytes;
-    if (bytes == requested_bytes) {
-        isti_lane_remove_live(lane, link);
-        isti_lane_put(lane, block, tick);
-    }
+    size_t requested_bytes = entry->requested_bytes;
+    if (bytes == requested_bytes)
+        isti_lane_put(lane, entry, tick);
     isti_spin_lock_release(&lane->lock);
     return bytes == requested_bytes ? IST_OK : isti_check_free(p->self, memory, bytes, requested_bytes);
 }
 
-APART static ist_status put_and_unlock(isti_lane *lane, isti_pool_block *block, uint64_t tick) {
-    isti_lane_put(lane, block, tick);
+APART static ist_status put_and_unlock(isti_lane *lane, isti_live_entry *entry, uint64_t tick) {
+    isti_lane_put(lane, entry, tick);
     isti_spin_lock_release(&lane->lock);
     return IST_OK;
 }
@@ -187,16 +182,15 @@ static ist_status deallocate(void *state, void *memory, size_t bytes, ist_stream
     if (!lane || lane->key != stream->id || !p->may_take_pending || lane->timeline->is_eager ||
         !isti_spin_lock_try(&lane->lock))
         return deallocate_with_care(p, memory, bytes, stream);
-    isti_pool_block **link = isti_lane_find_live(lane, (uintptr_t)memory), *block = *link;
-    if (!block || block->requested_bytes != bytes) {
+    isti_live_entry *entry = isti_live_find(&lane->live, (uintptr_t)memory);
+    if (!entry || entry->requested_bytes != bytes) {
         isti_spin_lock_release(&lane->lock);
         return deallocate_with_care(p, memory, bytes, stream);
     }
-    isti_lane_remove_live(lane, link);
     uint64_t tick = lane->timeline->now;
-    if (lane->latest)
-        return put_and_unlock(lane, block, tick);
-    isti_lane_put(lane, block, tick);
+    if (lane->latest.block)
+        return put_and_unlock(lane, entry, tick);
+    isti_lane_put(lane, entry, tick);
     isti_spin_lock_release(&lane->lock);
     return IST_OK;
 }
@@ -204,9 +198,9 @@ static ist_status deallocate(void *state, void *memory, size_t bytes, ist_stream
 static ist_status block_size(void *state, const void *memory, size_t *bytes) {
     isti_pool *p = state;
     isti_lane *owner = NULL;
-    isti_pool_block **link = lock_owner(p, key_of_this_thread(), memory, &owner);
-    size_t requested_bytes = link ? (*link)->requested_bytes : 0;
-    if (link)
+    isti_live_entry *entry = lock_owner(p, key_of_this_thread(), memory, &owner);
+    size_t requested_bytes = entry ? entry->requested_bytes : 0;
+    if (entry)
         isti_spin_lock_release(&owner->lock);
     return isti_give_block_size(p->self, memory, requested_bytes, bytes);
 }

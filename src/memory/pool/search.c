@@ -96,8 +96,6 @@ static ist_status annex_followed_returns(isti_heap *heap, const isti_request *re
         if ((user == request->lane || block->tick <= user->awaited) && ++count > RETURNS_LEFT_TO_OWNER)
             IST_TRY(annex(heap, request, block, block->bytes, &moved));
     }
-    /* Their records came along, so no miss for want of records will widen the table. */
-    isti_lane_widen_table(request->lane, count);
     return IST_OK;
 }
 

@@ -58,9 +58,13 @@ static void check_books(void) {
             bytes += check_block(block, lane, ISTI_BLOCK_FREE);
         for (const isti_pool_block *block = lane->returned; block; block = block->next)
             bytes += check_block(block, lane, ISTI_BLOCK_RETURNED);
-        for (size_t i = 0; i < (size_t)1 << (64 - lane->bucket_shift); i++)
-            for (const isti_pool_block *block = lane->buckets[i]; block; block = block->next)
+        for (size_t i = 0; i <= lane->live.capacity; i++) {
+            const isti_live_entry *entry =
+                i < lane->live.capacity ? &lane->live.entries[i] : &lane->live.newest;
+            bytes += entry->address ? check_block(entry->block, lane, ISTI_BLOCK_LIVE) : 0;
+            for (const isti_pool_block *block = entry->others; block; block = block->next)
                 bytes += check_block(block, lane, ISTI_BLOCK_LIVE);
+        }
     }
     CHECK_EQUAL(bytes, p->supply.reserved_bytes);
     isti_heap_resume(&p->heap);

@@ -5,8 +5,8 @@
  * borrowed stream that may die yourself.
  *
  * Where a call takes an `arena`, that may also be a transparent wrapper around one. A reset or a rewind then
- * frees each block through the wrapper. Never free in this way a block that another kind of resource, such as
- * a limit or a cache, holds. */
+ * frees each block through the wrapper. Both are refused while another kind of resource, such as a limit or a
+ * cache, lies above the arena. */
 #ifndef ISTHMUS_ARENA_H
 #define ISTHMUS_ARENA_H
 

@@ -22,6 +22,7 @@ void isti_timeline_release(isti_timeline *timeline) {
         return;
     for (size_t i = 0; i < ISTI_TIMELINE_POSTS; i++)
         ist_event_release(timeline->posts[i].event);
+    ist_event_release(timeline->spare_event);
     pthread_mutex_destroy(&timeline->mutex);
     free(timeline);
 }
@@ -49,18 +50,29 @@ static void drop_finished_posts(isti_timeline *timeline) {
     }
 }
 
-/* A full ring records its newest event anew. The older ones stay, so that a busy stream shows progress. */
-static uint64_t post(isti_timeline *timeline) {
+/* A full ring's newest post takes the new event. The older ones stay, so that a busy stream shows progress.
+ */
+static void add_post(isti_timeline *timeline, uint64_t tick) {
     drop_finished_posts(timeline);
-    uint32_t place = timeline->post_count - (timeline->post_count == ISTI_TIMELINE_POSTS);
-    isti_post *newest = nth_post(timeline, place);
-    uint64_t tick = timeline->covered = atomic_fetch_add(&timeline->now, 1);
-    if ((newest->event || ist_event_create(timeline->stream->device, NULL, &newest->event) == IST_OK) &&
-        ist_event_record(newest->event, timeline->stream) == IST_OK) {
-        newest->tick = tick;
-        timeline->post_count = place + 1;
-    } else {
-        ist_stream_wait(timeline->stream);
+    timeline->post_count += timeline->post_count < ISTI_TIMELINE_POSTS;
+    isti_post *newest = nth_post(timeline, timeline->post_count - 1);
+    ist_event *replaced = newest->event;
+    *newest = (isti_post){timeline->spare_event, tick};
+    timeline->spare_event = replaced;
+    timeline->covered = tick;
+}
+
+/* The owner of a borrowed stream may begin a capture on another thread at any moment, and an event that fell
+ * into it marks nothing. The tick then stays uncovered. */
+static uint64_t post(isti_timeline *timeline) {
+    ist_stream *stream = timeline->stream;
+    uint64_t tick = atomic_fetch_add(&timeline->now, 1);
+    if ((timeline->spare_event || ist_event_create(stream->device, NULL, &timeline->spare_event) == IST_OK) &&
+        ist_event_record(timeline->spare_event, stream) == IST_OK) {
+        if (timeline->is_eager || !stream->is_borrowed || isti_stream_can_record(stream))
+            add_post(timeline, tick);
+    } else if (ist_stream_wait(stream) != IST_INVALID_ARGUMENT) {
+        timeline->covered = tick;
         isti_timeline_end_wait(timeline, tick);
     }
     return tick;
@@ -126,9 +138,8 @@ void isti_timeline_close(isti_timeline *timeline) {
     }
     pthread_mutex_lock(&timeline->mutex);
     if (timeline->owners > 1 && !timeline->is_eager) {
-        timeline->is_lost = !isti_stream_can_record(timeline->stream);
-        if (!timeline->is_lost)
-            post(timeline);
+        uint64_t last = isti_stream_can_record(timeline->stream) ? post(timeline) : UINT64_MAX;
+        timeline->is_lost = last > timeline->covered;
     }
     timeline->stream = NULL;
     pthread_mutex_unlock(&timeline->mutex);

@@ -30,6 +30,7 @@ typedef struct isti_timeline {
     uint64_t covered;   /* by an event, or finished */
     isti_post posts[ISTI_TIMELINE_POSTS]; /* a ring of the events that are not known to have finished */
     uint32_t oldest_post, post_count;
+    ist_event *spare_event;
 } isti_timeline;
 
 /* For the stream itself */

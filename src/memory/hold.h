@@ -52,6 +52,9 @@ void isti_holds_poll(void);
  * also for those that another thread has in hand. */
 void isti_holds_settle(const ist_resource *resource);
 
+/* Fails if isti_holds_clear would, and changes nothing. */
+ist_status isti_holds_check_clear(const ist_resource *resource, const void *start, size_t bytes);
+
 /* For a resource that frees many blocks at once: waits for the streams that hold a block in the range, and
  * forgets those holds. It fails if a graph holds one, or a stream that cannot be waited for. Call it with no
  * lock held. */

@@ -128,18 +128,30 @@ void isti_holds_settle(const ist_resource *resource) {
     end_turn();
 }
 
-ist_status isti_holds_clear(const ist_resource *resource, const void *start, size_t bytes) {
+/* Lists the holds in the range, with an event for each of their claims. */
+static ist_status prepare_to_clear(const ist_resource *resource, const void *start, size_t bytes,
+                                   isti_hold **first) {
     isti_holds_settle(NULL);
-    isti_hold *first = NULL;
     isti_holds_lock();
-    ist_status status = isti_holds_gather(resource, start, bytes, &first);
+    ist_status status = isti_holds_gather(resource, start, bytes, first);
     isti_holds_unlock();
     IST_TRY(status);
-    for (isti_hold *hold = first; hold; hold = hold->next)
+    for (isti_hold *hold = *first; hold; hold = hold->next)
         for (isti_claim *each = hold->claims; each; each = each->next)
             if (!isti_timeline_cover(each->timeline, each->tick = isti_timeline_latest(each->timeline)))
                 return ist_fail(IST_INVALID_ARGUMENT, "%s: a capturing stream still holds the block at %p",
                                 resource->name, hold->block);
+    return IST_OK;
+}
+
+ist_status isti_holds_check_clear(const ist_resource *resource, const void *start, size_t bytes) {
+    isti_hold *first = NULL;
+    return prepare_to_clear(resource, start, bytes, &first);
+}
+
+ist_status isti_holds_clear(const ist_resource *resource, const void *start, size_t bytes) {
+    isti_hold *first = NULL;
+    IST_TRY(prepare_to_clear(resource, start, bytes, &first));
     for (isti_hold *hold = first, *next = NULL; hold; hold = next) {
         next = hold->next;
         finish_claims(hold, true);

@@ -58,6 +58,11 @@ static ist_status check_upstreams(const isti_recipe *recipe, uint32_t *depth) {
     return IST_OK;
 }
 
+static void count_as_keeper(const ist_resource *resource, int change) {
+    for (size_t i = 0; !resource->table.is_transparent && i < resource->upstream_count; i++)
+        ((ist_resource *)isti_resource_core(resource->upstreams[i]))->keepers += (size_t)change;
+}
+
 ist_status isti_resource_create(const isti_recipe *recipe, ist_resource **out) {
     uint32_t depth = 0;
     ist_space space = recipe->space;
@@ -85,6 +90,7 @@ ist_status isti_resource_create(const isti_recipe *recipe, ist_resource **out) {
     }
     for (size_t i = 0; i < made->upstream_count; i++)
         ist_resource_retain(made->upstreams[i]);
+    count_as_keeper(made, 1);
     if (snprintf(made->name, sizeof made->name, "%s", made->spec) >= (int)sizeof made->name)
         memcpy(made->name + sizeof made->name - sizeof "...", "...", sizeof "...");
     *out = made;
@@ -137,6 +143,7 @@ void ist_resource_release(ist_resource *resource) {
     }
     if (resource->table.destroy)
         resource->table.destroy(resource->state);
+    count_as_keeper(resource, -1);
     for (size_t i = 0; i < resource->upstream_count; i++)
         ist_resource_release(resource->upstreams[i]);
     free(resource->spec);

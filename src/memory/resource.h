@@ -25,6 +25,7 @@ struct ist_resource {
     char name[200]; /* the spec, cut to a length that suits a message */
     _Atomic size_t owners;
     _Atomic size_t deferred_frees; /* each is also an owner */
+    _Atomic size_t keepers; /* the resources above that keep books of its blocks; counted on the core */
 };
 
 typedef struct isti_recipe {

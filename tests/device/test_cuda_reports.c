@@ -1,7 +1,6 @@
 /* What the driver says of the upstreams' blocks. The argument names the device. */
 #include "cuda_reports.h"
 #include "device/backends/cuda_driver.h"
-#include "device/ledger.h"
 #include "memory/rig.h"
 
 #include <dlfcn.h>
@@ -103,7 +102,7 @@ static void check_pool(const char *spec, uint64_t threshold) {
     CHECK_OK(ist_resource_measure(resource, &stats));
     CHECK_EQUAL(pool_attribute(block, ISTI_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD), threshold);
     CHECK_EQUAL(pool_attribute(block, ISTI_CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT), stats.reserved_bytes);
-    CHECK(!isti_ledger_find(block).start && ist_space_of(block).device == device);
+    CHECK(ist_space_of(block).device == device);
     ist_deallocate(resource, block, BYTES, NULL);
     ist_resource_release(resource);
 }

@@ -79,13 +79,19 @@ static size_t find_range(isti_cache *cache, uint64_t moment, uintptr_t from, uin
     return end - *start;
 }
 
-/* Called without the lock. */
-static ist_status clear_holds(isti_cache *cache, uint64_t moment) {
+static ist_status visit_holds(isti_cache *cache, uint64_t moment,
+                              ist_status (*visit)(const ist_resource *, const void *, size_t)) {
     uintptr_t start = 0;
     for (size_t bytes = 0;
          isti_hold_count != 0 && (bytes = find_range(cache, moment, start + bytes, &start));)
-        IST_TRY(isti_holds_clear(cache->self, (void *)start, bytes));
+        IST_TRY(visit(cache->self, (void *)start, bytes));
     return IST_OK;
+}
+
+/* Called without the lock. A refusal in one chunk leaves the marks in the others. */
+static ist_status clear_holds(isti_cache *cache, uint64_t moment) {
+    IST_TRY(visit_holds(cache, moment, isti_holds_check_clear));
+    return visit_holds(cache, moment, isti_holds_clear);
 }
 
 /* Makes the next user of a live block's memory follow the stream that it was allocated on. That may take a
@@ -307,6 +313,11 @@ static ist_status rewind_or_reset(ist_resource *resource, const ist_arena_positi
                                   ist_stream *stream) {
     isti_cache *cache = NULL;
     IST_TRY(find_arena(resource, &cache));
+    if (cache->self->keepers != 0)
+        return ist_fail(IST_INVALID_ARGUMENT,
+                        "%s cannot be reset or rewound: a resource above it keeps books of its blocks; put "
+                        "that under the arena",
+                        cache->self->name);
     IST_TRY(resolve_stream(cache->self, &stream));
     isti_lock_acquire(&cache->lock);
     ist_status status = return_to((arena_state *)cache, resource, mark, stream);

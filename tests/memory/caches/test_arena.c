@@ -1,6 +1,8 @@
 /* Resets, marks and rewinds. A maximum keeps a memory checker's gaps out of the addresses. */
 #include "figures.h"
 
+#include "memory/hold.h"
+
 #include "base/internal.h"
 
 static ist_device *device;
@@ -126,6 +128,27 @@ static void a_graphs_block_is_not_reset_away(void) {
     ist_resource_release(arena);
 }
 
+/* Either chunk may be the lower one, so each takes its turn as the marked one. */
+static void a_refused_reset_keeps_the_marks_in_other_chunks(void) {
+    for (size_t marked = 0; marked < 2; marked++) {
+        ist_resource *arena = resource_from("arena(@)", device);
+        ist_stream *stream = new_stream(device), *side = new_stream(device);
+        ist_graph *graph = NULL;
+        void *blocks[] = {allocate(arena, 8 * MIB, stream), allocate(arena, 8 * MIB, stream)};
+        CHECK_OK(ist_resource_mark_in_use(arena, blocks[marked], side));
+        CHECK_OK(ist_stream_begin_capture(stream));
+        CHECK_OK(ist_fill(1, 1, stream, blocks[!marked]));
+        CHECK_OK(ist_resource_mark_in_use(arena, blocks[!marked], stream));
+        CHECK_OK(ist_stream_end_capture(stream, &graph));
+        CHECK_FAILS(ist_arena_reset(arena, stream), IST_INVALID_ARGUMENT, "a graph still holds the block");
+        CHECK(isti_may_be_held(blocks[marked]));
+        ist_graph_release(graph);
+        ist_stream_release(side);
+        ist_stream_release(stream);
+        ist_resource_release(arena);
+    }
+}
+
 static ist_status pass_allocation(void *below, size_t bytes, size_t alignment, ist_stream *stream,
                                   void **out) {
     return ist_allocate(below, bytes, alignment, stream, out);
@@ -136,7 +159,7 @@ static ist_status pass_free(void *below, void *block, size_t bytes, ist_stream *
 }
 
 static void an_arena_is_found_only_under_transparent_wrappers(void) {
-    ist_resource *bins = resource_from("bins(arena(@))", device), *arena = ist_resource_upstream(bins, 0);
+    ist_resource *arena = resource_from("arena(@)", device), *bins = NULL;
     ist_resource_table table = {"wrapper", pass_allocation, pass_free, .is_transparent = true};
     ist_resource *wrapper = NULL;
     CHECK_OK(ist_resource_create(&table, arena, (ist_space){0}, &arena, 1, &wrapper));
@@ -146,12 +169,16 @@ static void an_arena_is_found_only_under_transparent_wrappers(void) {
     CHECK(!is_live(arena, block));
     CHECK_OK(ist_arena_reset(wrapper, NULL));
     CHECK_FAILS(ist_arena_reset(ist_resource_upstream(arena, 0), NULL), IST_INVALID_ARGUMENT, "is no arena");
+    CHECK_OK(ist_bins_create(wrapper, NULL, &bins));
     CHECK_FAILS(ist_arena_mark(bins, &mark), IST_INVALID_ARGUMENT, "put it under the arena");
+    CHECK_FAILS(ist_arena_reset(arena, NULL), IST_INVALID_ARGUMENT, "a resource above it keeps books");
+    ist_resource_release(bins);
+    CHECK_OK(ist_arena_reset(arena, NULL));
     CHECK_FAILS(ist_arena_reset(NULL, NULL), IST_INVALID_ARGUMENT, "'arena' is null");
     CHECK_EQUAL(ist_arena_reset(arena, ist_stream_default(get_device("emu:1"))),
                 device == ist_device_cpu() ? IST_OK : IST_INVALID_ARGUMENT);
     ist_resource_release(wrapper);
-    ist_resource_release(bins);
+    ist_resource_release(arena);
 }
 
 static void wrappers_hear_of_each_block_that_is_freed_through_them(void) {
@@ -193,8 +220,10 @@ int main(int count, char **arguments) {
     RUN(stale_and_foreign_marks_are_refused);
     RUN(a_long_loop_of_frees_fits_in_the_maximum);
     RUN(a_release_gives_back_live_blocks_too);
-    if (device != ist_device_cpu()) /* whose streams cannot be captured */
+    if (device != ist_device_cpu()) { /* whose streams cannot be captured */
         RUN(a_graphs_block_is_not_reset_away);
+        RUN(a_refused_reset_keeps_the_marks_in_other_chunks);
+    }
     RUN(an_arena_is_found_only_under_transparent_wrappers);
     RUN(wrappers_hear_of_each_block_that_is_freed_through_them);
     RUN(a_reset_through_a_resource_that_keeps_books_is_refused);

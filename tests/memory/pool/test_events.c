@@ -13,9 +13,14 @@ ist_status __real_ist_stream_wait_event(ist_stream *stream, ist_event *event);
 ist_status __wrap_ist_stream_wait_event(ist_stream *stream, ist_event *event);
 
 static bool has_no_events;
+static ist_stream *captured_at_next_record;
 
 ist_status __wrap_ist_event_record(ist_event *event, ist_stream *stream) {
     records++;
+    ist_stream *owner = captured_at_next_record;
+    captured_at_next_record = NULL;
+    if (owner)
+        CHECK_OK(ist_stream_begin_capture(owner));
     return has_no_events ? ist_fail(IST_OUT_OF_MEMORY, "no event") : __real_ist_event_record(event, stream);
 }
 
@@ -101,11 +106,30 @@ static void a_stream_takes_the_blocks_that_it_returned_in_few_misses(void) {
         blocks[i] = allocate(pool, 256, second);
     CHECK(polls < 200);
     const isti_lane *lane = isti_heap_find_lane(&((isti_pool *)pool->state)->heap, second->id);
-    CHECK((size_t)1 << (64 - lane->bucket_shift) >= lane->live_blocks);
+    CHECK(lane->live.capacity >= lane->live.count);
     for (size_t i = 0; i < ISTI_LENGTH(blocks); i++)
         ist_deallocate(pool, blocks[i], 256, second);
     ist_stream_release(first);
     ist_stream_release(second);
+    ist_resource_release(pool);
+}
+
+/* As if the owner had begun the capture on another thread, just after the pool had looked. */
+static void an_event_that_falls_into_a_capture_frees_nothing(void) {
+    ist_resource *pool = resource_from("pool(@, max=4KiB)", emu);
+    ist_stream *owner = new_stream(emu), *promised = NULL;
+    ist_graph *graph = NULL;
+    CHECK_OK(ist_stream_borrow(emu, ist_stream_handle(owner), &(ist_stream_borrow_options){true}, &promised));
+    void *block = allocate(pool, 4 * KIB, promised);
+    CHECK_OK(ist_fill(1, 4 * KIB, promised, block));
+    ist_deallocate(pool, block, 4 * KIB, promised);
+    captured_at_next_record = owner;
+    CHECK_FAILS(ist_allocate(pool, 4 * KIB, 0, NULL, &block), IST_OUT_OF_MEMORY, "no room");
+    CHECK_OK(ist_stream_end_capture(owner, &graph));
+    ist_graph_release(graph);
+    ist_deallocate(pool, allocate(pool, 4 * KIB, NULL), 4 * KIB, NULL);
+    ist_stream_release(promised);
+    ist_stream_release(owner);
     ist_resource_release(pool);
 }
 
@@ -116,5 +140,6 @@ int main(void) {
     RUN(only_a_borrowed_stream_without_a_promise_records_at_each_free);
     RUN(crossing_streams_costs_one_event_and_none_after_a_wait);
     RUN(a_stream_takes_the_blocks_that_it_returned_in_few_misses);
+    RUN(an_event_that_falls_into_a_capture_frees_nothing);
     RUN(lacking_an_event_it_waits_for_the_stream);
 }

@@ -9,12 +9,6 @@ static ist_device *device;
 static ist_resource *pool;
 static ist_stream *stream, *other;
 
-static ist_resource_stats stats_of(ist_resource *resource) {
-    ist_resource_stats stats;
-    CHECK_OK(ist_resource_measure(resource, &stats));
-    return stats;
-}
-
 static void the_spec_prints_back_and_the_cpu_has_no_such_pool(void) {
     ist_resource *resource = resource_from("driver_pool(emu, release_threshold=2048KiB)", NULL);
     CHECK(strcmp(ist_resource_spec(resource), "driver_pool(emu:0, release_threshold=2MiB)") == 0);

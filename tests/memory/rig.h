@@ -37,6 +37,12 @@ static inline void *allocate(ist_resource *resource, size_t bytes, ist_stream *s
     return block;
 }
 
+static inline ist_resource_stats stats_of(ist_resource *resource) {
+    ist_resource_stats stats;
+    CHECK_OK(ist_resource_measure(resource, &stats));
+    return stats;
+}
+
 static inline void *zeroed(size_t bytes) {
     void *memory = calloc(1, bytes);
     CHECK(memory != NULL);

@@ -1,5 +1,5 @@
 /* Resets, marks and rewinds. A maximum keeps a memory checker's gaps out of the addresses. */
-#include "figures.h"
+#include "memory/rig.h"
 
 #include "memory/hold.h"
 
@@ -20,17 +20,17 @@ static ist_arena_position mark_of(ist_resource *arena) {
 
 static void a_reset_frees_every_block_and_keeps_the_chunks(void) {
     ist_resource *arena = resource_from("arena(@, initial=4KiB)", device);
-    CHECK_EQUAL(figures_of(arena).reserved_bytes, 4 * KIB);
+    CHECK_EQUAL(stats_of(arena).reserved_bytes, 4 * KIB);
     uint64_t reserved = 0;
     for (int round = 0; round < 3; round++) {
         void *block = NULL;
         for (int i = 0; i < 100; i++)
             block = allocate(arena, 3 * KIB, NULL);
-        reserved = round ? reserved : figures_of(arena).reserved_bytes;
+        reserved = round ? reserved : stats_of(arena).reserved_bytes;
         CHECK_OK(ist_arena_reset(arena, NULL));
         CHECK(!is_live(arena, block));
-        CHECK_EQUAL(figures_of(arena).live_bytes, 0);
-        CHECK_EQUAL(figures_of(arena).reserved_bytes, reserved);
+        CHECK_EQUAL(stats_of(arena).live_bytes, 0);
+        CHECK_EQUAL(stats_of(arena).reserved_bytes, reserved);
     }
     ist_resource_release(arena);
 }
@@ -57,7 +57,7 @@ static void a_mark_stays_true_when_the_arena_empties_or_is_trimmed(void) {
     CHECK_OK(ist_arena_rewind(arena, mark, NULL));
     CHECK(!is_live(arena, early));
     CHECK_OK(ist_resource_trim(arena, 0));
-    CHECK_EQUAL(figures_of(arena).reserved_bytes, 0);
+    CHECK_EQUAL(stats_of(arena).reserved_bytes, 0);
     void *late = allocate(arena, KIB, NULL);
     CHECK_OK(ist_arena_rewind(arena, mark, NULL));
     CHECK(!is_live(arena, late));
@@ -78,7 +78,7 @@ static void stale_and_foreign_marks_are_refused(void) {
     CHECK_FAILS(ist_arena_rewind(arena, mark_of(other), NULL), IST_INVALID_ARGUMENT,
                 "not made on this arena");
     CHECK_FAILS(ist_arena_rewind(arena, (ist_arena_position){0}, NULL), IST_INVALID_ARGUMENT, "not made on");
-    CHECK_EQUAL(figures_of(arena).live_blocks, 4);
+    CHECK_EQUAL(stats_of(arena).live_blocks, 4);
     CHECK_OK(ist_arena_reset(arena, NULL));
     mark_of(arena);
     CHECK_FAILS(ist_arena_rewind(arena, marks[0], NULL), IST_INVALID_ARGUMENT, "the mark is stale");
@@ -101,10 +101,10 @@ static void a_long_loop_of_frees_fits_in_the_maximum(void) {
 
 static void a_release_gives_back_live_blocks_too(void) {
     ist_resource *arena = resource_from("arena(@)", device), *upstream = resource_from("@", device);
-    uint64_t before = figures_of(upstream).live_bytes;
+    uint64_t before = stats_of(upstream).live_bytes;
     CHECK_OK(ist_fill(1, MIB, NULL, allocate(arena, MIB, NULL)));
     ist_resource_release(arena);
-    CHECK_EQUAL(figures_of(upstream).live_bytes, before);
+    CHECK_EQUAL(stats_of(upstream).live_bytes, before);
     ist_resource_release(upstream);
 }
 
@@ -190,10 +190,10 @@ static void wrappers_hear_of_each_block_that_is_freed_through_them(void) {
         allocate(counted, KIB, NULL);
         allocate(counted, 8 * KIB, NULL);
         CHECK_OK(ist_arena_rewind(counted, mark, NULL));
-        CHECK_EQUAL(figures_of(counted).live_bytes, 100);
+        CHECK_EQUAL(stats_of(counted).live_bytes, 100);
     }
     CHECK_OK(ist_arena_reset(counted, NULL));
-    ist_resource_stats stats = figures_of(inner);
+    ist_resource_stats stats = stats_of(inner);
     CHECK(stats.live_blocks == 0 && stats.live_bytes == 0 && stats.deallocations == 7);
     CHECK_EQUAL(stats.peak_live_bytes, 100 + 9 * KIB);
     ist_resource_release(counted);

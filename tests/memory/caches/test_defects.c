@@ -1,5 +1,5 @@
 /* Defects that were reproduced in the caches of vecmem 1.28, each tried on every cache of ours. */
-#include "figures.h"
+#include "memory/rig.h"
 #include "strip.h"
 
 static cache_kind kind;
@@ -14,7 +14,7 @@ static void a_loop_of_large_blocks_reuses_its_memory_and_keeps_the_maximum(void)
     for (size_t i = 0; i < ISTI_LENGTH(blocks); i++)
         blocks[i] = allocate(cache, MIB, NULL);
     CHECK_FAILS(ist_allocate(cache, MIB, 0, NULL, &refused), IST_OUT_OF_MEMORY, "at most 4194304");
-    CHECK_EQUAL(figures_of(cache).peak_reserved_bytes, 4 * MIB);
+    CHECK_EQUAL(stats_of(cache).peak_reserved_bytes, 4 * MIB);
     for (size_t i = 0; i < ISTI_LENGTH(blocks); i++)
         ist_deallocate(cache, blocks[i], MIB, NULL);
     strip_close(&below, cache);

@@ -1,5 +1,5 @@
 /* The caches' dealings with their upstream, their books and their options. */
-#include "figures.h"
+#include "memory/rig.h"
 #include "strip.h"
 
 #include "base/threads.h"
@@ -14,7 +14,7 @@ static void *spare;
 static void a_refused_chunk_is_followed_by_the_exact_need(void) {
     cache = new_cache(kind, strip_open(&below, 3000), 0, 0);
     void *block = allocate(cache, 3000, NULL);
-    CHECK_EQUAL(figures_of(cache).reserved_bytes, 3000);
+    CHECK_EQUAL(stats_of(cache).reserved_bytes, 3000);
     ist_deallocate(cache, block, 3000, NULL);
     strip_close(&below, cache);
 }
@@ -33,7 +33,7 @@ static void exhaustion_names_the_figures_and_the_upstreams_reason(void) {
     CHECK_FAILS(ist_allocate(cache, 5000, 0, NULL, &refused), IST_OUT_OF_MEMORY,
                 "no room for 5000 bytes, with 4000 live, 8192 reserved and a largest free block of 4");
     CHECK(strstr(ist_last_error(), kind == CONTIGUOUS ? "it holds at most 8192" : "the strip is full"));
-    size_t largest = figures_of(cache).largest_free_bytes;
+    size_t largest = stats_of(cache).largest_free_bytes;
     ist_deallocate(cache, allocate(cache, largest, NULL), largest, NULL);
     ist_deallocate(cache, block, 4000, NULL);
     strip_close(&below, cache);
@@ -55,7 +55,7 @@ static void a_trim_keeps_what_it_is_told_to_and_what_is_live(void) {
     ist_deallocate(cache, blocks[0], 256 * KIB, NULL);
     CHECK_OK(ist_resource_trim(cache, 0));
     CHECK_EQUAL(below.live_bytes, 0);
-    CHECK_EQUAL(figures_of(cache).reserved_bytes, 0);
+    CHECK_EQUAL(stats_of(cache).reserved_bytes, 0);
     ist_deallocate(cache, allocate(cache, 1, NULL), 1, NULL);
     strip_close(&below, cache);
 }

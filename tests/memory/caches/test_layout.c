@@ -1,5 +1,5 @@
 /* Where buddy, bins and contiguous put their blocks. A maximum keeps a memory checker's gaps out of it. */
-#include "figures.h"
+#include "memory/rig.h"
 
 #include "base/internal.h"
 
@@ -16,7 +16,7 @@ static void buddy_halves_a_chunk_and_joins_only_buddies(void) {
     static const size_t order[] = {1, 2, 3, 0}, largest[] = {4 * KIB, 4 * KIB, 8 * KIB, 16 * KIB};
     for (size_t i = 0; i < ISTI_LENGTH(order); i++) {
         ist_deallocate(buddy, blocks[order[i]], 1, NULL);
-        CHECK_EQUAL(figures_of(buddy).largest_free_bytes, largest[i]);
+        CHECK_EQUAL(stats_of(buddy).largest_free_bytes, largest[i]);
     }
     ist_resource_release(buddy);
 }
@@ -26,7 +26,7 @@ static void buddy_keeps_and_splits_the_chunk_of_a_large_request(void) {
     char *large = allocate(buddy, 100 * KIB, NULL);
     ist_deallocate(buddy, large, 100 * KIB, NULL);
     CHECK(allocate(buddy, 8 * KIB, NULL) == large);
-    CHECK_EQUAL(figures_of(buddy).reserved_bytes, 128 * KIB);
+    CHECK_EQUAL(stats_of(buddy).reserved_bytes, 128 * KIB);
     ist_deallocate(buddy, large, 8 * KIB, NULL);
     ist_resource_release(buddy);
 }
@@ -49,14 +49,14 @@ static void bins_of_one_size_pass_larger_requests_to_the_upstream(void) {
     ist_resource *bins = resource_from("bins(@, block=3KiB, slab=10KiB)", device);
     char *lower = allocate(bins, 1, NULL), *upper = allocate(bins, 3 * KIB, NULL);
     CHECK(upper == lower + 3 * KIB);
-    CHECK_EQUAL(figures_of(bins).reserved_bytes, 9 * KIB);
+    CHECK_EQUAL(stats_of(bins).reserved_bytes, 9 * KIB);
     size_t bytes = 3 * KIB + 1, told = 0;
     void *large = allocate(bins, bytes, NULL);
     CHECK_OK(ist_resource_block_size(ist_resource_upstream(bins, 0), large, &told));
     CHECK_EQUAL(told, bytes);
-    CHECK_EQUAL(figures_of(bins).live_bytes, 1 + 3 * KIB + bytes);
+    CHECK_EQUAL(stats_of(bins).live_bytes, 1 + 3 * KIB + bytes);
     ist_deallocate(bins, large, bytes, NULL);
-    CHECK_EQUAL(figures_of(bins).reserved_bytes, 9 * KIB);
+    CHECK_EQUAL(stats_of(bins).reserved_bytes, 9 * KIB);
     ist_deallocate(bins, lower, 1, NULL);
     ist_deallocate(bins, upper, 3 * KIB, NULL);
     ist_resource_release(bins);

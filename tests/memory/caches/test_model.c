@@ -2,7 +2,7 @@
  *
  * Each block is filled with a tag. Just before it ends, its stream copies both ends into a log, without a
  * wait. A block that reached another stream or the host too early shows there as a wrong tag. */
-#include "figures.h"
+#include "memory/rig.h"
 
 #include "base/internal.h"
 #include "base/random.h"
@@ -65,7 +65,7 @@ static void allocate_into(model *m, block *b) {
     ist_status status = ist_allocate(m->cache, bytes, alignment, stream, &given);
     if (status != IST_OK) {
         CHECK_FAILS(status, IST_OUT_OF_MEMORY, "no room");
-        CHECK(m->is_shared || alignment > 64 || bytes > figures_of(m->cache).largest_free_bytes ||
+        CHECK(m->is_shared || alignment > 64 || bytes > stats_of(m->cache).largest_free_bytes ||
               strncmp(ist_resource_spec(m->cache), "bins", 4) == 0);
         CHECK(m->is_shared || m->live_blocks > 0);
         return;
@@ -142,7 +142,7 @@ static void step(model *m) {
     if (!m->is_shared && strncmp(ist_resource_spec(m->cache), "arena", 5) == 0 && pick(m, 8) == 0)
         mark_or_rewind(m);
     if (pick(m, 8) == 0) {
-        ist_resource_stats stats = figures_of(m->cache);
+        ist_resource_stats stats = stats_of(m->cache);
         CHECK(m->is_shared || (stats.live_blocks == m->live_blocks && stats.live_bytes == m->live_bytes));
         CHECK(stats.live_bytes <= stats.reserved_bytes && stats.peak_reserved_bytes <= MAX_BYTES);
     }
@@ -171,7 +171,7 @@ static void run_model(model *m, size_t steps) {
 static void check_is_whole_and_release(ist_resource *cache) {
     ist_deallocate(cache, allocate(cache, MAX_BYTES, NULL), MAX_BYTES, NULL);
     CHECK_OK(ist_resource_trim(cache, 0));
-    CHECK_EQUAL(figures_of(cache).reserved_bytes, 0);
+    CHECK_EQUAL(stats_of(cache).reserved_bytes, 0);
     ist_resource_release(cache);
     CHECK(!is_emulated(device) || counters_of(device).held_bytes == 0);
 }

@@ -16,12 +16,6 @@ static ist_resource *pool_on_emu(const char *spec, ist_emu_options options) {
     return resource_from(spec, emu);
 }
 
-static ist_resource_stats stats_of(ist_resource *resource) {
-    ist_resource_stats stats;
-    CHECK_OK(ist_resource_measure(resource, &stats));
-    return stats;
-}
-
 static void *use_once(ist_resource *pool, size_t bytes, ist_stream *stream) {
     void *block = allocate(pool, bytes, stream);
     CHECK_OK(ist_fill(1, 1, stream, block));

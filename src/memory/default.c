@@ -1,4 +1,6 @@
 /* The resource that the library itself uses for each space. It is made on first use and never destroyed. */
+#include "memory/default.h"
+
 #include <isthmus/pool.h>
 #include <isthmus/upstream.h>
 
@@ -84,4 +86,10 @@ ist_status ist_resource_default(ist_space space, ist_resource **out) {
     }
     *out = ist_resource_retain(resource);
     return IST_OK;
+}
+
+void isti_defaults_trim(const ist_device *device) {
+    for (const entry *each = atomic_load(&entries); each; each = each->next)
+        if (each->resource->space.device == device)
+            ist_resource_trim(each->resource, 0);
 }

@@ -4,6 +4,7 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "memory/adaptors/names.h"
+#include "memory/default.h"
 #include "memory/resource.h"
 
 #include <inttypes.h>
@@ -46,13 +47,7 @@ static bool is_inside_hook(const retry *r) {
  * freed less. */
 static bool trim_caches(ist_resource *upstream) {
     ist_resource_trim(upstream, 0);
-    for (ist_memory_kind kind = IST_MEMORY_DEVICE; kind <= IST_MEMORY_MANAGED; kind++) {
-        ist_resource *cache = NULL;
-        if (ist_resource_default((ist_space){upstream->space.device, kind}, &cache) != IST_OK)
-            continue;
-        ist_resource_trim(cache, 0);
-        ist_resource_release(cache);
-    }
+    isti_defaults_trim(upstream->space.device);
     return true;
 }
 

@@ -137,6 +137,20 @@ static void with_no_hook_the_default_resources_are_trimmed(void) {
     CHECK_OK(ist_emu_configure(emu, NULL));
 }
 
+/* A default that was made then would have read ISTHMUS_RESOURCE before the program set it. */
+static void with_no_hook_no_default_resource_is_made(void) {
+    ist_device *unused = get_device("emu:2");
+    ist_resource *retry = resource_from("retry(terminal(@))", unused), *chosen = NULL;
+    void *block = NULL;
+    CHECK_FAILS(ist_allocate(retry, 1, 0, NULL, &block), IST_OUT_OF_MEMORY, "(tried 2 times)");
+    setenv("ISTHMUS_RESOURCE", "buddy(device)", 1);
+    CHECK_OK(ist_resource_default((ist_space){unused, IST_MEMORY_DEVICE}, &chosen));
+    unsetenv("ISTHMUS_RESOURCE");
+    CHECK(strcmp(ist_resource_spec(chosen), "buddy(emu:2)") == 0);
+    ist_resource_release(chosen);
+    ist_resource_release(retry);
+}
+
 static void a_default_resource_may_be_trimmed_by_its_own_retry(void) {
     ist_resource *chosen = NULL;
     void *block = NULL;
@@ -240,6 +254,7 @@ int main(void) {
     RUN(the_hook_may_ask_the_cache_that_is_waiting_for_it);
     RUN(the_hook_may_free_into_and_trim_the_resources_above);
     RUN(with_no_hook_the_default_resources_are_trimmed);
+    RUN(with_no_hook_no_default_resource_is_made);
     RUN(a_default_resource_may_be_trimmed_by_its_own_retry);
     RUN(with_no_hook_the_upstream_is_trimmed);
     RUN(one_threads_hook_does_not_keep_another_from_its_own);

@@ -75,6 +75,15 @@ ist_resource_stats isti_upstream_blocks_measure(isti_upstream_blocks *blocks) {
     return stats;
 }
 
+ist_status isti_upstream_blocks_check_release(isti_upstream_blocks *blocks, const ist_resource *owner) {
+    IST_TRY(isti_check_none_live(owner, isti_upstream_blocks_measure(blocks).live_blocks));
+    if (blocks->postponed && !isti_stream_can_record(owner->default_stream))
+        return ist_fail(IST_INVALID_ARGUMENT,
+                        "%s: released during a capture that holds up its frees on the default stream",
+                        owner->name);
+    return IST_OK;
+}
+
 void isti_upstream_blocks_destroy(isti_upstream_blocks *blocks) {
     isti_pointer_map_destroy(&blocks->live);
     isti_lock_destroy(&blocks->lock);

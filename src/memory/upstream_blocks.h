@@ -47,6 +47,9 @@ ist_status isti_upstream_blocks_size(isti_upstream_blocks *blocks, const ist_res
 
 ist_resource_stats isti_upstream_blocks_measure(isti_upstream_blocks *blocks);
 
+/* A table's `check_release`. It also fails while the postponed records cannot be taken. */
+ist_status isti_upstream_blocks_check_release(isti_upstream_blocks *blocks, const ist_resource *owner);
+
 void isti_upstream_blocks_destroy(isti_upstream_blocks *blocks);
 
 #endif

@@ -146,12 +146,7 @@ static ist_status measure(void *state, ist_resource_stats *stats) {
 
 static ist_status check_release(void *state) {
     driver_pool *p = state;
-    IST_TRY(isti_check_none_live(p->self, isti_upstream_blocks_measure(&p->blocks).live_blocks));
-    if (p->blocks.postponed && !isti_stream_can_record(p->self->default_stream))
-        return ist_fail(IST_INVALID_ARGUMENT,
-                        "%s: released during a capture that holds up its frees on the default stream",
-                        p->self->name);
-    return IST_OK;
+    return isti_upstream_blocks_check_release(&p->blocks, p->self);
 }
 
 static void destroy(void *state) {

@@ -142,6 +142,47 @@ static void an_upstream_postpones_frees_on_the_unusable_default_stream(void) {
     ist_resource_release(upstream);
 }
 
+static void *lend(void *block, size_t bytes) {
+    (void)bytes;
+    return block;
+}
+
+static void count_return(void *block, void *memory, size_t bytes) {
+    (void)memory, (void)bytes;
+    ++*(uint32_t *)block;
+}
+
+static void count_misuse(void *count, const char *message) {
+    CHECK(strstr(message, "released during a capture") != NULL);
+    ++*(int *)count;
+}
+
+static void callbacks_postpone_frees_on_the_unusable_default_stream(void) {
+    ist_space space = {device, IST_MEMORY_PINNED};
+    ist_resource *upstream = NULL, *callbacks = NULL;
+    void *memory = NULL, *block = NULL;
+    int misuses = 0;
+    CHECK_OK(ist_upstream_create(space, NULL, &upstream));
+    CHECK_OK(ist_allocate(upstream, WORD, 0, NULL, &memory));
+    uint32_t *returns = memset(memory, 0, WORD);
+    CHECK_OK(ist_callbacks_create(&(ist_callbacks){lend, count_return, memory, space}, &callbacks));
+    CHECK_OK(ist_allocate(callbacks, WORD, 0, NULL, &block));
+    begin_capture(0);
+    scramble(word, 1, 1, borrowed);
+    ist_deallocate(callbacks, block, WORD, NULL);
+    CHECK_OK(ist_resource_trim(callbacks, 0));
+    CHECK_EQUAL(*returns, 0);
+    ist_misuse_set_handler(count_misuse, &misuses);
+    ist_resource_release(callbacks);
+    ist_misuse_set_handler(NULL, NULL);
+    CHECK_EQUAL(misuses, 1);
+    check_result_and_destroy(end_capture(), 1);
+    ist_resource_release(callbacks);
+    CHECK_EQUAL(*returns, 1);
+    ist_deallocate(upstream, memory, WORD, NULL);
+    ist_resource_release(upstream);
+}
+
 static void pinned_caches_leave_the_unusable_default_stream_alone(void) {
     static const char *const specs[] = {"buddy(pinned(cuda), max=256)", "bins(pinned(cuda), max=256)",
                                         "arena(pinned(cuda), max=256)", "contiguous(pinned(cuda), size=256)"};
@@ -259,6 +300,7 @@ int main(int argc, char **argv) {
     RUN(a_callback_runs_once_the_graphs_last_copy_is_destroyed);
     RUN(a_drivers_pool_postpones_frees_on_the_unusable_default_stream);
     RUN(an_upstream_postpones_frees_on_the_unusable_default_stream);
+    RUN(callbacks_postpone_frees_on_the_unusable_default_stream);
     RUN(pinned_caches_leave_the_unusable_default_stream_alone);
     RUN(a_capture_that_the_owner_ended_keeps_its_blocks);
     RUN(a_pinned_pool_takes_a_free_on_the_unusable_default_stream);

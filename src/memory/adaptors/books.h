@@ -1,4 +1,4 @@
-/* The live blocks of a resource that must know at a free what it did at the allocation. */
+/* The live blocks of an adaptor that must know, at a free, the size and the upstream of the allocation. */
 #ifndef ISTI_MEMORY_ADAPTORS_BOOKS_H
 #define ISTI_MEMORY_ADAPTORS_BOOKS_H
 
@@ -13,23 +13,11 @@ typedef struct isti_books {
     isti_pointer_map live;
 } isti_books;
 
-typedef struct isti_entry {
-    size_t bytes;           /* as requested */
-    ist_resource *upstream; /* that gave the block */
-    void *memory;           /* what the block was cut from, if no upstream gave it */
-    size_t memory_bytes;
-} isti_entry;
-
 /* As isti_resource_create, but the recipe's state, of `state_bytes`, is copied, and its books are set up. */
 ist_status isti_books_create(isti_recipe recipe, size_t state_bytes, ist_resource **out);
 
-ist_status isti_books_enter(isti_books *books, const void *block, isti_entry entry);
-
-/* Checks a free, and takes the block's entry out. */
-ist_status isti_books_strike(isti_books *books, const void *block, size_t bytes, isti_entry *out);
-
-/* Gets a block from an upstream, and enters it. */
-ist_status isti_books_allocate(isti_books *books, ist_resource *upstream, size_t bytes, size_t alignment,
+/* Gets a block from the upstream with this index, and enters it. */
+ist_status isti_books_allocate(isti_books *books, size_t upstream, size_t bytes, size_t alignment,
                                ist_stream *stream, void **out);
 
 /* Frees a block to the upstream that gave it. */

@@ -4,14 +4,16 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "device/raw.h"
-#include "memory/adaptors/books.h"
 #include "memory/adaptors/names.h"
+#include "memory/upstream_blocks.h"
+
+#include <stdlib.h>
 
 typedef struct source {
-    isti_books books;
+    ist_resource *self;
     ist_callbacks user;
     _Atomic uintptr_t address_bits; /* every bit that was set in an address so far */
-    ist_resource_stats stats;       /* under the books' lock */
+    isti_upstream_blocks blocks;
 } source;
 
 /* The device can touch all of its kinds of memory, and the host all but the first. */
@@ -21,87 +23,117 @@ static bool can_serve(ist_space actual, ist_space declared) {
     return actual.kind != IST_MEMORY_HOST || declared.kind == IST_MEMORY_HOST;
 }
 
-static void give_back(const source *s, const isti_entry *entry) {
-    s->user.deallocate(s->user.context, entry->memory, entry->memory_bytes);
+static void give_back(const source *s, const isti_allocation *record) {
+    s->user.deallocate(s->user.context, record->raw, record->raw_bytes);
 }
 
-static ist_status ask(source *s, size_t bytes, isti_entry *entry) {
-    const char *name = s->books.self->name;
-    entry->memory_bytes = bytes;
-    entry->memory = s->user.allocate(s->user.context, bytes);
-    if (!entry->memory)
+static void discard(const source *s, isti_allocation *record) {
+    give_back(s, record);
+    free(record);
+}
+
+static void free_postponed(source *s) {
+    isti_allocation *record = isti_upstream_blocks_take_postponed(&s->blocks, s->self->default_stream);
+    if (record)
+        ist_stream_wait(s->self->default_stream);
+    for (isti_allocation *next = NULL; record; record = next) {
+        next = record->next;
+        discard(s, record);
+    }
+}
+
+static ist_status ask(source *s, size_t bytes, isti_allocation *record) {
+    const char *name = s->self->name;
+    record->raw_bytes = bytes;
+    record->raw = s->user.allocate(s->user.context, bytes);
+    if (!record->raw)
         return ist_fail(IST_OUT_OF_MEMORY, "%s: the callback has no room for %zu bytes", name, bytes);
-    s->address_bits |= (uintptr_t)entry->memory;
-    ist_space actual = ist_space_of(entry->memory), declared = s->user.space;
+    s->address_bits |= (uintptr_t)record->raw;
+    ist_space actual = ist_space_of(record->raw), declared = s->user.space;
     if (can_serve(actual, declared))
         return IST_OK;
-    give_back(s, entry);
+    give_back(s, record);
     return ist_fail(IST_INVALID_ARGUMENT, "%s: the callback gave %s memory of %s, not %s memory of %s", name,
                     isti_memory_kind_name(actual.kind), ist_device_name(actual.device),
                     isti_memory_kind_name(declared.kind), ist_device_name(declared.device));
 }
 
 /* It asks for room to spare only once the callback has shown that it does not keep such an alignment. */
-static ist_status obtain(source *s, size_t alignment, isti_entry *entry) {
+static ist_status obtain(source *s, size_t alignment, isti_allocation *record) {
     if ((s->address_bits & (alignment - 1)) == 0) {
-        IST_TRY(ask(s, entry->bytes, entry));
-        if ((uintptr_t)entry->memory % alignment == 0)
+        IST_TRY(ask(s, record->requested_bytes, record));
+        if ((uintptr_t)record->raw % alignment == 0)
             return IST_OK;
-        give_back(s, entry);
+        give_back(s, record);
     }
-    return ask(s, entry->bytes + alignment - 1, entry);
-}
-
-static void count(source *s, const isti_entry *entry, bool is_live) {
-    isti_lock_acquire(&s->books.lock);
-    s->stats.live_blocks += is_live ? 1 : UINT64_MAX;
-    s->stats.live_bytes += is_live ? entry->bytes : -entry->bytes;
-    s->stats.reserved_bytes += is_live ? entry->memory_bytes : -entry->memory_bytes;
-    s->stats.peak_reserved_bytes = isti_max(s->stats.peak_reserved_bytes, s->stats.reserved_bytes);
-    isti_lock_release(&s->books.lock);
+    return ask(s, record->requested_bytes + alignment - 1, record);
 }
 
 static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
     (void)stream;
     source *s = state;
-    isti_entry entry = {bytes};
-    IST_TRY(obtain(s, alignment, &entry));
-    void *block = (char *)entry.memory + (-(uintptr_t)entry.memory & (alignment - 1));
-    ist_status status = isti_books_enter(&s->books, block, entry);
+    free_postponed(s);
+    isti_allocation *record = isti_allocation_new(bytes, alignment, alignment);
+    if (!record)
+        return IST_OUT_OF_MEMORY;
+    ist_status status = obtain(s, alignment, record);
     if (status != IST_OK) {
-        give_back(s, &entry);
+        free(record);
         return status;
     }
-    count(s, &entry, true);
-    *out = block;
-    return IST_OK;
+    status = isti_upstream_blocks_add(&s->blocks, record, alignment, out);
+    if (status != IST_OK)
+        discard(s, record);
+    return status;
 }
 
 static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream *stream) {
     source *s = state;
-    isti_entry entry;
-    IST_TRY(isti_books_strike(&s->books, block, bytes, &entry));
-    count(s, &entry, false);
+    isti_allocation *record = NULL;
+    IST_TRY(isti_upstream_blocks_remove(&s->blocks, s->self, block, bytes, &record));
+    if (isti_upstream_blocks_postpone(&s->blocks, record, stream))
+        return IST_OK;
     ist_stream_wait(stream);
-    give_back(s, &entry);
+    discard(s, record);
+    return IST_OK;
+}
+
+static ist_status block_size(void *state, const void *block, size_t *bytes) {
+    source *s = state;
+    return isti_upstream_blocks_size(&s->blocks, s->self, block, bytes);
+}
+
+static ist_status trim(void *state, size_t keep_bytes) {
+    (void)keep_bytes;
+    free_postponed(state);
     return IST_OK;
 }
 
 static ist_status measure(void *state, ist_resource_stats *stats) {
-    source *s = state;
-    isti_lock_acquire(&s->books.lock);
-    *stats = s->stats;
-    isti_lock_release(&s->books.lock);
+    *stats = isti_upstream_blocks_measure(&((source *)state)->blocks);
     return IST_OK;
+}
+
+static ist_status check_release(void *state) {
+    source *s = state;
+    return isti_upstream_blocks_check_release(&s->blocks, s->self);
+}
+
+static void destroy(void *state) {
+    source *s = state;
+    free_postponed(s);
+    isti_upstream_blocks_destroy(&s->blocks);
+    free(s);
 }
 
 static const ist_resource_table table = {
     .allocate = allocate,
     .deallocate = deallocate,
-    .block_size = isti_books_block_size,
+    .block_size = block_size,
+    .trim = trim,
     .measure = measure,
-    .check_release = isti_books_check_release,
-    .destroy = isti_books_destroy,
+    .check_release = check_release,
+    .destroy = destroy,
 };
 
 static ist_status build(const isti_arguments *given, ist_resource **out) {
@@ -129,10 +161,21 @@ ist_status isti_callbacks_normalize(ist_callbacks *callbacks) {
 ist_status ist_callbacks_create(const ist_callbacks *callbacks, ist_resource **out) {
     ISTI_REQUIRE(callbacks);
     ISTI_REQUIRE(out);
-    source s = {.user = *callbacks};
-    IST_TRY(isti_callbacks_normalize(&s.user));
-    isti_name name = isti_name_of(&(isti_definition){ISTI_NAME_CALLBACKS, .callbacks = s.user});
+    ist_callbacks user = *callbacks;
+    IST_TRY(isti_callbacks_normalize(&user));
+    source *s = isti_new(1, sizeof *s, "a resource");
+    if (!s)
+        return IST_OUT_OF_MEMORY;
+    s->user = user;
+    isti_name name = isti_name_of(&(isti_definition){ISTI_NAME_CALLBACKS, .callbacks = user});
     const char *written = name.text;
-    return isti_books_create((isti_recipe){&isti_callbacks_form, &written, &table, &s, s.user.space},
-                             sizeof s, out);
+    ist_status status =
+        isti_resource_create(&(isti_recipe){&isti_callbacks_form, &written, &table, s, user.space}, &s->self);
+    if (status != IST_OK) {
+        free(s);
+        return status;
+    }
+    isti_lock_init(&s->blocks.lock, user.space.kind == IST_MEMORY_HOST);
+    *out = s->self;
+    return IST_OK;
 }

@@ -29,7 +29,7 @@ static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stre
     char causes[CAUSES_BYTES];
     causes[0] = '\0';
     for (size_t i = 0; i < self->upstream_count; i++) {
-        ist_status status = isti_books_allocate(books, self->upstreams[i], bytes, alignment, stream, out);
+        ist_status status = isti_books_allocate(books, i, bytes, alignment, stream, out);
         if (status != IST_OUT_OF_MEMORY)
             return status;
         add_cause(causes, i, self->upstream_count);

@@ -23,8 +23,7 @@ static ist_status charge(limit *l, size_t bytes) {
 static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
     limit *l = state;
     IST_TRY(charge(l, bytes));
-    ist_resource *upstream = l->books.self->upstreams[0];
-    ist_status status = isti_books_allocate(&l->books, upstream, bytes, alignment, stream, out);
+    ist_status status = isti_books_allocate(&l->books, 0, bytes, alignment, stream, out);
     if (status != IST_OK)
         l->live_bytes -= bytes;
     return status;

@@ -20,7 +20,7 @@ typedef struct spec_options {
 static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
     route *r = state;
     bool holds = r->predicate ? r->predicate(r->context, bytes, alignment, stream) : bytes > r->above_bytes;
-    return isti_books_allocate(&r->books, r->books.self->upstreams[holds], bytes, alignment, stream, out);
+    return isti_books_allocate(&r->books, holds, bytes, alignment, stream, out);
 }
 
 static const ist_resource_table table = {

@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "memory/lock.h"
+#include "memory/pointer_map.h"
 
 ist_status isti_instrument_create(const isti_form *form, const void *options, const ist_resource_table *table,
                                   void *state, ist_resource *upstream, ist_resource **out) {
@@ -18,9 +19,21 @@ typedef struct search {
     void *context;
     bool has_found;
     isti_failure failure;
+    isti_pointer_map shared; /* the resources so far that another branch may lead to as well */
 } search;
 
-static void descend(search *s, const ist_resource *resource) {
+/* With no memory for the note, the resource may be visited again. */
+static bool is_first_visit(search *s, ist_resource *resource) {
+    if (isti_pointer_map_find(&s->shared, resource))
+        return false;
+    if (resource->owners > 1 && isti_pointer_map_reserve(&s->shared) == IST_OK)
+        isti_pointer_map_insert(&s->shared, resource, resource);
+    return true;
+}
+
+static void descend(search *s, ist_resource *resource) {
+    if (!is_first_visit(s, resource))
+        return;
     if (resource->form == s->form) {
         s->has_found = true;
         isti_failure_keep(&s->failure, s->visit(resource->state, s->context));
@@ -33,6 +46,7 @@ ist_status isti_instruments_visit(ist_resource *top, const isti_form *form, isti
                                   void *context) {
     search s = {form, visit, context};
     descend(&s, top);
+    isti_pointer_map_destroy(&s.shared);
     if (!s.has_found)
         return ist_fail(IST_INVALID_ARGUMENT, "%s has no %s resource in it", top->name, form->name);
     return isti_failure_raise(&s.failure);

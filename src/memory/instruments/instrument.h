@@ -17,7 +17,7 @@ ist_status isti_instrument_create(const isti_form *form, const void *options, co
 
 typedef ist_status isti_instrument_visitor(void *state, void *context);
 
-/* Visits each resource of `form` from `top` down, and gives the first failure. Finding none is one. */
+/* Visits each resource of `form` from `top` down, once, and gives the first failure. Finding none is one. */
 ist_status isti_instruments_visit(ist_resource *top, const isti_form *form, isti_instrument_visitor *visit,
                                   void *context);
 

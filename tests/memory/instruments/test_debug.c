@@ -145,6 +145,18 @@ static void leaks_are_grouped_by_label_with_the_most_bytes_first(void) {
     ist_resource_release(resource);
 }
 
+static void an_instrument_that_two_branches_share_is_reached_once(void) {
+    ist_resource *shared = resource_from("debug(@)", device), *route = NULL;
+    CHECK_OK(ist_route_create(shared, shared, 100, NULL, &route));
+    void *block = labelled(route, "mesh", 10, NULL);
+    char text[100] = "";
+    CHECK_OK(ist_debug_list_live(route, print_total, text));
+    CHECK(strcmp(text, "[mesh 1 10]") == 0);
+    ist_deallocate(route, block, 10, NULL);
+    ist_resource_release(route);
+    ist_resource_release(shared);
+}
+
 static void a_leak_report_counts_the_labels_that_do_not_fit(void) {
     ist_resource *resource = resource_from("debug(host)", device);
     void *blocks[50];
@@ -239,6 +251,7 @@ int main(int count, char **arguments) {
     RUN(an_untouched_block_may_be_freed_as_idle_at_any_alignment);
     RUN(a_block_of_a_graph_is_checked_when_the_graph_goes);
     RUN(leaks_are_grouped_by_label_with_the_most_bytes_first);
+    RUN(an_instrument_that_two_branches_share_is_reached_once);
     RUN(a_leak_report_counts_the_labels_that_do_not_fit);
     RUN(a_faulty_upstream_is_caught_before_it_does_harm);
     RUN(bad_arguments_are_refused);

@@ -123,11 +123,16 @@ static ist_status find_device(const parser *p, word read, ist_device **out) {
     return status == IST_OK || status == IST_INVALID_ARGUMENT ? status : locate(p, read.start, status);
 }
 
+static ist_status expected_device(const parser *p, word read) {
+    const char *hint = spells(read, "device") ? "`device` has a meaning only in ISTHMUS_RESOURCE; " : "";
+    return locate(p, read.start,
+                  ist_fail(IST_INVALID_ARGUMENT, "%sexpected a device such as cpu, emu or cuda:0", hint));
+}
+
 static ist_status parse_device(parser *p, ist_device **out) {
     word read = read_word(p);
     ist_status status = find_device(p, read, out);
-    return status == IST_INVALID_ARGUMENT ? expected(p, read.start, "a device such as cpu, emu or cuda:0")
-                                          : status;
+    return status == IST_INVALID_ARGUMENT ? expected_device(p, read) : status;
 }
 
 /* Values */
@@ -341,10 +346,12 @@ static ist_status parse_resource(parser *p, int depth, ist_resource **out) {
     if (defined.kind == ISTI_NAME_FACTORY || defined.kind == ISTI_NAME_RESOURCE)
         return parse_defined(p, depth, name, &defined, out);
     ist_resource_release(defined.resource);
+    if (defined.kind)
+        return locate(p, name.start, isti_name_refuse_as_resource(name.start, name.length, defined.kind));
     isti_arguments given = {.form = &isti_device_form};
     ist_status status = find_device(p, name, &given.device);
     if (status == IST_INVALID_ARGUMENT)
-        return expected_resource(p, name.start);
+        return spells(name, "device") ? expected_device(p, name) : expected_resource(p, name.start);
     IST_TRY(status);
     return build(p, name, &given, out);
 }

@@ -47,7 +47,9 @@ static void a_bad_spec_names_the_position_and_the_choices(void) {
     static const char *const cases[][2] = {
         {"", "position 1: expected a device such as cpu, emu or cuda:0, or one of: host, pinned, managed"},
         {"pool(hots)", "'pool(hots)', position 6: expected a device such as"},
-        {"pool(device)", "position 6: expected a device such as"},
+        {"pool(device)", "position 6: `device` has a meaning only in ISTHMUS_RESOURCE; expected a device"},
+        {"pinned(device)", "position 8: `device` has a meaning only in ISTHMUS_RESOURCE"},
+        {"buffer", "position 1: buffer needs the option name"},
         {"pool", "position 5: expected '('"},
         {"pool(emu", "position 9: expected ',' or ')'"},
         {"pool(emu))", "position 10: expected the end"},

@@ -17,11 +17,12 @@ enum {
 
 static const struct {
     const char *noun, *definer;
+    const char *opening; /* of a form that takes such a name as its last option */
 } kinds[] = {
-    [ISTI_NAME_HOOK] = {"a hook", "ist_spec_define_hook"},
-    [ISTI_NAME_PREDICATE] = {"a predicate", "ist_spec_define_predicate"},
-    [ISTI_NAME_CALLBACKS] = {"a pair of callbacks", "ist_spec_define_callbacks"},
-    [ISTI_NAME_BUFFER] = {"a buffer", "ist_spec_define_buffer"},
+    [ISTI_NAME_HOOK] = {"a hook", "ist_spec_define_hook", "retry(SPEC, hook="},
+    [ISTI_NAME_PREDICATE] = {"a predicate", "ist_spec_define_predicate", "route(SPEC, SPEC, if="},
+    [ISTI_NAME_CALLBACKS] = {"a pair of callbacks", "ist_spec_define_callbacks", "callbacks(name="},
+    [ISTI_NAME_BUFFER] = {"a buffer", "ist_spec_define_buffer", "buffer(name="},
     [ISTI_NAME_RESOURCE] = {"a resource", "ist_spec_define_resource"},
     [ISTI_NAME_FACTORY] = {"a factory", "ist_spec_define_factory"},
 };
@@ -228,6 +229,11 @@ ist_status isti_name_find(const char *name, isti_name_kind kind, isti_definition
     return ist_fail(IST_INVALID_ARGUMENT, "expected the name of %s:%s", noun, choices + strlen(","));
 }
 
+ist_status isti_name_refuse_as_resource(const char *name, size_t length, isti_name_kind kind) {
+    return ist_fail(IST_INVALID_ARGUMENT, "'%.*s' is the name of %s, which is written as in %s%.*s)",
+                    (int)length, name, kinds[kind].noun, kinds[kind].opening, (int)length, name);
+}
+
 static bool are_alike(const isti_definition *a, const isti_definition *b) {
     const ist_callbacks *x = &a->callbacks, *y = &b->callbacks;
     return a->kind == b->kind && a->hook == b->hook && a->predicate == b->predicate &&
@@ -250,7 +256,10 @@ isti_name isti_name_of(const isti_definition *wanted) {
 static ist_status find_buffer(const isti_arguments *given, ist_resource **out) {
     const char *name = ((const ist_buffer_options *)given->options)->name;
     isti_definition found;
-    IST_TRY(isti_name_find(name ? name : ISTI_UNNAMED, ISTI_NAME_BUFFER, &found));
+    if (!name)
+        return ist_fail(IST_INVALID_ARGUMENT,
+                        "buffer needs the option name, which ist_spec_define_buffer gives to your memory");
+    IST_TRY(isti_name_find(name, ISTI_NAME_BUFFER, &found));
     *out = found.resource;
     return IST_OK;
 }

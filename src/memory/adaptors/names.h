@@ -33,6 +33,9 @@ isti_definition isti_name_look_up(const char *name, size_t length);
 /* The same for a name that must be of one kind. The message lists the choices. */
 ist_status isti_name_find(const char *name, isti_name_kind kind, isti_definition *out);
 
+/* Fails with how a spec uses a name that is neither a resource's nor a factory's. */
+ist_status isti_name_refuse_as_resource(const char *name, size_t length, isti_name_kind kind);
+
 /* The oldest name of a hook, a predicate or callbacks, or ISTI_UNNAMED. */
 isti_name isti_name_of(const isti_definition *wanted);
 

@@ -62,7 +62,9 @@ static void an_unknown_name_gives_its_position_and_the_choices(void) {
     check_refused("route(host, host, if=evict)", "position 22: expected the name of a predicate: odd");
     check_refused("callbacks(name=x)", "position 16: expected the name of a pair of callbacks");
     check_refused("pool(prob(host))", ", probe; a program's own resource needs a name");
-    check_refused("pool(evict)", "position 6: expected a device");
+    check_refused(
+        "pool(evict)",
+        "position 6: 'evict' is the name of a hook, which is written as in retry(SPEC, hook=evict)");
     const char *names[] = {"evict", "odd", "collect_2", "probe"};
     for (size_t i = 0; i < ISTI_LENGTH(names); i++)
         CHECK_OK(ist_spec_undefine(names[i]));
@@ -140,7 +142,7 @@ static void specs_share_a_named_buffer(void) {
     static _Alignas(64) char memory[1024];
     ist_resource *unnamed = NULL;
     CHECK_OK(ist_buffer_create(memory, sizeof memory, NULL, &unnamed));
-    check_does_not_parse_back(unnamed, "from a buffer that had no name; ist_spec_define_buffer gives one");
+    check_does_not_parse_back(unnamed, "buffer needs the option name, which ist_spec_define_buffer gives");
     CHECK_FAILS(ist_spec_define_buffer("shelf", memory, 1), IST_INVALID_ARGUMENT, "no room for one block");
     CHECK_OK(ist_spec_define_buffer("shelf", memory, sizeof memory));
     ist_resource *first = resource_from("buffer(name=shelf)", NULL);
@@ -151,7 +153,7 @@ static void specs_share_a_named_buffer(void) {
     CHECK_FAILS(ist_spec_define_buffer("shelf", memory, 64), IST_INVALID_ARGUMENT,
                 "already the name of a buffer");
     check_refused("buffer(name=shell)", "position 13: expected the name of a buffer: shelf");
-    check_refused("shelf", "position 1: expected a device");
+    check_refused("shelf", "is the name of a buffer, which is written as in buffer(name=shelf)");
     ist_deallocate(second, all, sizeof memory, NULL);
     CHECK_OK(ist_spec_undefine("shelf"));
     check_prints(first, "buffer(name=shelf)");

@@ -108,6 +108,27 @@ static void equivalent_resources_are_equal() {
           isthmus::pmr_resource(isthmus::resource("host")));
 }
 
+/* If the move took the block itself, that would be freed on a stream that knows nothing of the kernel. */
+static void a_vector_may_be_moved_to_another_streams_while_a_kernel_reads_it() {
+    constexpr size_t count = 1000;
+    isthmus::resource pool = resource_from("pool(pinned(@))");
+    isthmus::stream busy(device), idle(device);
+    isthmus::pmr_resource on_busy(pool, busy), on_idle(pool, idle);
+    std::pmr::vector<int32_t> squares(count, &on_busy), values(count, 3, &on_busy);
+    queue_squares(values, squares, busy);
+    {
+        std::pmr::vector<int32_t> heir(&on_idle);
+        heir = std::move(values);
+    }
+    idle.wait();
+    std::pmr::vector<int32_t> successor(count, -1, &on_idle);
+    busy.wait();
+    CHECK_EQUAL(std::count(squares.begin(), squares.end(), 9), count);
+    CHECK_EQUAL(on_busy == on_idle, device == ist_device_cpu());
+    CHECK(on_busy == isthmus::pmr_resource(pool, busy));
+    CHECK(isthmus::pmr_resource(pool) == isthmus::pmr_resource(pool, ist_stream_default(device)));
+}
+
 static void a_pool_grows_from_a_pmr_resource_and_returns_it_all() {
     strict_resource source;
     ist_resource *made = nullptr;
@@ -138,6 +159,18 @@ static void threads_share_a_pmr_resource_that_has_no_lock() {
     CHECK_EQUAL(source.live_blocks(), 0);
     CHECK_EQUAL(shared.measure().live_bytes, 0);
     CHECK(shared.measure().peak_reserved_bytes >= 2000);
+}
+
+/* As a std::new_handler, or the hook of a `retry` below, does to make room. */
+static void a_pmr_resource_may_free_into_the_resource_that_is_asking_it() {
+    static isthmus::block<char> spare;
+    strict_resource source;
+    isthmus::resource wrapped = isthmus::from_pmr(source);
+    spare = isthmus::block<char>(wrapped, 100);
+    source.before_each_call([] { spare.reset(); });
+    isthmus::block<char> wanted(wrapped, 200);
+    CHECK_EQUAL(wrapped.measure().live_bytes, 200);
+    CHECK_EQUAL(source.live_blocks(), 1);
 }
 
 static void exceptions_become_statuses() {
@@ -204,8 +237,10 @@ int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): that fai
     RUN(memory_that_the_host_cannot_touch_is_refused);
     RUN(requests_behave_as_the_standard_demands);
     RUN(equivalent_resources_are_equal);
+    RUN(a_vector_may_be_moved_to_another_streams_while_a_kernel_reads_it);
     RUN(a_pool_grows_from_a_pmr_resource_and_returns_it_all);
     RUN(threads_share_a_pmr_resource_that_has_no_lock);
+    RUN(a_pmr_resource_may_free_into_the_resource_that_is_asking_it);
     RUN(exceptions_become_statuses);
     RUN(misuse_is_reported_and_never_reaches_the_pmr_resource);
     RUN(a_free_of_pinned_memory_waits_for_its_stream);

@@ -45,9 +45,16 @@ class pmr_resource final : public std::pmr::memory_resource {
         ist_deallocate(resource_, data, std::max<size_t>(bytes, 1), stream_);
     }
 
+    /* A container takes over an equal resource's block, and frees it on its own resource's stream. */
     bool do_is_equal(const std::pmr::memory_resource &other) const noexcept override {
         const auto *ours = dynamic_cast<const pmr_resource *>(&other);
-        return ours && ist_resource_is_equivalent(resource_, ours->resource_);
+        return ours && ist_resource_is_equivalent(resource_, ours->resource_) &&
+               stream_of_frees() == ours->stream_of_frees();
+    }
+
+    ist_stream *stream_of_frees() const noexcept {
+        ist_space space = resource_.space();
+        return stream_ && space.kind != IST_MEMORY_HOST ? stream_ : ist_stream_default(space.device);
     }
 
     resource resource_;
@@ -84,7 +91,7 @@ class pmr_upstream {
     static ist_status guarded(void *state, Arguments... arguments) noexcept {
         try {
             auto *self = static_cast<pmr_upstream *>(state);
-            std::lock_guard<std::mutex> lock(self->mutex_);
+            std::lock_guard<std::recursive_mutex> lock(self->mutex_);
             return (self->*Member)(arguments...);
         } catch (const error &failure) {
             return ist_fail(failure.status(), "pmr: %s", failure.what());
@@ -126,7 +133,7 @@ class pmr_upstream {
             return ist_fail(IST_INVALID_ARGUMENT, "pmr: %p was allocated with %zu bytes but freed with %zu",
                             data, found->second.bytes, bytes);
         source_.deallocate(data, bytes, found->second.alignment);
-        live_.erase(found);
+        live_.erase(data); /* the source may have called back, and so moved the entry */
         live_bytes_ -= bytes;
         return IST_OK;
     }
@@ -159,7 +166,7 @@ class pmr_upstream {
     }
 
     std::pmr::memory_resource &source_;
-    std::mutex mutex_;
+    std::recursive_mutex mutex_; /* the source may make room by freeing into this resource */
     std::unordered_map<const void *, request> live_;
     size_t live_bytes_ = 0, peak_bytes_ = 0;
 };

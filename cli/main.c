@@ -1,5 +1,6 @@
 /* Finds the subcommand, runs it, and turns its result into an exit status. */
 #include "arguments.h"
+#include "faults.h"
 #include "help.h"
 #include "process.h"
 #include "progress.h"
@@ -51,6 +52,7 @@ static ist_status run(char *const *words, const cli_command **command) {
 
 int main(int count, char **words) {
     cli_prepare_process();
+    cli_faults_watch();
     if (count < 2) {
         cli_print_overview(stderr, commands, ISTI_LENGTH(commands));
         return EXIT_BAD_USAGE;
@@ -60,6 +62,8 @@ int main(int count, char **words) {
     cli_progress_erase();
     if (status == IST_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = ist_fail(IST_IO_ERROR, "standard output: cannot write: %s", strerror(errno));
+    if (status == IST_OK)
+        status = cli_faults_check();
     if (status == IST_OK)
         return EXIT_DONE;
     if (status != IST_INVALID_ARGUMENT) {

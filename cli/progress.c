@@ -3,7 +3,7 @@
 #include "base/clock.h"
 
 #include <inttypes.h>
-#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +21,7 @@ enum {
 
 static bool is_enabled;
 static double next_drawing;
-static volatile sig_atomic_t is_drawn;
+static atomic_bool is_drawn; /* any thread, and a signal handler, may erase the bar */
 
 void cli_progress_begin(void) {
     const char *terminal = getenv("TERM");

@@ -1,5 +1,6 @@
 /* CUDA and the process around it: other users of the driver, forks, exit and sticky errors. Each test has a
  * process of its own. The argument names the device. */
+#include <isthmus/pool.h>
 #include <isthmus/upstream.h>
 
 #include "base/internal.h"
@@ -77,12 +78,31 @@ static cu_context push_private_context(void) {
     return context;
 }
 
+/* It grows, passes a block between streams, and shrinks. */
+static void use_a_pool(void) {
+    ist_resource *upstream = NULL, *pool = NULL;
+    CHECK_OK(ist_upstream_create((ist_space){device, IST_MEMORY_DEVICE}, NULL, &upstream));
+    CHECK_OK(ist_pool_create(upstream, NULL, &pool));
+    ist_stream *streams[] = {stream, ist_stream_default(device)};
+    for (size_t i = 0; i < ISTI_LENGTH(streams); i++) {
+        void *block = NULL;
+        CHECK_OK(ist_allocate(pool, WORD, 0, streams[i], &block));
+        write_word(block, 7, streams[i]);
+        CHECK_EQUAL(read_word(block, streams[i]), 7);
+        ist_deallocate(pool, block, WORD, streams[i]);
+    }
+    CHECK_OK(ist_resource_trim(pool, 0));
+    ist_resource_release(pool);
+    ist_resource_release(upstream);
+}
+
 static void check_context_survives_use(cu_context context) {
     void *refused = NULL;
     set_up();
     CHECK_EQUAL(isti_raw_allocate((ist_space){device, IST_MEMORY_DEVICE}, SIZE_MAX, &refused),
                 IST_OUT_OF_MEMORY);
     CHECK_OK(ist_stream_wait(ist_stream_default(device)));
+    use_a_pool();
     release_all();
     CHECK(current_context() == context);
 }

@@ -105,6 +105,23 @@ static void check_reuse_after_emptying(const subject *s) {
         ist_stream_release(streams[i]);
 }
 
+/* No event of the resource's device can be recorded on such a stream. */
+static void a_block_may_be_freed_on_another_devices_stream(const subject *s) {
+    ist_stream *streams[STREAMS] = {new_stream(s->device), new_stream(s->device), new_stream(s->device)};
+    ist_stream *foreign = new_stream(get_device("emu:1"));
+    ist_event *written = new_event(s->device, false);
+    block busy = take(s, BYTES, streams[0]);
+    write_late(s, busy, streams[0]);
+    CHECK_OK(ist_event_record(written, streams[0]));
+    CHECK_OK(ist_stream_wait_event(foreign, written));
+    give(s, busy, foreign);
+    check_next_owners(s, BYTES, streams);
+    ist_event_release(written);
+    ist_stream_release(foreign);
+    for (size_t i = 0; i < STREAMS; i++)
+        ist_stream_release(streams[i]);
+}
+
 static void a_late_write_never_reaches_the_next_owner(const subject *s) {
     check_reuse_after_emptying(s);
     check_reuse(s, NULL, BYTES);
@@ -170,5 +187,6 @@ static void threads_never_share_a_block(const subject *s) {
 void check_order(const subject *s) {
     if (s->device != ist_device_cpu())
         a_late_write_never_reaches_the_next_owner(s);
+    a_block_may_be_freed_on_another_devices_stream(s);
     threads_never_share_a_block(s);
 }

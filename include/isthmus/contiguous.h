@@ -6,7 +6,7 @@
 #include <isthmus/resource.h>
 
 typedef struct ist_contiguous_options {
-    size_t bytes; /* taken at the first allocation; 0 means 4 MiB */
+    size_t size_bytes; /* taken at the first allocation; 0 means 4 MiB */
     uint64_t reserved[7];
 } ist_contiguous_options;
 

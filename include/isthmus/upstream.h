@@ -31,7 +31,7 @@ IST_API ist_status ist_upstream_create(ist_space space, const ist_upstream_optio
 typedef struct ist_driver_pool_options {
     /* While the pool holds more than this, the driver takes unused memory back at each wait. 0 means never.
      */
-    size_t release_threshold;
+    size_t release_threshold_bytes;
     uint64_t reserved[7];
 } ist_driver_pool_options;
 

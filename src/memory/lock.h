@@ -10,6 +10,9 @@
  */
 extern _Thread_local unsigned isti_locks_held, isti_nesting;
 
+/* How many hooks of `retry` this thread is in. Any other call takes locks only from the outside in. */
+extern _Thread_local unsigned isti_hooks_running;
+
 /* Deferred frees may go to any resource, so they are not carried out from inside one. */
 static inline bool isti_is_inside_resource(void) {
     return isti_locks_held != 0 || isti_nesting != 0;
@@ -28,7 +31,7 @@ typedef struct isti_lock {
     struct isti_lock *older, *newer;
 } isti_lock;
 
-/* fork() takes every lock that survives it, newest first, so the holder of one may take only older ones.
+/* fork() takes every lock that survives it, newest first, and starts over if one stays busy.
  * A lock that is held across driver calls should not survive: it would stall the fork, and the child may not
  * use that driver anyway. */
 void isti_lock_init(isti_lock *lock, bool survives_fork);

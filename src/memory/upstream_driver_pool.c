@@ -172,9 +172,10 @@ static ist_status build(const isti_arguments *given, ist_resource **out) {
     return ist_driver_pool_create(given->device, given->options, out);
 }
 
-const isti_form isti_driver_pool_form = {"driver_pool", .takes_device = true, .build = build,
-                                         .options = {{"release_threshold", ISTI_OPTION_SIZE,
-                                                      offsetof(ist_driver_pool_options, release_threshold)}}};
+const isti_form isti_driver_pool_form = {
+    "driver_pool", .takes_device = true, .build = build,
+    .options = {
+        {"release_threshold", ISTI_OPTION_SIZE, offsetof(ist_driver_pool_options, release_threshold_bytes)}}};
 
 ist_status ist_driver_pool_create(ist_device *device, const ist_driver_pool_options *options,
                                   ist_resource **out) {
@@ -183,7 +184,8 @@ ist_status ist_driver_pool_create(ist_device *device, const ist_driver_pool_opti
     if (options)
         IST_TRY(ISTI_CHECK_RESERVED(options, ist_driver_pool_options));
     isti_driver_pool pool;
-    size_t threshold = options && options->release_threshold ? options->release_threshold : SIZE_MAX;
+    size_t threshold =
+        options && options->release_threshold_bytes ? options->release_threshold_bytes : SIZE_MAX;
     IST_TRY(isti_driver_pool_create(device, threshold, &pool));
     driver_pool *p = isti_new(1, sizeof *p, "a resource");
     if (!p) {

@@ -55,7 +55,7 @@ static void a_bad_spec_names_the_position_and_the_choices(void) {
         {"pool(emu))", "position 10: expected the end"},
         {"emu(host)", "position 4: expected the end"},
         {"pinned(host)", "position 8: expected a device such as"},
-        {"pool(emu, min=1)", "position 11: expected an option: max"},
+        {"pool(emu, min=1)", "position 11: expected an option: initial, max, chunks"},
         {"pool(emu, max)", "position 14: expected '='"},
         {"pool(emu, max=1, max=2)", "position 18: max is given twice"},
         {"pool(emu, max=0)", "position 15: expected a size above zero"},

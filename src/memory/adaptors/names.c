@@ -1,12 +1,11 @@
 #include "memory/adaptors/names.h"
 
-#include <isthmus/buffer.h>
-
 #include "base/ascii.h"
 #include "base/checked.h"
 #include "base/failure.h"
 #include "memory/adaptors/callbacks.h"
 #include "memory/lock.h"
+#include "memory/pool/buffer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -153,7 +152,7 @@ ist_status ist_spec_define_buffer(const char *name, void *start, size_t bytes) {
     ist_resource_release(rival.resource);
     if (rival.kind)
         return refuse_second_use(name, rival.kind);
-    IST_TRY(ist_buffer_create(start, bytes, &(ist_buffer_options){name}, &definition.resource));
+    IST_TRY(isti_buffer_create(start, bytes, name, &definition.resource));
     ist_status status = define(name, &definition);
     ist_resource_release(definition.resource);
     return status;
@@ -254,7 +253,7 @@ isti_name isti_name_of(const isti_definition *wanted) {
 /* The form of a buffer, which only looks one up */
 
 static ist_status find_buffer(const isti_arguments *given, ist_resource **out) {
-    const char *name = ((const ist_buffer_options *)given->options)->name;
+    const char *name = *(const char *const *)given->options;
     isti_definition found;
     if (!name)
         return ist_fail(IST_INVALID_ARGUMENT,
@@ -267,5 +266,5 @@ static ist_status find_buffer(const isti_arguments *given, ist_resource **out) {
 const isti_form isti_buffer_form = {
     "buffer",
     .build = find_buffer,
-    .options = {{"name", ISTI_OPTION_TEXT, offsetof(ist_buffer_options, name), .names = ISTI_NAME_BUFFER}},
+    .options = {{"name", ISTI_OPTION_TEXT, 0, .names = ISTI_NAME_BUFFER}},
 };

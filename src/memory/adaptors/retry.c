@@ -5,6 +5,7 @@
 #include "base/failure.h"
 #include "memory/adaptors/names.h"
 #include "memory/default.h"
+#include "memory/lock.h"
 #include "memory/resource.h"
 
 #include <inttypes.h>
@@ -57,7 +58,9 @@ static bool make_room(const retry *r, size_t bytes, uint64_t failures) {
     isti_failure_keep(&cause, IST_OUT_OF_MEMORY);
     hook_call call = {r, hook_calls};
     hook_calls = &call;
+    isti_hooks_running++;
     bool is_worth_a_try = r->hook ? r->hook(r->context, bytes, failures) : trim_caches(r->upstream);
+    isti_hooks_running--;
     hook_calls = call.outer;
     isti_failure_raise(&cause);
     return is_worth_a_try;

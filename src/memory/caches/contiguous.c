@@ -54,7 +54,7 @@ const isti_form isti_contiguous_form = {
     .least_upstreams = 1,
     .most_upstreams = 1,
     .build = build,
-    .options = {{"size", ISTI_OPTION_SIZE, offsetof(ist_contiguous_options, bytes)}},
+    .options = {{"size", ISTI_OPTION_SIZE, offsetof(ist_contiguous_options, size_bytes)}},
 };
 
 ist_status ist_contiguous_create(ist_resource *upstream, const ist_contiguous_options *options,
@@ -63,11 +63,12 @@ ist_status ist_contiguous_create(ist_resource *upstream, const ist_contiguous_op
     ISTI_REQUIRE(out);
     ist_contiguous_options given = options ? *options : (ist_contiguous_options){0};
     IST_TRY(ISTI_CHECK_RESERVED(&given, ist_contiguous_options));
-    IST_TRY(isti_cache_check_size(&isti_contiguous_form, "size", given.bytes));
+    IST_TRY(isti_cache_check_size(&isti_contiguous_form, "size", given.size_bytes));
     contiguous *c = isti_new(1, sizeof *c, "a contiguous resource");
     if (!c)
         return IST_OUT_OF_MEMORY;
-    c->bump = (isti_bump){{&strategy, given.bytes ? given.bytes : DEFAULT_BYTES}, .always_starts_over = true};
+    c->bump = (isti_bump){{&strategy, given.size_bytes ? given.size_bytes : DEFAULT_BYTES},
+                          .always_starts_over = true};
     return isti_cache_create(&c->bump.cache, upstream, &given, out);
 }
 

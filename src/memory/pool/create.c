@@ -4,6 +4,7 @@
 
 #include "base/failure.h"
 #include "device/raw.h"
+#include "memory/pool/buffer.h"
 #include "memory/pool/pool.h"
 
 static ist_status build(const isti_arguments *given, ist_resource **out) {
@@ -15,8 +16,8 @@ const isti_form isti_pool_form = {
     .least_upstreams = 1,
     .most_upstreams = 1,
     .build = build,
-    .options = {{"max", ISTI_OPTION_SIZE, offsetof(ist_pool_options, max_bytes)},
-                {"initial", ISTI_OPTION_SIZE, offsetof(ist_pool_options, initial_bytes)},
+    .options = {{"initial", ISTI_OPTION_SIZE, offsetof(ist_pool_options, initial_bytes)},
+                {"max", ISTI_OPTION_SIZE, offsetof(ist_pool_options, max_bytes)},
                 {"chunks", ISTI_OPTION_FLAG, offsetof(ist_pool_options, chunks)}},
 };
 
@@ -75,15 +76,11 @@ ist_status ist_pool_create(ist_resource *upstream, const ist_pool_options *optio
     return finish(p, initial_bytes ? fill(p, NULL, initial_bytes) : IST_OK, out);
 }
 
-ist_status ist_buffer_create(void *start, size_t bytes, const ist_buffer_options *options,
-                             ist_resource **out) {
+ist_status isti_buffer_create(void *start, size_t bytes, const char *name, ist_resource **out) {
     ISTI_REQUIRE(start);
-    ISTI_REQUIRE(out);
-    if (options)
-        IST_TRY(ISTI_CHECK_RESERVED(options, ist_buffer_options));
     if (bytes > ISTI_MAX_BLOCK_BYTES || bytes > UINTPTR_MAX - (uintptr_t)start)
         return ist_fail(IST_INVALID_ARGUMENT, "no buffer at %p can have %zu bytes", start, bytes);
-    isti_recipe recipe = {&isti_buffer_form, options};
+    isti_recipe recipe = {&isti_buffer_form, &name};
     IST_TRY(isti_raw_check_range(start, bytes, "buffer", &recipe.space));
     size_t granule = isti_default_alignment(recipe.space), padding = isti_padding((uintptr_t)start, granule);
     if (bytes < padding + granule)
@@ -99,4 +96,13 @@ ist_status ist_buffer_create(void *start, size_t bytes, const ist_buffer_options
         isti_checker_add_memory(p->supply.checker, p->buffer, bytes, ist_stream_default(ist_device_cpu()));
     }
     return finish(p, status, out);
+}
+
+ist_status ist_buffer_create(void *start, size_t bytes, const ist_buffer_options *options,
+                             ist_resource **out) {
+    ISTI_REQUIRE(start);
+    ISTI_REQUIRE(out);
+    if (options)
+        IST_TRY(ISTI_CHECK_RESERVED(options, ist_buffer_options));
+    return isti_buffer_create(start, bytes, NULL, out);
 }

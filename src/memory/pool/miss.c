@@ -111,10 +111,11 @@ static ist_status serve(isti_pool *p, isti_request *request, size_t requested_by
 }
 
 ist_status isti_pool_obtain(isti_pool *pool, isti_request request, size_t requested_bytes, void **out) {
-    if (isti_lock_is_mine(&pool->lock))
-        return ist_fail(IST_OUT_OF_MEMORY, "%s cannot grow from within a hook that its own growth has called",
+    if (isti_hooks_running == 0 && !isti_lock_is_mine(&pool->lock))
+        isti_lock_acquire(&pool->lock);
+    else if (!isti_lock_acquire_unless_stuck(&pool->lock))
+        return ist_fail(IST_OUT_OF_MEMORY, "%s cannot grow for a hook while it is growing already",
                         pool->self->name);
-    isti_lock_acquire(&pool->lock);
     ist_stream *stream = request.stream;
     ist_status status =
         isti_heap_open_lane(&pool->heap, isti_pool_key(stream), stream->timeline, &request.lane);

@@ -23,7 +23,7 @@ static void each_bad_free_is_told_apart_and_changes_nothing(void) {
     CHECK_REPORTS(ist_deallocate(resource, block, 99, NULL), "labelled '100%s' was freed with 99 bytes");
     size_t bytes = 0;
     CHECK_OK(ist_resource_block_size(resource, block, &bytes));
-    CHECK(bytes == 100 && stats_of_resource(resource).live_bytes == 100);
+    CHECK(bytes == 100 && stats_of(resource).live_bytes == 100);
     ist_deallocate(resource, block, 100, NULL);
     CHECK_REPORTS(ist_deallocate(resource, block, 100, NULL), "labelled '100%s' was freed already");
     CHECK_FAILS(ist_resource_block_size(resource, block, &bytes), IST_INVALID_ARGUMENT, "freed already");
@@ -50,7 +50,7 @@ static void check_stray(const char *spec, ptrdiff_t offset, size_t bytes, const 
     CHECK_REPORTS(ist_deallocate(resource, block, 101, stream), fault);
     CHECK_CONTAINS(heard, "the block of 101 bytes");
     CHECK_CONTAINS(heard, place);
-    CHECK_EQUAL(stats_of_resource(pool).live_blocks, 0);
+    CHECK_EQUAL(stats_of(pool).live_blocks, 0);
     ist_stream_release(stream);
     ist_resource_release(resource);
 }

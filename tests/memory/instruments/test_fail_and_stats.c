@@ -23,7 +23,7 @@ static void onward_every_later_allocation_fails_but_frees_go_on(void) {
     for (int i = 0; i < 3; i++)
         CHECK_FAILS(ist_allocate(resource, 10, 0, NULL, &later), IST_OUT_OF_MEMORY, "set to fail");
     ist_deallocate(resource, first, 10, NULL);
-    CHECK_EQUAL(stats_of_resource(upstream).live_blocks, 0);
+    CHECK_EQUAL(stats_of(upstream).live_blocks, 0);
     ist_resource_release(resource);
     ist_resource_release(upstream);
 }
@@ -50,7 +50,7 @@ static void stats_counts_its_own_calls_and_asks_below_for_the_rest(void) {
     CHECK_REPORTS(ist_deallocate(resource, second, SIZE_MAX, NULL), "30 bytes");
     CHECK_REPORTS(ist_deallocate(resource, second, 31, NULL), "30 bytes");
 
-    ist_resource_stats stats = stats_of_resource(resource), below = stats_of_resource(pool);
+    ist_resource_stats stats = stats_of(resource), below = stats_of(pool);
     CHECK(stats.live_blocks == 1 && stats.live_bytes == 30 && stats.peak_live_bytes == 1030);
     CHECK(stats.allocations == 2 && stats.deallocations == 1 && stats.failures == 1);
     CHECK_EQUAL(stats.allocated_bytes, 1030);
@@ -70,9 +70,9 @@ static void a_reset_from_above_starts_the_peaks_at_what_is_live(void) {
     ist_deallocate(resource, allocate(resource, 1000, NULL), 1000, NULL);
     CHECK_OK(ist_stats_reset_peaks(resource));
     ist_deallocate(ist_resource_upstream(resource, 0), kept, 10, NULL);
-    CHECK_EQUAL(stats_of_resource(resource).peak_live_bytes, 10);
+    CHECK_EQUAL(stats_of(resource).peak_live_bytes, 10);
     CHECK_OK(ist_stats_reset_peaks(resource));
-    ist_resource_stats stats = stats_of_resource(resource);
+    ist_resource_stats stats = stats_of(resource);
     CHECK(stats.peak_live_bytes == 0 && stats.slowest_call_seconds == 0 && stats.allocations == 2);
     ist_resource_release(resource);
 }
@@ -82,19 +82,19 @@ static void freeing_the_upstreams_block_does_not_wrap_the_counts(void) {
                  *pool = ist_resource_upstream(resource, 0);
     CHECK(ist_resource_is_equivalent(resource, pool));
     ist_deallocate(resource, allocate(pool, 10, NULL), 10, NULL);
-    ist_resource_stats stats = stats_of_resource(resource);
+    ist_resource_stats stats = stats_of(resource);
     CHECK(stats.live_blocks == 0 && stats.live_bytes == 0 && stats.peak_live_bytes == 0);
     ist_resource_release(resource);
 }
 
 static void check_peak(ist_resource *resource) {
-    CHECK(stats_of_resource(resource).peak_live_bytes <= CHURN_THREADS * CHURN_BYTES);
+    CHECK(stats_of(resource).peak_live_bytes <= CHURN_THREADS * CHURN_BYTES);
 }
 
 static void threads_lose_no_count(void) {
     ist_resource *resource = resource_from("stats(pool(@))", device);
     churn_on_threads(resource, check_peak);
-    ist_resource_stats stats = stats_of_resource(resource);
+    ist_resource_stats stats = stats_of(resource);
     CHECK_EQUAL(stats.allocations, CHURN_THREADS * CHURN_ROUNDS);
     CHECK_EQUAL(stats.deallocations, stats.allocations);
     CHECK(stats.live_bytes == 0 && stats.peak_live_bytes >= CHURN_BYTES);

@@ -58,10 +58,4 @@ static inline void churn_on_threads(ist_resource *resource, void (*meanwhile)(is
         CHECK_EQUAL(pthread_join(threads[i], NULL), 0);
 }
 
-static inline ist_resource_stats stats_of_resource(ist_resource *resource) {
-    ist_resource_stats stats;
-    CHECK_OK(ist_resource_measure(resource, &stats));
-    return stats;
-}
-
 #endif

@@ -21,7 +21,7 @@ static void fields(void) {
     CHECK_FAILS(ist_allocate(resource, 7, 0, stream, &none), IST_OUT_OF_MEMORY, "set to fail");
     CHECK_OK(ist_trace_flush(resource));
     printf("%d %zu %zu %" PRIu64 " %" PRIu64 "\n", (int)getpid(), (size_t)first, (size_t)second, stream->id,
-           stats_of_resource(resource).reserved_bytes);
+           stats_of(resource).reserved_bytes);
     CHECK_REPORTS(ist_deallocate(resource, first, 99, NULL), "freed with 99");
     ist_deallocate(resource, first, 100, NULL);
     ist_deallocate(resource, second, 3 * MIB, stream);

@@ -66,7 +66,7 @@ static void exhaustion_gives_the_numbers(void) {
     CHECK_EQUAL(counters_of(emu).held_bytes, 8 * MIB);
     void *most = allocate(pool, 7 * MIB - 1, NULL), *more = NULL;
     CHECK_FAILS(ist_allocate(pool, 3 * MIB, 0, NULL, &more), IST_OUT_OF_MEMORY,
-                "pool(emu:0, max=8MiB, initial=8MiB): no room for 3145728 bytes, with 7340031 live, 8388608 "
+                "pool(emu:0, initial=8MiB, max=8MiB): no room for 3145728 bytes, with 7340031 live, 8388608 "
                 "reserved and a largest free block of 1048576: that would pass its maximum of 8388608");
     ist_deallocate(pool, most, 7 * MIB - 1, NULL);
     ist_resource_release(pool);

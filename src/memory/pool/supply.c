@@ -14,6 +14,7 @@ enum {
     PIECES_PER_STEP = 8,
     LARGEST_PIECE = 32 << 20,
     APART_SHARE = 16, /* a lane that is being parted from the others gains this fraction of a lane's mean */
+    LEAST_STEP_SHARE = 256, /* a step adds at least this fraction to the range */
     ADDRESSES_PER_BYTE = 2, /* room to map anew, past holes that are too small */
 };
 
@@ -184,8 +185,14 @@ static ist_status reserve_pieces(isti_supply *supply, size_t count) {
     return IST_OK;
 }
 
+/* A large pool that crept up by single pages would spend more time in the driver than on its blocks. */
+static size_t least_step(const isti_supply *supply) {
+    return supply->reserved_bytes / LEAST_STEP_SHARE & ~(supply->page_bytes - 1);
+}
+
 static ist_status map_pieces(isti_supply *supply, uintptr_t address, size_t bytes) {
-    size_t piece_bytes = isti_align_up(isti_min(bytes / PIECES_PER_STEP, LARGEST_PIECE), supply->page_bytes);
+    size_t piece_bytes = isti_min(isti_max(bytes / PIECES_PER_STEP, least_step(supply)), LARGEST_PIECE);
+    piece_bytes = isti_align_up(piece_bytes, supply->page_bytes);
     piece_bytes = isti_max(piece_bytes, 1); /* it is a page at least, which the analyser cannot see */
     size_t count = isti_divide_up(bytes, piece_bytes), place = count_pieces_below(supply, address);
     IST_TRY(reserve_pieces(supply, supply->piece_count + count));
@@ -219,6 +226,14 @@ static ist_status fill_hole(isti_supply *supply, isti_lane *lane, isti_pool_bloc
     return IST_OK;
 }
 
+/* Whole pages, and within the maximum unless `needed` passes it. */
+static size_t range_step(const isti_supply *supply, size_t needed, isti_growth growth) {
+    size_t step = isti_max(ample_step(supply, needed, supply->page_bytes), least_step(supply));
+    if (growth == ISTI_GROW_APART)
+        step = isti_max(step, supply->reserved_bytes / supply->heap->lane_count / APART_SHARE);
+    return isti_max(needed, isti_min(step, supply->max_bytes - supply->reserved_bytes) & ~(supply->page_bytes - 1));
+}
+
 ist_status isti_supply_grow(isti_supply *supply, const isti_request *request, isti_growth growth) {
     if (!supply->upstream)
         return ist_fail(IST_OUT_OF_MEMORY, "a buffer cannot grow");
@@ -229,12 +244,8 @@ ist_status isti_supply_grow(isti_supply *supply, const isti_request *request, is
     isti_pool_block *hole = choose_hole(supply, request, growth, &bytes);
     if (!hole)
         return grow_by_chunk(supply, request, growth);
-    if (growth == ISTI_GROW_APART)
-        bytes = isti_max(bytes, isti_align_up(supply->reserved_bytes / supply->heap->lane_count / APART_SHARE,
-                                              supply->page_bytes));
     if (growth != ISTI_GROW_EXACTLY)
-        bytes =
-            isti_min(ample_step(supply, bytes, supply->page_bytes) & ~(supply->page_bytes - 1), hole->bytes);
+        bytes = isti_min(range_step(supply, bytes, growth), hole->bytes);
     ist_status status = fill_hole(supply, request->lane, hole, bytes);
     /* A chunk can use the last part of a page that a maximum or the device has left. */
     if (status == IST_OUT_OF_MEMORY && growth == ISTI_GROW_EXACTLY && request->bytes < bytes)

@@ -48,8 +48,7 @@ static void the_environment_replaces_the_default_for_device_memory_alone(void) {
     setenv("ISTHMUS_RESOURCE", "pool(device, max=1MiB)", 1);
     ist_resource *resource = default_of("emu:2", IST_MEMORY_DEVICE);
     void *block = NULL;
-    CHECK_FAILS(ist_allocate(resource, 2 * MIB, 0, NULL, &block), IST_OUT_OF_MEMORY,
-                "pool(emu:2, max=1MiB)");
+    CHECK_FAILS(ist_allocate(resource, 2 * MIB, 0, NULL, &block), IST_OUT_OF_MEMORY, "pool(emu:2, max=1MiB)");
     ist_resource_release(resource);
     unsetenv("ISTHMUS_RESOURCE");
 }

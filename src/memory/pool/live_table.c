@@ -19,8 +19,10 @@ void *isti_pool_table_allocate(size_t *bytes) {
     size_t alignment = is_huge ? HUGE_PAGE_BYTES : ISTI_CACHE_LINE_BYTES;
     *bytes = isti_align_up(*bytes, alignment);
     void *table = aligned_alloc(alignment, *bytes);
-    if (table && is_huge)
+    if (table && is_huge) {
+        madvise(table, *bytes, MADV_DONTNEED); /* what the C library has used before has small pages */
         madvise(table, *bytes, MADV_HUGEPAGE);
+    }
     return table;
 }
 

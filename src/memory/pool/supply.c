@@ -231,7 +231,8 @@ static size_t range_step(const isti_supply *supply, size_t needed, isti_growth g
     size_t step = isti_max(ample_step(supply, needed, supply->page_bytes), least_step(supply));
     if (growth == ISTI_GROW_APART)
         step = isti_max(step, supply->reserved_bytes / supply->heap->lane_count / APART_SHARE);
-    return isti_max(needed, isti_min(step, supply->max_bytes - supply->reserved_bytes) & ~(supply->page_bytes - 1));
+    return isti_max(needed,
+                    isti_min(step, supply->max_bytes - supply->reserved_bytes) & ~(supply->page_bytes - 1));
 }
 
 ist_status isti_supply_grow(isti_supply *supply, const isti_request *request, isti_growth growth) {

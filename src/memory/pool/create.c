@@ -21,8 +21,6 @@ const isti_form isti_pool_form = {
                 {"chunks", ISTI_OPTION_FLAG, offsetof(ist_pool_options, chunks)}},
 };
 
-extern const isti_form isti_buffer_form; /* a spec reaches a buffer only by its name */
-
 /* Gives a new pool its first memory: `buffer`, or for null what its supply has. The memory is idle, and the
  * lane that holds it belongs to no stream, so none waits for it. */
 static ist_status fill(isti_pool *p, void *buffer, size_t bytes) {

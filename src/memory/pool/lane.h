@@ -21,6 +21,7 @@ typedef struct isti_freed {
     uint64_t tick;
 } isti_freed;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps what other threads read apart */
 typedef struct isti_lane {
     /* Other threads read these without the lock. They change only when the lane passes to a new stream. */
     _Alignas(2 *

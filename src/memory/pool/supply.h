@@ -7,6 +7,13 @@
 #include "memory/checker.h"
 #include "memory/pool/search.h"
 
+/* A piece of the range, which can only be unmapped whole. */
+typedef struct isti_mapping {
+    uintptr_t address;
+    size_t bytes;
+    bool is_leaving;
+} isti_mapping;
+
 typedef struct isti_supply {
     isti_heap *heap;
     ist_resource *upstream; /* null for a caller's buffer, which is all there is */
@@ -17,7 +24,7 @@ typedef struct isti_supply {
     size_t page_bytes; /* the range's granule; 0 if there is to be no range */
     isti_range range;  /* reserved at the first growth */
     isti_pool_block *holes;
-    struct isti_piece *pieces; /* what is mapped, in address order */
+    isti_mapping *pieces; /* what is mapped, in address order */
     size_t piece_count, piece_capacity;
 } isti_supply;
 
@@ -36,6 +43,9 @@ ist_status isti_supply_grow(isti_supply *supply, const isti_request *request, is
 /* Adds memory that the request's lane may use from `tick` on. The heap is stopped. */
 ist_status isti_supply_add_chunk(isti_supply *supply, const isti_request *request, void *start, size_t bytes,
                                  uint64_t tick);
+
+/* The number of pieces that begin below `address`. */
+size_t isti_supply_count_below(const isti_supply *supply, uintptr_t address);
 
 /* Gives back idle memory until at most `keep_bytes` are not live. The heap is running. */
 void isti_supply_shrink(isti_supply *supply, size_t keep_bytes);

@@ -26,6 +26,11 @@ static inline size_t isti_align_up(size_t value, size_t multiple) {
     return (value + multiple - 1) & ~(multiple - 1);
 }
 
+/* The bytes from `address` up to the next multiple of `alignment`. */
+static inline size_t isti_padding(uintptr_t address, size_t alignment) {
+    return -address & (alignment - 1);
+}
+
 static inline uint64_t isti_divide_up(uint64_t value, uint64_t divisor) {
     return value / divisor + (value % divisor != 0);
 }

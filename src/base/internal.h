@@ -7,6 +7,9 @@
 /* Exports a helper of base/ to the geometry library and the command, which ship with this very build. */
 #define ISTI_API IST_API
 
+/* Keeps a longer way out of its caller, whose usual way then saves fewer registers. */
+#define ISTI_NOINLINE __attribute__((noinline))
+
 #define ISTI_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 #endif

@@ -9,8 +9,6 @@
 #include "memory/lock.h"
 #include "memory/resource.h"
 
-#define RARE __attribute__((noinline))
-
 static bool is_set(const _Atomic bool *flag) {
     return atomic_load_explicit(flag, memory_order_relaxed);
 }
@@ -24,11 +22,6 @@ static bool is_usual(const ist_resource *r, const ist_stream *stream) {
            !is_set(&isti_process_has_changed);
 }
 
-static ist_status find_capture(ist_stream *stream, uint64_t *capture) {
-    *capture = 0;
-    return is_set(&stream->is_watched) ? isti_stream_find_capture(stream, capture) : IST_OK;
-}
-
 /* Allocating */
 
 static ist_status ask_table(ist_resource *r, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
@@ -40,8 +33,8 @@ static ist_status ask_table(ist_resource *r, size_t bytes, size_t alignment, ist
     return status;
 }
 
-RARE static ist_status allocate_with_care(ist_resource *r, size_t bytes, size_t alignment, ist_stream *stream,
-                                          void **out) {
+ISTI_NOINLINE static ist_status allocate_with_care(ist_resource *r, size_t bytes, size_t alignment,
+                                                   ist_stream *stream, void **out) {
     if (alignment & (alignment - 1))
         return ist_fail(IST_INVALID_ARGUMENT, "%s: the alignment %zu is not a power of two", r->name,
                         alignment);
@@ -54,7 +47,7 @@ RARE static ist_status allocate_with_care(ist_resource *r, size_t bytes, size_t 
     uint64_t capture = 0;
     IST_TRY(isti_resource_check(r));
     IST_TRY(isti_stream_resolve(r->space.device, stream, &stream));
-    IST_TRY(find_capture(stream, &capture));
+    IST_TRY(isti_stream_find_capture(stream, &capture));
     if (capture)
         return isti_hold_allocate(r, bytes, alignment, stream, capture, out);
     isti_holds_poll();
@@ -78,6 +71,14 @@ ist_status ist_allocate(ist_resource *r, size_t bytes, size_t alignment, ist_str
     return allocate_with_care(r, bytes, alignment, stream, out);
 }
 
+ist_status isti_explain_exhaustion(const ist_resource *cache, size_t requested_bytes, size_t live_bytes,
+                                   size_t reserved_bytes, size_t largest_free_bytes, const char *cause) {
+    return ist_fail(
+        IST_OUT_OF_MEMORY,
+        "%s: no room for %zu bytes, with %zu live, %zu reserved and a largest free block of %zu: %s",
+        cache->name, requested_bytes, live_bytes, reserved_bytes, largest_free_bytes, cause);
+}
+
 /* Freeing */
 
 /* The stream that a table gets. This device's events cannot mark another's stream, so that is waited for. */
@@ -96,13 +97,14 @@ static ist_status tell_table(ist_resource *r, void *block, size_t bytes, ist_str
     return status;
 }
 
-RARE static ist_status deallocate_with_care(ist_resource *r, void *block, size_t bytes, ist_stream *stream) {
+ISTI_NOINLINE static ist_status deallocate_with_care(ist_resource *r, void *block, size_t bytes,
+                                                     ist_stream *stream) {
     if (isti_resource_is_gone(r))
         return IST_OK;
     stream = stream_to_follow(r, stream);
     uint64_t capture = 0;
     bool is_deferred = false;
-    find_capture(stream, &capture); /* a free goes on even in a ruined capture */
+    isti_stream_find_capture(stream, &capture); /* a free goes on even in a ruined capture */
     if (capture || isti_may_be_held(block))
         IST_TRY(isti_hold_deallocate(r, block, bytes, stream, capture, &is_deferred));
     return is_deferred ? IST_OK : tell_table(r, block, bytes, stream);
@@ -130,6 +132,10 @@ ist_status ist_deallocate_upstream(ist_resource *upstream, void *block, size_t b
     if (!block || isti_resource_is_gone(upstream))
         return IST_OK;
     return tell_table(upstream, block, bytes, stream_to_follow(upstream, stream));
+}
+
+ist_status isti_wrapper_deallocate(void *state, void *block, size_t bytes, ist_stream *stream) {
+    return ist_deallocate_upstream(*(ist_resource **)state, block, bytes, stream);
 }
 
 void isti_deallocate_idle(ist_resource *resource, void *block, size_t bytes) {
@@ -181,6 +187,6 @@ ist_status ist_resource_mark_in_use(ist_resource *resource, const void *block, i
     stream = or_default(resource, stream);
     uint64_t capture = 0;
     IST_TRY(isti_stream_resolve(stream->device, stream, &stream));
-    IST_TRY(find_capture(stream, &capture));
+    IST_TRY(isti_stream_find_capture(stream, &capture));
     return isti_hold_mark(resource, block, stream, capture);
 }

@@ -97,6 +97,15 @@ ist_status isti_resource_create(const isti_recipe *recipe, ist_resource **out) {
     return IST_OK;
 }
 
+ist_status isti_wrapper_create(const isti_form *form, const void *options, const ist_resource_table *table,
+                               void *state, ist_resource *upstream, ist_resource **out) {
+    isti_recipe recipe = {form, options, table, state, .upstreams = &upstream, .upstream_count = 1};
+    ist_status status = isti_resource_create(&recipe, out);
+    if (status != IST_OK)
+        table->destroy(state);
+    return status;
+}
+
 ist_status ist_resource_create(const ist_resource_table *table, void *state, ist_space space,
                                ist_resource *const *upstreams, size_t upstream_count, ist_resource **out) {
     ISTI_REQUIRE(table);

@@ -41,6 +41,13 @@ typedef struct isti_recipe {
 /* As ist_resource_create. It refuses null upstreams, and too many or too deep ones. */
 ist_status isti_resource_create(const isti_recipe *recipe, ist_resource **out);
 
+/* Makes a resource over one upstream. After a failure the table's `destroy` has been called. */
+ist_status isti_wrapper_create(const isti_form *form, const void *options, const ist_resource_table *table,
+                               void *state, ist_resource *upstream, ist_resource **out);
+
+/* A table's `deallocate` that only passes the free on. The state's first member is the upstream. */
+ist_status isti_wrapper_deallocate(void *state, void *block, size_t bytes, ist_stream *stream);
+
 /* The resource that is left once the transparent ones around it are taken off. */
 const ist_resource *isti_resource_core(const ist_resource *resource);
 
@@ -68,6 +75,10 @@ ist_status isti_ask_block_size(ist_resource *resource, const void *block, size_t
 /* For a table's `check_release`. A resource with neither that nor `trim` is taken to hold no memory of its
  * own, and the upstreams that only it owns are asked instead. */
 ist_status isti_check_none_live(const ist_resource *resource, size_t live_blocks);
+
+/* A cache's error once nothing more can be tried. `cause` may be this thread's message. */
+ist_status isti_explain_exhaustion(const ist_resource *cache, size_t requested_bytes, size_t live_bytes,
+                                   size_t reserved_bytes, size_t largest_free_bytes, const char *cause);
 
 /* Gives this thread's latest message to the misuse handler. No lock may be held. */
 void isti_misuse_report(void);

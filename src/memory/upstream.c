@@ -12,10 +12,9 @@
 /* There is one for each space and set of options, made on first use and never destroyed. So any two parts of
  * a program that ask for the same upstream can free each other's blocks. */
 typedef struct upstream {
-    struct upstream *next;
-    ist_resource *self;
-    ist_upstream_options options;
     isti_upstream_blocks blocks;
+    struct upstream *next;
+    ist_upstream_options options;
 } upstream;
 
 /* It only grows, at its head, so it needs no lock. */
@@ -34,25 +33,16 @@ static ist_status map_huge_pages(ist_space space, isti_allocation *record) {
     return status;
 }
 
-static void discard(const upstream *u, isti_allocation *record) {
+static void discard(void *state, isti_allocation *record) {
+    const upstream *u = state;
     if (u->options.huge_pages) {
-        isti_range range = {u->self->space, true, record->raw, record->raw_bytes, record->raw_bytes};
+        isti_range range = {u->blocks.self->space, true, record->raw, record->raw_bytes, record->raw_bytes};
         isti_range_unmap(&range, range.start, range.bytes);
         isti_range_release(&range);
     } else {
-        isti_raw_free(u->self->space, record->raw, record->raw_bytes);
+        isti_raw_free(u->blocks.self->space, record->raw, record->raw_bytes);
     }
     free(record);
-}
-
-static void free_postponed(upstream *u) {
-    isti_allocation *record = isti_upstream_blocks_take_postponed(&u->blocks, u->self->default_stream);
-    if (record)
-        ist_stream_wait(u->self->default_stream);
-    for (isti_allocation *next = NULL; record; record = next) {
-        next = record->next;
-        discard(u, record);
-    }
 }
 
 /* The prefetch is left out where it would ruin a capture. */
@@ -67,9 +57,9 @@ static ist_status steer(const ist_upstream_options *options, const isti_allocati
 
 static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
     upstream *u = state;
-    ist_space space = u->self->space;
+    ist_space space = u->blocks.self->space;
     const ist_upstream_options *options = &u->options;
-    free_postponed(u);
+    isti_upstream_blocks_discard_postponed(&u->blocks);
     isti_allocation *record = isti_allocation_new(
         bytes, alignment, options->huge_pages ? isti_range_granule(space, true) : ISTI_RAW_ALIGNMENT);
     if (!record)
@@ -90,33 +80,6 @@ static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stre
     return status;
 }
 
-static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream *stream) {
-    upstream *u = state;
-    isti_allocation *record = NULL;
-    IST_TRY(isti_upstream_blocks_remove(&u->blocks, u->self, block, bytes, &record));
-    if (isti_upstream_blocks_postpone(&u->blocks, record, stream))
-        return IST_OK;
-    ist_stream_wait(stream);
-    discard(u, record);
-    return IST_OK;
-}
-
-static ist_status trim(void *state, size_t keep_bytes) {
-    (void)keep_bytes;
-    free_postponed(state);
-    return IST_OK;
-}
-
-static ist_status block_size(void *state, const void *block, size_t *bytes) {
-    upstream *u = state;
-    return isti_upstream_blocks_size(&u->blocks, u->self, block, bytes);
-}
-
-static ist_status measure(void *state, ist_resource_stats *stats) {
-    *stats = isti_upstream_blocks_measure(&((upstream *)state)->blocks);
-    return IST_OK;
-}
-
 static void destroy(void *state) {
     isti_upstream_blocks_destroy(&((upstream *)state)->blocks);
     free(state);
@@ -124,10 +87,10 @@ static void destroy(void *state) {
 
 static const ist_resource_table table = {
     .allocate = allocate,
-    .deallocate = deallocate,
-    .block_size = block_size,
-    .trim = trim,
-    .measure = measure,
+    .deallocate = isti_upstream_blocks_deallocate,
+    .block_size = isti_upstream_blocks_size,
+    .trim = isti_upstream_blocks_trim,
+    .measure = isti_upstream_blocks_measure,
     .destroy = destroy,
 };
 
@@ -171,9 +134,9 @@ static bool are_same(const ist_upstream_options *a, const ist_upstream_options *
 
 static ist_resource *find(const upstream *first, ist_space space, const ist_upstream_options *options) {
     for (const upstream *each = first; each; each = each->next)
-        if (each->self->space.device == space.device && each->self->space.kind == space.kind &&
+        if (each->blocks.self->space.device == space.device && each->blocks.self->space.kind == space.kind &&
             are_same(&each->options, options))
-            return each->self;
+            return each->blocks.self;
     return NULL;
 }
 
@@ -183,9 +146,10 @@ static ist_status add(ist_space space, const ist_upstream_options *options, ist_
     if (!u)
         return IST_OUT_OF_MEMORY;
     u->options = *options;
+    u->blocks.discard = discard;
     isti_lock_init(&u->blocks.lock, space.kind == IST_MEMORY_HOST);
-    ist_status status =
-        isti_resource_create(&(isti_recipe){form_of_kind[space.kind], options, &table, u, space}, &u->self);
+    ist_status status = isti_resource_create(
+        &(isti_recipe){form_of_kind[space.kind], options, &table, u, space}, &u->blocks.self);
     if (status != IST_OK) {
         destroy(u);
         return status;
@@ -193,10 +157,10 @@ static ist_status add(ist_space space, const ist_upstream_options *options, ist_
     u->next = upstreams;
     while (!(*out = find(u->next, space, options)))
         if (atomic_compare_exchange_weak(&upstreams, &u->next, u)) {
-            *out = u->self;
+            *out = u->blocks.self;
             return IST_OK;
         }
-    ist_resource_release(u->self);
+    ist_resource_release(u->blocks.self);
     return IST_OK;
 }
 

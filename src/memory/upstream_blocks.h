@@ -13,8 +13,12 @@ typedef struct isti_allocation {
     struct isti_allocation *next; /* among the postponed */
 } isti_allocation;
 
-/* Starts as all zeros with an initialized lock. */
+/* Starts as all zeros with an initialized lock. It is the first member of the resource's state, so the
+ * functions that take `state` serve in its table. */
 typedef struct isti_upstream_blocks {
+    ist_resource *self;
+    /* For an upstream whose frees wait for their stream: gives back idle memory, and frees its record. */
+    void (*discard)(void *state, isti_allocation *record);
     isti_lock lock; /* guards the next two, and is never held across a driver call */
     isti_pointer_map live;
     ist_resource_stats stats;
@@ -30,25 +34,26 @@ ist_status isti_upstream_blocks_add(isti_upstream_blocks *blocks, isti_allocatio
                                     void **out);
 
 /* Checks a free, and gives the record back. */
-ist_status isti_upstream_blocks_remove(isti_upstream_blocks *blocks, const ist_resource *owner,
-                                       const void *block, size_t bytes, isti_allocation **out);
+ist_status isti_upstream_blocks_remove(isti_upstream_blocks *blocks, const void *block, size_t bytes,
+                                       isti_allocation **out);
 
 /* While a blocking stream captures, the default one can be neither used nor waited for, though its earlier
  * work may still run. Then this takes the record of a block that is freed on it, and gives true. */
 bool isti_upstream_blocks_postpone(isti_upstream_blocks *blocks, isti_allocation *record, ist_stream *stream);
 
 /* Gives the list of those records back, or null while the default stream is still unusable. */
-isti_allocation *isti_upstream_blocks_take_postponed(isti_upstream_blocks *blocks,
-                                                     ist_stream *default_stream);
+isti_allocation *isti_upstream_blocks_take_postponed(isti_upstream_blocks *blocks);
 
-/* A table's `block_size`. */
-ist_status isti_upstream_blocks_size(isti_upstream_blocks *blocks, const ist_resource *owner,
-                                     const void *block, size_t *bytes);
+ist_status isti_upstream_blocks_size(void *state, const void *block, size_t *bytes);
+ist_status isti_upstream_blocks_measure(void *state, ist_resource_stats *stats);
 
-ist_resource_stats isti_upstream_blocks_measure(isti_upstream_blocks *blocks);
+/* It also fails while the postponed records cannot be taken. */
+ist_status isti_upstream_blocks_check_release(void *state);
 
-/* A table's `check_release`. It also fails while the postponed records cannot be taken. */
-ist_status isti_upstream_blocks_check_release(isti_upstream_blocks *blocks, const ist_resource *owner);
+/* These three need `discard`. A trim only discards the postponed blocks. */
+void isti_upstream_blocks_discard_postponed(isti_upstream_blocks *blocks);
+ist_status isti_upstream_blocks_deallocate(void *state, void *block, size_t bytes, ist_stream *stream);
+ist_status isti_upstream_blocks_trim(void *state, size_t keep_bytes);
 
 void isti_upstream_blocks_destroy(isti_upstream_blocks *blocks);
 

@@ -18,9 +18,8 @@ typedef struct last_free {
 } last_free;
 
 typedef struct driver_pool {
-    ist_resource *self;
-    isti_driver_pool pool;
     isti_upstream_blocks blocks;
+    isti_driver_pool pool;
     isti_lock lock; /* guards the rest */
     last_free *last_frees;
 } driver_pool;
@@ -72,7 +71,7 @@ static void give_back(driver_pool *p, isti_allocation *record, ist_stream *strea
 
 static void free_postponed(driver_pool *p) {
     ist_stream *stream = ist_stream_default(p->pool.device);
-    isti_allocation *record = isti_upstream_blocks_take_postponed(&p->blocks, stream);
+    isti_allocation *record = isti_upstream_blocks_take_postponed(&p->blocks);
     for (isti_allocation *next = NULL; record; record = next) {
         next = record->next;
         give_back(p, record, stream);
@@ -118,14 +117,9 @@ static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stre
 static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream *stream) {
     driver_pool *p = state;
     isti_allocation *record = NULL;
-    IST_TRY(isti_upstream_blocks_remove(&p->blocks, p->self, block, bytes, &record));
+    IST_TRY(isti_upstream_blocks_remove(&p->blocks, block, bytes, &record));
     give_back(p, record, stream);
     return IST_OK;
-}
-
-static ist_status block_size(void *state, const void *block, size_t *bytes) {
-    driver_pool *p = state;
-    return isti_upstream_blocks_size(&p->blocks, p->self, block, bytes);
 }
 
 static ist_status trim(void *state, size_t keep_bytes) {
@@ -138,15 +132,10 @@ static ist_status measure(void *state, ist_resource_stats *stats) {
     driver_pool *p = state;
     isti_driver_pool_usage usage;
     IST_TRY(isti_driver_pool_measure(p->pool, &usage));
-    *stats = isti_upstream_blocks_measure(&p->blocks);
+    isti_upstream_blocks_measure(p, stats);
     stats->reserved_bytes = usage.reserved_bytes;
     stats->peak_reserved_bytes = usage.peak_reserved_bytes;
     return IST_OK;
-}
-
-static ist_status check_release(void *state) {
-    driver_pool *p = state;
-    return isti_upstream_blocks_check_release(&p->blocks, p->self);
 }
 
 static void destroy(void *state) {
@@ -161,10 +150,10 @@ static void destroy(void *state) {
 static const ist_resource_table table = {
     .allocate = allocate,
     .deallocate = deallocate,
-    .block_size = block_size,
+    .block_size = isti_upstream_blocks_size,
     .trim = trim,
     .measure = measure,
-    .check_release = check_release,
+    .check_release = isti_upstream_blocks_check_release,
     .destroy = destroy,
 };
 
@@ -196,9 +185,9 @@ ist_status ist_driver_pool_create(ist_device *device, const ist_driver_pool_opti
     isti_lock_init(&p->blocks.lock, false);
     isti_lock_init(&p->lock, false);
     isti_recipe recipe = {&isti_driver_pool_form, options, &table, p, {device, IST_MEMORY_DEVICE}};
-    ist_status status = isti_resource_create(&recipe, &p->self);
+    ist_status status = isti_resource_create(&recipe, &p->blocks.self);
     if (status == IST_OK)
-        *out = p->self;
+        *out = p->blocks.self;
     else
         destroy(p);
     return status;

@@ -38,8 +38,8 @@ ist_status isti_books_create(isti_recipe recipe, size_t state_bytes, ist_resourc
     return IST_OK;
 }
 
-/* Needs the lock. An address comes twice only if its block was freed behind this resource's back, as by the
- * reset of an arena below. The earlier entry is then void. */
+/* Needs the lock. An address comes twice only if its block was freed behind this resource's back, straight
+ * to a shared upstream. The earlier entry is then void. */
 static void insert(isti_books *books, const void *block, entry listed) {
     if (isti_pointer_map_find(&books->live, block))
         isti_pointer_map_remove(&books->live, block);

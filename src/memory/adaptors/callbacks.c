@@ -10,10 +10,9 @@
 #include <stdlib.h>
 
 typedef struct source {
-    ist_resource *self;
+    isti_upstream_blocks blocks;
     ist_callbacks user;
     _Atomic uintptr_t address_bits; /* every bit that was set in an address so far */
-    isti_upstream_blocks blocks;
 } source;
 
 /* The device can touch all of its kinds of memory, and the host all but the first. */
@@ -27,23 +26,13 @@ static void give_back(const source *s, const isti_allocation *record) {
     s->user.deallocate(s->user.context, record->raw, record->raw_bytes);
 }
 
-static void discard(const source *s, isti_allocation *record) {
-    give_back(s, record);
+static void discard(void *state, isti_allocation *record) {
+    give_back(state, record);
     free(record);
 }
 
-static void free_postponed(source *s) {
-    isti_allocation *record = isti_upstream_blocks_take_postponed(&s->blocks, s->self->default_stream);
-    if (record)
-        ist_stream_wait(s->self->default_stream);
-    for (isti_allocation *next = NULL; record; record = next) {
-        next = record->next;
-        discard(s, record);
-    }
-}
-
 static ist_status ask(source *s, size_t bytes, isti_allocation *record) {
-    const char *name = s->self->name;
+    const char *name = s->blocks.self->name;
     record->raw_bytes = bytes;
     record->raw = s->user.allocate(s->user.context, bytes);
     if (!record->raw)
@@ -72,7 +61,7 @@ static ist_status obtain(source *s, size_t alignment, isti_allocation *record) {
 static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
     (void)stream;
     source *s = state;
-    free_postponed(s);
+    isti_upstream_blocks_discard_postponed(&s->blocks);
     isti_allocation *record = isti_allocation_new(bytes, alignment, alignment);
     if (!record)
         return IST_OUT_OF_MEMORY;
@@ -87,52 +76,20 @@ static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stre
     return status;
 }
 
-static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream *stream) {
-    source *s = state;
-    isti_allocation *record = NULL;
-    IST_TRY(isti_upstream_blocks_remove(&s->blocks, s->self, block, bytes, &record));
-    if (isti_upstream_blocks_postpone(&s->blocks, record, stream))
-        return IST_OK;
-    ist_stream_wait(stream);
-    discard(s, record);
-    return IST_OK;
-}
-
-static ist_status block_size(void *state, const void *block, size_t *bytes) {
-    source *s = state;
-    return isti_upstream_blocks_size(&s->blocks, s->self, block, bytes);
-}
-
-static ist_status trim(void *state, size_t keep_bytes) {
-    (void)keep_bytes;
-    free_postponed(state);
-    return IST_OK;
-}
-
-static ist_status measure(void *state, ist_resource_stats *stats) {
-    *stats = isti_upstream_blocks_measure(&((source *)state)->blocks);
-    return IST_OK;
-}
-
-static ist_status check_release(void *state) {
-    source *s = state;
-    return isti_upstream_blocks_check_release(&s->blocks, s->self);
-}
-
 static void destroy(void *state) {
     source *s = state;
-    free_postponed(s);
+    isti_upstream_blocks_discard_postponed(&s->blocks);
     isti_upstream_blocks_destroy(&s->blocks);
     free(s);
 }
 
 static const ist_resource_table table = {
     .allocate = allocate,
-    .deallocate = deallocate,
-    .block_size = block_size,
-    .trim = trim,
-    .measure = measure,
-    .check_release = check_release,
+    .deallocate = isti_upstream_blocks_deallocate,
+    .block_size = isti_upstream_blocks_size,
+    .trim = isti_upstream_blocks_trim,
+    .measure = isti_upstream_blocks_measure,
+    .check_release = isti_upstream_blocks_check_release,
     .destroy = destroy,
 };
 
@@ -167,15 +124,16 @@ ist_status ist_callbacks_create(const ist_callbacks *callbacks, ist_resource **o
     if (!s)
         return IST_OUT_OF_MEMORY;
     s->user = user;
+    s->blocks.discard = discard;
     isti_name name = isti_name_of(&(isti_definition){ISTI_NAME_CALLBACKS, .callbacks = user});
     const char *written = name.text;
-    ist_status status =
-        isti_resource_create(&(isti_recipe){&isti_callbacks_form, &written, &table, s, user.space}, &s->self);
+    ist_status status = isti_resource_create(
+        &(isti_recipe){&isti_callbacks_form, &written, &table, s, user.space}, &s->blocks.self);
     if (status != IST_OK) {
         free(s);
         return status;
     }
     isti_lock_init(&s->blocks.lock, user.space.kind == IST_MEMORY_HOST);
-    *out = s->self;
+    *out = s->blocks.self;
     return IST_OK;
 }

@@ -17,14 +17,9 @@ static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stre
     return ist_allocate(f->upstream, bytes, isti_max(alignment, f->alignment), stream, out);
 }
 
-static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream *stream) {
-    const forward *f = state;
-    return ist_deallocate_upstream(f->upstream, block, bytes, stream);
-}
-
 static const ist_resource_table table = {
     .allocate = allocate,
-    .deallocate = deallocate,
+    .deallocate = isti_wrapper_deallocate,
     .destroy = free,
     .is_transparent = true,
 };
@@ -34,11 +29,7 @@ static ist_status create(const isti_form *form, const void *options, forward set
     if (!f)
         return IST_OUT_OF_MEMORY;
     *f = settings;
-    isti_recipe recipe = {form, options, &table, f, .upstreams = &f->upstream, .upstream_count = 1};
-    ist_status status = isti_resource_create(&recipe, out);
-    if (status != IST_OK)
-        free(f);
-    return status;
+    return isti_wrapper_create(form, options, &table, f, f->upstream, out);
 }
 
 static ist_status build_identity(const isti_arguments *given, ist_resource **out) {

@@ -80,14 +80,9 @@ static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stre
     return status;
 }
 
-static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream *stream) {
-    const retry *r = state;
-    return ist_deallocate_upstream(r->upstream, block, bytes, stream);
-}
-
 static const ist_resource_table table = {
     .allocate = allocate,
-    .deallocate = deallocate,
+    .deallocate = isti_wrapper_deallocate,
     .destroy = free,
     .is_transparent = true,
 };
@@ -125,9 +120,5 @@ ist_status ist_retry_create(ist_resource *upstream, const ist_retry_options *opt
         r->times = r->hook ? DEFAULT_TIMES_WITH_HOOK : 1;
     isti_name name = isti_name_of(&(isti_definition){ISTI_NAME_HOOK, .hook = r->hook, .context = r->context});
     spec_options written = {r->hook ? name.text : NULL, options->times};
-    isti_recipe recipe = {&isti_retry_form, &written, &table, r, .upstreams = &upstream, 1};
-    ist_status status = isti_resource_create(&recipe, out);
-    if (status != IST_OK)
-        free(r);
-    return status;
+    return isti_wrapper_create(&isti_retry_form, &written, &table, r, upstream, out);
 }

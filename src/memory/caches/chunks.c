@@ -196,11 +196,8 @@ static ist_status explain_exhaustion(search *s) {
     const isti_cache *cache = s->cache;
     if (!s->refusal[0])
         snprintf(s->refusal, sizeof s->refusal, "it holds at most %zu", cache->max_bytes);
-    return ist_fail(
-        IST_OUT_OF_MEMORY,
-        "%s: no room for %zu bytes, with %zu live, %zu reserved and a largest free block of %zu: %s",
-        cache->self->name, s->request.bytes, cache->live_bytes, cache->reserved_bytes,
-        cache->strategy->largest_free(cache), s->refusal);
+    return isti_explain_exhaustion(cache->self, s->request.bytes, cache->live_bytes, cache->reserved_bytes,
+                                   cache->strategy->largest_free(cache), s->refusal);
 }
 
 /* A thread that cannot have its turn seeks a chunk all the same. */

@@ -229,7 +229,7 @@ ist_status ist_debug_create(ist_resource *upstream, const ist_debug_options *opt
     }
     d->upstream = upstream;
     isti_lock_init(&d->lock, upstream->space.kind == IST_MEMORY_HOST);
-    IST_TRY(isti_instrument_create(&isti_debug_form, options, &table, d, upstream, &d->self));
+    IST_TRY(isti_wrapper_create(&isti_debug_form, options, &table, d, upstream, &d->self));
     *out = d->self;
     return IST_OK;
 }

@@ -12,7 +12,7 @@ typedef struct settings {
 } settings;
 
 typedef struct failer {
-    ist_resource *self, *upstream;
+    ist_resource *upstream, *self;
     settings settings;
     _Atomic uint64_t allocations;
 } failer;
@@ -26,14 +26,9 @@ static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stre
     return ist_allocate(f->upstream, bytes, alignment, stream, out);
 }
 
-static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream *stream) {
-    const failer *f = state;
-    return ist_deallocate_upstream(f->upstream, block, bytes, stream);
-}
-
 static const ist_resource_table table = {
     .allocate = allocate,
-    .deallocate = deallocate,
+    .deallocate = isti_wrapper_deallocate,
     .destroy = free,
     .is_transparent = true,
 };
@@ -65,7 +60,7 @@ ist_status ist_fail_create(ist_resource *upstream, uint64_t nth, const ist_fail_
         return IST_OUT_OF_MEMORY;
     f->upstream = upstream;
     f->settings = (settings){nth, {.onward = options && options->onward}};
-    IST_TRY(isti_instrument_create(&isti_fail_form, &f->settings, &table, f, upstream, &f->self));
+    IST_TRY(isti_wrapper_create(&isti_fail_form, &f->settings, &table, f, upstream, &f->self));
     *out = f->self;
     return IST_OK;
 }

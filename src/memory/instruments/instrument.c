@@ -4,15 +4,6 @@
 #include "memory/lock.h"
 #include "memory/pointer_map.h"
 
-ist_status isti_instrument_create(const isti_form *form, const void *options, const ist_resource_table *table,
-                                  void *state, ist_resource *upstream, ist_resource **out) {
-    isti_recipe recipe = {form, options, table, state, .upstreams = &upstream, .upstream_count = 1};
-    ist_status status = isti_resource_create(&recipe, out);
-    if (status != IST_OK)
-        table->destroy(state);
-    return status;
-}
-
 typedef struct search {
     const isti_form *form;
     isti_instrument_visitor *visit;

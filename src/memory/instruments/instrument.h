@@ -11,10 +11,6 @@ static inline uint64_t isti_nanoseconds(void) {
     return (uint64_t)(int64_t)(isti_seconds() * 1e9);
 }
 
-/* Makes a resource over one upstream. After a failure the table's `destroy` has been called. */
-ist_status isti_instrument_create(const isti_form *form, const void *options, const ist_resource_table *table,
-                                  void *state, ist_resource *upstream, ist_resource **out);
-
 typedef ist_status isti_instrument_visitor(void *state, void *context);
 
 /* Visits each resource of `form` from `top` down, once, and gives the first failure. Finding none is one. */

@@ -166,7 +166,7 @@ ist_status ist_log_create(ist_resource *upstream, const ist_log_options *options
     if (!l)
         return IST_OUT_OF_MEMORY;
     *l = (logger){NULL, upstream, options->callback, options->context, -1, isti_nanoseconds()};
-    IST_TRY(isti_instrument_create(&isti_log_form, options, &table, l, upstream, &l->self));
+    IST_TRY(isti_wrapper_create(&isti_log_form, options, &table, l, upstream, &l->self));
     ist_status status = options->file ? open_file(l, options->file) : IST_OK;
     if (status == IST_OK)
         *out = l->self;

@@ -129,7 +129,7 @@ ist_status ist_stats_create(ist_resource *upstream, const ist_stats_options *opt
     if (!c)
         return IST_OUT_OF_MEMORY;
     c->upstream = upstream;
-    return isti_instrument_create(&isti_stats_form, NULL, &table, c, upstream, out);
+    return isti_wrapper_create(&isti_stats_form, NULL, &table, c, upstream, out);
 }
 
 /* Clearing before raising keeps the peak of an allocation that runs meanwhile. */

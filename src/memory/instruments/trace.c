@@ -110,7 +110,7 @@ ist_status ist_trace_create(ist_resource *upstream, const char *file, const ist_
         return IST_OUT_OF_MEMORY;
     t->upstream = upstream;
     ist_resource *made = NULL;
-    IST_TRY(isti_instrument_create(&isti_trace_form, &(settings){file}, &table, t, upstream, &made));
+    IST_TRY(isti_wrapper_create(&isti_trace_form, &(settings){file}, &table, t, upstream, &made));
     ist_status status = isti_trace_writer_open(file, upstream->space, upstream->spec, &t->writer);
     if (status == IST_OK)
         *out = made;

@@ -2,9 +2,7 @@
 #ifndef ISTI_MEMORY_POOL_BLOCK_H
 #define ISTI_MEMORY_POOL_BLOCK_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/checked.h"
 
 #define ISTI_CACHE_LINE_BYTES 64
 
@@ -39,11 +37,6 @@ _Static_assert(sizeof(isti_pool_block) == ISTI_CACHE_LINE_BYTES, "a record shoul
 
 static inline uintptr_t isti_block_end(const isti_pool_block *block) {
     return block->address + block->bytes;
-}
-
-/* The bytes from `address` up to the next multiple of `alignment`. */
-static inline size_t isti_padding(uintptr_t address, size_t alignment) {
-    return -address & (alignment - 1);
 }
 
 static inline bool isti_block_has_room(const isti_pool_block *block, size_t bytes, size_t alignment) {

@@ -87,11 +87,8 @@ static ist_status find_room(isti_pool *p, isti_request *request, isti_pool_block
 static ist_status explain_exhaustion(const isti_pool *p, size_t requested_bytes) {
     ist_resource_stats stats;
     isti_heap_count_live(&p->heap, &stats);
-    return ist_fail(
-        IST_OUT_OF_MEMORY,
-        "%s: no room for %zu bytes, with %zu live, %zu reserved and a largest free block of %zu: %s",
-        p->self->name, requested_bytes, (size_t)stats.live_bytes, p->supply.reserved_bytes,
-        isti_search_largest(&p->heap), ist_last_error());
+    return isti_explain_exhaustion(p->self, requested_bytes, stats.live_bytes, p->supply.reserved_bytes,
+                                   isti_search_largest(&p->heap), ist_last_error());
 }
 
 static ist_status serve(isti_pool *p, isti_request *request, size_t requested_bytes, void **out) {

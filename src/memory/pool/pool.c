@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define APART __attribute__((noinline))
-
 enum {
     HOST_LANES = 16
 };
@@ -28,7 +26,7 @@ uint64_t isti_pool_key(const ist_stream *stream) {
     return stream->timeline ? stream->id : key_of_this_thread();
 }
 
-APART static isti_lane *renew_lane_hint(isti_pool *p, uint64_t key) {
+ISTI_NOINLINE static isti_lane *renew_lane_hint(isti_pool *p, uint64_t key) {
     isti_lane *lane = isti_heap_find_lane(&p->heap, key);
     if (lane)
         p->lane_hints[key % ISTI_POOL_HINTS] = lane;
@@ -74,8 +72,8 @@ static inline ist_status hand_out(isti_lane *lane, isti_pool_block *block, size_
 }
 
 /* The lane is locked. */
-APART static ist_status allocate_in_lane(isti_pool *p, size_t requested_bytes, size_t alignment,
-                                         ist_stream *stream, void **out, isti_lane *lane) {
+ISTI_NOINLINE static ist_status allocate_in_lane(isti_pool *p, size_t requested_bytes, size_t alignment,
+                                                 ist_stream *stream, void **out, isti_lane *lane) {
     isti_pool_block *block = isti_lane_take(lane, isti_align_up(requested_bytes, p->granule), alignment);
     if (block)
         return hand_out(lane, block, requested_bytes, out);
@@ -84,8 +82,8 @@ APART static ist_status allocate_in_lane(isti_pool *p, size_t requested_bytes, s
                             requested_bytes, out);
 }
 
-APART static ist_status allocate_rounded(isti_pool *p, size_t requested_bytes, size_t alignment,
-                                         ist_stream *stream, void **out, size_t bytes) {
+ISTI_NOINLINE static ist_status allocate_rounded(isti_pool *p, size_t requested_bytes, size_t alignment,
+                                                 ist_stream *stream, void **out, size_t bytes) {
     isti_lane *lane = find_lane(p, isti_pool_key(stream));
     if (lane) {
         isti_spin_lock_acquire(&lane->lock);
@@ -127,8 +125,8 @@ static isti_lane *open_lane(isti_pool *p, ist_stream *stream) {
 
 /* A block goes back to the lane that allocated it, which is likely to want it again. What the host can touch
  * will need its event in any case, and an early one finishes sooner. A capture nearby may forbid that. */
-APART static ist_status return_to_owner(isti_pool *p, void *memory, size_t bytes, ist_stream *stream,
-                                        isti_lane *user, uint64_t tick) {
+ISTI_NOINLINE static ist_status return_to_owner(isti_pool *p, void *memory, size_t bytes, ist_stream *stream,
+                                                isti_lane *user, uint64_t tick) {
     if (stream->timeline && !user && !(user = open_lane(p, stream)))
         ist_stream_wait(stream);
     else if (stream->timeline && tick == 0)
@@ -154,7 +152,8 @@ APART static ist_status return_to_owner(isti_pool *p, void *memory, size_t bytes
     return isti_check_free(p->self, memory, bytes, requested_bytes);
 }
 
-APART static ist_status deallocate_with_care(isti_pool *p, void *memory, size_t bytes, ist_stream *stream) {
+ISTI_NOINLINE static ist_status deallocate_with_care(isti_pool *p, void *memory, size_t bytes,
+                                                     ist_stream *stream) {
     isti_timeline *timeline = stream->timeline;
     isti_lane *lane = find_lane(p, isti_pool_key(stream));
     if (timeline && !p->may_take_pending)
@@ -170,7 +169,7 @@ APART static ist_status deallocate_with_care(isti_pool *p, void *memory, size_t 
     return bytes == requested_bytes ? IST_OK : isti_check_free(p->self, memory, bytes, requested_bytes);
 }
 
-APART static ist_status put_and_unlock(isti_lane *lane, isti_live_entry *entry, uint64_t tick) {
+ISTI_NOINLINE static ist_status put_and_unlock(isti_lane *lane, isti_live_entry *entry, uint64_t tick) {
     isti_lane_put(lane, entry, tick);
     isti_spin_lock_release(&lane->lock);
     return IST_OK;
@@ -188,7 +187,7 @@ static ist_status deallocate(void *state, void *memory, size_t bytes, ist_stream
         return deallocate_with_care(p, memory, bytes, stream);
     }
     uint64_t tick = lane->timeline->now;
-    if (lane->latest.block)
+    if (lane->latest.block) /* the same steps, but with a merge that must not be inlined here */
         return put_and_unlock(lane, entry, tick);
     isti_lane_put(lane, entry, tick);
     isti_spin_lock_release(&lane->lock);

@@ -48,8 +48,6 @@
 #define IST_TARGET_LEADING_ZEROS(value) __clzll((long long)(value))
 #define IST_TARGET_DOUBLE(function) ::function
 #define IST_TARGET_FLOAT(function) ::function##f
-#define IST_TARGET_ATOMIC_ADD_32 atomicAdd
-#define IST_TARGET_ATOMIC_ADD_64(address, value) atomicAdd((unsigned long long *)(address), value)
 #else
 typedef uint32_t ist_target_vector __attribute__((ext_vector_type(4)));
 #define IST_TARGET_LOAD_VECTOR(address) __nvvm_ldg_ui4((const ist_target_vector *)(address))
@@ -58,8 +56,6 @@ typedef uint32_t ist_target_vector __attribute__((ext_vector_type(4)));
 #define IST_TARGET_LEADING_ZEROS __builtin_clzll
 #define IST_TARGET_DOUBLE(function) __builtin_##function
 #define IST_TARGET_FLOAT(function) __builtin_##function##f
-#define IST_TARGET_ATOMIC_ADD_32(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
-#define IST_TARGET_ATOMIC_ADD_64(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
 #endif
 
 #define IST_TARGET_LOAD_QUAD(address, quad)                                                                  \

@@ -28,8 +28,6 @@
 #define IST_TARGET_FLOAT(function) __builtin_##function##f
 #define IST_TARGET_MINF(a, b) ((a) < (b) ? (a) : (b))
 #define IST_TARGET_MAXF(a, b) ((a) > (b) ? (a) : (b))
-#define IST_TARGET_ATOMIC_ADD_32(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
-#define IST_TARGET_ATOMIC_ADD_64(address, value) __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
 
 #if defined(__FMA__) || defined(__aarch64__)
 #define IST_TARGET_FUSES 1

@@ -3,7 +3,6 @@
 #define ISTHMUS_PRELUDE_OPENCL_H
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #pragma OPENCL FP_CONTRACT OFF
 
 typedef char int8_t;
@@ -58,8 +57,6 @@ typedef ulong uint64_t;
 #define IST_TARGET_FLOAT(function) function
 #define IST_TARGET_MINF fmin
 #define IST_TARGET_MAXF fmax
-#define IST_TARGET_ATOMIC_ADD_32 atomic_add
-#define IST_TARGET_ATOMIC_ADD_64 atom_add
 #define IST_TARGET_FUSES 0
 
 #endif

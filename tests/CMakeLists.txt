@@ -28,6 +28,11 @@ function(ist_add_test name)
     endforeach()
 endfunction()
 
+function(_ist_skip_test name reason)
+    add_test(NAME ${name} COMMAND sh -c "echo 'skipped: ${reason}'; exit 77")
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS "${ARGN}")
+endfunction()
+
 foreach(part base device memory transfer kernel io formats geometry cli cpp)
     add_subdirectory(${part})
 endforeach()

@@ -27,7 +27,7 @@
 /* The call must fail with `status` and a message that contains `words`. */
 #define CHECK_FAILS(call, status, words) check_status(__FILE__, __LINE__, #call, call, status, words)
 
-static inline _Noreturn void check_failed(const char *file, int line, const char *text) {
+static inline __attribute__((noreturn)) void check_failed(const char *file, int line, const char *text) {
     fprintf(stderr, "%s:%d: failed: %s\n", file, line, text);
     _Exit(1);
 }
@@ -50,7 +50,7 @@ static inline void check_status(const char *file, int line, const char *text, is
 }
 
 /* Ends the program with the status that CTest reports as a skip. */
-static inline _Noreturn void skip_because(const char *reason) {
+static inline __attribute__((noreturn)) void skip_because(const char *reason) {
     printf("skipped: %s\n", reason);
     exit(77);
 }

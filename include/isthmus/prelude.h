@@ -28,5 +28,7 @@
 #include <isthmus/prelude/arithmetic.h>
 #include <isthmus/prelude/atomic.h>
 #include <isthmus/prelude/kernel.h>
+#include <isthmus/prelude/math.h>
+#include <isthmus/prelude/random.h>
 
 #endif

@@ -1,8 +1,3 @@
-function(_ist_skip_test name reason)
-    add_test(NAME ${name} COMMAND sh -c "echo 'skipped: ${reason}'; exit 77")
-    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS "${ARGN}")
-endfunction()
-
 if(CMAKE_CXX_COMPILER_LOADED)
     ist_add_test(owners test_owners.cpp DEVICES cpu emu cuda)
     ist_add_test(pmr test_pmr.cpp DEVICES cpu emu cuda THREADED)

@@ -6,10 +6,7 @@
 
 #include <string>
 
-/* C++ lacks this keyword of C11. */
-#define _Noreturn __attribute__((noreturn))
 #include "check.h"
-#undef _Noreturn
 
 /* The statement must throw an isthmus::error with this status, and a message that contains `words`. */
 #define CHECK_THROWS(statement, status, words)                                                               \

@@ -7,3 +7,18 @@ ist_add_kernels(test_prelude prelude_test_program prelude_kernels.c)
 
 ist_add_test(atomic test_atomic.c DEVICES cpu emu cuda THREADED)
 ist_add_kernels(test_atomic atomic_test_program atomic_kernels.c)
+
+ist_add_test(math test_math.c DEVICES cpu emu cuda)
+ist_add_kernels(test_math math_test_program math_kernels.c)
+add_test(NAME math.every_float COMMAND test_math every-float)
+set_tests_properties(math.every_float PROPERTIES LABELS slow)
+
+ist_add_test(random test_random.c DEVICES cpu emu cuda)
+ist_add_kernels(test_random random_test_program random_kernels.c)
+
+if(CMAKE_CXX_COMPILER_LOADED AND EXISTS ${IST_CUDA_INCLUDE}/curand_kernel.h)
+    ist_add_test(curand test_curand.cpp)
+    target_include_directories(test_curand SYSTEM PRIVATE ${IST_CUDA_INCLUDE} ${IST_CUDA_INCLUDE}/cccl)
+else()
+    _ist_skip_test(curand "it needs a C++ compiler and cuRAND's headers")
+endif()

@@ -64,7 +64,33 @@ IST_FN int32_t ist_trailing_zeros(uint64_t value) {
     return 63 - ist_leading_zeros(value & (0 - value));
 }
 
+/* The upper half of the full product. */
+IST_FN uint32_t ist_high_product_u32(uint32_t a, uint32_t b) {
+    return (uint32_t)((uint64_t)a * b >> 32);
+}
+
+IST_FN uint64_t ist_high_product_u64(uint64_t a, uint64_t b) {
+#if defined(__OPENCL_C_VERSION__)
+    return mul_hi(a, b);
+#elif defined(__CUDA_ARCH__) && !defined(__CUDA__) /* nvcc and NVRTC */
+    return __umul64hi(a, b);
+#else
+    return (uint64_t)(__extension__(unsigned __int128) a * b >> 64);
+#endif
+}
+
 /* As in C, a final f marks the float version. */
+#define IST_PI 0x1.921fb54442d18p1
+#define IST_PIF 0x1.921fb6p1f
+
+IST_FN double ist_infinity(void) {
+    return ist_double_from_bits(UINT64_C(0x7ff0000000000000));
+}
+
+IST_FN float ist_infinityf(void) {
+    return ist_float_from_bits(0x7f800000u);
+}
+
 IST_FN double ist_abs(double x) {
     return IST_TARGET_DOUBLE(fabs)(x);
 }
@@ -79,6 +105,63 @@ IST_FN double ist_sqrt(double x) {
 
 IST_FN float ist_sqrtf(float x) {
     return IST_TARGET_FLOAT(sqrt)(x);
+}
+
+IST_FN bool ist_is_nan(double x) {
+    return x != x;
+}
+
+IST_FN bool ist_is_nanf(float x) {
+    return x != x;
+}
+
+IST_FN bool ist_is_finite(double x) {
+    return ist_abs(x) < ist_infinity();
+}
+
+IST_FN bool ist_is_finitef(float x) {
+    return ist_absf(x) < ist_infinityf();
+}
+
+IST_FN double ist_copysign(double magnitude, double sign) {
+    return IST_TARGET_DOUBLE(copysign)(magnitude, sign);
+}
+
+IST_FN float ist_copysignf(float magnitude, float sign) {
+    return IST_TARGET_FLOAT(copysign)(magnitude, sign);
+}
+
+/* Whole numbers: below, above, toward zero, and nearest with ties to even. Each keeps the sign of x. */
+IST_FN double ist_floor(double x) {
+    return IST_TARGET_DOUBLE(floor)(x);
+}
+
+IST_FN float ist_floorf(float x) {
+    return IST_TARGET_FLOAT(floor)(x);
+}
+
+IST_FN double ist_ceil(double x) {
+    return IST_TARGET_DOUBLE(ceil)(x);
+}
+
+IST_FN float ist_ceilf(float x) {
+    return IST_TARGET_FLOAT(ceil)(x);
+}
+
+IST_FN double ist_trunc(double x) {
+    return IST_TARGET_DOUBLE(trunc)(x);
+}
+
+IST_FN float ist_truncf(float x) {
+    return IST_TARGET_FLOAT(trunc)(x);
+}
+
+IST_FN double ist_rint(double x) {
+    return IST_TARGET_DOUBLE(rint)(x);
+}
+
+IST_FN float ist_rintf(float x) {
+    return IST_TARGET_FLOAT(rint)(x);
 }
 
 /* Given a NaN, or zeros of both signs, these return either argument, and devices may differ. */

@@ -22,6 +22,8 @@ ist_add_kernels(mine my_program kernel.c)
 add_library(samples OBJECT)
 ist_add_kernels(samples prelude_program "{HERE}/prelude_kernels.c")
 ist_add_kernels(samples launch_program "{HERE}/launch_kernels.c")
+ist_add_kernels(samples atomic_program "{HERE}/atomic_kernels.c")
+ist_add_kernels(samples random_program "{HERE}/random_kernels.c")
 """
 
 KERNEL = """
@@ -100,6 +102,22 @@ def test_the_preludes_primitives_are_single_instructions(compiled):
     used = instructions(compiled.ptx("prelude_program"))
     assert {"prmt.b32", "min.f32", "max.f32", "fma.rn.f32", "fma.rn.f64"} <= used
     assert used & {"ld.global.nc.v4.u32", "ld.global.nc.v4.b32"}
+
+
+def test_atomics_are_native_instructions(compiled):
+    ptx = compiled.ptx("atomic_program")
+    native = {f"{name}.{kind}" for name in ("min", "max") for kind in ("s32", "s64", "u32", "u64")}
+    native |= {f"add.{kind}" for kind in ("u32", "u64", "f32", "f64")}
+    native |= {f"{name}.b{bits}" for name in ("and", "or", "xor", "exch", "cas") for bits in (32, 64)}
+    assert {f"atom.global.{name}" for name in native} <= instructions(ptx)
+    # The kernel asks for four: a fifth would be a loop in place of another operation.
+    assert ptx.count(".cas.") <= 4
+
+
+def test_random_numbers_stay_in_registers_and_are_neither_fused_nor_approximate(compiled):
+    ptx = compiled.ptx("random_program")
+    assert "div.rn.f32" in ptx
+    assert not re.findall(r"\.local|\bfma\.|\.approx|\.ftz", ptx)
 
 
 def test_arguments_stay_out_of_local_memory_even_when_indexed(compiled):

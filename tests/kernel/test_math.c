@@ -1,7 +1,7 @@
 /* The prelude's mathematics against the C library's wider functions, and bit for bit against `cpu`.
  *
  *     test_math DEVICE [ROUNDS]    tries 65,536 arguments of each type in a round
- *     test_math every-float        tries all floats on the host, in some minutes */
+ *     test_math every-float        tries all floats on the host, in about ten minutes */
 #include "base/internal.h"
 #include "base/random.h"
 #include "device/fixtures.h"

@@ -121,12 +121,12 @@ IST_FN float ist_random_uniform_openf(ist_random *random) {
     return (float)(ist_random_u32(random) >> 8 | 1) * 0x1p-24f;
 }
 
-/* Of mean 1, and never 0. The double takes two words and ends at 53 ln 2 = 36.74. */
+/* Of mean 1, and never 0. The double takes two words and ends at 53 ln 2. */
 IST_FN double ist_random_exponential(ist_random *random) {
     return -ist_log(ist_random_uniform_open(random));
 }
 
-/* The float takes one, and uses all its bits so as to end no sooner than 32 ln 2 = 22.18. */
+/* The float takes one, and uses all its bits so as to reach 32 ln 2. */
 IST_FN float ist_random_exponentialf(ist_random *random) {
     return -ist_logf(ist_minf((float)(ist_random_u32(random) | 1) * 0x1p-32f, 0x1.fffffep-1f));
 }

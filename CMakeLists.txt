@@ -36,7 +36,7 @@ add_library(isthmus::isthmus ALIAS isthmus)
 target_include_directories(isthmus PUBLIC include)
 target_link_libraries(isthmus PUBLIC m Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
 ist_own_target(isthmus)
-foreach(layer base device memory transfer kernel io)
+foreach(layer base device memory transfer record kernel data io)
     add_subdirectory(src/${layer})
 endforeach()
 

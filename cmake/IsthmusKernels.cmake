@@ -38,6 +38,7 @@ function(_ist_compile_kernels target source output)
         COMMAND ${ARGN} -I${isthmus_SOURCE_DIR}/include
             "$<$<BOOL:${folders}>:-I$<JOIN:${folders},;-I>>"
             "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
+            $<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:-DNDEBUG>
             -MD -MT ${rule} -MF ${CMAKE_CURRENT_BINARY_DIR}/kernels/${file}.d ${source} -o ${output}
         DEPENDS ${source}
         DEPFILE ${CMAKE_CURRENT_BINARY_DIR}/kernels/${file}.d

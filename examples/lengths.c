@@ -16,7 +16,7 @@ static float vectors[COUNT][3], lengths[COUNT];
  */
 static ist_status queue_chunk(void *kernel, const ist_chunk *chunk) {
     lengths_arguments arguments = {.vectors = chunk->arrays[0].data, .lengths = chunk->arrays[1].data};
-    return ist_launch(kernel, chunk->count, &arguments, sizeof arguments, NULL, chunk->stream);
+    return ist_launch(kernel, chunk->count, IST_TYPED(lengths_arguments, &arguments), NULL, chunk->stream);
 }
 
 static ist_status measure(ist_device *device) {

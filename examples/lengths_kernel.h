@@ -8,5 +8,6 @@ typedef struct lengths_arguments {
     IST_GLOBAL const float *vectors; /* x, y and z of each */
     IST_GLOBAL float *lengths;
 } lengths_arguments;
+IST_PLAIN_ARGUMENTS(lengths_arguments);
 
 #endif

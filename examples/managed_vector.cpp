@@ -23,8 +23,9 @@ static bool saxpy_is_right(ist_device *device) {
     isthmus::pmr_resource memory(pool, stream);
     std::pmr::vector<float> x(1000, 2, &memory), y(1000, 1, &memory);
 
-    saxpy_arguments arguments = {3, x.data(), y.data()};
-    isthmus::check(ist_launch(kernel, y.size(), &arguments, sizeof arguments, nullptr, stream));
+    saxpy_arguments arguments = {3, ist_span_ref(IST_TYPED(float, x.data()), x.size()),
+                                 ist_span_ref(IST_TYPED(float, y.data()), y.size())};
+    isthmus::check(ist_launch(kernel, y.size(), IST_TYPED(saxpy_arguments, &arguments), nullptr, stream));
     stream.wait();
     return std::all_of(y.begin(), y.end(), [](float value) { return value == 7; });
 }

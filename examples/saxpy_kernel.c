@@ -1,5 +1,5 @@
 #include "saxpy_kernel.h"
 
 IST_KERNEL(saxpy, saxpy_arguments, arguments, i) {
-    arguments.y[i] += arguments.a * arguments.x[i];
+    ist_item(arguments.y, i) += arguments.a * ist_item(arguments.x, i);
 }

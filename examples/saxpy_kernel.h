@@ -4,10 +4,6 @@
 
 #include <isthmus/prelude.h>
 
-typedef struct saxpy_arguments {
-    float a;
-    IST_GLOBAL const float *x;
-    IST_GLOBAL float *y;
-} saxpy_arguments;
+IST_ARGUMENTS(saxpy_arguments, (float, a), (IST_CONST_SPAN(float), x), (IST_SPAN(float), y));
 
 #endif

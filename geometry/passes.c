@@ -59,7 +59,8 @@ static ist_status launch(ist_kernel *kernel, uint64_t workers, isti_segment_list
     pass->to_do = pass->undecided;
     pass->undecided = undecided;
     pass->workers = (uint32_t)workers;
-    return ist_launch(kernel, workers, pass, sizeof *pass, &(ist_launch_options){.threads = 1}, stream);
+    return ist_launch(kernel, workers, IST_TYPED(isti_pass, pass), &(ist_launch_options){.threads = 1},
+                      stream);
 }
 
 /* `words` holds the two lists' lengths, the lists, and then the exact stage's scratch. */

@@ -104,5 +104,6 @@ typedef struct isti_pass {
     uint32_t scratch_words; /* for each worker */
     uint32_t workers;       /* the launch's count */
 } isti_pass;
+IST_PLAIN_ARGUMENTS(isti_pass);
 
 #endif

@@ -19,12 +19,16 @@
 #include <isthmus/pinned.h>
 #include <isthmus/pipeline.h>
 #include <isthmus/pool.h>
+#include <isthmus/prelude.h>
+#include <isthmus/ref.h>
 #include <isthmus/resource.h>
 #include <isthmus/resource_table.h>
 #include <isthmus/scalar.h>
 #include <isthmus/spec.h>
 #include <isthmus/status.h>
 #include <isthmus/stream.h>
+#include <isthmus/type.h>
 #include <isthmus/upstream.h>
+#include <isthmus/vector.h>
 
 #endif

@@ -2,9 +2,9 @@
 #ifndef ISTHMUS_KERNEL_H
 #define ISTHMUS_KERNEL_H
 
-#include <isthmus/stream.h>
+#include <isthmus/ref.h>
 
-/* The largest argument struct. */
+/* The largest struct that a kernel may receive. */
 #define IST_MAX_ARGUMENT_BYTES 1024
 
 /* One source file's kernels, compiled for every target and embedded in the program. In CMake,
@@ -32,16 +32,24 @@ IST_API void ist_module_release(ist_module *module);
 
 IST_API ist_status ist_module_find(ist_module *module, const char *name, ist_kernel **out);
 
+/* Loads a program and finds one kernel, which lasts as long as the program. */
+IST_API ist_status ist_kernel_load(ist_device *device, const ist_program *program, const char *name,
+                                   ist_kernel **out);
+
 typedef struct ist_launch_options {
     uint32_t block_size; /* items in a GPU block; 0 chooses */
     uint32_t threads;    /* the most host threads that the CPU uses; 0 means all */
     uint64_t reserved[7];
 } ist_launch_options;
 
-/* Queues the kernel for items 0 to `count` - 1, in no order. `arguments` is the kernel's struct; it is copied
- * before the call returns, and refused if `argument_bytes` is not its size. */
-IST_API ist_status ist_launch(ist_kernel *kernel, uint64_t count, const void *arguments,
-                              size_t argument_bytes, const ist_launch_options *options, ist_stream *stream);
+/* Queues the kernel for items 0 to `count` - 1, in no order:
+ *
+ *     ist_launch(kernel, count, IST_TYPED(saxpy_arguments, &arguments), NULL, stream)
+ *
+ * The arguments are copied before the call returns. They are refused if their fields are not the kernel's, or
+ * if a reference cannot give the view that the kernel takes. */
+IST_API ist_status ist_launch(ist_kernel *kernel, uint64_t count, const ist_type *type, const void *arguments,
+                              const ist_launch_options *options, ist_stream *stream);
 
 /* Runs a tiny built-in kernel and checks its result. A failure says why kernels cannot run on the device. */
 IST_API ist_status ist_kernel_probe(ist_device *device);

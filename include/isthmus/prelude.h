@@ -1,13 +1,10 @@
 /* What kernel source includes, and all that it includes. A kernel is written once, in the common subset of
  * C11, C++17 and OpenCL C 1.2:
  *
- *     typedef struct scale_arguments {
- *         IST_GLOBAL float *values;
- *         float factor;
- *     } scale_arguments;
+ *     IST_ARGUMENTS(scale_arguments, (IST_SPAN(float), values), (float, factor));
  *
  *     IST_KERNEL(scale, scale_arguments, arguments, item) {
- *         arguments.values[item] *= arguments.factor;
+ *         ist_item(arguments.values, item) *= arguments.factor;
  *     }
  *
  * Contraction is off, and + - * / and square roots round correctly, so results are bit-identical on every
@@ -25,10 +22,12 @@
 #ifndef ISTHMUS_PRELUDE_H
 #define ISTHMUS_PRELUDE_H
 
+#include <isthmus/prelude/arguments.h>
 #include <isthmus/prelude/arithmetic.h>
 #include <isthmus/prelude/atomic.h>
 #include <isthmus/prelude/kernel.h>
 #include <isthmus/prelude/math.h>
 #include <isthmus/prelude/random.h>
+#include <isthmus/prelude/record.h>
 
 #endif

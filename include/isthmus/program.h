@@ -7,7 +7,8 @@
 typedef struct ist_program_entry {
     const struct ist_program_entry *next;
     const char *name;
-    size_t argument_bytes;
+    const ist_type *arguments;
+    size_t argument_bytes; /* as received */
     /* Runs items `begin` to `end` - 1 on the calling thread. `arguments` need not be aligned. */
     void (*run)(const void *arguments, uint64_t begin, uint64_t end);
     uint64_t reserved[8];

@@ -38,6 +38,7 @@ struct ist_kernel {
     const ist_program_entry *entry;
     uint32_t max_block_size;
     void *handle;
+    const ist_type *arguments; /* the entry's, interned */
 };
 
 /* The kinds are as the stream's device sees them: what another back end pinned is IST_MEMORY_HOST. */

@@ -1,2 +1,2 @@
-target_sources(isthmus PRIVATE launch.c module.c probe.c)
+target_sources(isthmus PRIVATE arguments.c launch.c module.c probe.c ref.c)
 ist_add_kernels(isthmus isti_probe_program probe_kernel.c)

@@ -1,5 +1,7 @@
 /* Modules. A program is loaded once on each device and stays, so that a queued launch never loses its code
  * and a second load only walks a short list. */
+#include <isthmus/type.h>
+
 #include "base/checked.h"
 #include "base/failure.h"
 #include "device/backend.h"
@@ -43,6 +45,18 @@ static ist_status count_entries(const ist_program *program, size_t *count) {
     return IST_OK;
 }
 
+static ist_status load_kernels(ist_module *module) {
+    ist_device *device = module->device;
+    for (const ist_program_entry *entry = module->program->entries; entry; entry = entry->next) {
+        ist_kernel *kernel = &module->kernels[module->kernel_count++];
+        *kernel = (ist_kernel){device, entry, ISTI_MAX_BLOCK_SIZE};
+        IST_TRY(ist_type_intern(entry->arguments, &kernel->arguments));
+    }
+    if (!device->backend->load)
+        return IST_OK;
+    return device->backend->load(device, module->program, module->kernels, module->kernel_count);
+}
+
 static ist_status load(ist_device *device, const ist_program *program, ist_module **out) {
     size_t count = 0;
     IST_TRY(count_entries(program, &count));
@@ -52,10 +66,7 @@ static ist_status load(ist_device *device, const ist_program *program, ist_modul
     module->next = *program->modules;
     module->device = device;
     module->program = program;
-    for (const ist_program_entry *entry = program->entries; entry; entry = entry->next)
-        module->kernels[module->kernel_count++] = (ist_kernel){device, entry, ISTI_MAX_BLOCK_SIZE, NULL};
-    const isti_backend *backend = device->backend;
-    ist_status status = backend->load ? backend->load(device, program, module->kernels, count) : IST_OK;
+    ist_status status = load_kernels(module);
     if (status != IST_OK) {
         free(module);
         return status;
@@ -103,4 +114,11 @@ ist_status ist_module_find(ist_module *module, const char *name, ist_kernel **ou
                                    module->kernels[i].entry->name);
     return ist_fail(IST_INVALID_ARGUMENT, "program '%s' has no kernel '%.128s'; it has %s",
                     module->program->name, name, names);
+}
+
+ist_status ist_kernel_load(ist_device *device, const ist_program *program, const char *name,
+                           ist_kernel **out) {
+    ist_module *module = NULL;
+    IST_TRY(ist_module_load(device, program, &module));
+    return ist_module_find(module, name, out);
 }

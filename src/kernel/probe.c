@@ -18,7 +18,7 @@ static ist_status run_and_compare(ist_kernel *kernel, void *block, ist_stream *s
     ist_launch_options options = {.threads = 1};
     /* The block may hold the right answers from an earlier probe. */
     IST_TRY(isti_raw_fill(UINT8_MAX, RESULT_BYTES, stream, block));
-    IST_TRY(ist_launch(kernel, ITEM_COUNT, &arguments, sizeof arguments, &options, stream));
+    IST_TRY(ist_launch(kernel, ITEM_COUNT, IST_TYPED(isti_probe_arguments, &arguments), &options, stream));
     IST_TRY(isti_raw_copy(block, RESULT_BYTES, stream, squares));
     for (uint64_t i = 0; i < ITEM_COUNT; i++)
         if (squares[i] != i * i)

@@ -7,5 +7,6 @@
 typedef struct isti_probe_arguments {
     IST_GLOBAL uint64_t *squares;
 } isti_probe_arguments;
+IST_PLAIN_ARGUMENTS(isti_probe_arguments);
 
 #endif

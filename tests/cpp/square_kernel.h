@@ -7,5 +7,6 @@ typedef struct square_arguments {
     IST_GLOBAL const int32_t *values;
     IST_GLOBAL int32_t *squares;
 } square_arguments;
+IST_PLAIN_ARGUMENTS(square_arguments);
 
 #endif

@@ -55,7 +55,7 @@ static void queue_squares(const std::pmr::vector<int32_t> &values, std::pmr::vec
     square_arguments arguments = {values.data(), squares.data()};
     CHECK_OK(ist_module_load(device, square_program(), &module));
     CHECK_OK(ist_module_find(module, "square", &kernel));
-    CHECK_OK(ist_launch(kernel, values.size(), &arguments, sizeof arguments, nullptr, stream));
+    CHECK_OK(ist_launch(kernel, values.size(), IST_TYPED(square_arguments, &arguments), nullptr, stream));
     ist_module_release(module);
 }
 

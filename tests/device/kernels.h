@@ -8,6 +8,7 @@ typedef struct scramble_arguments {
     IST_GLOBAL uint32_t *values;
     uint32_t rounds;
 } scramble_arguments;
+IST_PLAIN_ARGUMENTS(scramble_arguments);
 
 /* Each round needs the last, so many rounds keep a GPU busy while the host runs ahead. */
 IST_FN uint32_t scrambled(uint32_t value, uint32_t rounds) {

@@ -10,7 +10,7 @@ IST_DECLARE_PROGRAM(device_test_program);
 static inline void scramble(uint32_t *values, uint64_t count, uint32_t rounds, ist_stream *stream) {
     ist_kernel *kernel = get_kernel(ist_stream_device(stream), device_test_program(), "scramble");
     scramble_arguments arguments = {values, rounds};
-    CHECK_OK(ist_launch(kernel, count, &arguments, sizeof arguments, NULL, stream));
+    CHECK_OK(ist_launch(kernel, count, IST_TYPED(scramble_arguments, &arguments), NULL, stream));
 }
 
 static inline void write_word(uint32_t *address, uint32_t word, ist_stream *stream) {

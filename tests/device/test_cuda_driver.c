@@ -183,16 +183,16 @@ static void a_launch_is_split_only_when_its_count_needs_it(void) {
     ist_kernel *kernel = get_kernel(gpu, program_with_image(""), "scramble");
     scramble_arguments arguments = {new_block(gpu, IST_MEMORY_DEVICE, 1), 0};
     const uint64_t ordinary = 1000000001, huge = ((uint64_t)1 << 36) + 5;
-    CHECK_OK(ist_launch(kernel, ordinary, &arguments, sizeof arguments, NULL, NULL));
+    CHECK_OK(ist_launch(kernel, ordinary, IST_TYPED(scramble_arguments, &arguments), NULL, NULL));
     CHECK_EQUAL(fake->launches, 1);
     CHECK_EQUAL(fake->block_size, 128);
     ist_launch_options options = {.block_size = 1};
-    CHECK_OK(ist_launch(kernel, huge, &arguments, sizeof arguments, &options, NULL));
+    CHECK_OK(ist_launch(kernel, huge, IST_TYPED(scramble_arguments, &arguments), &options, NULL));
     CHECK_EQUAL(fake->launched_items, ordinary + huge);
     CHECK_EQUAL(fake->launched_end, huge);
     options.block_size = FAKE_MAX_BLOCK_SIZE + 1;
-    CHECK_FAILS(ist_launch(kernel, 1, &arguments, sizeof arguments, &options, NULL), IST_INVALID_ARGUMENT,
-                "at most 256 items");
+    CHECK_FAILS(ist_launch(kernel, 1, IST_TYPED(scramble_arguments, &arguments), &options, NULL),
+                IST_INVALID_ARGUMENT, "at most 256 items");
 }
 
 static void a_mapping_grants_access_once_and_a_failed_one_leaves_nothing(void) {
@@ -244,7 +244,7 @@ static void work_on_an_own_stream_pays_nothing_for_captures(void) {
     scramble_arguments arguments = {new_block(gpu, IST_MEMORY_DEVICE, 8), 0};
     uint64_t exchanges = fake->mode_exchanges;
     CHECK_OK(isti_raw_fill(0, 8, stream, arguments.values));
-    CHECK_OK(ist_launch(kernel, 1, &arguments, sizeof arguments, NULL, stream));
+    CHECK_OK(ist_launch(kernel, 1, IST_TYPED(scramble_arguments, &arguments), NULL, stream));
     CHECK_OK(isti_raw_copy(arguments.values, 4, stream, arguments.values + 1));
     CHECK_OK(ist_event_record(event, stream));
     CHECK_OK(ist_stream_wait_event(stream, event));

@@ -22,3 +22,7 @@ if(CMAKE_CXX_COMPILER_LOADED AND EXISTS ${IST_CUDA_INCLUDE}/curand_kernel.h)
 else()
     _ist_skip_test(curand "it needs a C++ compiler and cuRAND's headers")
 endif()
+
+ist_add_test(arguments test_arguments.c DEVICES cpu emu cuda)
+ist_add_kernels(test_arguments arguments_test_program arguments_kernels.c)
+target_compile_definitions(test_arguments PRIVATE IST_CHECK_BOUNDS=1)

@@ -48,5 +48,6 @@ typedef struct atomic_arguments {
     uint64_t cell_count;
     uint32_t operation, kind;
 } atomic_arguments;
+IST_PLAIN_ARGUMENTS(atomic_arguments);
 
 #endif

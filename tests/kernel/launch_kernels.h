@@ -10,6 +10,7 @@ typedef struct mark_arguments {
     IST_GLOBAL uint32_t *words;
     uint64_t first_marked;
 } mark_arguments;
+IST_PLAIN_ARGUMENTS(mark_arguments);
 
 /* The largest struct that a kernel may take. */
 #define TABLE_LENGTH 254
@@ -17,5 +18,6 @@ typedef struct table_arguments {
     IST_GLOBAL uint32_t *words;
     uint32_t table[TABLE_LENGTH];
 } table_arguments;
+IST_PLAIN_ARGUMENTS(table_arguments);
 
 #endif

@@ -29,5 +29,6 @@ typedef struct evaluation {
 typedef struct math_arguments {
     IST_GLOBAL evaluation *evaluations;
 } math_arguments;
+IST_PLAIN_ARGUMENTS(math_arguments);
 
 #endif

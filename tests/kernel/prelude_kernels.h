@@ -43,5 +43,6 @@ typedef struct prelude_arguments {
     IST_GLOBAL outcome *outcomes;
     IST_GLOBAL totals *shared;
 } prelude_arguments;
+IST_PLAIN_ARGUMENTS(prelude_arguments);
 
 #endif

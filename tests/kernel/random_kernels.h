@@ -35,6 +35,7 @@ typedef struct random_arguments {
     uint64_t skipped, bound;
     uint32_t distribution, unused;
 } random_arguments;
+IST_PLAIN_ARGUMENTS(random_arguments);
 
 IST_FN sample draw_sample(ist_random *random, uint32_t distribution, uint64_t bound) {
     sample drawn = {0, 0, 0};

@@ -29,7 +29,7 @@ ist_add_kernels(samples random_program "{HERE}/random_kernels.c")
 KERNEL = """
 #include <isthmus/prelude.h>
 #include "value.h"
-typedef struct { IST_GLOBAL int32_t *out; } store_arguments;
+IST_ARGUMENTS(store_arguments, (IST_POINTER(int32_t), out));
 IST_KERNEL(store, store_arguments, arguments, item) { arguments.out[item] = OFFSET + VALUE; }
 """
 

@@ -86,7 +86,7 @@ static void apply_on_device(enum operation operation, enum kind kind, size_t cel
     CHECK_OK(isti_raw_copy(before, sizeof before, stream, arguments.cells));
     CHECK_OK(isti_raw_copy(attempts, sizeof attempts, stream, arguments.attempts));
     ist_kernel *kernel = get_kernel(device, atomic_test_program(), "apply");
-    CHECK_OK(ist_launch(kernel, count, &arguments, sizeof arguments, NULL, stream));
+    CHECK_OK(ist_launch(kernel, count, IST_TYPED(atomic_arguments, &arguments), NULL, stream));
     CHECK_OK(isti_raw_copy(arguments.cells, sizeof after, stream, after));
     CHECK_OK(isti_raw_copy(arguments.attempts, sizeof attempts, stream, attempts));
     free_block(arguments.cells, sizeof before);

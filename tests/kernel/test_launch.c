@@ -33,8 +33,8 @@ static void check_marked(uint64_t count, uint32_t mark) {
 static ist_status launch_mark(const ist_program *program, uint64_t count, uint64_t first_marked,
                               ist_launch_options options) {
     mark_arguments arguments = {3, words, first_marked};
-    return ist_launch(get_kernel(device, program, "mark"), count, &arguments, sizeof arguments, &options,
-                      NULL);
+    return ist_launch(get_kernel(device, program, "mark"), count, IST_TYPED(mark_arguments, &arguments),
+                      &options, NULL);
 }
 
 static void *load_and_mark(void *unused) {
@@ -82,7 +82,7 @@ static void the_largest_arguments_are_copied_before_the_launch_returns(void) {
     for (uint32_t i = 0; i < TABLE_LENGTH; i++)
         arguments.table[i] = 7 * i;
     ist_kernel *kernel = get_kernel(device, launch_test_program(), "copy_table");
-    CHECK_OK(ist_launch(kernel, TABLE_LENGTH, &arguments, sizeof arguments, NULL, NULL));
+    CHECK_OK(ist_launch(kernel, TABLE_LENGTH, IST_TYPED(table_arguments, &arguments), NULL, NULL));
     memset(&arguments, 0, sizeof arguments);
     download();
     for (uint32_t i = 0; i < TABLE_LENGTH; i++)
@@ -103,7 +103,7 @@ static void a_launch_outlives_the_release_of_its_module(void) {
     clear();
     CHECK_OK(ist_module_load(device, launch_test_program(), &module));
     CHECK_OK(ist_module_find(module, "mark", &kernel));
-    CHECK_OK(ist_launch(kernel, 10, &arguments, sizeof arguments, NULL, NULL));
+    CHECK_OK(ist_launch(kernel, 10, IST_TYPED(mark_arguments, &arguments), NULL, NULL));
     ist_module_release(module);
     check_marked(10, 5);
 }
@@ -122,11 +122,12 @@ static void a_malformed_launch_is_refused_and_runs_nothing(void) {
     mark_arguments arguments = {1, words, 0};
     ist_stream *foreign = ist_stream_default(get_device("emu:1"));
     clear();
-    CHECK_FAILS(ist_launch(kernel, 1, &arguments, 8, NULL, NULL), IST_INVALID_ARGUMENT,
-                "takes 24 bytes of arguments, not 8");
-    CHECK_FAILS(ist_launch(kernel, 1, NULL, sizeof arguments, NULL, NULL), IST_INVALID_ARGUMENT, "is null");
-    CHECK_FAILS(ist_launch(kernel, 1, &arguments, sizeof arguments, NULL, foreign), IST_INVALID_ARGUMENT,
-                "belongs to emu:1");
+    CHECK_FAILS(ist_launch(kernel, 1, IST_TYPE(table_arguments), &arguments, NULL, NULL),
+                IST_INVALID_ARGUMENT, "expected mark_arguments, not table_arguments");
+    CHECK_FAILS(ist_launch(kernel, 1, IST_TYPE(mark_arguments), NULL, NULL, NULL), IST_INVALID_ARGUMENT,
+                "is null");
+    CHECK_FAILS(ist_launch(kernel, 1, IST_TYPED(mark_arguments, &arguments), NULL, foreign),
+                IST_INVALID_ARGUMENT, "belongs to emu:1");
     CHECK_FAILS(launch_mark(launch_test_program(), 1, 0, (ist_launch_options){.block_size = 1025}),
                 IST_INVALID_ARGUMENT, "at most 1024 items");
     CHECK_FAILS(launch_mark(launch_test_program(), 1, 0, (ist_launch_options){.reserved = {1}}),

@@ -102,7 +102,7 @@ static void evaluate_on(ist_device *device, evaluation *results) {
     math_arguments arguments = {new_block(device, IST_MEMORY_DEVICE, sizeof evaluations)};
     CHECK_OK(isti_raw_copy(evaluations, sizeof evaluations, stream, arguments.evaluations));
     ist_kernel *kernel = get_kernel(device, math_test_program(), "evaluate");
-    CHECK_OK(ist_launch(kernel, COUNT, &arguments, sizeof arguments, NULL, stream));
+    CHECK_OK(ist_launch(kernel, COUNT, IST_TYPED(math_arguments, &arguments), NULL, stream));
     CHECK_OK(isti_raw_copy(arguments.evaluations, sizeof evaluations, stream, results));
     free_block(arguments.evaluations, sizeof evaluations);
 }

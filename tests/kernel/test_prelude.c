@@ -49,7 +49,7 @@ static void compute_on(ist_device *device) {
     CHECK_OK(isti_raw_copy(samples, sizeof samples, stream, inputs));
     CHECK_OK(isti_raw_fill(0, sizeof shared, stream, arguments.shared));
     CHECK_EQUAL(fesetround(FE_UPWARD), 0);
-    CHECK_OK(ist_launch(kernel, COUNT, &arguments, sizeof arguments, NULL, stream));
+    CHECK_OK(ist_launch(kernel, COUNT, IST_TYPED(prelude_arguments, &arguments), NULL, stream));
     CHECK_OK(isti_raw_copy(arguments.outcomes, sizeof outcomes, stream, outcomes));
     CHECK_OK(isti_raw_copy(arguments.shared, sizeof shared, stream, &shared));
     CHECK_EQUAL(fegetround(), FE_UPWARD);

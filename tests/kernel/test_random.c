@@ -26,7 +26,7 @@ static void draw_on_device(enum distribution distribution, uint64_t bound, uint6
                                   distribution};
     CHECK_OK(isti_raw_copy(generators, sizeof generators, stream, arguments.generators));
     ist_kernel *kernel = get_kernel(device, random_test_program(), "draw");
-    CHECK_OK(ist_launch(kernel, COUNT, &arguments, sizeof arguments, NULL, stream));
+    CHECK_OK(ist_launch(kernel, COUNT, IST_TYPED(random_arguments, &arguments), NULL, stream));
     CHECK_OK(isti_raw_copy(arguments.generators, sizeof generators, stream, generators));
     CHECK_OK(isti_raw_copy(arguments.samples, sizeof samples, stream, samples));
     free_block(arguments.generators, sizeof generators);

@@ -8,5 +8,6 @@ typedef struct late_arguments {
     IST_GLOBAL uint8_t *bytes;
     uint32_t value, rounds;
 } late_arguments;
+IST_PLAIN_ARGUMENTS(late_arguments);
 
 #endif

@@ -34,7 +34,7 @@ static ist_resource *cache_over(const char *upstream) {
 
 static void *keep_busy(void *block, size_t bytes, ist_stream *stream) {
     late_arguments arguments = {block, STALE, is_emulated(device) ? 0 : GPU_ROUNDS};
-    CHECK_OK(ist_launch(write_late, bytes, &arguments, sizeof arguments, NULL, stream));
+    CHECK_OK(ist_launch(write_late, bytes, IST_TYPED(late_arguments, &arguments), NULL, stream));
     return block;
 }
 

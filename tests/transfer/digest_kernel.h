@@ -14,5 +14,6 @@ typedef struct digest_arguments {
     IST_GLOBAL uint8_t *scratch;
     uint64_t first;
 } digest_arguments;
+IST_PLAIN_ARGUMENTS(digest_arguments);
 
 #endif

@@ -81,8 +81,10 @@ ist_status workload_queue_chunk(void *context, const ist_chunk *chunk) {
     IST_TRY(ist_allocate(job->scratch, chunk->count, 0, chunk->stream, &scratch));
     digest_arguments arguments = {part_of(job, chunk, INPUT), part_of(job, chunk, TALLY),
                                   part_of(job, chunk, OUTPUT), scratch, chunk->first};
-    CHECK_OK(ist_launch(job->digest, chunk->count, &arguments, sizeof arguments, NULL, chunk->stream));
-    CHECK_OK(ist_launch(job->spread, chunk->count, &arguments, sizeof arguments, NULL, chunk->stream));
+    CHECK_OK(
+        ist_launch(job->digest, chunk->count, IST_TYPED(digest_arguments, &arguments), NULL, chunk->stream));
+    CHECK_OK(
+        ist_launch(job->spread, chunk->count, IST_TYPED(digest_arguments, &arguments), NULL, chunk->stream));
     ist_deallocate(job->scratch, scratch, chunk->count, chunk->stream);
     job->chunks++;
     return IST_OK;

@@ -28,8 +28,8 @@
 
 /* One item to a thread. The library splits a count that passes 32 bits into several launches. */
 #define IST_TARGET_ENTRY(attributes, name, type)                                                             \
-    extern "C" __attribute__((global))                                                                       \
-    attributes void ist_kernel_##name(const type arguments, uint64_t first_item, uint32_t item_count) {      \
+    extern "C" __attribute__((global)) attributes void ist_kernel_##name(                                    \
+        const IST_RECEIVED(type) arguments, uint64_t first_item, uint32_t item_count) {                      \
         uint32_t index = IST_TARGET_THREAD_INDEX;                                                            \
         if (index < item_count)                                                                              \
             ist_body_##name(arguments, first_item + index);                                                  \

@@ -2,10 +2,10 @@
 #ifndef ISTHMUS_PRELUDE_KERNEL_H
 #define ISTHMUS_PRELUDE_KERNEL_H
 
-#include <isthmus/prelude/target.h>
+#include <isthmus/prelude/arguments.h>
 
-/* Defines a kernel, whose body follows. In it `arguments` is the launch's struct of `type`, and `item` is a
- * uint64_t below the launch's count. */
+/* Defines a kernel, whose body follows. `type` was declared by IST_ARGUMENTS. In the body, `arguments` is
+ * the struct that was received, and `item` is a uint64_t below the launch's count. */
 #define IST_KERNEL(name, type, arguments, item) IST_TARGET_KERNEL(, name, type, arguments, item)
 
 /* The same, held to so few registers that half of a GPU's threads can run at once: 64 on NVIDIA's. What does
@@ -15,9 +15,9 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is the name of a parameter */
 #define IST_TARGET_KERNEL(attributes, name, type, arguments, item)                                           \
-    IST_FN void ist_body_##name(IST_TARGET_ARGUMENTS(type, arguments), const uint64_t item);                 \
+    IST_FN void ist_body_##name(IST_TARGET_ARGUMENTS(IST_RECEIVED(type), arguments), const uint64_t item);   \
     IST_TARGET_ENTRY(attributes, name, type)                                                                 \
-    IST_FN void ist_body_##name(IST_TARGET_ARGUMENTS(type, arguments), const uint64_t item)
+    IST_FN void ist_body_##name(IST_TARGET_ARGUMENTS(IST_RECEIVED(type), arguments), const uint64_t item)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

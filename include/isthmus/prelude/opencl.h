@@ -39,12 +39,12 @@ typedef ulong uint64_t;
 /* A kernel's parameter may not be a struct that holds pointers, so the struct travels as words. */
 #define IST_TARGET_ENTRY(attributes, name, type)                                                             \
     typedef struct {                                                                                         \
-        ulong words[(sizeof(type) + 7) / 8];                                                                 \
+        ulong words[(sizeof(IST_RECEIVED(type)) + 7) / 8];                                                   \
     } ist_words_##name;                                                                                      \
     __kernel void ist_kernel_##name(ist_words_##name words, ulong first_item, uint item_count) {             \
         union {                                                                                              \
             ist_words_##name words;                                                                          \
-            type arguments;                                                                                  \
+            IST_RECEIVED(type) arguments;                                                                    \
         } received = {words};                                                                                \
         if (get_global_id(0) < item_count)                                                                   \
             ist_body_##name(received.arguments, first_item + get_global_id(0));                              \

@@ -27,7 +27,7 @@ static void write_late(const subject *s, block b, ist_stream *stream) {
         return;
     late_arguments arguments = {(uint8_t *)b.start + (b.bytes - LATE_BYTES) / 2, STALE,
                                 is_emulated(s->device) ? 0 : GPU_ROUNDS};
-    CHECK_OK(ist_launch(kernel, LATE_BYTES, &arguments, sizeof arguments, NULL, stream));
+    CHECK_OK(ist_launch(kernel, LATE_BYTES, IST_TYPED(late_arguments, &arguments), NULL, stream));
 }
 
 /* The three ways in which a block can be freed with work pending. */

@@ -15,7 +15,7 @@ static ist_kernel *kernel;
 static void touch(uint8_t *start, size_t bytes, ist_stream *stream) {
     if (kernel)
         CHECK_OK(
-            ist_launch(kernel, bytes, &(late_arguments){start, 1}, sizeof(late_arguments), NULL, stream));
+            ist_launch(kernel, bytes, IST_TYPED(late_arguments, &(late_arguments){start, 1}), NULL, stream));
     for (size_t i = 0; !kernel && i < bytes; i++)
         ((volatile uint8_t *)start)[i] = 1;
 }

@@ -1,0 +1,54 @@
+/* The types that containers can hold, and the views that each of them gets.
+ *
+ * The numbers are `int8_t` to `uint64_t`, `float`, `double`, `bool` and `char`. Each has an id and a range,
+ * named as in `ist_double_id` and `ist_int32_range`. Those of ids and ranges are `ist_item_id` and
+ * `ist_item_range`. */
+#ifndef ISTHMUS_PRELUDE_ITEM_H
+#define ISTHMUS_PRELUDE_ITEM_H
+
+#include <isthmus/prelude/id.h>
+
+/* The id and the range that select among items of type T. */
+#define ISTI_ID_OF(T) ISTI_JOIN(isti_id_of_, T)
+#define ISTI_RANGE_OF(T) ISTI_JOIN(isti_range_of_, T)
+
+/* clang-format off */
+
+/* Declares the views of a described type T, which `index`_id selects among. */
+#define ISTI_DECLARE_ITEM(T, index)                                                                          \
+    typedef index##_id ISTI_ID_OF(T);                                                                        \
+    typedef index##_range ISTI_RANGE_OF(T);                                                                  \
+    ISTI_SEND_BY_VALUE(T)                                                                                    \
+    ISTI_DECLARE_SPANS(T)                                                                                    \
+    /* Each container adds its views above. */
+
+/* Declares `name`_id and `name`_range, with their views. */
+#define ISTI_DECLARE_IDS(name, integer, scalar, most)                                                        \
+    ISTI_DECLARE_ID(name, integer, scalar, most)                                                             \
+    ISTI_DECLARE_ITEM(name##_id, ist_item)                                                                   \
+    ISTI_DECLARE_ITEM(name##_range, ist_item)
+
+#define ISTI_DECLARE_NARROW_IDS(name) ISTI_DECLARE_IDS(name, int32_t, IST_INT32, INT32_MAX)
+
+#define ISTI_DECLARE_NUMBER(T, index, name, kind, scalar)                                                    \
+    ISTI_DECLARE_NARROW_IDS(index)                                                                           \
+    ISTI_DESCRIBE_LEAF(T, name, kind, scalar, ISTI_NULL, IST_TYPE(index##_id), false)                        \
+    ISTI_DECLARE_ITEM(T, index)
+
+ISTI_DECLARE_NARROW_IDS(ist_item)
+ISTI_DECLARE_NUMBER(int8_t, ist_int8, "int8", IST_TYPE_NUMBER, IST_INT8)
+ISTI_DECLARE_NUMBER(uint8_t, ist_uint8, "uint8", IST_TYPE_NUMBER, IST_UINT8)
+ISTI_DECLARE_NUMBER(int16_t, ist_int16, "int16", IST_TYPE_NUMBER, IST_INT16)
+ISTI_DECLARE_NUMBER(uint16_t, ist_uint16, "uint16", IST_TYPE_NUMBER, IST_UINT16)
+ISTI_DECLARE_NUMBER(int32_t, ist_int32, "int32", IST_TYPE_NUMBER, IST_INT32)
+ISTI_DECLARE_NUMBER(uint32_t, ist_uint32, "uint32", IST_TYPE_NUMBER, IST_UINT32)
+ISTI_DECLARE_NUMBER(int64_t, ist_int64, "int64", IST_TYPE_NUMBER, IST_INT64)
+ISTI_DECLARE_NUMBER(uint64_t, ist_uint64, "uint64", IST_TYPE_NUMBER, IST_UINT64)
+ISTI_DECLARE_NUMBER(float, ist_float, "float32", IST_TYPE_NUMBER, IST_FLOAT32)
+ISTI_DECLARE_NUMBER(double, ist_double, "float64", IST_TYPE_NUMBER, IST_FLOAT64)
+ISTI_DECLARE_NUMBER(bool, ist_bool, "bool", IST_TYPE_BOOL, IST_UINT8)
+ISTI_DECLARE_NUMBER(char, ist_char, "char", IST_TYPE_CHAR, IST_UINT8)
+
+/* clang-format on */
+
+#endif

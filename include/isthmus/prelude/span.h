@@ -1,0 +1,49 @@
+/* Views of items that lie side by side. T is a number, a record, an id or a range.
+ *
+ *     IST_SPAN(T)       a struct of `data` and `count`
+ *     IST_POINTER(T)    a bare pointer, for a kernel that knows the count
+ *
+ * Each has a read-only twin. The macros below may evaluate an argument more than once, but for an index. */
+#ifndef ISTHMUS_PRELUDE_SPAN_H
+#define ISTHMUS_PRELUDE_SPAN_H
+
+#include <isthmus/prelude/bounds.h>
+#include <isthmus/prelude/describe.h>
+#include <isthmus/prelude/load.h>
+
+#define IST_SPAN(T) ISTI_JOIN(ist_span_of_, T)
+#define IST_CONST_SPAN(T) ISTI_JOIN(ist_const_span_of_, T)
+#define IST_POINTER(T) ISTI_JOIN(ist_pointer_to_, T)
+#define IST_CONST_POINTER(T) ISTI_JOIN(ist_const_pointer_to_, T)
+
+/* The item at an integer index, as an lvalue. */
+#define ist_item(span, index) ((span).data[ISTI_INDEX(ISTI_INTEGER(index), (span).count)])
+
+/* Its value, through the read-only cache. The span is read-only, and nothing writes its items meanwhile. */
+#define ist_load_item(span, index) ISTI_LOAD(ist_item(span, index))
+
+/* A span of `length` items from `first` on. */
+#define ist_subspan(span, first, length)                                                                     \
+    ISTI_MAKE(ISTI_TYPE_OF(span), (span).data + ISTI_FIRST(ISTI_INTEGER(first), length, (span).count),       \
+              ISTI_INTEGER(length))
+
+/* The read-only twin of a span of T. */
+#define ist_const_span(T, span)                                                                              \
+    ISTI_MAKE(IST_CONST_SPAN(T), (ISTI_COMPILES((span).data - (T const *)8), (span).data), (span).count)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
+#define ISTI_DECLARE_SPAN(span, pointer, qualifier, T, is_read_only)                                         \
+    typedef IST_GLOBAL qualifier T *pointer;                                                                 \
+    typedef struct span {                                                                                    \
+        pointer data;                                                                                        \
+        uint64_t count;                                                                                      \
+    } span;                                                                                                  \
+    ISTI_DESCRIBE_VIEW(pointer, "pointer", IST_TYPE_POINTER, T, is_read_only)                                \
+    ISTI_DESCRIBE_VIEW(span, "span", IST_TYPE_SPAN, T, is_read_only)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define ISTI_DECLARE_SPANS(T)                                                                                \
+    ISTI_DECLARE_SPAN(IST_SPAN(T), IST_POINTER(T), , T, false)                                               \
+    ISTI_DECLARE_SPAN(IST_CONST_SPAN(T), IST_CONST_POINTER(T), const, T, true)
+
+#endif

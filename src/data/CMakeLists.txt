@@ -1,0 +1,2 @@
+target_sources(isthmus PRIVATE fill.c storage.c vector.c)
+ist_add_kernels(isthmus isti_fill_program fill_kernel.c)

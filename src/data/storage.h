@@ -1,0 +1,67 @@
+/* The block of memory behind a container. It notes each stream that uses it, so it can be freed at any time.
+ *
+ * Streams here are those that isti_storage_choose_stream gave. */
+#ifndef ISTI_DATA_STORAGE_H
+#define ISTI_DATA_STORAGE_H
+
+#include <isthmus/resource.h>
+#include <isthmus/type.h>
+
+#include "base/internal.h"
+
+#define ISTI_STORAGE_ALIGNMENT 256
+#define ISTI_NOTED_STREAMS 8
+
+/* All zeros is storage that may be released. */
+typedef struct isti_storage {
+    ist_resource *resource; /* retained */
+    ist_space space;
+    char *data; /* null if `bytes` is 0 */
+    size_t bytes;
+    uint64_t noted[ISTI_NOTED_STREAMS]; /* ids of streams that need no further mark; accessed atomically */
+} isti_storage;
+
+/* Interns the type of a container's items. It refuses one that is no value, or that the resource cannot hold.
+ */
+ist_status isti_storage_admit(const ist_resource *resource, const ist_type *item, const ist_type **out);
+
+/* The bytes of `count` items, or IST_OUT_OF_MEMORY if no address space has room for them. */
+ist_status isti_storage_measure(const ist_type *item, uint64_t count, size_t *bytes);
+
+/* Checks the items that a caller passes, against the interned type that `subject` holds, and finds their
+ * space. */
+ist_status isti_storage_find_items(const char *subject, const ist_type *held, const ist_type *item,
+                                   const void *items, uint64_t count, ist_space *out);
+
+/* The resolved stream for work on a container's space and another one, or on one space that is passed twice.
+ * Null becomes the default stream of the first that is not the CPU's. It refuses a stream that belongs to
+ * neither, unless both are the CPU's. */
+ist_status isti_storage_choose_stream(ist_space own, ist_space other, ist_stream **stream);
+
+/* Gives storage with no block. It cannot fail. */
+isti_storage isti_storage_in(ist_resource *resource);
+
+/* Gives new storage, which may be used on the stream at once. */
+ist_status isti_storage_allocate(ist_resource *resource, size_t bytes, ist_stream *stream, isti_storage *out);
+
+/* Does not block, and leaves all zeros. Given a stream on which the block is about to be replaced, the
+ * resource may reuse it there at once; otherwise pass null. */
+void isti_storage_release(isti_storage *storage, ist_stream *stream);
+
+/* Follows all work that is queued on the block by other means than the functions below. Threads may call it
+ * side by side. */
+ist_status isti_storage_mark(const isti_storage *storage, ist_stream *stream);
+
+/* ist_copy, from and to a place in the block. */
+ist_status isti_storage_write(const isti_storage *storage, size_t offset, const void *source, size_t bytes,
+                              ist_stream *stream);
+ist_status isti_storage_read(const isti_storage *storage, size_t offset, size_t bytes, ist_stream *stream,
+                             void *destination);
+ist_status isti_storage_copy(const isti_storage *source, size_t source_offset, size_t bytes,
+                             ist_stream *stream, const isti_storage *destination, size_t destination_offset);
+
+/* Sets `count` items to a value in host memory, or to the blank one for null. `item` is interned. */
+ist_status isti_storage_fill(const isti_storage *storage, size_t offset, const ist_type *item,
+                             const void *value, uint64_t count, ist_stream *stream);
+
+#endif

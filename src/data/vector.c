@@ -1,0 +1,268 @@
+#include <isthmus/vector.h>
+
+#include "base/checked.h"
+#include "base/failure.h"
+#include "data/storage.h"
+#include "kernel/ref.h"
+#include "record/type.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define NOUN "the vector"
+
+struct ist_vector {
+    const ist_type *item;
+    isti_storage storage;
+    uint64_t count;
+};
+
+ist_status ist_vector_create(const ist_type *item, ist_resource *resource, ist_vector **out) {
+    ISTI_REQUIRE(item);
+    ISTI_REQUIRE(resource);
+    ISTI_REQUIRE(out);
+    IST_TRY(isti_storage_admit(resource, item, &item));
+    *out = isti_new(1, sizeof **out, "a vector");
+    if (!*out)
+        return IST_OUT_OF_MEMORY;
+    **out = (ist_vector){item, isti_storage_in(resource)};
+    return IST_OK;
+}
+
+ist_status ist_vector_upload(ist_device *device, const ist_type *item, const void *items, uint64_t count,
+                             ist_stream *stream, ist_vector **out) {
+    ISTI_REQUIRE(device);
+    ISTI_REQUIRE(out);
+    ist_resource *resource = NULL;
+    ist_vector *vector = NULL;
+    IST_TRY(ist_resource_default((ist_space){device, IST_MEMORY_DEVICE}, &resource));
+    ist_status status = ist_vector_create(item, resource, &vector);
+    ist_resource_release(resource);
+    if (status == IST_OK)
+        status = ist_vector_append(vector, item, items, count, stream);
+    if (status == IST_OK)
+        *out = vector;
+    else
+        ist_vector_release(vector);
+    return status;
+}
+
+void ist_vector_release(ist_vector *vector) {
+    if (vector)
+        isti_storage_release(&vector->storage, NULL);
+    free(vector);
+}
+
+uint64_t ist_vector_count(const ist_vector *vector) {
+    return vector->count;
+}
+
+uint64_t ist_vector_capacity(const ist_vector *vector) {
+    return vector->storage.bytes / vector->item->bytes;
+}
+
+const ist_type *ist_vector_type(const ist_vector *vector) {
+    return vector->item;
+}
+
+ist_resource *ist_vector_resource(const ist_vector *vector) {
+    return vector->storage.resource;
+}
+
+void *ist_vector_data(const ist_vector *vector) {
+    return vector->storage.data;
+}
+
+static size_t bytes_of(const ist_vector *vector, uint64_t count) {
+    return count * vector->item->bytes;
+}
+
+static ist_status check_slice(const ist_vector *vector, uint64_t first, uint64_t count) {
+    if (first > vector->count || count > vector->count - first)
+        return ist_fail(IST_INVALID_ARGUMENT,
+                        NOUN " has %" PRIu64 " items, so not %" PRIu64 " from index %" PRIu64, vector->count,
+                        count, first);
+    return IST_OK;
+}
+
+/* References */
+
+enum {
+    IS_SLICE,
+    FIRST,
+    COUNT
+};
+
+static ist_status open_vector(const ist_ref *ref, const isti_access *access, void *view) {
+    const ist_vector *vector = ref->owner;
+    isti_items items = {vector->item, vector->storage.space, vector->storage.data, vector->count};
+    if (ref->detail[IS_SLICE]) {
+        IST_TRY(check_slice(vector, ref->detail[FIRST], ref->detail[COUNT]));
+        items.count = ref->detail[COUNT];
+        items.data = items.count ? vector->storage.data + bytes_of(vector, ref->detail[FIRST]) : NULL;
+    }
+    return isti_ref_open_items(ref, access, items, view);
+}
+
+static ist_status mark_vector(const ist_ref *ref, ist_stream *stream) {
+    return isti_storage_mark(&((const ist_vector *)ref->owner)->storage, stream);
+}
+
+ist_ref ist_vector_ref(const ist_vector *vector) {
+    static const isti_ref_table table = {NOUN, open_vector, mark_vector};
+    return (ist_ref){vector ? &table : NULL, (void *)vector};
+}
+
+ist_ref ist_vector_slice_ref(const ist_vector *vector, uint64_t first, uint64_t count) {
+    ist_ref ref = ist_vector_ref(vector);
+    ref.detail[IS_SLICE] = true;
+    ref.detail[FIRST] = first;
+    ref.detail[COUNT] = count;
+    return ref;
+}
+
+/* Changing the capacity */
+
+/* A change that takes effect only if all its steps succeed. Until then the vector keeps its block. */
+typedef struct change {
+    ist_vector *vector;
+    ist_stream *stream;
+    isti_storage fresh;
+    const isti_storage *target; /* the vector's storage, or `fresh` */
+} change;
+
+static ist_status begin(ist_vector *vector, ist_space other, ist_stream *stream, change *out) {
+    *out = (change){vector, stream, .target = &vector->storage};
+    return isti_storage_choose_stream(vector->storage.space, other, &out->stream);
+}
+
+static ist_status allocate(change *c, uint64_t capacity) {
+    size_t bytes = 0;
+    IST_TRY(isti_storage_measure(c->vector->item, capacity, &bytes));
+    IST_TRY(isti_storage_allocate(c->vector->storage.resource, bytes, c->stream, &c->fresh));
+    c->target = &c->fresh;
+    return IST_OK;
+}
+
+static ist_status keep_items(const change *c) {
+    const ist_vector *vector = c->vector;
+    return isti_storage_copy(&vector->storage, 0, bytes_of(vector, vector->count), c->stream, &c->fresh, 0);
+}
+
+/* Takes less than the usual growth if only that fits. */
+static ist_status make_room(change *c, uint64_t count) {
+    uint64_t capacity = ist_vector_capacity(c->vector), roomy = capacity + capacity / 2;
+    if (count <= capacity)
+        return IST_OK;
+    ist_status status = allocate(c, isti_max(count, roomy));
+    if (status == IST_OUT_OF_MEMORY && count < roomy)
+        status = allocate(c, count);
+    return status == IST_OK ? keep_items(c) : status;
+}
+
+static ist_status end(change *c, ist_status status, uint64_t count) {
+    if (status != IST_OK) {
+        isti_storage_release(&c->fresh, c->stream);
+        return status;
+    }
+    if (c->target == &c->fresh) {
+        isti_storage_release(&c->vector->storage, c->stream);
+        c->vector->storage = c->fresh;
+    }
+    c->vector->count = count;
+    return IST_OK;
+}
+
+static ist_status set_capacity(ist_vector *vector, uint64_t capacity, ist_stream *stream) {
+    change c;
+    IST_TRY(begin(vector, vector->storage.space, stream, &c));
+    if (capacity == ist_vector_capacity(vector))
+        return IST_OK;
+    IST_TRY(allocate(&c, capacity));
+    return end(&c, keep_items(&c), vector->count);
+}
+
+ist_status ist_vector_reserve(ist_vector *vector, uint64_t capacity, ist_stream *stream) {
+    ISTI_REQUIRE(vector);
+    return set_capacity(vector, isti_max(capacity, ist_vector_capacity(vector)), stream);
+}
+
+ist_status ist_vector_shrink(ist_vector *vector, ist_stream *stream) {
+    ISTI_REQUIRE(vector);
+    return set_capacity(vector, vector->count, stream);
+}
+
+ist_status ist_vector_resize(ist_vector *vector, uint64_t count, const ist_vector_resize_options *options,
+                             ist_stream *stream) {
+    ISTI_REQUIRE(vector);
+    if (options)
+        IST_TRY(ISTI_CHECK_RESERVED(options, ist_vector_resize_options));
+    change c;
+    IST_TRY(begin(vector, vector->storage.space, stream, &c));
+    ist_status status = make_room(&c, count);
+    if (status == IST_OK && count > vector->count && !(options && options->leaves_unset))
+        status = isti_storage_fill(c.target, bytes_of(vector, vector->count), vector->item, NULL,
+                                   count - vector->count, c.stream);
+    return end(&c, status, count);
+}
+
+/* Items in and out */
+
+ist_status ist_vector_append(ist_vector *vector, const ist_type *item, const void *items, uint64_t count,
+                             ist_stream *stream) {
+    ISTI_REQUIRE(vector);
+    ist_space space;
+    IST_TRY(isti_storage_find_items(NOUN, vector->item, item, items, count, &space));
+    change c;
+    IST_TRY(begin(vector, space, stream, &c));
+    uint64_t total = vector->count + count;
+    ist_status status = make_room(&c, total);
+    if (status == IST_OK)
+        status = isti_storage_write(c.target, bytes_of(vector, vector->count), items, bytes_of(vector, count),
+                                    c.stream);
+    return end(&c, status, total);
+}
+
+ist_status ist_vector_write(ist_vector *vector, uint64_t first, const ist_type *item, const void *items,
+                            uint64_t count, ist_stream *stream) {
+    ISTI_REQUIRE(vector);
+    ist_space space;
+    IST_TRY(check_slice(vector, first, count));
+    IST_TRY(isti_storage_find_items(NOUN, vector->item, item, items, count, &space));
+    IST_TRY(isti_storage_choose_stream(vector->storage.space, space, &stream));
+    return isti_storage_write(&vector->storage, bytes_of(vector, first), items, bytes_of(vector, count),
+                              stream);
+}
+
+ist_status ist_vector_read(const ist_vector *vector, uint64_t first, uint64_t count, ist_stream *stream,
+                           const ist_type *item, void *items) {
+    ISTI_REQUIRE(vector);
+    ist_space space;
+    IST_TRY(check_slice(vector, first, count));
+    IST_TRY(isti_storage_find_items(NOUN, vector->item, item, items, count, &space));
+    IST_TRY(isti_storage_choose_stream(vector->storage.space, space, &stream));
+    return isti_storage_read(&vector->storage, bytes_of(vector, first), bytes_of(vector, count), stream,
+                             items);
+}
+
+ist_status ist_vector_fill(ist_vector *vector, const ist_type *item, const void *value, ist_stream *stream) {
+    ISTI_REQUIRE(vector);
+    ISTI_REQUIRE(value);
+    IST_TRY(isti_type_check_items(NOUN, vector->item, item));
+    IST_TRY(isti_storage_choose_stream(vector->storage.space, vector->storage.space, &stream));
+    return isti_storage_fill(&vector->storage, 0, vector->item, value, vector->count, stream);
+}
+
+ist_status ist_vector_copy(const ist_vector *source, ist_stream *stream, ist_vector *destination) {
+    ISTI_REQUIRE(source);
+    ISTI_REQUIRE(destination);
+    IST_TRY(isti_type_check_items("the destination", destination->item, source->item));
+    change c;
+    IST_TRY(begin(destination, source->storage.space, stream, &c));
+    if (source == destination)
+        return IST_OK;
+    if (source->count > ist_vector_capacity(destination))
+        IST_TRY(allocate(&c, source->count));
+    size_t bytes = bytes_of(source, source->count);
+    return end(&c, isti_storage_copy(&source->storage, 0, bytes, c.stream, c.target, 0), source->count);
+}

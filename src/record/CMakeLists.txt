@@ -1,0 +1,1 @@
+target_sources(isthmus PRIVATE compare.c intern.c validate.c value.c)

@@ -1,0 +1,64 @@
+/* What the layers above ask of a type. Unless it says otherwise, each function takes interned types. */
+#ifndef ISTI_RECORD_TYPE_H
+#define ISTI_RECORD_TYPE_H
+
+#include <isthmus/type.h>
+
+#include "base/internal.h"
+
+/* What interning finds out about a type's values. */
+typedef struct isti_type_traits {
+    bool has_ids; /* not counting those of ranges */
+    bool has_ranges;
+    bool has_padding;
+    bool has_pointers; /* an address, a view or an opaque type */
+    uint32_t depth;
+} isti_type_traits;
+
+const isti_type_traits *isti_type_traits_of(const ist_type *type);
+
+/* ist_type_intern, for a type that is not null. It costs one load for a descriptor that was seen before. */
+static inline ist_status isti_type_intern(const ist_type *type, const ist_type **out) {
+    *out = type->interned ? __atomic_load_n(type->interned, __ATOMIC_ACQUIRE) : NULL;
+    return *out ? IST_OK : ist_type_intern(type, out);
+}
+
+/* Checks a descriptor that is not interned, but not the types that it refers to. */
+ist_status isti_type_check_parts(const ist_type *type);
+
+/* Checks a type whose parts have passed, and refers only to interned types. Sets its traits. */
+ist_status isti_type_check_layout(const ist_type *type, isti_type_traits *traits);
+
+/* Whether a launch makes values of the type from an ist_ref. These two take any descriptor. */
+static inline bool isti_type_is_view(const ist_type *type) {
+    return type->kind >= IST_TYPE_POINTER;
+}
+
+static inline bool isti_type_is_group(const ist_type *type) {
+    return type->kind >= IST_TYPE_PARAMS;
+}
+
+/* The values in a field: 1, unless it is an array. */
+static inline size_t isti_field_length(const ist_field *field) {
+    size_t length = 1;
+    for (int k = 0; k < IST_FIELD_MAX_RANK && field->shape[k]; k++)
+        length *= field->shape[k];
+    return length;
+}
+
+/* A type as messages name it, such as "float32" or "read-only span of part". */
+typedef struct isti_type_title {
+    char text[IST_TYPE_MAX_NAME + 32];
+} isti_type_title;
+
+isti_type_title isti_title_of(const ist_type *type);
+
+/* Fails, naming the first difference, unless the two have the same size and fields. Their names may differ.
+ */
+ist_status isti_type_check_same_fields(const ist_type *expected, const ist_type *given);
+
+/* Fails with "SUBJECT holds float32, not float64", or with the first difference between two types of one
+ * name. `given` need not be interned, and may be null. */
+ist_status isti_type_check_items(const char *subject, const ist_type *held, const ist_type *given);
+
+#endif

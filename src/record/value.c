@@ -1,0 +1,52 @@
+/* What a descriptor says of values. */
+#include "base/checked.h"
+#include "base/failure.h"
+#include "record/type.h"
+
+#include <stdio.h>
+#include <string.h>
+
+ist_status ist_type_check_storable(const ist_type *type) {
+    ISTI_REQUIRE(type);
+    IST_TRY(isti_type_intern(type, &type));
+    if (!isti_type_traits_of(type)->has_pointers)
+        return IST_OK;
+    char path[ISTI_MESSAGE_BYTES / 2];
+    size_t length = (size_t)snprintf(path, sizeof path, "%s", type->name);
+    const ist_type *part = type;
+    while (part->field_count && !isti_type_is_view(part)) {
+        const ist_field *field = part->fields;
+        while (!isti_type_traits_of(field->type)->has_pointers)
+            field++;
+        if (length < sizeof path)
+            length += (size_t)snprintf(path + length, sizeof path - length, ".%s", field->name);
+        part = field->type;
+    }
+    return ist_fail(IST_INVALID_ARGUMENT, "%s cannot be stored on a device: %s %s", type->name, path,
+                    part->kind == IST_TYPE_OPAQUE ? "is not described" : "is a pointer");
+}
+
+static void set_ids_to_null(const ist_type *type, char *values, size_t count) {
+    if (type->kind == IST_TYPE_ID) {
+        memset(values, 0xff, count * type->bytes);
+    } else if (isti_type_traits_of(type)->has_ids) {
+        for (char *value = values; value < values + count * type->bytes; value += type->bytes)
+            for (const ist_field *field = type->fields; field < type->fields + type->field_count; field++)
+                set_ids_to_null(field->type, value + field->offset, isti_field_length(field));
+    }
+}
+
+ist_status ist_type_blank(const ist_type *type, void *values, size_t count) {
+    ISTI_REQUIRE(type);
+    IST_TRY(isti_type_intern(type, &type));
+    size_t bytes = 0;
+    if (isti_type_is_view(type) || type->kind == IST_TYPE_ARGUMENTS)
+        return ist_fail(IST_INVALID_ARGUMENT, "%s is no value, and has no blank", isti_title_of(type).text);
+    if (!isti_multiply(count, type->bytes, &bytes))
+        return ist_fail(IST_INVALID_ARGUMENT, "no memory holds %zu values of %s", count, type->name);
+    if (count == 0)
+        return IST_OK;
+    ISTI_REQUIRE(values);
+    set_ids_to_null(type, memset(values, 0, bytes), count);
+    return IST_OK;
+}

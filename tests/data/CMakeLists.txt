@@ -1,0 +1,1 @@
+ist_add_test(vector test_vector.c DEVICES cpu emu cuda)

@@ -1,0 +1,10 @@
+ist_add_test(type test_type.c other_file.c THREADED)
+
+foreach(checks 0 1)
+    ist_add_test(declarations_${checks} test_declarations.c)
+    target_compile_definitions(test_declarations_${checks} PRIVATE IST_CHECK_BOUNDS=${checks})
+endforeach()
+if(CMAKE_CXX_COMPILER_LOADED)
+    ist_add_test(declarations_cpp test_declarations.cpp)
+    target_compile_definitions(test_declarations_cpp PRIVATE IST_CHECK_BOUNDS=1)
+endif()

@@ -1,0 +1,1 @@
+#include "record/test_declarations.c" /* NOLINT(bugprone-suspicious-include) */

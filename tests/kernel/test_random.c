@@ -12,6 +12,9 @@
 
 IST_DECLARE_PROGRAM(random_test_program);
 
+IST_RECORD(walker, (ist_random, random), (double, place));
+_Static_assert(sizeof(walker) == 48, "a generator is a record of 40 bytes");
+
 static ist_device *device;
 static ist_random generators[COUNT];
 static sample samples[COUNT];

@@ -10,14 +10,12 @@
 #define ISTHMUS_PRELUDE_RANDOM_H
 
 #include <isthmus/prelude/math.h>
+#include <isthmus/prelude/record.h>
 
 /* Read the fields freely, but change them only through the functions. `position` counts the words drawn or
  * skipped, and `ahead` holds the rest of a block that has been begun, then zeros. So equal states have equal
  * bytes, and all zeros is the start of sequence 0 of seed 0. */
-typedef struct ist_random {
-    uint64_t seed, sequence, position;
-    uint32_t ahead[4];
-} ist_random;
+IST_RECORD(ist_random, (uint64_t, seed), (uint64_t, sequence), (uint64_t, position), (uint32_t, ahead, 4));
 
 /* The block function: for each key, a permutation of the counters. It also serves as a hash. */
 IST_FN ist_quad ist_philox(ist_quad counter, uint64_t key) {

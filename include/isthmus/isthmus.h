@@ -8,6 +8,7 @@
 #include <isthmus/buddy.h>
 #include <isthmus/buffer.h>
 #include <isthmus/callbacks.h>
+#include <isthmus/compile.h>
 #include <isthmus/contiguous.h>
 #include <isthmus/copy.h>
 #include <isthmus/device.h>

@@ -11,7 +11,11 @@ typedef struct ist_program_entry {
     size_t argument_bytes; /* as received */
     /* Runs items `begin` to `end` - 1 on the calling thread. `arguments` need not be aligned. */
     void (*run)(const void *arguments, uint64_t begin, uint64_t end);
-    uint64_t reserved[8];
+    /* Only a kernel in CUDA C++ has these, and of the above only a name. Its parameters end with a null. A
+     * pointer's `item` is null for void, and every other descriptor is interned. */
+    const char *cuda_symbol;
+    const ist_type *const *parameters;
+    uint64_t reserved[6];
 } ist_program_entry;
 
 struct ist_program {

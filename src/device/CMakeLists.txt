@@ -6,4 +6,4 @@ target_sources(isthmus PRIVATE
     backends/emu_region.c backends/emu_stream.c
     backends/cuda.c backends/cuda_context.c backends/cuda_driver.c backends/cuda_graph.c
     backends/cuda_memory.c backends/cuda_pool.c backends/cuda_range.c)
-target_sources(isthmus PRIVATE backends/emu_call.c backends/nvtx.c backends/nvtx_memory.c)
+target_sources(isthmus PRIVATE backends/emu_call.c backends/nvrtc.c backends/nvtx.c backends/nvtx_memory.c)

@@ -15,6 +15,9 @@
 /* The most items that a block may hold on any device. */
 #define ISTI_MAX_BLOCK_SIZE 1024
 
+/* The most that a kernel in CUDA C++ may have. */
+#define ISTI_MAX_PARAMETERS 64
+
 typedef struct isti_backend isti_backend;
 
 struct ist_event {

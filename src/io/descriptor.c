@@ -55,11 +55,6 @@ bool isti_copy_whole(int from, int to) {
     return lseek(from, 0, SEEK_SET) == 0 && isti_copy_rest(from, to);
 }
 
-const char *isti_scratch_folder(void) {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
 int isti_open_scratch(const char *folder) {
     int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (descriptor >= 0)

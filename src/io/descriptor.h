@@ -15,9 +15,6 @@ bool isti_write_all(int descriptor, const void *bytes, size_t count);
 bool isti_copy_rest(int from, int to);
 bool isti_copy_whole(int from, int to);
 
-/* TMPDIR, or /tmp. */
-const char *isti_scratch_folder(void);
-
 /* Opens a new file in `folder` that has no name, so that it vanishes however the process ends. */
 int isti_open_scratch(const char *folder);
 

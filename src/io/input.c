@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "base/failure.h"
+#include "base/settings.h"
 #include "io/descriptor.h"
 #include "io/utf16.h"
 

@@ -1,6 +1,7 @@
 #include "io/output.h"
 
 #include "base/checked.h"
+#include "base/settings.h"
 #include "io/descriptor.h"
 #include "io/replace.h"
 

@@ -1,6 +1,7 @@
 #include "kernel/arguments.h"
 
 #include "device/backend.h"
+#include "kernel/parameters.h"
 #include "kernel/ref.h"
 #include "record/type.h"
 
@@ -11,6 +12,8 @@ static ist_status check_type(const ist_kernel *kernel, const ist_type *given) {
     const ist_type *expected = kernel->arguments;
     if (given == expected)
         return IST_OK;
+    if (!expected)
+        return isti_parameters_check(kernel->entry, given);
     ist_status status = given->kind == IST_TYPE_ARGUMENTS && expected->kind == IST_TYPE_ARGUMENTS
                             ? isti_type_check_same_fields(expected, given)
                             : ist_type_check_equal(expected, given);

@@ -17,6 +17,11 @@ ist_status ist_launch(ist_kernel *kernel, uint64_t count, const ist_type *type, 
         options = &defaults;
     IST_TRY(ISTI_CHECK_RESERVED(options, ist_launch_options));
     const ist_program_entry *entry = kernel->entry;
+    if (entry->parameters)
+        return ist_fail(
+            IST_INVALID_ARGUMENT,
+            "kernel '%s' is CUDA C++ and finds its own items, so no count can bound it; use ist_launch_grid",
+            entry->name);
     if (options->block_size > kernel->max_block_size)
         return ist_fail(IST_INVALID_ARGUMENT, "kernel '%s' allows blocks of at most %u items on %s, not %u",
                         entry->name, kernel->max_block_size, kernel->device->name, options->block_size);

@@ -1,3 +1,4 @@
+ist_add_test(sha256 test_sha256.c)
 ist_add_test(number test_number.c)
 ist_add_test(status test_status.c)
 ist_add_test(threads test_threads.c THREADED)

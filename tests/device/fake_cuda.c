@@ -51,6 +51,11 @@ cu_result cuInit(unsigned flags) {
     return fake_cuda.init_result;
 }
 
+cu_result cuDriverGetVersion(int *version) {
+    *version = fake_cuda.driver_version;
+    return 0;
+}
+
 cu_result cuGetErrorString(cu_result result, const char **text) {
     *text = result == ISTI_CUDA_ERROR_ILLEGAL_ADDRESS ? "an illegal memory access" : NULL;
     return *text ? 0 : 1;

@@ -12,7 +12,7 @@
 #define FAKE_MAX_BLOCK_SIZE 256
 
 typedef struct fake_cuda_controls {
-    int device_count;
+    int device_count, driver_version;
     cu_result init_result, load_result, find_result, access_result, retain_result,
         context_results[FAKE_MAX_DEVICES];
     cu_enum lacking_attribute;

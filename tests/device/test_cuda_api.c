@@ -1,4 +1,4 @@
-/* Checks the library's declarations of the CUDA driver against the toolkit's. */
+/* Checks the library's declarations of the CUDA driver and NVRTC against the toolkit's. */
 #include "check.h"
 
 #ifdef HAS_TOOLKIT
@@ -67,7 +67,23 @@ static void structs_have_the_toolkits_layout(void) {
     CHECK_FIELD(cu_allocation_properties, location, CUmemAllocationProp, location);
 }
 
+#if __has_include(<nvrtc.h>)
+#include "device/backends/nvrtc_api.h"
+
+#include <nvrtc.h>
+
+static void nvrtc_is_declared_as_in_the_toolkit(void) {
+    ISTI_NVRTC_FUNCTIONS(CHECK_FUNCTION)
+    ISTI_NVRTC_CONSTANTS(CHECK_CONSTANT)
+}
+#else
+static void nvrtc_is_declared_as_in_the_toolkit(void) {
+    puts("skipped: the toolkit has no nvrtc.h");
+}
+#endif
+
 int main(void) {
+    RUN(nvrtc_is_declared_as_in_the_toolkit);
     RUN(structs_have_the_toolkits_layout);
     RUN(prototypes_are_the_toolkits_and_none_is_superseded);
     RUN(the_comparison_sees_a_wrong_width);

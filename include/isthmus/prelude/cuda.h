@@ -1,4 +1,4 @@
-/* The prelude in CUDA C++, for nvcc and for clang without a toolkit. Include <isthmus/prelude.h> instead. */
+/* The prelude in CUDA C++, for nvcc, NVRTC and clang with no toolkit. Include <isthmus/prelude.h> instead. */
 #ifndef ISTHMUS_PRELUDE_CUDA_H
 #define ISTHMUS_PRELUDE_CUDA_H
 
@@ -26,8 +26,14 @@
 /* A block this large has 64 registers for each thread. */
 #define IST_TARGET_LEAN __attribute__((launch_bounds(1024)))
 
+/* Compilation at run time defines this, to learn each kernel's name and arguments. */
+#ifndef ISTI_LIST_KERNEL
+#define ISTI_LIST_KERNEL(name, type)
+#endif
+
 /* One item to a thread. The library splits a count that passes 32 bits into several launches. */
 #define IST_TARGET_ENTRY(attributes, name, type)                                                             \
+    ISTI_LIST_KERNEL(name, type)                                                                             \
     extern "C" __attribute__((global)) attributes void ist_kernel_##name(                                    \
         const IST_RECEIVED(type) arguments, uint64_t first_item, uint32_t item_count) {                      \
         uint32_t index = IST_TARGET_THREAD_INDEX;                                                            \

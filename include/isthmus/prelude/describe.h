@@ -28,6 +28,11 @@
 #define ISTI_NULL NULL
 #endif
 
+/* Compilation at run time defines this, to find a descriptor from its C++ type. */
+#ifndef ISTI_BIND_DESCRIPTOR
+#define ISTI_BIND_DESCRIPTOR(layout, descriptor)
+#endif
+
 #define ISTI_NO_SCALAR ((ist_scalar)0)
 
 /* clang-format off */
@@ -38,7 +43,8 @@
         static const ist_type *ISTI_JOIN(isti_interned_, T);                                                 \
         ISTI_DESCRIPTOR ist_type ISTI_JOIN(isti_type_, T) = {                                                \
             name, kind, scalar, sizeof(T), __alignof__(T), item, index, ISTI_NULL, 0, is_read_only,          \
-            &ISTI_JOIN(isti_interned_, T), {0}};)
+            &ISTI_JOIN(isti_interned_, T), {0}};                                                             \
+        ISTI_BIND_DESCRIPTOR(T, ISTI_JOIN(isti_type_, T)))
 
 /* Describes the struct `layout` under the token T. The remaining arguments are ISTI_FIELDs. */
 #define ISTI_DESCRIBE_STRUCT(T, layout, kind, item, index, is_read_only, ...)                                \
@@ -47,7 +53,8 @@
         static const ist_type *isti_interned_##T;                                                            \
         ISTI_DESCRIPTOR ist_type isti_type_##T = {                                                           \
             #T, kind, ISTI_NO_SCALAR, sizeof(layout), __alignof__(layout), item, index, isti_fields_##T,     \
-            sizeof isti_fields_##T / sizeof(ist_field), is_read_only, &isti_interned_##T, {0}};)
+            sizeof isti_fields_##T / sizeof(ist_field), is_read_only, &isti_interned_##T, {0}};              \
+        ISTI_BIND_DESCRIPTOR(layout, isti_type_##T))
 
 /* The remaining arguments are the shape. */
 #define ISTI_FIELD(layout, T, field, role, index, sent_offset, ...)                                          \

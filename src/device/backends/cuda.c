@@ -164,7 +164,8 @@ static cu_result find_kernel(cu_module module, ist_kernel *kernel) {
     snprintf(symbol, sizeof symbol, "ist_kernel_%s", kernel->entry->name);
     cu_function function = NULL;
     int max_block_size = 0;
-    cu_result result = isti_cuda.cuModuleGetFunction(&function, module, symbol);
+    cu_result result = isti_cuda.cuModuleGetFunction(
+        &function, module, kernel->entry->cuda_symbol ? kernel->entry->cuda_symbol : symbol);
     if (result == ISTI_CUDA_SUCCESS)
         result = isti_cuda.cuFuncGetAttribute(&max_block_size, ISTI_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
                                               function);

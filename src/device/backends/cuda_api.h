@@ -141,6 +141,7 @@ typedef struct cu_access {
  * cuGetProcAddress and the plain names in cuda.h follow the version. */
 #define ISTI_CUDA_FUNCTIONS(X)                                                                               \
     X(cuInit, (unsigned flags))                                                                              \
+    X(cuDriverGetVersion, (int *version))                                                                    \
     X(cuGetErrorString, (cu_result result, const char **text))                                               \
     X(cuDeviceGetCount, (int *count))                                                                        \
     X(cuDeviceGet, (int *device, int ordinal))                                                               \

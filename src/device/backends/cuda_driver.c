@@ -10,13 +10,7 @@
 isti_cuda_functions isti_cuda;
 const char *isti_cuda_missing[ISTI_CUDA_FEATURE_COUNT];
 
-typedef struct symbol {
-    const char *name;
-    void *member;
-} symbol;
-
-/* Gives the first name that the library lacks, or null. */
-static const char *find_symbols(void *library, const symbol *symbols, size_t count) {
+const char *isti_find_symbols(void *library, const isti_symbol *symbols, size_t count) {
     const char *missing = NULL;
     for (size_t i = 0; i < count; i++) {
         void *address = dlsym(library, symbols[i].name);
@@ -28,21 +22,21 @@ static const char *find_symbols(void *library, const symbol *symbols, size_t cou
 }
 
 #define SYMBOL(name, parameters) {#name, &isti_cuda.name},
-static const symbol required[] = {ISTI_CUDA_FUNCTIONS(SYMBOL)};
-static const symbol ranges[] = {ISTI_CUDA_RANGE_FUNCTIONS(SYMBOL)};
-static const symbol captures[] = {ISTI_CUDA_CAPTURE_FUNCTIONS(SYMBOL)};
-static const symbol pools[] = {ISTI_CUDA_POOL_FUNCTIONS(SYMBOL)};
+static const isti_symbol required[] = {ISTI_CUDA_FUNCTIONS(SYMBOL)};
+static const isti_symbol ranges[] = {ISTI_CUDA_RANGE_FUNCTIONS(SYMBOL)};
+static const isti_symbol captures[] = {ISTI_CUDA_CAPTURE_FUNCTIONS(SYMBOL)};
+static const isti_symbol pools[] = {ISTI_CUDA_POOL_FUNCTIONS(SYMBOL)};
 
 ist_status isti_cuda_driver_open(void) {
     void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return ist_fail(IST_UNAVAILABLE, "no NVIDIA driver was found (%s)", dlerror());
-    const char *missing = find_symbols(library, required, ISTI_LENGTH(required));
+    const char *missing = isti_find_symbols(library, required, ISTI_LENGTH(required));
     if (missing)
         return ist_fail(IST_UNAVAILABLE, LIBRARY " lacks %s; update the NVIDIA driver", missing);
-    isti_cuda_missing[ISTI_CUDA_RANGES] = find_symbols(library, ranges, ISTI_LENGTH(ranges));
-    isti_cuda_missing[ISTI_CUDA_CAPTURES] = find_symbols(library, captures, ISTI_LENGTH(captures));
-    isti_cuda_missing[ISTI_CUDA_POOLS] = find_symbols(library, pools, ISTI_LENGTH(pools));
+    isti_cuda_missing[ISTI_CUDA_RANGES] = isti_find_symbols(library, ranges, ISTI_LENGTH(ranges));
+    isti_cuda_missing[ISTI_CUDA_CAPTURES] = isti_find_symbols(library, captures, ISTI_LENGTH(captures));
+    isti_cuda_missing[ISTI_CUDA_POOLS] = isti_find_symbols(library, pools, ISTI_LENGTH(pools));
     return IST_OK;
 }
 

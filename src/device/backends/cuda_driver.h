@@ -17,6 +17,14 @@ typedef enum isti_cuda_feature {
 extern isti_cuda_functions isti_cuda;
 extern const char *isti_cuda_missing[ISTI_CUDA_FEATURE_COUNT];
 
+typedef struct isti_symbol {
+    const char *name;
+    void *member; /* the pointer to set */
+} isti_symbol;
+
+/* Gives the first name that the library lacks, or null. */
+const char *isti_find_symbols(void *library, const isti_symbol *symbols, size_t count);
+
 /* Finds the driver and its functions, but calls none. Call it once. The driver is never closed: its threads
  * and exit handlers would lose their code. */
 ist_status isti_cuda_driver_open(void);

@@ -1,0 +1,38 @@
+/* Turns a kernel source into a program's code for the host. It comes before the prelude in the C files that
+ * ist_add_kernels() and ist_module_compile generate; no other code needs it. */
+#ifndef ISTHMUS_INTERNAL_HOST_PROGRAM_H
+#define ISTHMUS_INTERNAL_HOST_PROGRAM_H
+
+#include <isthmus/program.h>
+
+/* Comes before the source, and defines `const ist_program *function(void)`. */
+#define ISTI_DEFINE_PROGRAM(attributes, function, title, image)                                              \
+    static ist_module *ist_generated_modules;                                                                \
+    static ist_program ist_generated_program = {                                                             \
+        .name = (title), .cuda_image = (image), .modules = &ist_generated_modules};                          \
+    attributes IST_DECLARE_PROGRAM(function);                                                                \
+    IST_DECLARE_PROGRAM(function) {                                                                          \
+        return &ist_generated_program;                                                                       \
+    }
+
+/* C cannot gather a list while it compiles, so each kernel adds itself when the program starts. The priority
+ * puts that before any constructor of the user's. */
+#define IST_TARGET_ENTRY(attributes, kernel, type)                                                           \
+    _Static_assert(sizeof(IST_RECEIVED(type)) <= IST_MAX_ARGUMENT_BYTES,                                     \
+                   "the arguments of kernel " #kernel " pass IST_MAX_ARGUMENT_BYTES");                       \
+    static void ist_run_##kernel(const void *ist_bytes, uint64_t ist_begin, uint64_t ist_end) {              \
+        IST_RECEIVED(type) ist_arguments;                                                                    \
+        __builtin_memcpy(&ist_arguments, ist_bytes, sizeof ist_arguments);                                   \
+        for (uint64_t ist_item = ist_begin; ist_item < ist_end; ist_item++)                                  \
+            ist_body_##kernel(ist_arguments, ist_item);                                                      \
+    }                                                                                                        \
+    __attribute__((constructor(101))) static void ist_list_##kernel(void) {                                  \
+        static ist_program_entry entry = {.name = #kernel,                                                   \
+                                          .arguments = IST_TYPE(type),                                       \
+                                          .argument_bytes = sizeof(IST_RECEIVED(type)),                      \
+                                          .run = ist_run_##kernel};                                          \
+        entry.next = ist_generated_program.entries;                                                          \
+        ist_generated_program.entries = &entry;                                                              \
+    }
+
+#endif

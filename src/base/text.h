@@ -1,0 +1,34 @@
+/* Text, or any bytes, that grows at its end. */
+#ifndef ISTI_BASE_TEXT_H
+#define ISTI_BASE_TEXT_H
+
+#include "base/internal.h"
+
+/* All zeros is empty. Once memory runs out it takes nothing more, so one check at the end is enough. */
+typedef struct isti_text {
+    char *bytes; /* null, or followed by a zero */
+    size_t length, capacity;
+    bool is_incomplete;
+} isti_text;
+
+/* Lengthens the text, and gives the new bytes for the caller to fill; null if memory ran out. */
+char *isti_text_extend(isti_text *text, size_t count);
+
+void isti_text_add(isti_text *text, const void *bytes, size_t count);
+void isti_text_print(isti_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Adds the rest of an open file, and closes it. It fails as system calls do, with errno, also when given -1.
+ */
+bool isti_text_read(isti_text *text, int descriptor);
+
+/* Fails, naming `what`, if memory ran out. */
+ist_status isti_text_check(const isti_text *text, const char *what);
+
+/* Leaves it empty. */
+void isti_text_release(isti_text *text);
+
+static inline const char *isti_text_string(const isti_text *text) {
+    return text->bytes ? text->bytes : "";
+}
+
+#endif

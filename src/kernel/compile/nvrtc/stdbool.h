@@ -1,0 +1,1 @@
+/* NVRTC has no C library, and C++ needs nothing of this header. */

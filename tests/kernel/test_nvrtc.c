@@ -1,0 +1,162 @@
+/* What NVRTC makes of sources, checked without a GPU. */
+#include <isthmus/type.h>
+
+#include "compile_kernels.h"
+#include "compile_rig.h"
+#include "kernel/compile/headers.h"
+#include "kernel/parameters.h"
+
+#include <glob.h>
+
+static const isti_nvrtc_target hopper = {90, 0};
+static const char *const folders[] = {KERNEL_FOLDER, KERNEL_FOLDER "/.."};
+
+static const ist_program *compile(const char *source, ist_compile_options options, isti_nvrtc_target target) {
+    const ist_program *program = NULL;
+    CHECK_OK(isti_compile(source, &options, target, &program));
+    check_log_is_empty();
+    return program;
+}
+
+static const ist_program_entry *entry_of(const ist_program *program, const char *name) {
+    const ist_program_entry *entry = program->entries;
+    while (entry && strcmp(entry->name, name) != 0)
+        entry = entry->next;
+    CHECK(entry);
+    return entry;
+}
+
+static void every_header_of_the_prelude_compiles_without_a_warning(void) {
+    isti_text source = {0};
+    for (const ist_header *header = isti_headers; header->name; header++)
+        if (strstr(header->name, "/prelude") && !strstr(header->name, "opencl") &&
+            !strstr(header->name, "host"))
+            isti_text_print(&source, "#include <%s>\n", header->name + strlen("include/"));
+    compile(source.bytes, (ist_compile_options){.debug = true}, hopper);
+    isti_text_release(&source);
+}
+
+/* These use the prelude's macros and templates, which an #include alone does not compile. */
+static void the_tests_kernels_compile(void) {
+    glob_t files;
+    CHECK(glob(KERNEL_FOLDER "/*_kernels.c", 0, NULL, &files) == 0);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        char source[PATH_MAX];
+        snprintf(source, sizeof source, "#include \"%s\"", strrchr(files.gl_pathv[i], '/') + 1);
+        CHECK(compile(source, (ist_compile_options){.debug = true, LIST(include_folder, folders)}, hopper)
+                  ->entries);
+    }
+    globfree(&files);
+}
+
+/* The two have different forms of relocation. */
+static void a_cubin_holds_the_descriptors_that_the_host_has(void) {
+    static const isti_nvrtc_target targets[] = {{75, 0}, {90, 0}};
+    for (size_t i = 0; i < ISTI_LENGTH(targets); i++) {
+        const ist_program *program = compile(
+            "#include <compile_kernels.c>", (ist_compile_options){LIST(include_folder, folders)}, targets[i]);
+        CHECK(memcmp(program->cuda_image, "\177ELF", 4) == 0 && !program->entries->next);
+        CHECK_OK(ist_type_check_equal(IST_TYPE(round_arguments), entry_of(program, "round_once")->arguments));
+    }
+}
+
+IST_RECORD(pair, (int32_t, a), (float, b));
+IST_RECORD(look_alike, (double, wide), (int32_t, narrow, 2));
+IST_ARGUMENTS(scale_arguments, (IST_POINTER(float), to), (IST_CONST_POINTER(float), from), (int32_t, count));
+IST_ARGUMENTS(writable_arguments, (IST_POINTER(float), to), (IST_POINTER(float), from), (int32_t, count));
+IST_ARGUMENTS(read_only_arguments, (IST_CONST_POINTER(float), to), (IST_POINTER(float), from),
+              (int32_t, count));
+IST_ARGUMENTS(wide_arguments, (IST_POINTER(float), to), (IST_POINTER(float), from), (int64_t, count));
+IST_ARGUMENTS(array_arguments, (IST_POINTER(float), to), (IST_POINTER(float), from), (int32_t, count, 2));
+IST_ARGUMENTS(mixed_arguments, (uint64_t, size), (int16_t, choice), (IST_POINTER(int64_t), longs),
+              (IST_POINTER(char), anything), (pair, value), (bool, flag));
+IST_ARGUMENTS(pair_arguments, (IST_POINTER(pair), items));
+IST_ARGUMENTS(sample_arguments, (IST_POINTER(sample), items));
+IST_ARGUMENTS(look_alike_arguments, (IST_POINTER(look_alike), items));
+IST_ARGUMENTS(float_span_arguments, (IST_SPAN(float), items));
+IST_ARGUMENTS(double_span_arguments, (IST_SPAN(double), items));
+
+static ist_status check(const ist_program *program, const char *name, const ist_type *type) {
+    CHECK_OK(ist_type_intern(type, &type));
+    return isti_parameters_check(entry_of(program, name), type);
+}
+
+static void parameters_of_cuda_cpp_are_matched_by_place_and_type(void) {
+    const char *source =
+        "#include <compile_kernels.h>\n"
+        "struct own { int a; float b; };\n"
+        "enum class mode : short { only };\n"
+        "namespace blas {\n"
+        "template <class U, int N> __global__ void scale(U *__restrict__, const U *, const int) {}\n"
+        "}\n"
+        "extern \"C\" __global__ void mixed(size_t, mode, volatile long *, void *, own, bool) {}\n"
+        "template <class U> __global__ void one(U) {}\n";
+    const char *kernels[] = {"blas::scale<T, 4>", "blas::scale<double, 4>", "mixed",
+                             "one<own *>",        "one<sample *>",          "one<IST_SPAN(float)>"};
+    ist_substitution types[] = {ist_substitute_type("T", IST_FLOAT32)};
+    ist_compile_options options = {.language = IST_LANGUAGE_CUDA,
+                                   LIST(kernel, kernels),
+                                   LIST(substitution, types),
+                                   LIST(include_folder, folders)};
+    const ist_program *program = compile(source, options, hopper);
+    CHECK(strcmp(entry_of(program, kernels[0])->cuda_symbol, "_ZN4blas5scaleIfLi4EEEvPT_PKS1_i") == 0);
+    CHECK(strcmp(entry_of(program, "mixed")->cuda_symbol, "mixed") == 0);
+    CHECK_OK(check(program, kernels[0], IST_TYPE(scale_arguments)));
+    CHECK_OK(check(program, kernels[0], IST_TYPE(writable_arguments)));
+    CHECK_OK(check(program, "mixed", IST_TYPE(mixed_arguments)));
+    CHECK_OK(check(program, kernels[3], IST_TYPE(pair_arguments)));
+    CHECK_OK(check(program, kernels[4], IST_TYPE(sample_arguments)));
+    CHECK_OK(check(program, kernels[5], IST_TYPE(float_span_arguments)));
+    const struct {
+        size_t kernel;
+        const ist_type *type;
+        const char *words;
+    } refused[] = {{0, IST_TYPE(wide_arguments), "takes int32 as parameter 3, but argument 'count' is int64"},
+                   {0, IST_TYPE(array_arguments), "is an array of int32"},
+                   {0, IST_TYPE(read_only_arguments), "'to' is read-only pointer to float32"},
+                   {0, IST_TYPE(pair_arguments), "has 3 parameters"},
+                   {1, IST_TYPE(scale_arguments), "takes pointer to float64 as parameter 1"},
+                   {3, IST_TYPE(sample_arguments), "pointer to struct (8 bytes, aligned to 4)"},
+                   {4, IST_TYPE(look_alike_arguments), "takes pointer to sample"},
+                   {5, IST_TYPE(double_span_arguments), "takes span of float32"}};
+    for (size_t i = 0; i < ISTI_LENGTH(refused); i++)
+        CHECK_FAILS(check(program, kernels[refused[i].kernel], refused[i].type), IST_INVALID_ARGUMENT,
+                    refused[i].words);
+}
+
+static void mistakes_are_explained(void) {
+    const char *kernels[] = {"missing"}, *flags[] = {"--no-such-flag"};
+    ist_compile_options options = {.language = IST_LANGUAGE_CUDA, LIST(kernel, kernels)};
+    CHECK_FAILS(ist_precompile("", &options, 90), IST_BAD_DATA,
+                "<kernels[0]>(1): error: identifier \"missing\"");
+    CHECK_FAILS(ist_precompile("\nint a = b;", NULL, 90), IST_BAD_DATA, "kernel.c: kernel.c(2): error");
+    CHECK_FAILS(ist_precompile("", &(ist_compile_options){LIST(cuda_flag, flags)}, 90), IST_INVALID_ARGUMENT,
+                flags[0]);
+    CHECK_FAILS(ist_precompile("", NULL, 11), IST_UNAVAILABLE, "no NVRTC compiles for sm_11");
+    const ist_program *program = NULL;
+    CHECK_FAILS(isti_compile("", NULL, (isti_nvrtc_target){90, 11}, &program), IST_UNAVAILABLE,
+                "no later than the driver's CUDA 11");
+    CHECK_FAILS(
+        ist_precompile("IST_ARGUMENTS(big, (char, bytes, 1025)); IST_KERNEL(f, big, a, i) {}", NULL, 90),
+        IST_BAD_DATA, "IST_MAX_ARGUMENT_BYTES");
+}
+
+static void a_users_flag_takes_the_place_of_the_librarys(void) {
+    const char *flags[] = {"--std=c++20", "-fmad=true"};
+    compile("static_assert(__cplusplus > 201703);", (ist_compile_options){LIST(cuda_flag, flags)}, hopper);
+}
+
+int main(void) {
+    static isti_nvrtc nvrtc;
+    if (isti_nvrtc_open(hopper, &nvrtc) != IST_OK)
+        skip_because(ist_last_error());
+    begin_compiling();
+    RUN(every_header_of_the_prelude_compiles_without_a_warning);
+    RUN(the_tests_kernels_compile);
+    RUN(a_cubin_holds_the_descriptors_that_the_host_has);
+    RUN(parameters_of_cuda_cpp_are_matched_by_place_and_type);
+    RUN(mistakes_are_explained);
+    RUN(a_users_flag_takes_the_place_of_the_librarys);
+    end_compiling();
+    return 0;
+}

@@ -1,2 +1,2 @@
-target_sources(isthmus PRIVATE fill.c storage.c vector.c)
+target_sources(isthmus PRIVATE column.c fill.c storage.c vector.c)
 ist_add_kernels(isthmus isti_fill_program fill_kernel.c)

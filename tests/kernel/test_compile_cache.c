@@ -219,7 +219,8 @@ static void the_key_covers_every_option(void) {
 }
 
 static void the_key_covers_every_file_that_may_be_included(void) {
-    const char *folders[] = {"files/first", "files/second"}, *text = "  # /* here */ inc\\\nlude <outer.h>\n";
+    const char *folders[] = {"files/first", "files/second"},
+               *text = "  # /* here */ inc\\\nlude <outer.h> // an #include like any\n";
     ist_compile_options options = {LIST(include_folder, folders)};
     CHECK(mkdir(folders[0], S_IRWXU) == 0 && mkdir(folders[1], S_IRWXU) == 0);
     static const char *const changes[][2] = {

@@ -7,6 +7,8 @@
 #include "kernel/parameters.h"
 
 #include <glob.h>
+#include <locale.h>
+#include <malloc.h>
 
 static const isti_nvrtc_target hopper = {90, 0};
 static const char *const folders[] = {KERNEL_FOLDER, KERNEL_FOLDER "/.."};
@@ -141,6 +143,45 @@ static void mistakes_are_explained(void) {
         IST_BAD_DATA, "IST_MAX_ARGUMENT_BYTES");
 }
 
+static void a_reference_is_no_parameter_but_a_pointer_to_an_undefined_struct_is(void) {
+    const char *kernels[] = {"f"};
+    ist_compile_options options = {.language = IST_LANGUAGE_CUDA, LIST(kernel, kernels)};
+    CHECK_FAILS(ist_precompile("__global__ void f(int &) {}", &options, 90), IST_BAD_DATA, "reference");
+    CHECK_OK(check(compile("__global__ void f(struct later *) {}", options, hopper), "f",
+                   IST_TYPE(pair_arguments)));
+}
+
+/* The key would not cover it. */
+static void a_file_in_the_working_folder_is_not_found(void) {
+    write_file("near.h", "", 1);
+    CHECK_FAILS(ist_precompile("#include \"near.h\"", NULL, 90), IST_BAD_DATA, "near.h");
+    CHECK(unlink("near.h") == 0);
+}
+
+static void the_toolkits_headers_agree_with_the_prelude(void) {
+    const char *kernels[] = {"f"};
+    compile("#if __has_include(<cuda/std/cstdint>)\n#include <cuda/std/cstdint>\n#endif\n__global__ void "
+            "f(int64_t) {}",
+            (ist_compile_options){.language = IST_LANGUAGE_CUDA, LIST(kernel, kernels)}, hopper);
+}
+
+static void a_repeat_takes_no_memory(void) {
+    for (uint32_t architecture = 0; architecture <= 90; architecture += 90) {
+        size_t bytes = 0;
+        for (int round = 0; round < 100; round++) {
+            bytes = round == 20 ? mallinfo2().uordblks : bytes;
+            CHECK_OK(ist_precompile("#warning kept", NULL, architecture));
+        }
+        CHECK(mallinfo2().uordblks <= bytes + 1000);
+    }
+}
+
+static void the_locale_stays(void) {
+    const char *set = setlocale(LC_NUMERIC, "C.UTF-8");
+    compile("/* in another locale */", (ist_compile_options){0}, hopper);
+    CHECK(!set || strcmp(setlocale(LC_NUMERIC, NULL), "C.UTF-8") == 0);
+}
+
 static void a_users_flag_takes_the_place_of_the_librarys(void) {
     const char *flags[] = {"--std=c++20", "-fmad=true"};
     compile("static_assert(__cplusplus > 201703);", (ist_compile_options){LIST(cuda_flag, flags)}, hopper);
@@ -156,6 +197,11 @@ int main(void) {
     RUN(a_cubin_holds_the_descriptors_that_the_host_has);
     RUN(parameters_of_cuda_cpp_are_matched_by_place_and_type);
     RUN(mistakes_are_explained);
+    RUN(a_reference_is_no_parameter_but_a_pointer_to_an_undefined_struct_is);
+    RUN(a_file_in_the_working_folder_is_not_found);
+    RUN(the_toolkits_headers_agree_with_the_prelude);
+    RUN(a_repeat_takes_no_memory);
+    RUN(the_locale_stays);
     RUN(a_users_flag_takes_the_place_of_the_librarys);
     end_compiling();
     return 0;

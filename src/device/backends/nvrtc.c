@@ -6,6 +6,7 @@
 #include "device/backends/cuda_context.h"
 
 #include <dlfcn.h>
+#include <locale.h>
 #include <stdio.h>
 
 #define OLDEST_MAJOR 12
@@ -130,6 +131,26 @@ static nvrtc_result run(const isti_nvrtc_functions *nvrtc, nvrtc_program program
                : result;
 }
 
+/* NVRTC reads and folds constants on this thread. Version 12.0 also leaves the process's LC_NUMERIC at "C".
+ */
+static nvrtc_result run_shielded(const isti_nvrtc_functions *nvrtc, nvrtc_program program,
+                                 const isti_nvrtc_job *job, isti_text *cubin, isti_text *symbols) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return ISTI_NVRTC_ERROR_OUT_OF_MEMORY;
+    char numeric[NAME_MAX + 1];
+    snprintf(numeric, sizeof numeric, "%s", setlocale(LC_NUMERIC, NULL));
+    locale_t previous = uselocale(plain);
+    isti_float_mode mode = isti_float_mode_reset();
+    nvrtc_result result = run(nvrtc, program, job, cubin, symbols);
+    isti_float_mode_restore(mode);
+    uselocale(previous);
+    freelocale(plain);
+    if (strcmp(numeric, "C") != 0 && strcmp(setlocale(LC_NUMERIC, NULL), "C") == 0)
+        setlocale(LC_NUMERIC, numeric);
+    return result;
+}
+
 static ist_status explain(const isti_nvrtc *nvrtc, nvrtc_result result) {
     switch (result) {
     case ISTI_NVRTC_SUCCESS:
@@ -153,10 +174,7 @@ ist_status isti_nvrtc_compile(const isti_nvrtc *nvrtc, const isti_nvrtc_job *job
     const isti_nvrtc_functions *functions = &nvrtc->functions;
     nvrtc_program program = NULL;
     IST_TRY(explain(nvrtc, functions->nvrtcCreateProgram(&program, job->source, job->path, 0, NULL, NULL)));
-    /* NVRTC folds constants on this thread. */
-    isti_float_mode mode = isti_float_mode_reset();
-    nvrtc_result result = run(functions, program, job, cubin, symbols);
-    isti_float_mode_restore(mode);
+    nvrtc_result result = run_shielded(functions, program, job, cubin, symbols);
     fetch(program, functions->nvrtcGetProgramLogSize, functions->nvrtcGetProgramLog, log);
     log->length = strlen(isti_text_string(log));
     functions->nvrtcDestroyProgram(&program);

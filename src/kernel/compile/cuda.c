@@ -73,6 +73,9 @@ static void list_options(const isti_nvrtc *nvrtc, const isti_request *request, c
 
 static void print_main(const isti_request *request, isti_text *out) {
     isti_text_print(out, "#include <isthmus_kernels.h>\n");
+    /* libcu++ defines the macros of stdint.h again, in other words. */
+    if (request->options.language == IST_LANGUAGE_CUDA)
+        isti_text_print(out, "#pragma nv_diag_suppress 47\n");
     isti_request_print(request, out);
     for (size_t i = 0; i < request->options.kernel_count; i++)
         isti_text_print(out, "#line 1 \"<kernels[%zu]>\"\nISTI_LIST_CUDA_KERNEL(%zu, %s)\n", i, i,

@@ -105,6 +105,13 @@ static bool takes_a_file(const char *at, bool is_directive) {
            (isti_spells(at, length, "__has_include") || isti_spells(at, length, "__has_include_next"));
 }
 
+/* Tells a directive from most talk of one in a comment. A byte order mark ends in 0xbf. */
+static bool begins_line(const char *text, const char *at) {
+    while (at > text && strchr(" \t\f\v", at[-1]))
+        at--;
+    return at == text || strchr("\r\n\xbf", at[-1]) || (at - text >= 2 && at[-2] == '*' && at[-1] == '/');
+}
+
 static void scan(search *s, const char *home, const char *text) {
     for (const char *at = text; *at; at++) {
         bool is_directive = *at == '#' || (*at == '%' && at[1] == ':');
@@ -119,7 +126,7 @@ static void scan(search *s, const char *home, const char *text) {
         name = is_directive ? name : skip_space(name + 1);
         if (*name == '"' || *name == '<')
             try_name(s, home, name + 1, (int)strcspn(name + 1, *name == '"' ? "\"\n" : ">\n"));
-        else if (skip_word(name) != name)
+        else if (skip_word(name) != name && (!is_directive || begins_line(text, at)))
             s->is_complete = false;
     }
 }
@@ -150,8 +157,9 @@ static ist_status scan_file(search *s, char *path) {
     return scan_text(s, path, &text);
 }
 
-static ist_status scan_all(search *s, const char *source) {
-    IST_TRY(scan_string(s, source));
+static ist_status scan_all(search *s, const isti_request *request) {
+    IST_TRY(scan_string(s, isti_text_string(&request->substitutions)));
+    IST_TRY(scan_string(s, request->source));
     for (size_t i = 0; i < s->options->header_count; i++)
         IST_TRY(scan_string(s, s->options->headers[i].text));
     for (size_t offset = 0; offset < s->paths.length;) {
@@ -165,7 +173,7 @@ static ist_status scan_all(search *s, const char *source) {
 
 ist_status isti_includes_hash(const isti_request *request, isti_sha256 *hash, bool *is_complete) {
     search s = {.options = &request->options, .hash = hash, .is_complete = true};
-    ist_status status = scan_all(&s, request->source);
+    ist_status status = scan_all(&s, request);
     *is_complete = s.is_complete;
     isti_text_release(&s.identities);
     isti_text_release(&s.paths);

@@ -46,15 +46,21 @@ struct isti_value<T, decltype(void(isti_descriptor_of(isti_tag<T>{}))), false>
 template <class T> struct isti_value<T, void, true> : isti_value<__underlying_type(T)> {};
 template <> struct isti_value<long> : isti_value<int64_t> {};
 template <> struct isti_value<unsigned long> : isti_value<uint64_t> {};
-template <> struct isti_value<void> : isti_described<nullptr> {};
+
+/* A pointer to void, or to a type that is only declared, has no item. */
+template <class T, class = void> struct isti_pointee : isti_described<nullptr> {};
+template <class T> struct isti_pointee<T, decltype(void(sizeof(T)))> : isti_value<T> {};
 
 template <class T, bool is_read_only>
 constexpr ist_type isti_pointer = {"pointer",   IST_TYPE_POINTER, ISTI_NO_SCALAR,
-                                   sizeof(T *), alignof(T *),     isti_value<T>::descriptor,
+                                   sizeof(T *), alignof(T *),     isti_pointee<T>::descriptor,
                                    nullptr,     nullptr,          0,
                                    is_read_only};
 
 template <class T> struct isti_parameter : isti_value<T> {};
+template <class T> struct isti_parameter<T &> : isti_value<T> {
+    static_assert(sizeof(T) == 0, "a kernel's parameter cannot be a reference");
+};
 template <class T> struct isti_parameter<T *> : isti_described<&isti_pointer<T, false>> {};
 template <class T> struct isti_parameter<const T *> : isti_described<&isti_pointer<T, true>> {};
 template <class T> struct isti_parameter<volatile T *> : isti_parameter<T *> {};

@@ -46,7 +46,7 @@ static uint64_t run(const char *source, const ist_compile_options *options) {
 
 static void results_have_the_bits_of_a_kernel_compiled_ahead(void) {
     static sample found[BLOCK_BYTES / sizeof(sample)], expected[ISTI_LENGTH(found)];
-    round_arguments arguments = {5, ist_span_ref(IST_TYPED(sample, expected), ISTI_LENGTH(found))};
+    round_arguments arguments = {5, ist_span_ref(IST_TYPE(sample), expected, ISTI_LENGTH(found))};
     ist_kernel *kernel = get_kernel(ist_device_cpu(), compile_test_program(), "round_once");
     CHECK_OK(ist_launch(kernel, ISTI_LENGTH(found), IST_TYPED(round_arguments, &arguments), NULL, NULL));
     const char *folders[] = {KERNEL_FOLDER};

@@ -193,7 +193,11 @@ int main(void) {
         skip_because(ist_last_error());
     begin_compiling();
     RUN(every_header_of_the_prelude_compiles_without_a_warning);
+#ifdef __SANITIZE_ADDRESS__
+    (void)the_tests_kernels_compile; /* it would only make NVRTC slow */
+#else
     RUN(the_tests_kernels_compile);
+#endif
     RUN(a_cubin_holds_the_descriptors_that_the_host_has);
     RUN(parameters_of_cuda_cpp_are_matched_by_place_and_type);
     RUN(mistakes_are_explained);

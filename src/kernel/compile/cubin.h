@@ -15,7 +15,8 @@ typedef struct isti_cubin {
     char *data; /* the caller frees it, also after a failure */
 } isti_cubin;
 
-ist_status isti_cubin_read(const isti_text *file, isti_cubin *zeroed);
+/* Fills in a zeroed struct, which borrows the file. */
+ist_status isti_cubin_read(const isti_text *file, isti_cubin *cubin);
 
 /* Finds the next variable of `bytes` whose name begins with `prefix`; null after the last. `cursor` starts at
  * 0. */

@@ -12,6 +12,6 @@ bool isti_disk_cache_find(const isti_digest *key, isti_product *out);
 void isti_disk_cache_keep(const isti_digest *key, const isti_product *product);
 
 /* Sets all but the counts. */
-void isti_disk_cache_describe(ist_compile_cache_info *zeroed);
+void isti_disk_cache_describe(ist_compile_cache_info *info);
 
 #endif

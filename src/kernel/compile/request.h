@@ -16,9 +16,9 @@ typedef struct isti_request {
     isti_text substitutions;     /* as #define lines */
 } isti_request;
 
-/* Checks the options. The caller releases `substitutions`, also after a failure. */
-ist_status isti_request_make(const char *source, const ist_compile_options *options, isti_nvrtc_target target,
-                             isti_request *zeroed);
+/* Checks the options and fills in a zeroed request. Release `substitutions`, also after a failure. */
+ist_status isti_request_make(const char *source, const ist_compile_options *given, isti_nvrtc_target target,
+                             isti_request *request);
 
 /* Adds what the request itself holds for its target. */
 void isti_request_hash(const isti_request *request, isti_sha256 *hash);

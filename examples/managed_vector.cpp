@@ -5,27 +5,19 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <memory>
 #include <string>
 #include <vector>
 
 IST_DECLARE_PROGRAM(vector_program);
 
 static bool saxpy_is_right(ist_device *device) {
-    ist_module *module = nullptr;
-    ist_kernel *kernel = nullptr;
-    isthmus::check(ist_module_load(device, vector_program(), &module));
-    std::unique_ptr<ist_module, void (*)(ist_module *)> module_owner(module, ist_module_release);
-    isthmus::check(ist_module_find(module, "saxpy", &kernel));
-
+    ist_kernel *saxpy = isthmus::load_kernel(device, vector_program(), "saxpy");
     isthmus::stream stream(device);
     isthmus::resource pool("pool(managed(" + std::string(ist_device_name(device)) + "))");
     isthmus::pmr_resource memory(pool, stream);
     std::pmr::vector<float> x(1000, 2, &memory), y(1000, 1, &memory);
 
-    saxpy_arguments arguments = {3, ist_span_ref(IST_TYPED(float, x.data()), x.size()),
-                                 ist_span_ref(IST_TYPED(float, y.data()), y.size())};
-    isthmus::check(ist_launch(kernel, y.size(), IST_TYPED(saxpy_arguments, &arguments), nullptr, stream));
+    isthmus::launch(saxpy, y.size(), saxpy_arguments{3, isthmus::span_ref(x), isthmus::span_ref(y)}, stream);
     stream.wait();
     return std::all_of(y.begin(), y.end(), [](float value) { return value == 7; });
 }

@@ -28,9 +28,17 @@
 #define ISTI_NULL NULL
 #endif
 
-/* Compilation at run time defines this, to find a descriptor from its C++ type. */
-#ifndef ISTI_BIND_DESCRIPTOR
-#define ISTI_BIND_DESCRIPTOR(layout, descriptor)
+/* Lets C++ find a descriptor by its type, as isthmus::type_of does. Compilation at run time has its own way. */
+#if !defined(ISTI_BIND_DESCRIPTOR) && defined(__cplusplus)
+extern "C++" template <class T> struct isti_tag {};
+#define ISTI_BIND_DESCRIPTOR(T, layout, descriptor)                                                          \
+    extern "C++" {                                                                                           \
+    static inline __attribute__((unused)) const ist_type *isti_type_of(isti_tag<T>) {                        \
+        return &descriptor;                                                                                  \
+    }                                                                                                        \
+    }
+#elif !defined(ISTI_BIND_DESCRIPTOR)
+#define ISTI_BIND_DESCRIPTOR(T, layout, descriptor)
 #endif
 
 #define ISTI_NO_SCALAR ((ist_scalar)0)
@@ -44,7 +52,7 @@
         ISTI_DESCRIPTOR ist_type ISTI_JOIN(isti_type_, T) = {                                                \
             name, kind, scalar, sizeof(T), __alignof__(T), item, index, ISTI_NULL, 0, is_read_only,          \
             &ISTI_JOIN(isti_interned_, T), {0}};                                                             \
-        ISTI_BIND_DESCRIPTOR(T, ISTI_JOIN(isti_type_, T)))
+        ISTI_BIND_DESCRIPTOR(T, T, ISTI_JOIN(isti_type_, T)))
 
 /* Describes the struct `layout` under the token T. The remaining arguments are ISTI_FIELDs. */
 #define ISTI_DESCRIBE_STRUCT(T, layout, kind, item, index, is_read_only, ...)                                \
@@ -54,7 +62,7 @@
         ISTI_DESCRIPTOR ist_type isti_type_##T = {                                                           \
             #T, kind, ISTI_NO_SCALAR, sizeof(layout), __alignof__(layout), item, index, isti_fields_##T,     \
             sizeof isti_fields_##T / sizeof(ist_field), is_read_only, &isti_interned_##T, {0}};              \
-        ISTI_BIND_DESCRIPTOR(layout, isti_type_##T))
+        ISTI_BIND_DESCRIPTOR(T, layout, isti_type_##T))
 
 /* The remaining arguments are the shape. */
 #define ISTI_FIELD(layout, T, field, role, index, sent_offset, ...)                                          \

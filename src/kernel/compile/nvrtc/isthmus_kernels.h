@@ -22,7 +22,7 @@ template <const ist_type *type> struct isti_described { static constexpr const i
 
 /* The prelude's hooks. The second parameter lets one type have two descriptors; it then counts as having
  * none. */
-#define ISTI_BIND_DESCRIPTOR(layout, descriptor)                                                             \
+#define ISTI_BIND_DESCRIPTOR(T, layout, descriptor)                                                          \
     extern "C++" isti_described<&descriptor> isti_descriptor_of(isti_tag<layout>,                            \
                                                                 isti_described<&descriptor> * = nullptr);
 

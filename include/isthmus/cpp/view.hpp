@@ -1,0 +1,63 @@
+/* Descriptors by type, and views from references. ref.h says what each call does. */
+#ifndef ISTHMUS_CPP_VIEW_HPP
+#define ISTHMUS_CPP_VIEW_HPP
+
+#include <isthmus/cpp/error.hpp>
+#include <isthmus/prelude.h>
+#include <isthmus/ref.h>
+
+#include <type_traits>
+
+namespace isthmus {
+
+/* IST_TYPE for templates, and for types in other namespaces. */
+template <class T> const ist_type *type_of() noexcept {
+    return isti_type_of(isti_tag<std::remove_cv_t<T>>{});
+}
+
+template <class T> ist_ref span_ref(const T *items, uint64_t count) noexcept {
+    return ist_span_ref(type_of<T>(), items, count);
+}
+
+/* For anything with data() and size(), such as a block or a standard vector. */
+template <class Container> auto span_ref(Container &items) -> decltype(span_ref(items.data(), items.size())) {
+    return span_ref(items.data(), items.size());
+}
+
+namespace detail {
+
+/* Room for a view, whose members may be const. */
+template <class View> union view_room {
+    char none;
+    View view;
+};
+
+} // namespace detail
+
+template <class View> View view_on_host(ist_ref ref) {
+    detail::view_room<View> room{};
+    check(ist_view_on_host(ref, type_of<View>(), &room));
+    return room.view;
+}
+
+/* A view for your own __global__ function, which takes it by value. Only device code can open it. It is for
+ * work on one stream, which may not be null. */
+template <class View> class sealed {
+  public:
+    sealed(ist_ref ref, ist_stream *on) {
+        check(ist_view_on_device(ref, on, type_of<View>(), &room_));
+    }
+
+#ifdef __CUDACC__
+    __device__ const View &open() const noexcept {
+        return room_.view;
+    }
+#endif
+
+  private:
+    detail::view_room<View> room_{};
+};
+
+} // namespace isthmus
+
+#endif

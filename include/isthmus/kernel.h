@@ -37,7 +37,7 @@ IST_API ist_status ist_kernel_load(ist_device *device, const ist_program *progra
                                    ist_kernel **out);
 
 typedef struct ist_launch_options {
-    uint32_t block_size; /* items in a GPU block; 0 chooses */
+    uint32_t block_size; /* items in a GPU block; 0 chooses, and ist_launch_grid needs 0 */
     uint32_t threads;    /* the most host threads that the CPU uses; 0 means all */
     uint64_t reserved[7];
 } ist_launch_options;
@@ -50,6 +50,35 @@ typedef struct ist_launch_options {
  * if a reference cannot give the view that the kernel takes. */
 IST_API ist_status ist_launch(ist_kernel *kernel, uint64_t count, const ist_type *type, const void *arguments,
                               const ist_launch_options *options, ist_stream *stream);
+
+/* Sizes along x, y and z, with 1 for an axis that is not used. The same limits hold on every device. */
+typedef struct ist_grid {
+    uint64_t blocks[3];    /* at most 2^31 - 1, 65535 and 65535; x may be 0, and then nothing is queued */
+    uint64_t threads[3];   /* of a block: at most 1024, 1024 and 64, and the kernel's max_block_size in all */
+    uint64_t shared_bytes; /* for each block, beside the kernel's static shared memory */
+    uint64_t reserved[5];
+} ist_grid;
+
+/* Queues a cooperative kernel, or one in CUDA C++, for each block of a grid, in no order:
+ *
+ *     ist_grid grid = {.blocks = {tiles, 1, 1}, .threads = {256, 1, 1}};
+ *     ist_launch_grid(kernel, &grid, IST_TYPED(sum_arguments, &arguments), NULL, stream)
+ *
+ * The arguments are treated as by ist_launch. */
+IST_API ist_status ist_launch_grid(ist_kernel *kernel, const ist_grid *grid, const ist_type *type,
+                                   const void *arguments, const ist_launch_options *options,
+                                   ist_stream *stream);
+
+/* A kernel's limits on its device. */
+typedef struct ist_kernel_info {
+    bool takes_grid;              /* it needs ist_launch_grid, and not ist_launch */
+    uint32_t max_block_size;      /* in threads; below 1024 on a GPU if it needs many registers */
+    uint64_t static_shared_bytes; /* what each block has without asking; a compiler may drop what is unused */
+    uint64_t max_shared_bytes;    /* the most that a grid may add */
+    uint64_t reserved[8];
+} ist_kernel_info;
+
+IST_API ist_status ist_kernel_describe(const ist_kernel *kernel, ist_kernel_info *out);
 
 /* Runs a tiny built-in kernel and checks its result. A failure says why kernels cannot run on the device. */
 IST_API ist_status ist_kernel_probe(ist_device *device);

@@ -13,6 +13,7 @@
  *     IST_FN         a function that is inlined into its callers, on any device
  *     IST_COLD_VOID  a large or rarely used one, which is not inlined and returns nothing
  *     IST_GLOBAL     marks every pointer to device data
+ *     IST_SHARED     marks every pointer to a block's shared memory
  *     IST_CONSTANT   declares a table at file scope
  *
  * A cold function gives its results through pointers, because NVIDIA's assembler (12.4 to 13.1 at least) can
@@ -25,6 +26,7 @@
 #include <isthmus/prelude/arguments.h>
 #include <isthmus/prelude/arithmetic.h>
 #include <isthmus/prelude/atomic.h>
+#include <isthmus/prelude/block.h>
 #include <isthmus/prelude/kernel.h>
 #include <isthmus/prelude/math.h>
 #include <isthmus/prelude/random.h>

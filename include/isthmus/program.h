@@ -4,6 +4,8 @@
 
 #include <isthmus/kernel.h>
 
+struct ist_block;
+
 typedef struct ist_program_entry {
     const struct ist_program_entry *next;
     const char *name;
@@ -15,14 +17,19 @@ typedef struct ist_program_entry {
      * pointer's `item` is null for void, and every other descriptor is interned. */
     const char *cuda_symbol;
     const ist_type *const *parameters;
-    uint64_t reserved[6];
+    /* A cooperative kernel has these in place of `run`. The function runs one block on the calling thread. */
+    void (*run_block)(const void *arguments, const struct ist_block *block, void *static_shared);
+    uint32_t static_shared_bytes;
+    bool takes_grid; /* it is cooperative, or in CUDA C++ */
+    uint64_t reserved[4];
 } ist_program_entry;
 
 struct ist_program {
     const char *name;
     const ist_program_entry *entries; /* one for each kernel */
     /* PTX that ends in a zero byte, or a fat binary; null if the build had no compiler for either. Each
-     * kernel is ist_kernel_NAME(arguments, uint64_t first_item, uint32_t item_count). */
+     * kernel is ist_kernel_NAME(arguments, uint64_t first_item, uint32_t item_count), or if it is
+     * cooperative ist_kernel_NAME(arguments, uint32_t shared_bytes). */
     const void *cuda_image;
     /* Points to a null pointer, where the library lists the program's modules. Keeping the list here means
      * that it cannot outlive a plug-in and be taken for that of another program at the same address. */

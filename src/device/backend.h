@@ -15,6 +15,9 @@
 /* The most items that a block may hold on any device. */
 #define ISTI_MAX_BLOCK_SIZE 1024
 
+/* A block's shared memory on cpu and emu: 227 KiB, as on an H100. */
+#define ISTI_HOST_SHARED_BYTES (227 << 10)
+
 /* The most that a kernel in CUDA C++ may have. */
 #define ISTI_MAX_PARAMETERS 64
 
@@ -42,7 +45,15 @@ struct ist_kernel {
     uint32_t max_block_size;
     void *handle;
     const ist_type *arguments; /* the entry's, interned */
+    uint32_t static_shared_bytes, max_shared_bytes;
 };
+
+/* Sets the kernel's two sizes from those of its static memory and of a block's. A launch's memory follows the
+ * static, at a multiple of 16. */
+static inline void isti_kernel_share(ist_kernel *kernel, uint32_t static_bytes, uint32_t block_bytes) {
+    kernel->static_shared_bytes = static_bytes;
+    kernel->max_shared_bytes = (block_bytes - static_bytes) & ~15u;
+}
 
 /* The kinds are as the stream's device sees them: what another back end pinned is IST_MEMORY_HOST. */
 typedef struct isti_copy {
@@ -52,12 +63,19 @@ typedef struct isti_copy {
     ist_memory_kind source_kind, destination_kind;
 } isti_copy;
 
+/* An ist_grid that has been checked. */
+typedef struct isti_grid {
+    uint32_t blocks[3], threads[3], shared_bytes;
+} isti_grid;
+
 typedef struct isti_launch {
     const ist_kernel *kernel;
     const void *arguments;
-    uint64_t count;
+    uint64_t count; /* of items, or of a grid's blocks */
     uint32_t block_size;
     uint32_t threads;
+    isti_grid grid;       /* for a kernel that takes one */
+    const ist_type *type; /* of the arguments, interned */
 } isti_launch;
 
 /* Virtual memory, for the device's own kind of memory. See range.h. */
@@ -157,7 +175,7 @@ struct isti_backend {
     /* Both events have finished. */
     ist_status (*event_elapsed)(ist_event *start, ist_event *end, double *seconds);
 
-    /* Optional. Loads the program for good, and sets the handle and the block limit of each kernel. */
+    /* Optional. Loads the program for good, and sets the handle and the limits of each kernel. */
     ist_status (*load)(ist_device *device, const ist_program *program, ist_kernel *kernels, size_t count);
     ist_status (*launch)(const isti_launch *launch, ist_stream *stream);
 

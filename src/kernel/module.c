@@ -50,6 +50,8 @@ static ist_status load_kernels(ist_module *module) {
     for (const ist_program_entry *entry = module->program->entries; entry; entry = entry->next) {
         ist_kernel *kernel = &module->kernels[module->kernel_count++];
         *kernel = (ist_kernel){device, entry, ISTI_MAX_BLOCK_SIZE};
+        if (entry->takes_grid)
+            isti_kernel_share(kernel, entry->static_shared_bytes, ISTI_HOST_SHARED_BYTES);
         if (!entry->parameters)
             IST_TRY(ist_type_intern(entry->arguments, &kernel->arguments));
     }

@@ -15,6 +15,7 @@ IST_DECLARE_PROGRAM(device_test_program);
 IST_DECLARE_PROGRAM(isti_probe_program);
 
 fake_cuda_controls fake_cuda = {.device_count = 1};
+const ist_program_entry fake_tiles;
 
 static pid_t owner;
 static bool has_shut_down;
@@ -86,6 +87,8 @@ cu_result cuDeviceTotalMem_v2(size_t *bytes, int device) {
 cu_result cuDeviceGetAttribute(int *value, cu_enum attribute, int device) {
     fake_insist(device < fake_cuda.device_count, "a device that it does not have");
     *value = attribute == fake_cuda.lacking_attribute ? 0 : (int)attribute;
+    if (attribute == ISTI_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
+        *value = fake_cuda.block_shared_bytes;
     return 0;
 }
 
@@ -134,9 +137,13 @@ cu_result cuModuleUnload(cu_module module) {
     return fake_state();
 }
 
-/* The only other kernel that the device tests load is the library's probe. */
+/* The only other kernels that the device tests load are "tiles" and the library's probe. */
 cu_result cuModuleGetFunction(cu_function *function, cu_module module, const char *name) {
     (void)module;
+    if (strcmp(name, "ist_kernel_tiles") == 0) {
+        *function = (cu_function)&fake_tiles;
+        return fake_state();
+    }
     bool is_probe = strcmp(name, "ist_kernel_square") == 0;
     fake_insist(is_probe || strcmp(name, "ist_kernel_scramble") == 0, "an unknown kernel");
     *function = (cu_function)(is_probe ? isti_probe_program() : device_test_program())->entries;
@@ -144,8 +151,18 @@ cu_result cuModuleGetFunction(cu_function *function, cu_module module, const cha
 }
 
 cu_result cuFuncGetAttribute(int *value, cu_enum attribute, cu_function function) {
-    fake_insist(function && attribute == ISTI_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+    bool is_shared = attribute == ISTI_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES;
+    fake_insist(function && (is_shared || attribute == ISTI_CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
                 "an unknown attribute");
-    *value = FAKE_MAX_BLOCK_SIZE;
+    *value = is_shared ? FAKE_STATIC_SHARED_BYTES : FAKE_MAX_BLOCK_SIZE;
     return fake_state();
+}
+
+cu_result cuFuncSetAttribute(cu_function function, cu_enum attribute, int value) {
+    fake_insist(function && attribute == ISTI_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                "an unknown attribute");
+    fake_insist(value + FAKE_STATIC_SHARED_BYTES <= fake_cuda.block_shared_bytes,
+                "more shared memory than the card has");
+    fake_cuda.allowed_shared_bytes = value;
+    return fake_state_if_relaxed();
 }

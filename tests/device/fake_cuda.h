@@ -10,6 +10,7 @@
 #define FAKE_MAX_DEVICES 2
 #define FAKE_MEMORY_BYTES ((size_t)64 << 20)
 #define FAKE_MAX_BLOCK_SIZE 256
+#define FAKE_STATIC_SHARED_BYTES 1000 /* of the kernel "tiles", which takes a grid and does nothing */
 
 typedef struct fake_cuda_controls {
     int device_count, driver_version;
@@ -23,6 +24,8 @@ typedef struct fake_cuda_controls {
     _Atomic uint64_t loads, unloads, managed_allocations;
     _Atomic uint64_t launches, launched_items, launched_end; /* the end is that of the latest launch */
     _Atomic unsigned block_size;                             /* of the latest launch */
+    int block_shared_bytes, allowed_shared_bytes; /* the card's most, and what "tiles" has opted in to */
+    unsigned grid[7];                             /* the latest blocks, threads and shared bytes of "tiles" */
 } fake_cuda_controls;
 
 #endif

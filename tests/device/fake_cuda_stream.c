@@ -159,6 +159,15 @@ cu_result cuMemsetD8Async(cu_address destination, unsigned char value, size_t by
 cu_result cuLaunchKernel(cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                          unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                          cu_stream stream, void **parameters, void **extra) {
+    if (function == (cu_function)&fake_tiles) {
+        fake_insist(shared_bytes + FAKE_STATIC_SHARED_BYTES <= 48 << 10 ||
+                        shared_bytes <= (unsigned)fake_cuda.allowed_shared_bytes,
+                    "shared memory that was not opted in to");
+        fake_insist(*(uint32_t *)parameters[1] == shared_bytes && !extra, "a malformed launch");
+        unsigned grid[] = {grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes};
+        memcpy(fake_cuda.grid, grid, sizeof grid);
+        return fake_state();
+    }
     uint64_t first = *(uint64_t *)parameters[1], threads = (uint64_t)grid_x * block_x;
     uint32_t count = *(uint32_t *)parameters[2];
     fake_insist(grid_y * grid_z * block_y * block_z == 1 && !shared_bytes && !extra, "a malformed launch");

@@ -195,6 +195,32 @@ static void a_launch_is_split_only_when_its_count_needs_it(void) {
                 IST_INVALID_ARGUMENT, "at most 256 items");
 }
 
+static void a_grid_gets_the_shared_memory_that_the_card_allows(void) {
+    static const ist_program_entry entry = {
+        .name = "tiles", .arguments = IST_TYPE(scramble_arguments), .takes_grid = true};
+    static ist_module *modules;
+    static const ist_program program = {"tiled", &entry, "", &modules};
+    /* An old card has nothing to opt in to. */
+    static const int card_bytes[] = {0, 99 << 10}, most_bytes[] = {(48 << 10) - 1008, (99 << 10) - 1008};
+    fake_cuda_controls *fake = load_fake();
+    fake->device_count = 2;
+    for (int card = 0; card < 2; card++) {
+        fake->block_shared_bytes = card_bytes[card];
+        ist_kernel *kernel = get_kernel(get_device(card ? "cuda:1" : "cuda:0"), &program, "tiles");
+        scramble_arguments arguments = {0};
+        ist_grid grid = {{INT32_MAX, 65535, 2}, {16, 4, 3}, (uint64_t)most_bytes[card]};
+        CHECK_OK(ist_launch_grid(kernel, &grid, IST_TYPED(scramble_arguments, &arguments), NULL, NULL));
+        const int expected[] = {INT32_MAX, 65535, 2, 16, 4, 3, most_bytes[card]};
+        CHECK(memcmp(fake->grid, expected, sizeof expected) == 0);
+        grid.shared_bytes++;
+        CHECK_FAILS(ist_launch_grid(kernel, &grid, IST_TYPED(scramble_arguments, &arguments), NULL, NULL),
+                    IST_INVALID_ARGUMENT, "beside its own 1000");
+        grid.threads[2] = 5;
+        CHECK_FAILS(ist_launch_grid(kernel, &grid, IST_TYPED(scramble_arguments, &arguments), NULL, NULL),
+                    IST_INVALID_ARGUMENT, "at most 256 threads");
+    }
+}
+
 static void a_mapping_grants_access_once_and_a_failed_one_leaves_nothing(void) {
     fake_cuda_controls *fake = load_fake();
     isti_range range = {.space = {get_device("cuda"), IST_MEMORY_DEVICE}, .bytes = FAKE_MEMORY_BYTES};
@@ -335,6 +361,7 @@ int main(void) {
     RUN_ALONE(a_build_without_gpu_kernels_says_what_to_install);
     RUN_ALONE(a_failed_load_gives_its_reason_and_a_good_one_is_kept);
     RUN_ALONE(a_launch_is_split_only_when_its_count_needs_it);
+    RUN_ALONE(a_grid_gets_the_shared_memory_that_the_card_allows);
     RUN_ALONE(a_mapping_grants_access_once_and_a_failed_one_leaves_nothing);
     RUN_ALONE(an_old_driver_works_and_says_what_it_lacks);
     RUN_ALONE(a_stream_of_another_gpu_cannot_be_borrowed);

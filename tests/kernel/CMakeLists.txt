@@ -2,6 +2,11 @@ ist_add_test(launch test_launch.c DEVICES cpu emu cuda THREADED)
 ist_add_kernels(test_launch launch_test_program launch_kernels.c)
 ist_add_kernels(test_launch second_test_program second_kernels.c)
 
+ist_add_test(block test_block.c DEVICES cpu emu cuda THREADED)
+ist_add_kernels(test_block block_test_program block_kernels.c)
+ist_add_kernels(test_block block_mistakes_program block_mistakes.c)
+target_compile_definitions(test_block PRIVATE IST_CHECK_BOUNDS=1)
+
 ist_add_test(prelude test_prelude.c DEVICES cpu emu cuda)
 ist_add_kernels(test_prelude prelude_test_program prelude_kernels.c)
 

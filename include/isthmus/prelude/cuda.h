@@ -8,16 +8,26 @@
 #ifdef __NVCC__
 #define IST_FN static __host__ __device__ __forceinline__ __attribute__((unused))
 #define IST_COLD_VOID static __host__ __device__ __noinline__ __attribute__((unused)) void
-#define IST_TARGET_THREAD_INDEX (blockIdx.x * blockDim.x + threadIdx.x)
+#define IST_TARGET_PLACE(variable, special_register, axis) variable.axis
+#define IST_TARGET_IN_SHARED __shared__
 #else
 #define IST_FN static inline __attribute__((host, device, always_inline, unused))
 #define IST_COLD_VOID static __attribute__((host, device, noinline, unused)) void
-#define IST_TARGET_THREAD_INDEX                                                                              \
-    ((uint32_t)__nvvm_read_ptx_sreg_ctaid_x() * (uint32_t)__nvvm_read_ptx_sreg_ntid_x() +                    \
-     (uint32_t)__nvvm_read_ptx_sreg_tid_x())
+#define IST_TARGET_PLACE(variable, special_register, axis)                                                   \
+    (uint32_t) __nvvm_read_ptx_sreg_##special_register##_##axis()
+#define IST_TARGET_IN_SHARED __attribute__((shared))
 #endif
 
+#define IST_TARGET_THREAD_INDEX                                                                              \
+    (IST_TARGET_PLACE(blockIdx, ctaid, x) * IST_TARGET_PLACE(blockDim, ntid, x) +                            \
+     IST_TARGET_PLACE(threadIdx, tid, x))
+#define IST_TARGET_XYZ(...)                                                                                  \
+    IST_TARGET_PLACE(__VA_ARGS__, x), IST_TARGET_PLACE(__VA_ARGS__, y), IST_TARGET_PLACE(__VA_ARGS__, z)
+#define IST_TARGET_THREAD_XYZ IST_TARGET_XYZ(threadIdx, tid)
+#define IST_TARGET_BARRIER __syncthreads
+
 #define IST_GLOBAL
+#define IST_SHARED
 
 /* A reference leaves the struct in parameter space. A copy would go to local memory as soon as the body
  * indexed an array in it. */
@@ -28,17 +38,31 @@
 
 /* Compilation at run time defines this, to learn each kernel's name and arguments. */
 #ifndef ISTI_LIST_KERNEL
-#define ISTI_LIST_KERNEL(name, type)
+#define ISTI_LIST_KERNEL(name, type, takes_grid)
 #endif
 
 /* One item to a thread. The library splits a count that passes 32 bits into several launches. */
 #define IST_TARGET_ENTRY(attributes, name, type)                                                             \
-    ISTI_LIST_KERNEL(name, type)                                                                             \
+    ISTI_LIST_KERNEL(name, type, false)                                                                      \
     extern "C" __attribute__((global)) attributes void ist_kernel_##name(                                    \
         const IST_RECEIVED(type) arguments, uint64_t first_item, uint32_t item_count) {                      \
         uint32_t index = IST_TARGET_THREAD_INDEX;                                                            \
         if (index < item_count)                                                                              \
             ist_body_##name(arguments, first_item + index);                                                  \
+    }
+
+#define IST_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                            \
+    ISTI_LIST_KERNEL(name, type, true)                                                                       \
+    extern "C" __attribute__((global))                                                                       \
+    attributes void ist_kernel_##name(const IST_RECEIVED(type) ist_arguments, uint32_t ist_shared_bytes) {   \
+        IST_TARGET_IN_SHARED shared_type ist_static;                                                         \
+        extern IST_TARGET_IN_SHARED                                                                          \
+            __attribute__((aligned(IST_SHARED_ALIGNMENT))) char isti_launch_shared[];                        \
+        ist_body_##name(ist_arguments,                                                                       \
+                        isti_block_at({IST_TARGET_XYZ(blockIdx, ctaid)}, {IST_TARGET_XYZ(blockDim, ntid)},   \
+                                      {IST_TARGET_XYZ(gridDim, nctaid)}, isti_launch_shared,                 \
+                                      ist_shared_bytes, nullptr),                                            \
+                        &ist_static);                                                                        \
     }
 
 /* A CUDA compiler reads a file once for the host and once for the GPU. */

@@ -11,14 +11,16 @@
 #define IST_FN static inline __attribute__((always_inline, unused))
 #define IST_COLD_VOID static __attribute__((noinline, unused)) void
 #define IST_GLOBAL
+#define IST_SHARED
 #define IST_TARGET_ARGUMENTS(type, name) const type name
 #endif
 
 #define IST_CONSTANT static const
 
-/* ist_add_kernels() defines this before it includes the source, so as to list the kernels. */
+/* ist_add_kernels() defines these before it includes the source, so as to list the kernels. */
 #ifndef IST_TARGET_ENTRY
 #define IST_TARGET_ENTRY(attributes, name, type)
+#define IST_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)
 #endif
 
 #define IST_TARGET_LOAD_QUAD(address, quad) __builtin_memcpy(&(quad), address, 16)

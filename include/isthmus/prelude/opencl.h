@@ -32,22 +32,47 @@ typedef ulong uint64_t;
 #define IST_FN static inline __attribute__((always_inline, unused))
 #define IST_COLD_VOID static __attribute__((noinline, unused)) void
 #define IST_GLOBAL __global
+#define IST_SHARED __local
 #define IST_CONSTANT static __constant
 
 #define IST_TARGET_ARGUMENTS(type, name) const type name
 
 /* A kernel's parameter may not be a struct that holds pointers, so the struct travels as words. */
-#define IST_TARGET_ENTRY(attributes, name, type)                                                             \
+#define IST_TARGET_WORDS(name, type)                                                                         \
     typedef struct {                                                                                         \
         ulong words[(sizeof(IST_RECEIVED(type)) + 7) / 8];                                                   \
     } ist_words_##name;                                                                                      \
+    typedef union {                                                                                          \
+        ist_words_##name words;                                                                              \
+        IST_RECEIVED(type) arguments;                                                                        \
+    } ist_union_##name;
+
+#define IST_TARGET_ENTRY(attributes, name, type)                                                             \
+    IST_TARGET_WORDS(name, type)                                                                             \
     __kernel void ist_kernel_##name(ist_words_##name words, ulong first_item, uint item_count) {             \
-        union {                                                                                              \
-            ist_words_##name words;                                                                          \
-            IST_RECEIVED(type) arguments;                                                                    \
-        } received = {words};                                                                                \
+        ist_union_##name received = {words};                                                                 \
         if (get_global_id(0) < item_count)                                                                   \
             ist_body_##name(received.arguments, first_item + get_global_id(0));                              \
+    }
+
+#define IST_TARGET_XYZ(function) (uint) function(0), (uint)function(1), (uint)function(2)
+#define IST_TARGET_THREAD_XYZ IST_TARGET_XYZ(get_local_id)
+#define IST_TARGET_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+/* Only a kernel's outermost scope may declare local memory. The launch's is aligned as its parameter's type.
+ */
+#define IST_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                            \
+    IST_TARGET_WORDS(name, type)                                                                             \
+    __kernel void ist_kernel_##name(ist_words_##name ist_words, uint ist_shared_bytes,                       \
+                                    __local uint4 *ist_shared) {                                             \
+        __local shared_type ist_static;                                                                      \
+        ist_union_##name ist_received = {ist_words};                                                         \
+        ist_body_##name(ist_received.arguments,                                                              \
+                        isti_block_at((ist_xyz){IST_TARGET_XYZ(get_group_id)},                               \
+                                      (ist_xyz){IST_TARGET_XYZ(get_local_size)},                             \
+                                      (ist_xyz){IST_TARGET_XYZ(get_num_groups)}, (__local char *)ist_shared, \
+                                      ist_shared_bytes, 0),                                                  \
+                        &ist_static);                                                                        \
     }
 
 #define IST_TARGET_LOAD_QUAD(address, quad) (quad) = *(address)

@@ -16,6 +16,9 @@
 #define IST_POINTER(T) ISTI_JOIN(ist_pointer_to_, T)
 #define IST_CONST_POINTER(T) ISTI_JOIN(ist_const_pointer_to_, T)
 
+/* A span in a block's shared memory, which block.h gives. It cannot be an argument. */
+#define IST_SHARED_SPAN(T) ISTI_JOIN(ist_shared_span_of_, T)
+
 /* The item at an integer index, as an lvalue. */
 #define ist_item(span, index) ((span).data[ISTI_INDEX(ISTI_INTEGER(index), (span).count)])
 
@@ -40,10 +43,17 @@
     } span;                                                                                                  \
     ISTI_DESCRIBE_VIEW(pointer, "pointer", IST_TYPE_POINTER, T, is_read_only)                                \
     ISTI_DESCRIBE_VIEW(span, "span", IST_TYPE_SPAN, T, is_read_only)
+
+#define ISTI_DECLARE_SHARED_SPAN(span, T)                                                                    \
+    typedef struct span {                                                                                    \
+        IST_SHARED T *data;                                                                                  \
+        uint64_t count;                                                                                      \
+    } span;
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define ISTI_DECLARE_SPANS(T)                                                                                \
     ISTI_DECLARE_SPAN(IST_SPAN(T), IST_POINTER(T), , T, false)                                               \
-    ISTI_DECLARE_SPAN(IST_CONST_SPAN(T), IST_CONST_POINTER(T), const, T, true)
+    ISTI_DECLARE_SPAN(IST_CONST_SPAN(T), IST_CONST_POINTER(T), const, T, true)                               \
+    ISTI_DECLARE_SHARED_SPAN(IST_SHARED_SPAN(T), T)
 
 #endif

@@ -205,6 +205,8 @@ void isti_cpu_run(const isti_launch *launch) {
 
 static ist_status cpu_launch(const isti_launch *launch, ist_stream *stream) {
     (void)stream;
+    if (launch->kernel->entry->takes_grid)
+        return isti_cpu_run_grid(launch, NULL);
     isti_cpu_run(launch);
     return IST_OK;
 }

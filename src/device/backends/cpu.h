@@ -7,6 +7,15 @@
 /* Runs every item on the host's threads, and returns when all have finished. */
 void isti_cpu_run(const isti_launch *launch);
 
+/* How emu makes a cooperative kernel's mistakes show. */
+typedef struct isti_disorder {
+    uint64_t seed; /* of the order of blocks, and of the threads in each phase */
+    void (*poison)(void *start, size_t bytes);
+} isti_disorder;
+
+/* The same for a grid's blocks, which run plainly if `disorder` is null. Some may have run when it fails. */
+ist_status isti_cpu_run_grid(const isti_launch *launch, const isti_disorder *disorder);
+
 /* A range table's `reserve` and `release`, in the host's address space. */
 ist_status isti_cpu_reserve(isti_range *range);
 void isti_cpu_release(const isti_range *range);

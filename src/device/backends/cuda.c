@@ -9,6 +9,9 @@
 /* Keeps a thread's index within 32 bits, and the grid within its limit at any block size. */
 #define MAX_LAUNCH_ITEMS ((uint64_t)1 << 30)
 
+/* What a block may have on every GPU, and without asking. */
+#define PLAIN_SHARED_BYTES (48 << 10)
+
 #define MAX_SYMBOL_BYTES 512
 #define JIT_LOG_BYTES 512
 
@@ -159,6 +162,23 @@ static ist_status cuda_event_elapsed(ist_event *start, ist_event *end, double *s
     return isti_cuda_leave(scope, result, "read the time between two events");
 }
 
+/* Asks once for all the shared memory that the card allows. A launch still takes only what it names. */
+static cu_result allow_shared_memory(ist_kernel *kernel) {
+    int static_bytes = 0, block_bytes = 0;
+    cu_result result =
+        isti_cuda.cuFuncGetAttribute(&static_bytes, ISTI_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, kernel->handle);
+    if (result == ISTI_CUDA_SUCCESS)
+        result = isti_cuda.cuDeviceGetAttribute(&block_bytes,
+                                                ISTI_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+                                                isti_cuda_device_of(kernel->device)->handle);
+    isti_kernel_share(kernel, (uint32_t)static_bytes,
+                      (uint32_t)isti_max((uint32_t)block_bytes, PLAIN_SHARED_BYTES));
+    if (result != ISTI_CUDA_SUCCESS || block_bytes <= PLAIN_SHARED_BYTES)
+        return result;
+    return isti_cuda.cuFuncSetAttribute(kernel->handle, ISTI_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                        (int)kernel->max_shared_bytes);
+}
+
 static cu_result find_kernel(cu_module module, ist_kernel *kernel) {
     char symbol[MAX_SYMBOL_BYTES];
     snprintf(symbol, sizeof symbol, "ist_kernel_%s", kernel->entry->name);
@@ -171,7 +191,7 @@ static cu_result find_kernel(cu_module module, ist_kernel *kernel) {
                                               function);
     kernel->handle = function;
     kernel->max_block_size = (uint32_t)max_block_size;
-    return result;
+    return result == ISTI_CUDA_SUCCESS && kernel->entry->takes_grid ? allow_shared_memory(kernel) : result;
 }
 
 static ist_status cuda_load(ist_device *device, const ist_program *program, ist_kernel *kernels,
@@ -205,9 +225,20 @@ static ist_status cuda_load(ist_device *device, const ist_program *program, ist_
     return IST_OK;
 }
 
-static ist_status cuda_launch(const isti_launch *launch, ist_stream *stream) {
-    isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter_to_queue(stream->device, &scope));
+static cu_result launch_grid(const isti_launch *launch, ist_stream *stream) {
+    const isti_grid *grid = &launch->grid;
+    void *parameters[ISTI_MAX_PARAMETERS];
+    parameters[0] = (void *)launch->arguments;
+    parameters[1] = (void *)&grid->shared_bytes;
+    /* A kernel in CUDA C++ takes each field as a parameter. */
+    for (uint32_t k = 0; launch->kernel->entry->parameters && k < launch->type->field_count; k++)
+        parameters[k] = (char *)launch->arguments + launch->type->fields[k].offset;
+    return isti_cuda.cuLaunchKernel(launch->kernel->handle, grid->blocks[0], grid->blocks[1], grid->blocks[2],
+                                    grid->threads[0], grid->threads[1], grid->threads[2], grid->shared_bytes,
+                                    stream->handle, parameters, NULL);
+}
+
+static cu_result launch_items(const isti_launch *launch, ist_stream *stream) {
     cu_result result = ISTI_CUDA_SUCCESS;
     for (uint64_t first = 0; result == ISTI_CUDA_SUCCESS && first < launch->count;) {
         uint32_t items = (uint32_t)isti_min(launch->count - first, MAX_LAUNCH_ITEMS);
@@ -217,6 +248,14 @@ static ist_status cuda_launch(const isti_launch *launch, ist_stream *stream) {
                                           stream->handle, parameters, NULL);
         first += items;
     }
+    return result;
+}
+
+static ist_status cuda_launch(const isti_launch *launch, ist_stream *stream) {
+    isti_cuda_scope scope;
+    IST_TRY(isti_cuda_enter_to_queue(stream->device, &scope));
+    cu_result result =
+        launch->kernel->entry->takes_grid ? launch_grid(launch, stream) : launch_items(launch, stream);
     return isti_cuda_leave(scope, result, "launch kernel '%s'", launch->kernel->entry->name);
 }
 

@@ -93,6 +93,7 @@ typedef struct cu_access {
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                                      \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                                      \
     X(CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, 89)                                                     \
+    X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                                             \
     X(CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES, 100)                                 \
     X(CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, 102)                                          \
     X(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)                                                       \
@@ -135,7 +136,9 @@ typedef struct cu_access {
     X(CU_EVENT_DISABLE_TIMING, 2)                                                                            \
     X(CU_JIT_ERROR_LOG_BUFFER, 5)                                                                            \
     X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                                                                 \
-    X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)
+    X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                                                            \
+    X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                                                                \
+    X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)
 
 /* X(exported symbol, parameters). Each returns a cu_result. A symbol's meaning never changes, whereas
  * cuGetProcAddress and the plain names in cuda.h follow the version. */
@@ -180,6 +183,7 @@ typedef struct cu_access {
     X(cuModuleUnload, (cu_module module))                                                                    \
     X(cuModuleGetFunction, (cu_function * function, cu_module module, const char *name))                     \
     X(cuFuncGetAttribute, (int *value, cu_enum attribute, cu_function function))                             \
+    X(cuFuncSetAttribute, (cu_function function, cu_enum attribute, int value))                              \
     X(cuLaunchKernel, (cu_function function, unsigned grid_x, unsigned grid_y, unsigned grid_z,              \
                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,          \
                        cu_stream stream, void **parameters, void **extra))

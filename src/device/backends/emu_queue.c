@@ -136,9 +136,21 @@ static isti_emu_queue *choose(mark goal) {
     }
 }
 
+/* Called without the lock. A launch that fails is over, and the next wait on the device says why. */
+static void run_grid(const isti_launch *launch, isti_emu_engine *engine) {
+    lock();
+    isti_disorder disorder = {isti_random(&engine->order), isti_emu_poison};
+    unlock();
+    ist_status status = isti_cpu_run_grid(launch, &disorder);
+    lock();
+    isti_failure_keep(&engine->fault, status);
+    unlock();
+}
+
 /* Called without the lock. `*visited` is the region that this thread has entered, which it stays in from one
  * task to the next. */
-static ist_status perform(const task *current, isti_emu_region *region, isti_emu_region **visited) {
+static ist_status perform(const task *current, isti_emu_engine *engine, isti_emu_region **visited) {
+    isti_emu_region *region = &engine->region;
     if (*visited != region) {
         IST_TRY(isti_emu_region_enter(region));
         if (*visited)
@@ -149,6 +161,8 @@ static ist_status perform(const task *current, isti_emu_region *region, isti_emu
         memcpy(current->copy.destination, current->copy.source, current->copy.bytes);
     else if (current->kind == TASK_FILL)
         memset(current->fill.destination, current->fill.value, current->fill.bytes);
+    else if (current->launch.kernel->entry->takes_grid)
+        run_grid(&current->launch, engine);
     else
         isti_cpu_run(&current->launch);
     return IST_OK;
@@ -176,7 +190,7 @@ static ist_status run_first(isti_emu_queue *queue, isti_emu_region **visited) {
     if (current->kind != TASK_FOLLOW && current->kind != TASK_STAMP) {
         queue->is_running = true;
         unlock();
-        ist_status status = perform(current, &queue->engine->region, visited);
+        ist_status status = perform(current, queue->engine, visited);
         lock();
         queue->is_running = false;
         pthread_cond_broadcast(&schedule.task_finished);
@@ -218,8 +232,13 @@ static void finish_orphans_due_by(uint64_t tick) {
 }
 
 static ist_status wait_for(mark goal) {
+    isti_emu_engine *engine = goal.queue ? goal.queue->engine : NULL;
     ist_status status = reach(goal);
     finish_orphans_due_by(++schedule.tick);
+    if (status == IST_OK && engine) {
+        status = isti_failure_raise(&engine->fault);
+        engine->fault.status = IST_OK;
+    }
     return status;
 }
 

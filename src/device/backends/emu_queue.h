@@ -3,13 +3,15 @@
 #ifndef ISTI_DEVICE_BACKENDS_EMU_QUEUE_H
 #define ISTI_DEVICE_BACKENDS_EMU_QUEUE_H
 
+#include "base/failure.h"
 #include "device/backend.h"
 #include "device/backends/emu_region.h"
 
 /* What the queues of one device share. */
 typedef struct isti_emu_engine {
     isti_emu_region region;
-    uint64_t order; /* the random state that chooses among runnable work */
+    uint64_t order;     /* the random state that chooses among runnable work */
+    isti_failure fault; /* of a kernel, until a wait has reported it */
 } isti_emu_engine;
 
 typedef struct isti_emu_queue isti_emu_queue;

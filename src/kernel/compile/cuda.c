@@ -144,7 +144,8 @@ static ist_status intern_parameters(const isti_listing *listing) {
 }
 
 static ist_status add_entry(opened *o, const isti_listing *listing) {
-    ist_program_entry entry = {.name = listing->name, .arguments = listing->arguments};
+    ist_program_entry entry = {
+        .name = listing->name, .arguments = listing->arguments, .takes_grid = listing->takes_grid};
     if (listing->parameters) {
         IST_TRY(intern_parameters(listing));
         entry.name = string_at(&o->names, 1 + listing->place);

@@ -12,6 +12,7 @@ typedef struct isti_listing {
     const ist_type *arguments;   /* the same */
     const ist_type **parameters; /* of a CUDA C++ kernel, and then a null */
     uint32_t place;              /* of a CUDA C++ kernel, in the request's `kernels` */
+    bool takes_grid;
 } isti_listing;
 
 #ifdef __CUDACC_RTC__
@@ -26,8 +27,9 @@ template <const ist_type *type> struct isti_described { static constexpr const i
     extern "C++" isti_described<&descriptor> isti_descriptor_of(isti_tag<layout>,                            \
                                                                 isti_described<&descriptor> * = nullptr);
 
-#define ISTI_LIST_KERNEL(name, type)                                                                         \
-    extern "C" __device__ const isti_listing isti_listing_##name = {#name, IST_TYPE(type)};
+#define ISTI_LIST_KERNEL(name, type, takes_grid)                                                             \
+    extern "C" __device__ const isti_listing isti_listing_##name = {#name, IST_TYPE(type), nullptr, 0,       \
+                                                                    takes_grid};
 
 /* NVRTC has nvcc's intrinsics, so the prelude may take it for nvcc. The toolkit's headers may not. */
 #define __NVCC__ 1
@@ -74,7 +76,7 @@ template <class... Parameters> struct isti_signature {
     static_assert(sizeof...(Parameters) > 0,
                   "a kernel needs a parameter, since a launch has at least one argument");
     static constexpr isti_listing list(uint32_t place) {
-        return {nullptr, nullptr, isti_parameters<Parameters...>, place};
+        return {nullptr, nullptr, isti_parameters<Parameters...>, place, true};
     }
 };
 

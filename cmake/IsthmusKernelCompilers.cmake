@@ -24,8 +24,9 @@ function(_ist_find_clang)
         return()
     endif()
     # A toolkit that clang found would raise the PTX version, and with it the driver that users need.
+    # Appends need `activemask`, and 6.3 is the first version with it that clang 14 knows.
     set(command ${IST_CLANG} -x cuda -std=c++17 --cuda-device-only -nocudainc -nocudalib
-        --cuda-path=/nonexistent --cuda-gpu-arch=sm_60 -Xclang -target-feature -Xclang +ptx60
+        --cuda-path=/nonexistent --cuda-gpu-arch=sm_60 -Xclang -target-feature -Xclang +ptx63
         -Wno-unknown-cuda-version -ffreestanding -O3 -ffp-contract=off -fno-math-errno -S)
     execute_process(
         COMMAND ${command} -I${isthmus_SOURCE_DIR}/include -include isthmus/prelude.h /dev/null -o -

@@ -13,6 +13,7 @@
 #include <isthmus/copy.h>
 #include <isthmus/device.h>
 #include <isthmus/emu.h>
+#include <isthmus/fixed_vector.h>
 #include <isthmus/graph.h>
 #include <isthmus/instruments.h>
 #include <isthmus/kernel.h>
@@ -26,6 +27,7 @@
 #include <isthmus/resource_table.h>
 #include <isthmus/scalar.h>
 #include <isthmus/spec.h>
+#include <isthmus/stack.h>
 #include <isthmus/status.h>
 #include <isthmus/stream.h>
 #include <isthmus/type.h>

@@ -1,2 +1,3 @@
 target_sources(isthmus PRIVATE column.c fill.c storage.c vector.c)
+target_sources(isthmus PRIVATE fixed_vector.c stack.c)
 ist_add_kernels(isthmus isti_fill_program fill_kernel.c)

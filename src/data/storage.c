@@ -77,6 +77,14 @@ void isti_storage_release(isti_storage *storage, ist_stream *stream) {
     *storage = (isti_storage){0};
 }
 
+ist_status isti_storage_replace(isti_storage *storage, ist_status status, isti_storage *fresh,
+                                ist_stream *stream) {
+    isti_storage_release(status == IST_OK ? storage : fresh, stream);
+    if (status == IST_OK)
+        *storage = *fresh;
+    return status;
+}
+
 /* One mark covers a stream until the free, unless the stream is capturing or may die. Those are watched. */
 ist_status isti_storage_mark(const isti_storage *storage, ist_stream *stream) {
     if (!storage->data || storage->space.kind == IST_MEMORY_HOST || !stream->timeline)
@@ -124,6 +132,23 @@ ist_status isti_storage_copy(const isti_storage *source, size_t source_offset, s
         stream = ist_stream_default(device);
     IST_TRY(isti_storage_write(destination, destination_offset, source->data + source_offset, bytes, stream));
     return is_foreign ? ist_stream_wait(stream) : mark_or_wait(source, stream);
+}
+
+ist_status isti_storage_mirror(const isti_storage *source, size_t bytes, ist_stream *stream,
+                               isti_storage *destination) {
+    if (bytes <= destination->bytes)
+        return isti_storage_copy(source, 0, bytes, stream, destination, 0);
+    isti_storage fresh;
+    IST_TRY(isti_storage_allocate(destination->resource, bytes, stream, &fresh));
+    return isti_storage_replace(destination, isti_storage_copy(source, 0, bytes, stream, &fresh, 0), &fresh,
+                                stream);
+}
+
+ist_status isti_storage_zero(const isti_storage *storage, size_t offset, size_t bytes, ist_stream *stream) {
+    if (bytes == 0)
+        return IST_OK;
+    IST_TRY(ist_fill(0, bytes, stream, storage->data + offset));
+    return mark_or_wait(storage, stream);
 }
 
 ist_status isti_storage_fill(const isti_storage *storage, size_t offset, const ist_type *item,

@@ -48,6 +48,11 @@ ist_status isti_storage_allocate(ist_resource *resource, size_t bytes, ist_strea
  * resource may reuse it there at once; otherwise pass null. */
 void isti_storage_release(isti_storage *storage, ist_stream *stream);
 
+/* Puts `fresh` in the storage's place if `status`, that of making it ready, is IST_OK, and else releases it.
+ * Returns `status`. */
+ist_status isti_storage_replace(isti_storage *storage, ist_status status, isti_storage *fresh,
+                                ist_stream *stream);
+
 /* Follows all work that is queued on the block by other means than the functions below. Threads may call it
  * side by side. */
 ist_status isti_storage_mark(const isti_storage *storage, ist_stream *stream);
@@ -59,6 +64,13 @@ ist_status isti_storage_read(const isti_storage *storage, size_t offset, size_t 
                              void *destination);
 ist_status isti_storage_copy(const isti_storage *source, size_t source_offset, size_t bytes,
                              ist_stream *stream, const isti_storage *destination, size_t destination_offset);
+
+/* Copies the first `bytes` of another storage, into a new block if the destination's is too small. After a
+ * failure the destination has its old block. */
+ist_status isti_storage_mirror(const isti_storage *source, size_t bytes, ist_stream *stream,
+                               isti_storage *destination);
+
+ist_status isti_storage_zero(const isti_storage *storage, size_t offset, size_t bytes, ist_stream *stream);
 
 /* Sets `count` items to a value in host memory, or to the blank one for null. `item` is interned. */
 ist_status isti_storage_fill(const isti_storage *storage, size_t offset, const ist_type *item,

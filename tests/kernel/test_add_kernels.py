@@ -144,7 +144,7 @@ def test_clang_is_preferred_and_targets_old_gpus_and_drivers(project):
     require("clang")
     project.configure()
     code = project.object_code()
-    assert b".version 6.0" in code
+    assert b".version 6.3" in code
     assert b".target sm_60" in code
 
 

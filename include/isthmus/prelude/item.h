@@ -6,7 +6,9 @@
 #ifndef ISTHMUS_PRELUDE_ITEM_H
 #define ISTHMUS_PRELUDE_ITEM_H
 
+#include <isthmus/prelude/appender.h>
 #include <isthmus/prelude/id.h>
+#include <isthmus/prelude/stack.h>
 
 /* The id and the range that select among items of type T. */
 #define ISTI_ID_OF(T) ISTI_JOIN(isti_id_of_, T)
@@ -20,6 +22,8 @@
     typedef index##_range ISTI_RANGE_OF(T);                                                                  \
     ISTI_SEND_BY_VALUE(T)                                                                                    \
     ISTI_DECLARE_SPANS(T)                                                                                    \
+    ISTI_DECLARE_APPENDER(T)                                                                                 \
+    ISTI_DECLARE_STACK(T)                                                                                    \
     /* Each container adds its views above. */
 
 /* Declares `name`_id and `name`_range, with their views. */

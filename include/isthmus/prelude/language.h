@@ -20,6 +20,27 @@ template <class T> struct isti_plain<const T> : isti_plain<T> {};
 #define ISTI_MAKE(T, ...) ((T){__VA_ARGS__})
 #endif
 
+/* A struct as a T, which has its layout. A typed view so passes to and from a function that serves all types.
+ */
+#ifdef __cplusplus
+extern "C++" {
+template <class T, class From> IST_FN T isti_recast(From from) {
+    static_assert(sizeof(T) == sizeof(From), "the layouts differ");
+    T value;
+    __builtin_memcpy(&value, &from, sizeof value);
+    return value;
+}
+}
+#define ISTI_RECAST(T, From, ...) (isti_recast<T, From>(__VA_ARGS__))
+#else
+#define ISTI_RECAST(T, From, ...)                                                                            \
+    (((union {                                                                                               \
+         From from;                                                                                          \
+         T to;                                                                                               \
+     }){__VA_ARGS__})                                                                                        \
+         .to)
+#endif
+
 /* Has the compiler check an expression that is never evaluated. */
 #define ISTI_COMPILES(...) (void)sizeof(__VA_ARGS__)
 

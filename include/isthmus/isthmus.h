@@ -18,6 +18,7 @@
 #include <isthmus/instruments.h>
 #include <isthmus/kernel.h>
 #include <isthmus/managed.h>
+#include <isthmus/params.h>
 #include <isthmus/pinned.h>
 #include <isthmus/pipeline.h>
 #include <isthmus/pool.h>

@@ -29,6 +29,7 @@
 #include <isthmus/prelude/block.h>
 #include <isthmus/prelude/kernel.h>
 #include <isthmus/prelude/math.h>
+#include <isthmus/prelude/params.h>
 #include <isthmus/prelude/random.h>
 #include <isthmus/prelude/record.h>
 

@@ -1,6 +1,7 @@
 #include "base/checked.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void *isti_new(size_t count, size_t item_bytes, const char *what) {
     size_t bytes = 0;
@@ -10,4 +11,18 @@ void *isti_new(size_t count, size_t item_bytes, const char *what) {
     if (!memory)
         ist_fail(IST_OUT_OF_MEMORY, "no host memory for %s: %zu times %zu bytes", what, count, item_bytes);
     return memory;
+}
+
+void *isti_grow(void *items, size_t count, size_t item_bytes, const char *what, size_t *capacity) {
+    if (count <= *capacity)
+        return items;
+    count = isti_max(count, 2 * *capacity);
+    void *larger = isti_new(count, item_bytes, what);
+    if (!larger)
+        return NULL;
+    if (items)
+        memcpy(larger, items, *capacity * item_bytes);
+    free(items);
+    *capacity = count;
+    return larger;
 }

@@ -44,6 +44,21 @@ ist_status isti_ref_open_items(const ist_ref *ref, const isti_access *access, is
     return IST_OK;
 }
 
+static ist_status open_unknown(const ist_ref *ref, const isti_access *access, void *view) {
+    (void)access;
+    (void)view;
+    return ist_fail(IST_INVALID_ARGUMENT, "the container has no member '%.*s'", (int)sizeof ref->detail,
+                    (const char *)ref->detail);
+}
+
+ist_ref isti_ref_to_unknown(const char *name) {
+    static const isti_ref_table table = {"the member", open_unknown, NULL};
+    ist_ref ref = {&table};
+    if (name)
+        memcpy(ref.detail, name, strnlen(name, sizeof ref.detail));
+    return ref;
+}
+
 /* The user's own memory */
 
 static ist_status open_memory(const ist_ref *ref, const isti_access *access, void *view) {

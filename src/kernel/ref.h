@@ -29,6 +29,10 @@ ist_status isti_ref_open(const ist_ref *ref, const isti_access *access, void *vi
 /* Fails with "NOUN cannot serve as VIEW". */
 ist_status isti_ref_refuse(const ist_ref *ref, const isti_access *access);
 
+/* A reference to a part of a container that has no part of that name. It keeps the name's start, and fails to
+ * open. */
+ist_ref isti_ref_to_unknown(const char *name);
+
 /* Turns the address of memory in `space` into the one that the access must use, or refuses memory that is out
  * of its reach. Null stays null, but its space is checked too. */
 ist_status isti_ref_reach(const ist_ref *ref, const isti_access *access, ist_space space, void **address);

@@ -46,6 +46,23 @@ static inline size_t isti_field_length(const ist_field *field) {
     return length;
 }
 
+/* The most items that an id of this type selects among: a range must be able to end after them. */
+static inline uint64_t isti_id_limit(const ist_type *type) {
+    return type->scalar == IST_INT32 ? INT32_MAX : INT64_MAX;
+}
+
+/* The index of an id, which need not be aligned, and its opposite. */
+int64_t isti_id_read(const ist_type *type, const void *id);
+void isti_id_write(const ist_type *type, int64_t index, void *id);
+
+/* The bytes from where a field of a view begins to where the next does, or to the end. */
+static inline size_t isti_field_room(const ist_type *type, const ist_field *field) {
+    return (field + 1 < type->fields + type->field_count ? field[1].offset : type->bytes) - field->offset;
+}
+
+/* Zeroes the bytes that no field covers in `count` values, so that equal values have equal bytes. */
+void isti_type_clear_padding(const ist_type *type, void *values, size_t count);
+
 /* A type as messages name it, such as "float32" or "read-only span of part". */
 typedef struct isti_type_title {
     char text[IST_TYPE_MAX_NAME + 32];

@@ -50,3 +50,29 @@ ist_status ist_type_blank(const ist_type *type, void *values, size_t count) {
     set_ids_to_null(type, memset(values, 0, bytes), count);
     return IST_OK;
 }
+
+void isti_type_clear_padding(const ist_type *type, void *values, size_t count) {
+    if (!isti_type_traits_of(type)->has_padding)
+        return;
+    for (char *value = values; count--; value += type->bytes) {
+        size_t end = 0;
+        for (const ist_field *field = type->fields; field < type->fields + type->field_count; field++) {
+            memset(value + end, 0, field->offset - end);
+            isti_type_clear_padding(field->type, value + field->offset, isti_field_length(field));
+            end = field->offset + isti_field_length(field) * field->type->bytes;
+        }
+        memset(value + end, 0, type->bytes - end);
+    }
+}
+
+int64_t isti_id_read(const ist_type *type, const void *id) {
+    int32_t narrow = 0;
+    int64_t wide = 0;
+    memcpy(type->scalar == IST_INT32 ? (void *)&narrow : &wide, id, type->bytes);
+    return narrow + wide;
+}
+
+void isti_id_write(const ist_type *type, int64_t index, void *id) {
+    int32_t narrow = (int32_t)index;
+    memcpy(id, type->scalar == IST_INT32 ? (void *)&narrow : &index, type->bytes);
+}

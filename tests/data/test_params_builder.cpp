@@ -1,0 +1,1 @@
+#include "data/test_params_builder.c" /* NOLINT(bugprone-suspicious-include) */

@@ -6,6 +6,10 @@ add_executable(lengths lengths.c)
 target_link_libraries(lengths PRIVATE isthmus::isthmus)
 ist_add_kernels(lengths lengths_program lengths_kernel.c)
 
+add_executable(reduction reduction.c)
+target_link_libraries(reduction PRIVATE isthmus::isthmus)
+ist_add_kernels(reduction reduction_program reduction_kernel.c)
+
 add_executable(own_resource own_resource.c)
 target_link_libraries(own_resource PRIVATE isthmus::isthmus)
 
@@ -19,7 +23,7 @@ if(CMAKE_CXX_COMPILER_LOADED)
     ist_add_kernels(managed_vector vector_program saxpy_kernel.c)
 endif()
 
-foreach(example ${cpp_examples} saxpy lengths own_resource line_of_sight)
+foreach(example ${cpp_examples} saxpy lengths reduction own_resource line_of_sight)
     ist_own_target(${example})
     foreach(device cpu emu cuda)
         add_test(NAME example_${example}.${device} COMMAND ${example} ${device})

@@ -23,6 +23,7 @@ add_library(samples OBJECT)
 ist_add_kernels(samples prelude_program "{HERE}/prelude_kernels.c")
 ist_add_kernels(samples launch_program "{HERE}/launch_kernels.c")
 ist_add_kernels(samples atomic_program "{HERE}/atomic_kernels.c")
+ist_add_kernels(samples block_program "{HERE}/block_kernels.c")
 ist_add_kernels(samples random_program "{HERE}/random_kernels.c")
 """
 
@@ -118,6 +119,14 @@ def test_random_numbers_stay_in_registers_and_are_neither_fused_nor_approximate(
     ptx = compiled.ptx("random_program")
     assert "div.rn.f32" in ptx
     assert not re.findall(r"\.local|\bfma\.|\.approx|\.ftz", ptx)
+
+
+def test_a_phase_is_straight_code_between_two_barriers_on_shared_memory(compiled):
+    ptx = compiled.ptx("block_program")
+    (transpose,) = [entry for entry in ptx.split(".entry") if "ist_kernel_transpose(" in entry]
+    assert transpose.count("bar.sync") == 4
+    assert {f"atom.shared.add.{kind}" for kind in ("u32", "f32", "f64")} <= instructions(ptx)
+    assert ".local" not in ptx
 
 
 def test_arguments_stay_out_of_local_memory_even_when_indexed(compiled):

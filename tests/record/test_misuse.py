@@ -74,6 +74,21 @@ DECLARATIONS = {
         "IST_RECORD(@, " + ", ".join(f"(char, f{k})" for k in range(64)) + "<|, (char, last)>);",
         "has more than 64 fields",
     ),
+    "too_much_static_shared_memory": (
+        "typedef struct @ { char bytes[<49152|49153>]; } @;"
+        "IST_BLOCK_KERNEL(@, step_arguments, arguments, block, @, shared) {}",
+        "passes 48 KiB",
+    ),
+    "too_large_a_variable_per_thread": (
+        "IST_BLOCK_KERNEL(@, step_arguments, arguments, block) {"
+        "IST_PER_THREAD(block, float, a, <256|257>); }",
+        "passes IST_MAX_PER_THREAD_BYTES",
+    ),
+    "overaligned_shared_items": (
+        "IST_ALIGNED_RECORD(@, <16|32>, (float, a, 8));"
+        "IST_BLOCK_KERNEL(@, step_arguments, arguments, block) { (void)ist_shared_span(@, block); }",
+        "",
+    ),
     "described_as_an_integer": (DESCRIBED % ("(<float|int32_t>, x)", GRID, NAME), ".x is no int32_t"),
     "described_transposed": (
         DESCRIBED % ("(float, x)", "(float, grid, <2, 3|3, 2>)", NAME),

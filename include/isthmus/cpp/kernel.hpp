@@ -20,6 +20,12 @@ void launch(ist_kernel *kernel, uint64_t count, const Arguments &arguments, ist_
     check(ist_launch(kernel, count, type_of<Arguments>(), &arguments, &options, on));
 }
 
+template <class Arguments>
+void launch_grid(ist_kernel *kernel, const ist_grid &grid, const Arguments &arguments,
+                 ist_stream *on = nullptr, const ist_launch_options &options = {}) {
+    check(ist_launch_grid(kernel, &grid, type_of<Arguments>(), &arguments, &options, on));
+}
+
 } // namespace isthmus
 
 #endif

@@ -59,8 +59,7 @@ typedef ulong uint64_t;
 #define IST_TARGET_THREAD_XYZ IST_TARGET_XYZ(get_local_id)
 #define IST_TARGET_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
-/* Only a kernel's outermost scope may declare local memory. The launch's is aligned as its parameter's type.
- */
+/* Only the entry's outermost scope may declare local memory. uint4 aligns the launch's. */
 #define IST_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                            \
     IST_TARGET_WORDS(name, type)                                                                             \
     __kernel void ist_kernel_##name(ist_words_##name ist_words, uint ist_shared_bytes,                       \

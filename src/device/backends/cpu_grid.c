@@ -1,5 +1,4 @@
-/* Cooperative kernels on the host. One thread runs a whole block, and prelude/block.h loops over its threads.
- */
+/* Cooperative kernels on the host. One host thread runs a whole block, whose phases are loops. */
 #include <isthmus/prelude/block.h>
 
 #include "base/checked.h"
@@ -18,13 +17,12 @@
 typedef struct grid_run {
     const isti_launch *launch;
     const isti_disorder *disorder;
-    uint64_t first_rank,
-        rank_step; /* the block that takes turn t has rank first + t step, modulo the count */
+    uint64_t first_rank, rank_step; /* turn t goes to the block first + t step, modulo the count */
     isti_failure failure;
     char arguments[IST_MAX_ARGUMENT_BYTES]; /* a kernel may overwrite the memory that they came from */
 } grid_run;
 
-/* What one host thread needs to run blocks. Each kind of shared memory is a block of its own, so that a
+/* What one host thread needs to run blocks. Each kind of shared memory is allocated apart, so that a
  * memory checker sees an overrun. */
 typedef struct runner {
     isti_phases phases;

@@ -4,8 +4,6 @@
 
 #include <isthmus/prelude/arithmetic.h>
 
-#define ISTI_LOAD_COMPLAINT "only read-only data may be loaded through the read-only cache"
-
 #ifdef __cplusplus
 extern "C++" {
 
@@ -35,10 +33,7 @@ IST_FN ist_quad isti_load_word(const ist_quad *address) {
     return ist_load_quad(address);
 }
 
-template <class T> IST_FN T isti_load(T *address) {
-    static_assert(sizeof(T) == 0, ISTI_LOAD_COMPLAINT);
-    return *address;
-}
+template <class T> void isti_load(T *only_read_only_data_may_be_loaded) = delete;
 
 template <class T> IST_FN T isti_load(const T *address) {
 #ifdef __CUDA_ARCH__
@@ -65,7 +60,7 @@ template <class T> IST_FN T isti_load(const T *address) {
 #define ISTI_IS_CONST(lvalue) __builtin_types_compatible_p(__typeof__(lvalue) *, const __typeof__(lvalue) *)
 #define ISTI_LOAD(lvalue)                                                                                    \
     (ISTI_COMPILES(struct {                                                                                  \
-         _Static_assert(ISTI_IS_CONST(lvalue), ISTI_LOAD_COMPLAINT);                                         \
+         _Static_assert(ISTI_IS_CONST(lvalue), "only read-only data may be loaded");                                         \
          char unused;                                                                                        \
      }),                                                                                                     \
      (lvalue))

@@ -89,6 +89,10 @@ cu_result cuDeviceGetAttribute(int *value, cu_enum attribute, int device) {
     *value = attribute == fake_cuda.lacking_attribute ? 0 : (int)attribute;
     if (attribute == ISTI_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
         *value = fake_cuda.block_shared_bytes;
+    if (fake_cuda.architecture && attribute == ISTI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+        *value = fake_cuda.architecture / 10;
+    if (fake_cuda.architecture && attribute == ISTI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+        *value = fake_cuda.architecture % 10;
     return 0;
 }
 

@@ -14,6 +14,7 @@
 
 typedef struct fake_cuda_controls {
     int device_count, driver_version;
+    int architecture; /* as in 90, if not 0 */
     cu_result init_result, load_result, find_result, access_result, retain_result,
         context_results[FAKE_MAX_DEVICES];
     cu_enum lacking_attribute;

@@ -221,6 +221,39 @@ static void a_grid_gets_the_shared_memory_that_the_card_allows(void) {
     }
 }
 
+IST_ARGUMENTS(separate_arguments, (char, first), (uint32_t, shared_bytes));
+
+/* The fake insists that the second parameter of ist_kernel_tiles is the launch's shared size. */
+static void cuda_cpp_is_compiled_for_the_card_and_the_driver_and_gets_separate_parameters(void) {
+    const char *source = "static_assert(__CUDA_ARCH__ == 860);\n"
+                         "extern \"C\" __global__ void ist_kernel_tiles(char, unsigned) {}";
+    const char *kernels[] = {"::ist_kernel_tiles"};
+    ist_compile_options options = {.language = IST_LANGUAGE_CUDA, .kernels = kernels, .kernel_count = 1};
+    setenv("ISTHMUS_CACHE", "off", 1);
+    fake_cuda_controls *fake = load_fake();
+    fake->architecture = 86;
+    fake->driver_version = 11080;
+    ist_device *device = get_device("cuda");
+    ist_module *module = NULL;
+    CHECK_FAILS(ist_module_compile(device, source, &options, &module), IST_UNAVAILABLE, "driver's CUDA 11");
+    fake->driver_version = 15000;
+    if (ist_precompile(source, &options, 86) == IST_UNAVAILABLE) {
+        puts("  skipped: there is no NVRTC");
+        return;
+    }
+    CHECK_OK(ist_module_compile(device, source, &options, &module));
+    CHECK_OK(ist_module_compile(device, source, &options, &module));
+    CHECK_EQUAL(fake->loads, 1);
+    ist_kernel *kernel = NULL;
+    CHECK_OK(ist_module_find(module, kernels[0], &kernel));
+    separate_arguments arguments = {'a', 4096};
+    ist_grid grid = {{5, 1, 1}, {32, 1, 1}, 4096};
+    CHECK_OK(ist_launch_grid(kernel, &grid, IST_TYPED(separate_arguments, &arguments), NULL, NULL));
+    CHECK_EQUAL(fake->grid[0], 5);
+    CHECK_FAILS(ist_launch(kernel, 1, IST_TYPED(separate_arguments, &arguments), NULL, NULL),
+                IST_INVALID_ARGUMENT, "use ist_launch_grid");
+}
+
 static void a_mapping_grants_access_once_and_a_failed_one_leaves_nothing(void) {
     fake_cuda_controls *fake = load_fake();
     isti_range range = {.space = {get_device("cuda"), IST_MEMORY_DEVICE}, .bytes = FAKE_MEMORY_BYTES};
@@ -362,6 +395,7 @@ int main(void) {
     RUN_ALONE(a_failed_load_gives_its_reason_and_a_good_one_is_kept);
     RUN_ALONE(a_launch_is_split_only_when_its_count_needs_it);
     RUN_ALONE(a_grid_gets_the_shared_memory_that_the_card_allows);
+    RUN_ALONE(cuda_cpp_is_compiled_for_the_card_and_the_driver_and_gets_separate_parameters);
     RUN_ALONE(a_mapping_grants_access_once_and_a_failed_one_leaves_nothing);
     RUN_ALONE(an_old_driver_works_and_says_what_it_lacks);
     RUN_ALONE(a_stream_of_another_gpu_cannot_be_borrowed);

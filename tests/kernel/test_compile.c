@@ -110,10 +110,10 @@ static void substituted_numbers_keep_their_bits(void) {
 static void integers_and_text_are_substituted(void) {
     ist_substitution all[] = {
         ist_substitute_integer("LEAST", INT64_MIN), ist_substitute_integer("NARROW", INT32_MIN),
-        ist_substitute_integer("x", -3), ist_substitute_unsigned("MOST", UINT64_MAX),
+        ist_substitute_integer("X", -3), ist_substitute_unsigned("MOST", UINT64_MAX),
         ist_substitute_text("SUM", "1 + // it's \"one\n 2 /* // */ + \\\n sizeof \"\\\"//\" + '\"'")};
     run(WORDS_KERNEL("out[0] = (uint64_t)LEAST; out[1] = sizeof NARROW; out[2] = MOST; out[3] = SUM;\n"
-                     "#if x == -3 && NARROW < 0\n out[4] = 1-x;\n#endif\n"),
+                     "#if X == -3 && NARROW < 0\n out[4] = 1-X;\n#endif\n"),
         &(ist_compile_options){LIST(substitution, all)});
     const uint64_t expected[] = {(uint64_t)INT64_MIN, 4, UINT64_MAX, 3 + 4 + '"', 4};
     for (size_t i = 0; i < ISTI_LENGTH(expected); i++)
@@ -159,6 +159,49 @@ static void an_error_names_the_users_line_and_the_log_has_the_rest(void) {
     isti_text_release(&source);
 }
 
+static void a_cooperative_kernel_shares_memory(void) {
+    const char *source =
+        "IST_ARGUMENTS(words_arguments, (IST_POINTER(uint64_t), words));\n"
+        "typedef struct tile { uint64_t ranks[N]; } tile;\n"
+        "IST_BLOCK_KERNEL(reverse, words_arguments, a, block, tile, shared) {\n"
+        "    IST_PHASE(block, thread) { shared->ranks[thread.rank] = thread.rank; }\n"
+        "    IST_PHASE(block, thread) { a.words[thread.rank] = shared->ranks[N - 1 - thread.rank]; }\n"
+        "}\n";
+    ist_substitution size[] = {ist_substitute_integer("N", 96)};
+    ist_kernel *kernel = compile(source, &(ist_compile_options){LIST(substitution, size)}, "reverse");
+    word_arguments arguments = {ist_span_ref(IST_TYPE(uint64_t), block, 96)};
+    ist_grid grid = {{1, 1, 1}, {96, 1, 1}};
+    CHECK_OK(ist_launch_grid(kernel, &grid, IST_TYPED(word_arguments, &arguments), NULL, stream));
+    CHECK_OK(isti_raw_copy(block, sizeof words, stream, words));
+    for (size_t i = 0; i < 96; i++)
+        CHECK_EQUAL(words[i], 95 - i);
+}
+
+IST_RECORD(interval, (int32_t, first), (int32_t, count));
+IST_ARGUMENTS(ramp_arguments, (int8_t, step), (IST_POINTER(double), out), (interval, items), (double, start));
+
+static void cuda_cpp_runs_with_ordinary_parameters(void) {
+    const char *source =
+        "struct items { int first, count; };\n"
+        "template <class Real> __global__ void ramp(signed char step, Real *out, items n, Real start) {\n"
+        "    int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+        "    if (i < n.count) out[i] = start + step * (n.first + i);\n"
+        "}\n";
+    const char *kernels[] = {"ramp<double>", "ramp<float>"};
+    ist_compile_options options = {.language = IST_LANGUAGE_CUDA, LIST(kernel, kernels)};
+    ramp_arguments arguments = {-2, ist_span_ref(IST_TYPE(double), block, 100), {7, 100}, 0.5};
+    ist_grid grid = {{4, 1, 1}, {32, 1, 1}};
+    CHECK_FAILS(ist_launch_grid(compile(source, &options, kernels[1]), &grid,
+                                IST_TYPED(ramp_arguments, &arguments), NULL, stream),
+                IST_INVALID_ARGUMENT, "takes pointer to float32 as parameter 2");
+    CHECK_OK(ist_launch_grid(compile(source, &options, kernels[0]), &grid,
+                             IST_TYPED(ramp_arguments, &arguments), NULL, stream));
+    double found[100];
+    CHECK_OK(isti_raw_copy(block, sizeof found, stream, found));
+    for (int i = 0; i < 100; i++)
+        CHECK(found[i] == 0.5 - 2 * (7 + i));
+}
+
 static void *compile_the_same(void *kernel) {
     *(ist_kernel **)kernel = compile(WORDS_KERNEL("*out = 6;"), NULL, "run");
     return NULL;
@@ -192,6 +235,9 @@ int main(int argc, char **argv) {
     RUN(headers_include_their_neighbours_and_come_before_folders);
     RUN(a_changed_file_is_seen_even_if_a_macro_names_it);
     RUN(an_error_names_the_users_line_and_the_log_has_the_rest);
+    RUN(a_cooperative_kernel_shares_memory);
+    if (strncmp(argv[1], "cuda", 4) == 0)
+        RUN(cuda_cpp_runs_with_ordinary_parameters);
     RUN(threads_that_race_get_one_kernel_and_a_repeat_compiles_nothing);
     end_compiling();
     free_block(block, BLOCK_BYTES);

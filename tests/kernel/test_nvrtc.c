@@ -165,6 +165,13 @@ static void the_toolkits_headers_agree_with_the_prelude(void) {
             (ist_compile_options){.language = IST_LANGUAGE_CUDA, LIST(kernel, kernels)}, hopper);
 }
 
+static void a_source_that_cannot_be_cached_still_gives_one_program(void) {
+    const char *source = "#define NAME <compile_kernels.c>\n#include NAME";
+    ist_compile_options options = {.debug = true, LIST(include_folder, folders)};
+    const ist_program *first = compile(source, options, hopper);
+    CHECK(compile(source, options, hopper) == first);
+}
+
 static void a_repeat_takes_no_memory(void) {
     for (uint32_t architecture = 0; architecture <= 90; architecture += 90) {
         size_t bytes = 0;
@@ -204,6 +211,7 @@ int main(void) {
     RUN(a_reference_is_no_parameter_but_a_pointer_to_an_undefined_struct_is);
     RUN(a_file_in_the_working_folder_is_not_found);
     RUN(the_toolkits_headers_agree_with_the_prelude);
+    RUN(a_source_that_cannot_be_cached_still_gives_one_program);
     RUN(a_repeat_takes_no_memory);
     RUN(the_locale_stays);
     RUN(a_users_flag_takes_the_place_of_the_librarys);

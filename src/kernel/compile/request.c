@@ -179,7 +179,7 @@ void isti_request_hash(const isti_request *request, isti_sha256 *hash) {
         hash_host(hash, options);
 }
 
-/* The prelude comes first, so that a substitution named T or x cannot change it. */
+/* The prelude comes first, so that a substitution named T cannot change it. */
 void isti_request_print(const isti_request *request, isti_text *out) {
     isti_text_print(out,
                     "#include <isthmus/prelude.h>\n#line 1 \"<substitutions>\"\n%s#line 1 "

@@ -18,7 +18,7 @@ ctest = ctest --output-on-failure --no-tests=error --test-dir
 pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
 .PHONY: all demo everything test test-sanitizers test-release test-gpu test-gpu-sanitizer lint ptx clean
-.PHONY: bench bench-segments bench-allocators bench-cpu
+.PHONY: bench bench-segments bench-allocators bench-data bench-cpu
 
 all:
 	$(call build,$(BUILD),,isthmus_command)
@@ -72,9 +72,13 @@ lint: everything .venv/lint.done
 ptx:
 	$(call build,$(BUILD),,ptx)
 
-# One after the other, even under -j, and the second even if the first misses a target.
+# One after the other, even under -j, and each even if an earlier one misses a target.
 bench:
-	$(MAKE) bench-segments; status=$$?; $(MAKE) bench-allocators && exit $$status
+	status=0; for part in segments allocators data; do $(MAKE) bench-$$part || status=1; done; exit $$status
+
+bench-data:
+	$(call build,$(BUILD),,bench_data)
+	$(BUILD)/bench/bench_data
 
 bench-allocators:
 	$(call build,$(BUILD),,bench_allocators)

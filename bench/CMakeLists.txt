@@ -14,3 +14,4 @@ if(embree_FOUND)
 endif()
 
 add_subdirectory(allocators)
+add_subdirectory(data)

@@ -12,6 +12,11 @@ void require(ist_status status);
 /* Zeroed pageable memory that has been touched, to be released with free(). */
 void *touched_memory(size_t bytes);
 
+double sort_to_median(double *samples, size_t count);
+
+/* The targets hold for an H100 or an H200. On other cards a miss is only printed. */
+bool targets_apply_to(const char *model);
+
 /* Prints a figure beside its target, and returns whether it was met. */
 bool report_target(const char *what, double figure, bool is_ceiling, double target);
 

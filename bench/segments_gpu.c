@@ -111,6 +111,6 @@ int main(int argc, char **argv) {
                          true, 4.5);
     met &=
         report_target("terrain any, pageable", terrain.milliseconds[PAGEABLE][IST_INTERSECT_ANY], true, 15);
-    bool targets_apply = strstr(info.model, "H100") || strstr(info.model, "H200");
+    bool targets_apply = targets_apply_to(info.model);
     return targets_apply && !met;
 }

@@ -8,7 +8,7 @@ target_link_libraries(bench_allocators PRIVATE isthmus ${CMAKE_DL_LIBS})
 if(NOT IST_CUDA_INCLUDE)
     return()
 endif()
-target_sources(bench_allocators PRIVATE driver.c)
+target_sources(bench_allocators PRIVATE driver.c ../cuda_calls.c)
 target_include_directories(bench_allocators SYSTEM PRIVATE ${IST_CUDA_INCLUDE})
 target_compile_definitions(bench_allocators PRIVATE HAS_TOOLKIT)
 

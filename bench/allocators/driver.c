@@ -1,33 +1,7 @@
 /* The driver's streams, and its own stream-ordered pool as a contender. */
 #include "driver.h"
 
-#include "report.h"
-
-#include <cuda.h>
-#include <dlfcn.h>
-#include <string.h>
-
-/* cuda.h turns some of these names into those of later versions. */
-#define FUNCTIONS(X)                                                                                         \
-    X(cuCtxSetCurrent)                                                                                       \
-    X(cuDeviceGet)                                                                                           \
-    X(cuDeviceGetDefaultMemPool)                                                                             \
-    X(cuDevicePrimaryCtxRetain)                                                                              \
-    X(cuEventCreate)                                                                                         \
-    X(cuEventRecord)                                                                                         \
-    X(cuGetErrorString)                                                                                      \
-    X(cuMemAllocAsync)                                                                                       \
-    X(cuMemFreeAsync)                                                                                        \
-    X(cuMemPoolGetAttribute)                                                                                 \
-    X(cuMemPoolSetAttribute)                                                                                 \
-    X(cuMemPoolTrimTo)                                                                                       \
-    X(cuStreamCreate)                                                                                        \
-    X(cuStreamDestroy)                                                                                       \
-    X(cuStreamSynchronize)                                                                                   \
-    X(cuStreamWaitEvent)
-
-#define MEMBER(name) __typeof__(name) *(name);
-static struct { FUNCTIONS(MEMBER) } cuda;
+#include "cuda_calls.h"
 
 CUstream driver_streams[MAX_STREAMS];
 static int stream_count, device_ordinal;
@@ -36,33 +10,9 @@ static CUcontext context;
 static CUevent event;
 static CUmemoryPool pool;
 
-static void check(CUresult result, const char *call) {
-    if (result == CUDA_SUCCESS)
-        return;
-    const char *words = "";
-    cuda.cuGetErrorString(result, &words);
-    require(ist_fail(IST_DEVICE_ERROR, "%s: %s (CUDA error %d)", call, words ? words : "", (int)result));
-}
-
-#define CALL(call) check(cuda.call, #call)
-
-static void find(void *library, const char *name, void *member) {
-    void *address = library ? dlsym(library, name) : NULL;
-    if (!address)
-        require(ist_fail(IST_UNAVAILABLE, "the NVIDIA driver lacks %s", name));
-    memcpy(member, &address, sizeof address);
-}
-
-#define QUOTE(name) #name
-#define FIND(name) find(library, QUOTE(name), &cuda.name);
-
 void driver_start(int ordinal) {
-    void *library = dlopen("libcuda.so.1", RTLD_NOW);
-    FUNCTIONS(FIND)
     device_ordinal = ordinal;
-    CALL(cuDeviceGet(&device, ordinal));
-    CALL(cuDevicePrimaryCtxRetain(&context, device));
-    driver_enter_thread();
+    cuda_start(ordinal, &device, &context);
     CALL(cuEventCreate(&event, CU_EVENT_DISABLE_TIMING));
 }
 

@@ -62,11 +62,6 @@ typedef struct figures {
     double median[MAX_CONTENDERS], worst[MAX_CONTENDERS];
 } figures;
 
-static int compare(const void *a, const void *b) {
-    double x = *(const double *)a, y = *(const double *)b;
-    return (x > y) - (x < y);
-}
-
 /* Each repeat has its own seed, and another contender goes first. */
 static figures measure(const field *f, int which) {
     scenario plan = scenarios[which];
@@ -92,8 +87,7 @@ static figures measure(const field *f, int which) {
     }
     figures found = {0};
     for (int i = 0; i < f->count; i++) {
-        qsort(samples[i], counts[i], sizeof samples[i][0], compare);
-        found.median[i] = (samples[i][(counts[i] - 1) / 2] + samples[i][counts[i] / 2]) / 2;
+        found.median[i] = sort_to_median(samples[i], counts[i]);
         found.worst[i] = samples[i][counts[i] - 1];
     }
     return found;
@@ -228,5 +222,5 @@ int main(int argc, char **argv) {
     bool met = f.count == f.ours || judge_all(&f, found);
     if (missing)
         printf("\n%s\n", missing);
-    return !met && (strstr(info.model, "H100") || strstr(info.model, "H200"));
+    return !met && targets_apply_to(info.model);
 }

@@ -1,5 +1,5 @@
-/* Appending to a fixed vector, beside the kernel that a CUDA programmer would write. That one has no bounds check,
- * and gets the better of two block sizes and of two widths of counter. */
+/* Appending to a fixed vector, beside the kernel that a CUDA programmer would write. That one has no bounds
+ * check, and gets the better of two block sizes and of two widths of counter. */
 #include "base/checked.h"
 #include "base/random.h"
 #include "kernels.h"
@@ -14,13 +14,13 @@
 #define ROUNDS 21
 #define PEERS 4
 
-static const char peer_source[] =
-    "template <class Counter>\n"
-    "__global__ void select_keys(const unsigned *keys, unsigned n, unsigned mask, unsigned *out, void *count) {\n"
-    "    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
-    "    if (i < n && (keys[i] & mask) == 0)\n"
-    "        out[atomicAdd((Counter *)count, 1)] = keys[i];\n"
-    "}\n";
+static const char peer_source[] = "template <class Counter>\n"
+                                  "__global__ void select_keys(const unsigned *keys, unsigned n, unsigned "
+                                  "mask, unsigned *out, void *count) {\n"
+                                  "    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+                                  "    if (i < n && (keys[i] & mask) == 0)\n"
+                                  "        out[atomicAdd((Counter *)count, 1)] = keys[i];\n"
+                                  "}\n";
 static const char *const peer_names[] = {"select_keys<unsigned>", "select_keys<unsigned long long>"};
 
 IST_ARGUMENTS(peer_arguments, (IST_CONST_POINTER(uint32_t), keys), (uint32_t, n), (uint32_t, mask),
@@ -28,43 +28,40 @@ IST_ARGUMENTS(peer_arguments, (IST_CONST_POINTER(uint32_t), keys), (uint32_t, n)
 
 typedef struct appends {
     ist_kernel *kernel, *peers[2];
-    ist_vector *keys, *counter;
+    ist_vector *keys;
     ist_fixed_vector *out;
     uint32_t mask;
     uint64_t sum; /* of the keys that must be appended */
 } appends;
 
-static void check_count(uint64_t count) {
-    if (count != APPENDED)
-        require(ist_fail(IST_BAD_DATA, "%llu items were appended", (unsigned long long)count));
-}
-
-static double lap_of_peer(const appends *a, int peer) {
-    uint64_t n = ist_vector_count(a->keys), threads = peer < 2 ? 128 : 256, count = 0;
+/* The peer counts in the vector's own tally, since an atomic operation's speed depends on its address. */
+static void launch_peer(const appends *a, int peer) {
+    uint64_t n = ist_vector_count(a->keys), threads = peer < 2 ? 128 : 256;
+    IST_APPENDER(uint32_t) out;
+    require(
+        ist_view_on_device(ist_fixed_vector_ref(a->out), stream, IST_TYPED(IST_APPENDER(uint32_t), &out)));
     peer_arguments arguments = {ist_vector_ref(a->keys), (uint32_t)n, a->mask,
-                                ist_fixed_vector_slice_ref(a->out, 0, APPENDED), ist_vector_ref(a->counter)};
+                                ist_span_ref(IST_TYPED(uint32_t, out.data), APPENDED),
+                                ist_span_ref(IST_TYPED(uint64_t, &out.tally->needed), 1)};
     ist_grid grid = {.blocks = {isti_divide_up(n, threads), 1, 1}, .threads = {threads, 1, 1}};
-    require(ist_vector_fill(a->counter, IST_TYPED(uint64_t, &count), stream));
-    start_gpu_clock();
     require(ist_launch_grid(a->peers[peer % 2], &grid, IST_TYPED(peer_arguments, &arguments), NULL, stream));
-    double seconds = stop_gpu_clock();
-    require(ist_vector_read(a->counter, 0, 1, stream, IST_TYPED(uint64_t, &count)));
-    check_count(count);
-    return seconds;
 }
 
 static double lap(void *context, int runner) {
     const appends *a = context;
-    if (runner < PEERS)
-        return lap_of_peer(a, runner);
-    uint64_t count = 0;
     select_arguments arguments = {ist_vector_ref(a->keys), a->mask, ist_fixed_vector_ref(a->out)};
     require(ist_fixed_vector_clear(a->out, stream));
     start_gpu_clock();
-    require(ist_launch(a->kernel, ist_vector_count(a->keys), IST_TYPED(select_arguments, &arguments), NULL, stream));
+    if (runner < PEERS)
+        launch_peer(a, runner);
+    else
+        require(ist_launch(a->kernel, ist_vector_count(a->keys), IST_TYPED(select_arguments, &arguments),
+                           NULL, stream));
     double seconds = stop_gpu_clock();
+    uint64_t count = 0;
     require(ist_fixed_vector_count(a->out, stream, &count));
-    check_count(count);
+    if (count != APPENDED)
+        require(ist_fail(IST_BAD_DATA, "%llu items were appended", (unsigned long long)count));
     return seconds;
 }
 
@@ -99,7 +96,6 @@ bool race_appends(void) {
     require(ist_module_compile(device, peer_source, &options, &module));
     for (int k = 0; k < 2; k++)
         require(ist_module_find(module, peer_names[k], &a.peers[k]));
-    require(ist_vector_upload(device, IST_TYPED(uint64_t, &(uint64_t){0}), 1, stream, &a.counter));
     require(ist_fixed_vector_create(IST_TYPE(uint32_t), APPENDED, memory, stream, &a.out));
     uint32_t *keys = touched_memory(3 * sizeof *keys * APPENDED);
     bool met = true;
@@ -120,7 +116,6 @@ bool race_appends(void) {
     }
     free(keys);
     ist_fixed_vector_release(a.out);
-    ist_vector_release(a.counter);
     ist_module_release(module);
     return met;
 }

@@ -152,7 +152,7 @@ static void a_stray_index_on_a_gpu_fails_the_next_wait(void) {
     mix_arguments arguments = good_arguments();
     arguments.terms[0] = ist_vector_slice_ref(on_device, 0, 1);
     CHECK_OK(ist_launch(mix, 2, IST_TYPED(mix_arguments, &arguments), NULL, NULL));
-    CHECK_FAILS(ist_stream_wait(ist_stream_default(device)), IST_DEVICE_ERROR, "ASSERT");
+    CHECK_FAILS(ist_stream_wait(ist_stream_default(device)), IST_DEVICE_ERROR, "device-side assert");
 }
 
 int main(int argc, char **argv) {

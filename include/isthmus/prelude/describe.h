@@ -18,7 +18,7 @@
 #define IST_TYPE(T) (&ISTI_JOIN(isti_type_, T))
 
 /* Two arguments of a call: the descriptor of T, and a pointer that must point to T. */
-#define IST_TYPED(T, ...) IST_TYPE(T), (ISTI_COMPILES((__VA_ARGS__) - (T const *)8), (__VA_ARGS__))
+#define IST_TYPED(T, ...) IST_TYPE(T), (ISTI_COMPILES(((__VA_ARGS__) - (T const *)8) != 0), (__VA_ARGS__))
 
 #define ISTI_DESCRIPTOR static const __attribute__((unused))
 
@@ -28,7 +28,8 @@
 #define ISTI_NULL NULL
 #endif
 
-/* Lets C++ find a descriptor by its type, as isthmus::type_of does. Compilation at run time has its own way. */
+/* Lets C++ find a descriptor by its type, as isthmus::type_of does. Compilation at run time has its own way.
+ */
 #if !defined(ISTI_BIND_DESCRIPTOR) && defined(__cplusplus)
 extern "C++" template <class T> struct isti_tag {};
 #define ISTI_BIND_DESCRIPTOR(T, layout, descriptor)                                                          \

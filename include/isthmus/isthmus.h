@@ -4,6 +4,7 @@
 
 #include <isthmus/adaptors.h>
 #include <isthmus/arena.h>
+#include <isthmus/auxiliary.h>
 #include <isthmus/bins.h>
 #include <isthmus/buddy.h>
 #include <isthmus/buffer.h>
@@ -29,6 +30,7 @@
 #include <isthmus/scalar.h>
 #include <isthmus/spec.h>
 #include <isthmus/stack.h>
+#include <isthmus/state.h>
 #include <isthmus/status.h>
 #include <isthmus/stream.h>
 #include <isthmus/type.h>

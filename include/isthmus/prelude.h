@@ -32,5 +32,6 @@
 #include <isthmus/prelude/params.h>
 #include <isthmus/prelude/random.h>
 #include <isthmus/prelude/record.h>
+#include <isthmus/prelude/state.h>
 
 #endif

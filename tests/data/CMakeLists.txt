@@ -10,3 +10,7 @@ ist_add_test(params_builder test_params_builder.c)
 if(CMAKE_CXX_COMPILER_LOADED)
     ist_add_test(params_builder_cpp test_params_builder.cpp)
 endif()
+
+ist_add_test(state test_state.c DEVICES cpu emu cuda)
+ist_add_kernels(test_state state_test_program state_kernels.c)
+ist_add_test(auxiliary test_auxiliary.c DEVICES cpu emu cuda THREADED)

@@ -222,18 +222,19 @@ static void a_mirror_takes_one_allocation_and_one_copy_and_shared_memory_no_copy
 }
 
 static void a_failed_allocation_or_copy_leaves_the_builder_usable(void) {
-    ist_resource *direct = NULL;
+    ist_resource *direct = NULL, *small = NULL;
     ist_params *params = NULL;
     CHECK_OK(ist_resource_parse("stats(emu)", &direct));
     matter_builder b = random_matter();
-    CHECK_OK(ist_emu_configure(device, &(ist_emu_options){.fail_allocation = 1}));
-    CHECK_FAILS(ist_params_create(b.untyped, direct, stream, &params), IST_OUT_OF_MEMORY, "matter: ");
+    CHECK_OK(ist_resource_parse("limit(emu, max=1KiB)", &small));
+    CHECK_FAILS(ist_params_create(b.untyped, small, stream, &params), IST_OUT_OF_MEMORY, "matter: ");
     CHECK_OK(ist_emu_configure(device, &(ist_emu_options){.fail_copy = 1}));
     CHECK_FAILS(ist_params_create(b.untyped, direct, stream, &params), IST_DEVICE_ERROR, "matter: ");
     CHECK_OK(ist_params_finish(&b, direct, stream, &params));
     check_weighs(params, stream);
     ist_params_release(params);
     release_pool(direct);
+    release_pool(small);
 }
 
 int main(int argc, char **argv) {

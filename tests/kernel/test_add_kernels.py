@@ -25,6 +25,8 @@ ist_add_kernels(samples launch_program "{HERE}/launch_kernels.c")
 ist_add_kernels(samples atomic_program "{HERE}/atomic_kernels.c")
 ist_add_kernels(samples block_program "{HERE}/block_kernels.c")
 ist_add_kernels(samples random_program "{HERE}/random_kernels.c")
+target_include_directories(samples PRIVATE "{ROOT}/tests")
+ist_add_kernels(samples state_program "{ROOT}/tests/data/state_kernels.c")
 """
 
 KERNEL = """
@@ -119,6 +121,12 @@ def test_random_numbers_stay_in_registers_and_are_neither_fused_nor_approximate(
     ptx = compiled.ptx("random_program")
     assert "div.rn.f32" in ptx
     assert not re.findall(r"\.local|\bfma\.|\.approx|\.ftz", ptx)
+
+
+def test_a_view_of_params_state_and_a_slot_stays_in_registers(compiled):
+    ptx = compiled.ptx("state_program")
+    assert "ld.global.nc" in ptx
+    assert ".local" not in ptx
 
 
 def test_a_phase_is_straight_code_between_two_barriers_on_shared_memory(compiled):

@@ -29,13 +29,14 @@ PREAMBLE = """
 #include <isthmus/cpp/view.hpp>
 #endif
 #include <isthmus/isthmus.h>
-#include "record/records.h"
+#include "data/groups.h"
 IST_ARGUMENTS(step_arguments, (IST_SPAN(float), values), (element_id, first));
 IST_ARGUMENTS(other_arguments, (IST_SPAN(float), values), (element_id, first));
 typedef struct world {
     element_id e; part_id p; track_id t; element_range elements; part_range parts; parts_by_track map;
     IST_SPAN(float) span; IST_CONST_SPAN(float) read_only; ist_vector *vector; step_arguments sent;
     float *floats; int32_t *ints;
+    matter_view m; matter_builder b; curve_builder curve; tracks_view s; traveller view; part one; element other;
 } world;
 """
 
@@ -60,6 +61,27 @@ STATEMENTS = {
     "send_another_id": "w.sent.first = <w.e|w.p>;",
     "misname_the_arguments": "ist_launch(NULL, 1, IST_TYPED(<step|other>_arguments, &w.sent), NULL, NULL);",
     "misname_the_items": "ist_vector_append(w.vector, IST_TYPED(float, <w.floats|w.ints>), 1, NULL);",
+    "index_params_by_another_id": "(void)ist_at(w.m.elements, <w.e|w.p>);",
+    "pass_over_a_named_index": "(void)ist_at(w.m.charges, <w.e|ist_id_cast(ist_int16_id, 0)>);",
+    "slice_params_by_another_range": "(void)ist_slice(w.m.parts, <w.parts|w.elements>);",
+    "write_to_params": "ist_at(w.m.elements, w.e).z <==|=> 1;",
+    "write_to_a_slice_of_params": "ist_item(ist_slice(w.m.parts, w.parts), 0).fraction <==|=> 1;",
+    "write_to_a_value_of_params": "w.m.gain.scale <==|=> 1;",
+    "begin_another_builder": "ist_params_begin(matter, <&w.b|&w.curve>);",
+    "push_another_item": "ist_params_push(w.b.parts, <w.one|w.other>);",
+    "push_a_number_for_a_record": "ist_params_push(w.b.elements, <w.other|1.0>);",
+    "push_to_a_value": "ist_params_push(<w.b.gain.y|w.b.gain.scale>, 1);",
+    "append_other_items": "ist_params_append(w.b.parts, <&w.one|&w.other>, 1);",
+    "append_other_numbers": "ist_params_append_shared(w.b.gain.y, <w.floats|w.ints>, 1);",
+    "keep_another_id": "<w.p|w.e> = ist_params_push(w.b.parts, w.one);",
+    "keep_another_range": "<w.parts|w.elements> = ist_params_append(w.b.parts, &w.one, 1);",
+    "set_another_value": "ist_params_set(w.b.world, <ist_null(material_id)|w.e>);",
+    "name_another_id": "ist_params_set_name(w.b.parts, <w.p|w.e>, NULL);",
+    "index_state_by_another_id": "ist_at(w.s.steps, <w.t|w.e>)[0][0] = 1;",
+    "index_rows_by_another_id": "(void)ist_rows_at(w.s.shares, <w.t|w.e>);",
+    "index_rows_as_a_column": "ist_at(<w.s.energy|w.s.shares>, w.t) = 1;",
+    "view_another_slot": "(void)traveller_make(w.m, w.s, <w.t|w.p>);",
+    "write_to_params_through_a_view": "<ist_slot(w.view, energy)|w.view.params.sign> = 1;",
 }
 
 DESCRIBED = "typedef struct @ { float x, grid[2][3]; char *name; } @; IST_DESCRIBE(@, %s, %s, %s);"

@@ -12,7 +12,8 @@
  *     IST_VALUE(T, name)      one T, which travels in the view
  *     IST_GROUP(other, name)  the params `other`, as an `other`_view
  *
- * Nothing can be written through a view, so one that has values is initialized and never assigned. */
+ * Nothing can be written through a view. Its values are const, so a view that has any cannot be assigned, and
+ * C++ declares one as `matter_view m{}`. */
 #ifndef ISTHMUS_PRELUDE_PARAMS_H
 #define ISTHMUS_PRELUDE_PARAMS_H
 

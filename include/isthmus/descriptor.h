@@ -38,15 +38,17 @@ typedef enum ist_type_kind {
     IST_TYPE_OPAQUE = 8,  /* only its name, size and alignment are known */
     IST_TYPE_ARGUMENTS = 9,
 
-    /* Views, which a launch makes from an ist_ref. The first five have an `item`, and the rest `fields`. */
+    /* Views, which a launch makes from an ist_ref. Those below 64 have an `item`, and the rest `fields`. */
     IST_TYPE_POINTER = 32,
     IST_TYPE_SPAN = 33,
     IST_TYPE_APPENDER = 34,
     IST_TYPE_STACK = 35,
     IST_TYPE_JAGGED = 36,
+    IST_TYPE_COLUMNS = 48,
+    IST_TYPE_TABLE_APPENDER = 49,
     IST_TYPE_PARAMS = 64,
     IST_TYPE_STATE = 65,
-    IST_TYPE_TABLE = 66
+    IST_TYPE_TABLE = 66 /* its `item` is the record */
 } ist_type_kind;
 
 /* What a field holds of its type. Only the fields of params, state and tables hold more than a value. */

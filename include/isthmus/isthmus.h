@@ -33,6 +33,7 @@
 #include <isthmus/state.h>
 #include <isthmus/status.h>
 #include <isthmus/stream.h>
+#include <isthmus/table.h>
 #include <isthmus/type.h>
 #include <isthmus/upstream.h>
 #include <isthmus/vector.h>

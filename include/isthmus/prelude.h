@@ -33,5 +33,6 @@
 #include <isthmus/prelude/random.h>
 #include <isthmus/prelude/record.h>
 #include <isthmus/prelude/state.h>
+#include <isthmus/prelude/table.h>
 
 #endif

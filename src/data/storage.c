@@ -151,6 +151,17 @@ ist_status isti_storage_zero(const isti_storage *storage, size_t offset, size_t 
     return mark_or_wait(storage, stream);
 }
 
+ist_status isti_storage_repeat(const isti_storage *storage, size_t offset, const void *value,
+                               size_t value_bytes, uint64_t count, ist_stream *stream) {
+    if (count == 0)
+        return IST_OK;
+    ist_status status =
+        isti_fill_items(value, value_bytes, count, storage->space, stream, storage->data + offset);
+    /* Part of a fill that failed may have been queued. */
+    ist_status marked = mark_or_wait(storage, stream);
+    return status != IST_OK ? status : marked;
+}
+
 ist_status isti_storage_fill(const isti_storage *storage, size_t offset, const ist_type *item,
                              const void *value, uint64_t count, ist_stream *stream) {
     if (count == 0)
@@ -162,10 +173,7 @@ ist_status isti_storage_fill(const isti_storage *storage, size_t offset, const i
             return IST_OUT_OF_MEMORY;
         ist_type_blank(item, blank, 1);
     }
-    ist_status status =
-        isti_fill_items(value, item->bytes, count, storage->space, stream, storage->data + offset);
+    ist_status status = isti_storage_repeat(storage, offset, value, item->bytes, count, stream);
     free(blank);
-    /* Part of a fill that failed may have been queued. */
-    ist_status marked = mark_or_wait(storage, stream);
-    return status != IST_OK ? status : marked;
+    return status;
 }

@@ -72,6 +72,10 @@ ist_status isti_storage_mirror(const isti_storage *source, size_t bytes, ist_str
 
 ist_status isti_storage_zero(const isti_storage *storage, size_t offset, size_t bytes, ist_stream *stream);
 
+/* Writes `count` copies of some bytes in host memory. Unlike a write, it never blocks and may be captured. */
+ist_status isti_storage_repeat(const isti_storage *storage, size_t offset, const void *value,
+                               size_t value_bytes, uint64_t count, ist_stream *stream);
+
 /* Sets `count` items to a value in host memory, or to the blank one for null. `item` is interned. */
 ist_status isti_storage_fill(const isti_storage *storage, size_t offset, const ist_type *item,
                              const void *value, uint64_t count, ist_stream *stream);

@@ -32,8 +32,8 @@ static bool has_fields(const ist_type *type) {
 
 static bool is_kind(ist_type_kind kind) {
     return (kind >= IST_TYPE_NUMBER && kind <= IST_TYPE_ARGUMENTS) ||
-           (kind >= IST_TYPE_POINTER && kind <= IST_TYPE_JAGGED) ||
-           (kind >= IST_TYPE_PARAMS && kind <= IST_TYPE_TABLE);
+           (kind >= IST_TYPE_POINTER && kind <= IST_TYPE_JAGGED) || kind == IST_TYPE_COLUMNS ||
+           kind == IST_TYPE_TABLE_APPENDER || (kind >= IST_TYPE_PARAMS && kind <= IST_TYPE_TABLE);
 }
 
 static bool has_fitting_scalar(const ist_type *type) {
@@ -122,15 +122,18 @@ static ist_status check_gap(const ist_type *type, size_t from, size_t to, isti_t
     return IST_OK;
 }
 
-/* A field that holds more than a value begins with a pointer; its owner knows the rest. */
-static size_t least_bytes_of(const ist_field *field) {
-    return field->role == IST_FIELD_VALUE ? isti_field_length(field) * field->type->bytes : sizeof(void *);
+/* A field that holds more than a value begins with a pointer, as does any member of a table. Its owner knows
+ * the rest. */
+static size_t least_bytes_of(const ist_type *type, const ist_field *field) {
+    return field->role == IST_FIELD_VALUE && type->kind != IST_TYPE_TABLE
+               ? isti_field_length(field) * field->type->bytes
+               : sizeof(void *);
 }
 
 static ist_status check_fields(const ist_type *type, isti_type_traits *traits) {
     size_t end = 0;
     for (const ist_field *field = type->fields; field < type->fields + type->field_count; field++) {
-        size_t bytes = least_bytes_of(field);
+        size_t bytes = least_bytes_of(type, field);
         if (field->offset < end)
             return refuse_field(type, field, "begins before the previous one ends; list fields in order");
         if (field->offset > type->bytes || bytes > type->bytes - field->offset)

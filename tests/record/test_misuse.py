@@ -37,6 +37,7 @@ typedef struct world {
     IST_SPAN(float) span; IST_CONST_SPAN(float) read_only; ist_vector *vector; step_arguments sent;
     float *floats; int32_t *ints;
     matter_view m; matter_builder b; curve_builder curve; tracks_view s; traveller view; part one; element other;
+    IST_COLUMNS(part) table; IST_CONST_COLUMNS(part) read_table; IST_COLUMNS(element) other_table; part row;
 } world;
 """
 
@@ -59,6 +60,10 @@ STATEMENTS = {
     "index_sent_arguments_on_the_host": "ist_item(<w.span|w.sent.values>, 0) = 1;",
     "send_a_host_view": "w.sent.values = <ist_vector_ref(w.vector)|w.span>;",
     "send_another_id": "w.sent.first = <w.e|w.p>;",
+    "index_a_column_by_another_id": "ist_at(w.table.fraction, <w.p|w.e>) = 1;",
+    "write_to_a_read_only_column": "ist_at(<w.table|w.read_table>.fraction, w.p) = 1;",
+    "set_a_read_only_row": "ist_set_row(part, <w.table|w.read_table>, w.p, w.row);",
+    "get_a_row_of_another_table": "w.row = ist_get_row(part, <w.read_table|w.other_table>, w.p);",
     "misname_the_arguments": "ist_launch(NULL, 1, IST_TYPED(<step|other>_arguments, &w.sent), NULL, NULL);",
     "misname_the_items": "ist_vector_append(w.vector, IST_TYPED(float, <w.floats|w.ints>), 1, NULL);",
     "index_params_by_another_id": "(void)ist_at(w.m.elements, <w.e|w.p>);",
@@ -95,6 +100,10 @@ DECLARATIONS = {
     "too_many_fields": (
         "IST_RECORD(@, " + ", ".join(f"(char, f{k})" for k in range(64)) + "<|, (char, last)>);",
         "has more than 64 fields",
+    ),
+    "a_column_beside_the_record": (
+        "IST_TABLE(@, part, <IST_VALUE|>(float, weight));",
+        "weight is a column, and belongs in the record",
     ),
     "too_much_static_shared_memory": (
         "typedef struct @ { char bytes[<49152|49153>]; } @;"

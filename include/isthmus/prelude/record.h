@@ -8,7 +8,7 @@
 #ifndef ISTHMUS_PRELUDE_RECORD_H
 #define ISTHMUS_PRELUDE_RECORD_H
 
-#include <isthmus/prelude/item.h>
+#include <isthmus/prelude/columns.h>
 #include <isthmus/prelude/stored_as.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
@@ -58,6 +58,7 @@
 
 typedef IST_GLOBAL const void *ist_address;
 ISTI_DESCRIBE_LEAF(ist_address, "address", IST_TYPE_ADDRESS, ISTI_NO_SCALAR, ISTI_NULL, ISTI_NULL, false)
+ISTI_DECLARE_SPANS(ist_address)
 
 #define ISTI_RECORD(attributes, name, ...)                                                                   \
     ISTI_LIMIT_FIELDS(name, __VA_ARGS__);                                                                    \
@@ -72,7 +73,8 @@ ISTI_DESCRIBE_LEAF(ist_address, "address", IST_TYPE_ADDRESS, ISTI_NO_SCALAR, IST
 #define ISTI_DESCRIBE_RECORD(name, ...)                                                                      \
     ISTI_DESCRIBE_STRUCT(name, name, IST_TYPE_RECORD, ISTI_NULL, IST_TYPE(name##_id), false,                 \
                          ISTI_EACH_FIELD(ISTI_VALUE_FIELD, name, __VA_ARGS__))                               \
-    ISTI_DECLARE_ITEM(name, name)
+    ISTI_DECLARE_ITEM(name, name)                                                                            \
+    ISTI_DECLARE_COLUMNS(name, __VA_ARGS__)
 
 #define ISTI_MEMBER(owner, T, field, brackets, ...) T field brackets;
 #define ISTI_PLUS_BYTES(owner, T, field, brackets, ...) +sizeof(T brackets)

@@ -1,0 +1,121 @@
+/* A table of records that is stored by column, in any resource's memory. prelude/columns.h and
+ * prelude/table.h have its views, and vector.h the rules for every container.
+ *
+ * One block holds the table's values and a column for each field of the record, aligned to 256 bytes. An
+ * array or a nested record makes one column. */
+#ifndef ISTHMUS_TABLE_H
+#define ISTHMUS_TABLE_H
+
+#include <isthmus/prelude/tally.h>
+#include <isthmus/ref.h>
+#include <isthmus/resource.h>
+
+#define IST_TABLE_MAX_ROWS INT32_MAX /* so that every row has an id */
+
+typedef struct ist_table ist_table;
+
+/* A table with no rows and room for `capacity`, which keeps its resource alive. `type` is a record, or the
+ * view that IST_TABLE declared. Its values start blank. */
+IST_API ist_status ist_table_create(const ist_type *type, ist_resource *resource, uint64_t capacity,
+                                    ist_stream *stream, ist_table **out);
+
+/* A table of `count` records, in the memory that ist_resource_default gives for a device:
+ * ist_table_upload(device, IST_TYPED(hit, hits), count, stream, &table). */
+IST_API ist_status ist_table_upload(ist_device *device, const ist_type *row, const void *rows, uint64_t count,
+                                    ist_stream *stream, ist_table **out);
+
+/* Does not block. Null is ignored. */
+IST_API void ist_table_release(ist_table *table);
+
+IST_API uint64_t ist_table_count(const ist_table *table);
+IST_API uint64_t ist_table_capacity(const ist_table *table);
+IST_API ist_resource *ist_table_resource(const ist_table *table);
+
+/* The type that it was created with, and the record whose fields are its columns. */
+IST_API const ist_type *ist_table_type(const ist_table *table);
+IST_API const ist_type *ist_table_row_type(const ist_table *table);
+
+/* Serves as the record's columns or table appender, and as the views of its IST_TABLE. */
+IST_API ist_ref ist_table_ref(const ist_table *table);
+
+/* Makes room for `capacity` rows in all. It never shrinks. */
+IST_API ist_status ist_table_reserve(ist_table *table, uint64_t capacity, ist_stream *stream);
+
+/* Gives back the room beyond the count. */
+IST_API ist_status ist_table_shrink(ist_table *table, ist_stream *stream);
+
+typedef struct ist_table_resize_options {
+    bool leaves_unset; /* new rows hold anything, for a caller that will write them all */
+    uint64_t reserved[3];
+} ist_table_resize_options;
+
+/* New rows are blank: see ist_type_blank. */
+IST_API ist_status ist_table_resize(ist_table *table, uint64_t count, const ist_table_resize_options *options,
+                                    ist_stream *stream);
+
+/* Gives `destination` the rows and the values of `source`, which has the same type. They may lie in any two
+ * spaces, and the stream is chosen as by ist_vector_copy. It takes one transfer if they have one capacity and
+ * the room to spare is at most half of it, or 64 KiB; otherwise one for each column. A destination that is
+ * too small takes the source's capacity in the first case. */
+IST_API ist_status ist_table_copy(const ist_table *source, ist_stream *stream, ist_table *destination);
+
+/* Rows, as arrays of records. The table's device converts them. Records that it cannot reach pass through at
+ * most 16 MiB, or one record, of its default resource. */
+
+/* Adds rows. The capacity grows by half at least. */
+IST_API ist_status ist_table_append(ist_table *table, const ist_type *row, const void *rows, uint64_t count,
+                                    ist_stream *stream);
+
+/* Overwrites `count` rows from `first` on. */
+IST_API ist_status ist_table_write(ist_table *table, uint64_t first, const ist_type *row, const void *rows,
+                                   uint64_t count, ist_stream *stream);
+
+/* Copies them out, with zeros between their fields: ist_table_read(table, 0, count, stream, IST_TYPED(hit,
+ * hits)). */
+IST_API ist_status ist_table_read(const ist_table *table, uint64_t first, uint64_t count, ist_stream *stream,
+                                  const ist_type *row, void *rows);
+
+/* Sets every row to `value`, which is in host memory and has been read when the call returns. */
+IST_API ist_status ist_table_fill(ist_table *table, const ist_type *row, const void *value,
+                                  ist_stream *stream);
+
+/* One column, by its field's name. `first` and `count` are rows. The items of an array's column are the
+ * arrays' elements, so `count` rows of (float, position, 3) are 3 * `count` floats. */
+
+/* Serves as a span or a pointer. A wrong name is reported when the reference is used. */
+IST_API ist_ref ist_table_column_ref(const ist_table *table, const char *name);
+
+IST_API ist_status ist_table_write_column(ist_table *table, const char *name, uint64_t first,
+                                          const ist_type *item, const void *items, uint64_t count,
+                                          ist_stream *stream);
+
+IST_API ist_status ist_table_read_column(const ist_table *table, const char *name, uint64_t first,
+                                         uint64_t count, ist_stream *stream, const ist_type *item,
+                                         void *items);
+
+/* Sets every item to `value`, which is in host memory and has been read when the call returns. */
+IST_API ist_status ist_table_fill_column(ist_table *table, const char *name, const ist_type *item,
+                                         const void *value, ist_stream *stream);
+
+/* One IST_VALUE of an IST_TABLE, by its name. Your copy may lie in any space. */
+
+IST_API ist_status ist_table_write_value(ist_table *table, const char *name, const ist_type *item,
+                                         const void *value, ist_stream *stream);
+
+IST_API ist_status ist_table_read_value(const ist_table *table, const char *name, ist_stream *stream,
+                                        const ist_type *item, void *value);
+
+/* Rows that kernels append. Between the first call and the last, the table also serves as a table appender,
+ * and refuses to change its count or capacity, or to be copied. Its other views have the earlier rows. */
+
+IST_API ist_status ist_table_begin_appends(ist_table *table, ist_stream *stream);
+
+/* Copies the tally, which includes the earlier rows, to any space. It blocks only if that is pageable. */
+IST_API ist_status ist_table_read_tally(const ist_table *table, ist_stream *stream, ist_tally *tally);
+
+/* Waits for the stream, and counts the new rows in. After an overflow it drops them all, so that you can
+ * reserve more and run the kernels again, and fails with IST_OVER_LIMIT. Either way `needed`, which may be
+ * null, gets the capacity that was needed. After any other failure the appends have not ended. */
+IST_API ist_status ist_table_end_appends(ist_table *table, ist_stream *stream, uint64_t *needed);
+
+#endif

@@ -1,0 +1,124 @@
+/* A table's columns and values, by name. */
+#include "data/table.h"
+
+#include "base/failure.h"
+
+#include <stdio.h>
+
+const ist_field *isti_table_find(const ist_type *type, ist_field_role role, const char *name) {
+    for (const ist_field *field = type->fields; field < type->fields + type->field_count; field++)
+        if (field->role == role && strcmp(field->name, name) == 0)
+            return field;
+    return NULL;
+}
+
+size_t isti_table_column_offset(const ist_table *table, const ist_field *field) {
+    size_t next = table->head_bytes;
+    for (const ist_field *earlier = table->row->fields; earlier < field; earlier++)
+        isti_column_place(earlier, table->capacity, &next);
+    return next;
+}
+
+static ist_status refuse_name(const char *what, const char *name) {
+    ist_fail(IST_INVALID_ARGUMENT, ISTI_TABLE_NOUN " has no %s '%.255s'", what, name);
+    return IST_INVALID_ARGUMENT;
+}
+
+/* Adjacent items in the block. */
+typedef struct place {
+    char subject[IST_TYPE_MAX_NAME + 16];
+    const ist_type *item;
+    size_t offset;
+    uint64_t count;
+} place;
+
+static ist_status find_column(const ist_table *table, const char *name, uint64_t first, uint64_t count,
+                              place *out) {
+    const ist_field *field = isti_table_find(table->row, IST_FIELD_VALUE, name);
+    if (!field)
+        return refuse_name("column", name);
+    IST_TRY(isti_table_check_rows(table, first, count));
+    snprintf(out->subject, sizeof out->subject, "the column '%s'", name);
+    out->item = field->type;
+    out->offset = isti_table_column_offset(table, field) + first * isti_column_width(field);
+    out->count = count * isti_field_length(field);
+    return IST_OK;
+}
+
+static ist_status find_value(const ist_table *table, const char *name, place *out) {
+    const ist_field *field = table->member_count ? isti_table_find(table->type, IST_FIELD_VALUE, name) : NULL;
+    if (!field)
+        return refuse_name("value", name);
+    snprintf(out->subject, sizeof out->subject, "the value '%s'", name);
+    out->item = field->type;
+    out->offset = table->members[field - table->type->fields].offset;
+    out->count = 1;
+    return IST_OK;
+}
+
+static ist_status prepare_copy(const ist_table *table, const place *at, const ist_type *item,
+                               const void *items, ist_stream **stream) {
+    ist_space space;
+    IST_TRY(isti_storage_find_items(at->subject, at->item, item, items, at->count, &space));
+    return isti_storage_choose_stream(table->storage.space, space, stream);
+}
+
+static ist_status write_items(const ist_table *table, const place *at, const ist_type *item,
+                              const void *items, ist_stream *stream) {
+    IST_TRY(prepare_copy(table, at, item, items, &stream));
+    return isti_storage_write(&table->storage, at->offset, items, at->count * at->item->bytes, stream);
+}
+
+static ist_status read_items(const ist_table *table, const place *at, ist_stream *stream,
+                             const ist_type *item, void *items) {
+    IST_TRY(prepare_copy(table, at, item, items, &stream));
+    return isti_storage_read(&table->storage, at->offset, at->count * at->item->bytes, stream, items);
+}
+
+ist_status ist_table_write_column(ist_table *table, const char *name, uint64_t first, const ist_type *item,
+                                  const void *items, uint64_t count, ist_stream *stream) {
+    ISTI_REQUIRE(table);
+    ISTI_REQUIRE(name);
+    place at;
+    IST_TRY(find_column(table, name, first, count, &at));
+    return write_items(table, &at, item, items, stream);
+}
+
+ist_status ist_table_read_column(const ist_table *table, const char *name, uint64_t first, uint64_t count,
+                                 ist_stream *stream, const ist_type *item, void *items) {
+    ISTI_REQUIRE(table);
+    ISTI_REQUIRE(name);
+    place at;
+    IST_TRY(find_column(table, name, first, count, &at));
+    return read_items(table, &at, stream, item, items);
+}
+
+ist_status ist_table_fill_column(ist_table *table, const char *name, const ist_type *item, const void *value,
+                                 ist_stream *stream) {
+    ISTI_REQUIRE(table);
+    ISTI_REQUIRE(name);
+    ISTI_REQUIRE(value);
+    place at;
+    IST_TRY(find_column(table, name, 0, table->count, &at));
+    IST_TRY(isti_type_check_items(at.subject, at.item, item));
+    IST_TRY(isti_storage_choose_stream(table->storage.space, table->storage.space, &stream));
+    return isti_storage_fill(&table->storage, at.offset, at.item, value, at.count, stream);
+}
+
+ist_status ist_table_write_value(ist_table *table, const char *name, const ist_type *item, const void *value,
+                                 ist_stream *stream) {
+    ISTI_REQUIRE(table);
+    ISTI_REQUIRE(name);
+    place at;
+    IST_TRY(find_value(table, name, &at));
+    return write_items(table, &at, item, value, stream);
+}
+
+ist_status ist_table_read_value(const ist_table *table, const char *name, ist_stream *stream,
+                                const ist_type *item, void *value) {
+    ISTI_REQUIRE(table);
+    ISTI_REQUIRE(name);
+    place at;
+    IST_TRY(find_value(table, name, &at));
+    return read_items(table, &at, stream, item, value);
+}

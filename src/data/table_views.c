@@ -1,0 +1,131 @@
+/* A table's references, and the views that they open. */
+#include "data/table.h"
+
+#include "base/failure.h"
+
+#define NOUN ISTI_TABLE_NOUN
+
+/* What follows the columns in a table appender. */
+typedef struct appender_tail {
+    void *tally;
+    uint64_t capacity;
+} appender_tail;
+
+static size_t bytes_of_columns(const ist_type *row) {
+    return row->field_count * sizeof(isti_span);
+}
+
+ist_status isti_table_check_view(const ist_type *view) {
+    size_t end = bytes_of_columns(view->item);
+    for (const ist_field *field = view->fields; field < view->fields + view->field_count; field++) {
+        if (field->role != IST_FIELD_VALUE || field->shape[0])
+            return ist_fail(IST_INVALID_ARGUMENT, "type '%s': member '%s' is not one value", view->name,
+                            field->name);
+        if (field->offset != end)
+            return ist_fail(IST_INVALID_ARGUMENT, "type '%s': member '%s' belongs at byte %zu, not %zu",
+                            view->name, field->name, end, field->offset);
+        end += sizeof(void *);
+    }
+    if (view->bytes != end)
+        return ist_fail(IST_INVALID_ARGUMENT, "type '%s' must have %zu bytes, not %zu", view->name, end,
+                        view->bytes);
+    return IST_OK;
+}
+
+ist_status isti_table_check_type(const ist_table *table, const ist_type *type) {
+    if (type == table->type)
+        return IST_OK;
+    bool has_members = type->kind == IST_TYPE_TABLE;
+    IST_TRY(isti_type_check_items(NOUN, table->row, has_members ? type->item : type));
+    if (!has_members || !table->member_count)
+        return ist_fail(IST_INVALID_ARGUMENT, NOUN " was made as %s, not %s", table->type->name, type->name);
+    if (isti_type_check_same_fields(table->type, type) != IST_OK)
+        return ist_fail(IST_INVALID_ARGUMENT, NOUN " was made as %s, not %s: %s", table->type->name,
+                        type->name, ist_last_error());
+    return IST_OK;
+}
+
+static ist_status check_wanted(const ist_ref *ref, const isti_access *access) {
+    const ist_table *table = ref->owner;
+    const ist_type *view = access->view;
+    if (view->kind == IST_TYPE_TABLE)
+        return isti_table_check_type(table, view);
+    if (view->kind != IST_TYPE_COLUMNS && view->kind != IST_TYPE_TABLE_APPENDER)
+        return isti_ref_refuse(ref, access);
+    if (view->item != table->row)
+        return isti_type_check_items(NOUN, table->row, view->item);
+    bool appends = view->kind == IST_TYPE_TABLE_APPENDER;
+    if (view->bytes != bytes_of_columns(table->row) + (appends ? sizeof(appender_tail) : 0))
+        return isti_ref_refuse(ref, access);
+    return appends ? isti_table_check_appending(table) : IST_OK;
+}
+
+static void open_columns(const ist_table *table, char *block, uint64_t count, char *view) {
+    size_t next = table->head_bytes;
+    for (uint32_t k = 0; k < table->row->field_count; k++)
+        isti_column_open(block, isti_column_place(&table->row->fields[k], table->capacity, &next), count,
+                         view + k * sizeof(isti_span));
+}
+
+static ist_status open_members(const ist_table *table, char *block, char *view) {
+    for (uint32_t k = 0; k < table->member_count; k++) {
+        char *value = block + table->members[k].offset;
+        memcpy(view + table->type->fields[k].offset, &value, sizeof value);
+    }
+    return IST_OK;
+}
+
+static ist_status open_table(const ist_ref *ref, const isti_access *access, void *view) {
+    const ist_table *table = ref->owner;
+    void *block = table->storage.data;
+    IST_TRY(check_wanted(ref, access));
+    IST_TRY(isti_ref_reach(ref, access, table->storage.space, &block));
+    bool appends = access->view->kind == IST_TYPE_TABLE_APPENDER;
+    open_columns(table, block, appends ? table->capacity : table->count, view);
+    if (appends)
+        memcpy((char *)view + bytes_of_columns(table->row), &(appender_tail){block, table->capacity},
+               sizeof(appender_tail));
+    return access->view->kind == IST_TYPE_TABLE ? open_members(table, block, view) : IST_OK;
+}
+
+static ist_status mark_table(const ist_ref *ref, ist_stream *stream) {
+    return isti_storage_mark(&((const ist_table *)ref->owner)->storage, stream);
+}
+
+ist_ref ist_table_ref(const ist_table *table) {
+    static const isti_ref_table functions = {NOUN, open_table, mark_table};
+    return (ist_ref){table ? &functions : NULL, (void *)table};
+}
+
+/* One column. The reference's first detail is its index. */
+
+static ist_status open_column(const ist_ref *ref, const isti_access *access, void *view) {
+    const ist_table *table = ref->owner;
+    const ist_field *field = &table->row->fields[ref->detail[0]];
+    char *data = table->storage.data + isti_table_column_offset(table, field);
+    isti_items items = {field->type, table->storage.space, table->count ? data : NULL,
+                        table->count * isti_field_length(field)};
+    return isti_ref_open_items(ref, access, items, view);
+}
+
+/* The details hold the beginning of the name, which may be gone. */
+static ist_status refuse_column(const ist_ref *ref, const isti_access *access, void *view) {
+    (void)access;
+    (void)view;
+    return ist_fail(IST_INVALID_ARGUMENT, NOUN " has no column '%.*s'", (int)sizeof ref->detail,
+                    (const char *)ref->detail);
+}
+
+ist_ref ist_table_column_ref(const ist_table *table, const char *name) {
+    static const isti_ref_table of_column = {"the column", open_column, mark_table};
+    static const isti_ref_table of_none = {"the column", refuse_column, NULL};
+    ist_ref ref = {table ? &of_none : NULL, (void *)table};
+    const ist_field *field = table && name ? isti_table_find(table->row, IST_FIELD_VALUE, name) : NULL;
+    if (field) {
+        ref.table = &of_column;
+        ref.detail[0] = (uint64_t)(field - table->row->fields);
+    } else if (name) {
+        memcpy(ref.detail, name, strnlen(name, sizeof ref.detail));
+    }
+    return ref;
+}

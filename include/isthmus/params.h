@@ -63,7 +63,8 @@ typedef struct ist_params ist_params;
 
 /* ist_params_create. It then releases the builder and zeroes it, even after a failure. */
 #define ist_params_finish(builder, resource, stream, out)                                                    \
-    (ISTI_COMPILES((builder)->untyped), isti_params_finish(builder, sizeof *(builder), resource, stream, out))
+    (ISTI_COMPILES(!(builder)->untyped),                                                                     \
+     isti_params_finish(builder, sizeof *(builder), resource, stream, out))
 
 /* Building from a descriptor
  *
@@ -185,12 +186,11 @@ template <class T> struct isti_temporary {
 
 #define ISTI_PARAMS_APPEND(collection, items, count, is_shared)                                              \
     ISTI_PARAMS_RANGE(ISTI_TYPE_OF(*(collection).isti_range), (collection).untyped,                          \
-                      (ISTI_COMPILES((items) - (collection).isti_item), (items)), ISTI_INTEGER(count),       \
-                      is_shared)
+                      (ISTI_COMPILES(&(items)[0] - (collection).isti_item), (items)), ISTI_INTEGER(count),   \
+                      is_shared, sizeof *(collection).isti_range)
 
 #define ISTI_PARAMS_RANGE(T, ...)                                                                            \
-    ISTI_RESULT(T, *(const T *)isti_params_append(__VA_ARGS__, sizeof(T),                                    \
-                                                  ISTI_TEMPORARY(T, ISTI_MAKE(T, {0}, {0}))))
+    ISTI_RESULT(T, *(const T *)isti_params_append(__VA_ARGS__, ISTI_TEMPORARY(T, ISTI_MAKE(T, {0}, {0}))))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline ist_status isti_params_begin(const ist_type *view, size_t bytes, void *builder) {

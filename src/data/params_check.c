@@ -37,8 +37,9 @@ static target find_target(const isti_member *from, const ist_type *index, bool n
 
 /* Lengths */
 
-static ist_status check_same_length(const isti_member *a, const isti_member *b) {
-    if (a->count == b->count)
+static ist_status check_same_length(const isti_member *a, target t) {
+    const isti_member *b = t.collection;
+    if (!b || t.rival || a->count == b->count)
         return IST_OK;
     return ist_fail(IST_BAD_DATA,
                     "%s has %" PRIu64 " items and %s has %" PRIu64
@@ -47,12 +48,11 @@ static ist_status check_same_length(const isti_member *a, const isti_member *b) 
 }
 
 static ist_status check_length(const isti_member *collection) {
-    IST_TRY(check_same_length(collection, find_target(collection, collection->index, false).collection));
+    IST_TRY(check_same_length(collection, find_target(collection, collection->index, false)));
     if (!collection->field->index)
         return IST_OK;
     /* It has an item for each record of another collection, which may lie in another group. */
-    target records = find_target(collection, collection->index, true);
-    return records.collection && !records.rival ? check_same_length(collection, records.collection) : IST_OK;
+    return check_same_length(collection, find_target(collection, collection->index, true));
 }
 
 /* Ids and ranges */

@@ -38,7 +38,8 @@ static ist_status find(const ist_state *state, const char *name, const column **
             *out = each;
             return IST_OK;
         }
-    return ist_fail(IST_INVALID_ARGUMENT, "%s has no field '%.200s'", state->view->name, name);
+    ist_fail(IST_INVALID_ARGUMENT, "%s has no field '%.200s'", state->view->name, name);
+    return IST_INVALID_ARGUMENT;
 }
 
 /* Creation */

@@ -10,7 +10,7 @@
 IST_DECLARE_PROGRAM(params_test_program);
 
 typedef struct linked {
-    struct linked *next;
+    void *next;
 } linked;
 IST_DESCRIBE(linked, (ist_address, next));
 IST_PARAMS(chain, (linked, links));

@@ -11,7 +11,7 @@ IST_DECLARE_PROGRAM(state_test_program);
 IST_STATE(hits, hit, (uint8_t, flag));
 
 typedef struct linked {
-    struct linked *next;
+    void *next;
 } linked;
 IST_DESCRIBE(linked, (ist_address, next));
 IST_STATE(chains, track, (linked, link));

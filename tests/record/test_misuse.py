@@ -36,7 +36,8 @@ typedef struct world {
     element_id e; part_id p; track_id t; element_range elements; part_range parts; parts_by_track map;
     IST_SPAN(float) span; IST_CONST_SPAN(float) read_only; ist_vector *vector; step_arguments sent;
     float *floats; int32_t *ints;
-    matter_view m; matter_builder b; curve_builder curve; tracks_view s; traveller view; part one; element other;
+    matter_view m; matter_builder b; curve_builder curve; tracks_view s; traveller view;
+    part one; element other;
     IST_COLUMNS(part) table; IST_CONST_COLUMNS(part) read_table; IST_COLUMNS(element) other_table; part row;
 } world;
 """

@@ -17,6 +17,7 @@
 #include <isthmus/fixed_vector.h>
 #include <isthmus/graph.h>
 #include <isthmus/instruments.h>
+#include <isthmus/jagged.h>
 #include <isthmus/kernel.h>
 #include <isthmus/managed.h>
 #include <isthmus/params.h>

@@ -32,6 +32,7 @@
 #include <isthmus/prelude/params.h>
 #include <isthmus/prelude/random.h>
 #include <isthmus/prelude/record.h>
+#include <isthmus/prelude/small_vector.h>
 #include <isthmus/prelude/state.h>
 #include <isthmus/prelude/table.h>
 

@@ -48,15 +48,14 @@ isti_storage isti_storage_in(ist_resource *resource) {
     return (isti_storage){ist_resource_retain(resource), ist_resource_space(resource)};
 }
 
-/* A copy between two devices follows their default streams, so that one stands in for another device's. */
-static ist_stream *own_or_default(ist_device *device, ist_stream *stream) {
+ist_stream *isti_stream_on(ist_device *device, ist_stream *stream) {
     return stream && stream->device == device ? stream : ist_stream_default(device);
 }
 
 ist_status isti_storage_allocate(ist_resource *resource, size_t bytes, ist_stream *stream,
                                  isti_storage *out) {
     void *data = NULL;
-    stream = own_or_default(ist_resource_space(resource).device, stream);
+    stream = isti_stream_on(ist_resource_space(resource).device, stream);
     IST_TRY(ist_allocate(resource, bytes, ISTI_STORAGE_ALIGNMENT, stream, &data));
     *out = isti_storage_in(resource);
     out->data = data;
@@ -72,7 +71,7 @@ void isti_storage_release(isti_storage *storage, ist_stream *stream) {
     if (!storage->resource)
         return;
     ist_deallocate(storage->resource, storage->data, storage->bytes,
-                   own_or_default(storage->space.device, stream));
+                   isti_stream_on(storage->space.device, stream));
     ist_resource_release(storage->resource);
     *storage = (isti_storage){0};
 }
@@ -99,8 +98,7 @@ ist_status isti_storage_mark(const isti_storage *storage, ist_stream *stream) {
     return IST_OK;
 }
 
-/* Work that cannot be marked is waited for, so the block is safe either way. */
-static ist_status mark_or_wait(const isti_storage *storage, ist_stream *stream) {
+ist_status isti_storage_mark_or_wait(const isti_storage *storage, ist_stream *stream) {
     return isti_storage_mark(storage, stream) == IST_OK ? IST_OK : ist_stream_wait(stream);
 }
 
@@ -109,7 +107,7 @@ ist_status isti_storage_write(const isti_storage *storage, size_t offset, const 
     if (bytes == 0)
         return IST_OK;
     IST_TRY(ist_copy(source, bytes, stream, storage->data + offset));
-    return mark_or_wait(storage, stream);
+    return isti_storage_mark_or_wait(storage, stream);
 }
 
 ist_status isti_storage_read(const isti_storage *storage, size_t offset, size_t bytes, ist_stream *stream,
@@ -117,7 +115,7 @@ ist_status isti_storage_read(const isti_storage *storage, size_t offset, size_t 
     if (bytes == 0)
         return IST_OK;
     IST_TRY(ist_copy(storage->data + offset, bytes, stream, destination));
-    return mark_or_wait(storage, stream);
+    return isti_storage_mark_or_wait(storage, stream);
 }
 
 ist_status isti_storage_copy(const isti_storage *source, size_t source_offset, size_t bytes,
@@ -131,7 +129,7 @@ ist_status isti_storage_copy(const isti_storage *source, size_t source_offset, s
     if (is_foreign)
         stream = ist_stream_default(device);
     IST_TRY(isti_storage_write(destination, destination_offset, source->data + source_offset, bytes, stream));
-    return is_foreign ? ist_stream_wait(stream) : mark_or_wait(source, stream);
+    return is_foreign ? ist_stream_wait(stream) : isti_storage_mark_or_wait(source, stream);
 }
 
 ist_status isti_storage_mirror(const isti_storage *source, size_t bytes, ist_stream *stream,
@@ -148,7 +146,7 @@ ist_status isti_storage_zero(const isti_storage *storage, size_t offset, size_t 
     if (bytes == 0)
         return IST_OK;
     IST_TRY(ist_fill(0, bytes, stream, storage->data + offset));
-    return mark_or_wait(storage, stream);
+    return isti_storage_mark_or_wait(storage, stream);
 }
 
 ist_status isti_storage_repeat(const isti_storage *storage, size_t offset, const void *value,
@@ -158,7 +156,7 @@ ist_status isti_storage_repeat(const isti_storage *storage, size_t offset, const
     ist_status status =
         isti_fill_items(value, value_bytes, count, storage->space, stream, storage->data + offset);
     /* Part of a fill that failed may have been queued. */
-    ist_status marked = mark_or_wait(storage, stream);
+    ist_status marked = isti_storage_mark_or_wait(storage, stream);
     return status != IST_OK ? status : marked;
 }
 

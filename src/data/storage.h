@@ -38,6 +38,10 @@ ist_status isti_storage_find_items(const char *subject, const ist_type *held, co
  * neither, unless both are the CPU's. */
 ist_status isti_storage_choose_stream(ist_space own, ist_space other, ist_stream **stream);
 
+/* The stream if it is the device's, and else the device's default one, which a copy between two devices
+ * follows. */
+ist_stream *isti_stream_on(ist_device *device, ist_stream *stream);
+
 /* Gives storage with no block. It cannot fail. */
 isti_storage isti_storage_in(ist_resource *resource);
 
@@ -56,6 +60,9 @@ ist_status isti_storage_replace(isti_storage *storage, ist_status status, isti_s
 /* Follows all work that is queued on the block by other means than the functions below. Threads may call it
  * side by side. */
 ist_status isti_storage_mark(const isti_storage *storage, ist_stream *stream);
+
+/* The same, but work that cannot be marked is waited for, so the block is safe either way. */
+ist_status isti_storage_mark_or_wait(const isti_storage *storage, ist_stream *stream);
 
 /* ist_copy, from and to a place in the block. */
 ist_status isti_storage_write(const isti_storage *storage, size_t offset, const void *source, size_t bytes,

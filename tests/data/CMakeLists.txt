@@ -4,6 +4,10 @@ ist_add_test(append test_append.c DEVICES cpu emu cuda THREADED)
 ist_add_kernels(test_append append_test_program append_kernels.c)
 target_compile_definitions(test_append PRIVATE IST_CHECK_BOUNDS=1)
 
+ist_add_test(jagged test_jagged.c DEVICES cpu emu cuda THREADED)
+ist_add_kernels(test_jagged jagged_test_program jagged_kernels.c)
+target_compile_definitions(test_jagged PRIVATE IST_CHECK_BOUNDS=1)
+
 ist_add_test(params test_params.c DEVICES cpu emu cuda)
 ist_add_kernels(test_params params_test_program params_kernels.c)
 ist_add_test(params_builder test_params_builder.c)

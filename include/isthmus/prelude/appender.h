@@ -66,24 +66,20 @@ template <class T> IST_FN bool isti_append(isti_any_appender appender, T value) 
 }
 #define ISTI_APPEND(T, appender, value) isti_append<T>(appender, value)
 #else
-
-#ifdef __OPENCL_C_VERSION__
-#define ISTI_APPEND(T, appender, value) isti_append(appender, (__private T[1]){value}, sizeof(T))
-IST_FN void isti_store_bytes(IST_GLOBAL char *item, const void *value, size_t bytes) {
-    for (size_t k = 0; k < bytes; k++)
-        item[k] = ((const char *)value)[k];
-}
-#else
-#define ISTI_APPEND(T, appender, value) isti_append(appender, (T[1]){value}, sizeof(T))
-#define isti_store_bytes __builtin_memcpy
-#endif
-
 IST_FN bool isti_append(isti_any_appender appender, const void *value, size_t item_bytes) {
     isti_grant grant = isti_claim_one(appender.tally, appender.capacity);
-    if (grant.count)
-        isti_store_bytes(appender.data + grant.first * item_bytes, value, item_bytes);
-    return grant.count != 0;
+    if (!grant.count)
+        return false;
+    IST_GLOBAL char *item = appender.data + grant.first * item_bytes;
+#ifdef __OPENCL_C_VERSION__
+    for (size_t k = 0; k < item_bytes; k++)
+        item[k] = ((const char *)value)[k];
+#else
+    __builtin_memcpy(item, value, item_bytes);
+#endif
+    return true;
 }
+#define ISTI_APPEND(T, appender, value) isti_append(appender, ISTI_HOLD(T, value), sizeof(T))
 #endif
 
 IST_FN isti_any_span isti_append_run(isti_any_appender appender, size_t item_bytes, uint64_t length) {

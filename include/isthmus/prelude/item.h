@@ -8,6 +8,7 @@
 
 #include <isthmus/prelude/appender.h>
 #include <isthmus/prelude/id.h>
+#include <isthmus/prelude/jagged.h>
 #include <isthmus/prelude/stack.h>
 
 /* The id and the range that select among items of type T. */
@@ -24,6 +25,7 @@
     ISTI_DECLARE_SPANS(T)                                                                                    \
     ISTI_DECLARE_APPENDER(T)                                                                                 \
     ISTI_DECLARE_STACK(T)                                                                                    \
+    ISTI_DECLARE_JAGGED(T)                                                                                   \
     /* Each container adds its views above. */
 
 /* Declares `name`_id and `name`_range, with their views. */

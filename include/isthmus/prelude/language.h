@@ -33,12 +33,24 @@ template <class T, class From> IST_FN T isti_recast(From from) {
 }
 #define ISTI_RECAST(T, From, ...) (isti_recast<T, From>(__VA_ARGS__))
 #else
+
+/* ISTI_HOLD is the address of a copy of a value. A union would recast one too, but clang takes a compound
+ * literal in the type of a member to lie outside the function. */
 #define ISTI_RECAST(T, From, ...)                                                                            \
-    (((union {                                                                                               \
-         From from;                                                                                          \
-         T to;                                                                                               \
-     }){__VA_ARGS__})                                                                                        \
-         .to)
+    (*(T *)isti_copy_bytes(ISTI_HOLD(T, 0), ISTI_HOLD(From, __VA_ARGS__), sizeof(T)))
+
+#ifdef __OPENCL_C_VERSION__
+#define ISTI_HOLD(T, ...) ((__private T[1]){__VA_ARGS__})
+IST_FN void *isti_copy_bytes(void *to, const void *from, size_t bytes) {
+    for (size_t k = 0; k < bytes; k++)
+        ((char *)to)[k] = ((const char *)from)[k];
+    return to;
+}
+#else
+#define ISTI_HOLD(T, ...) ((T[1]){__VA_ARGS__})
+#define isti_copy_bytes __builtin_memcpy
+#endif
+
 #endif
 
 /* Has the compiler check an expression that is never evaluated. */

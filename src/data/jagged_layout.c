@@ -1,0 +1,38 @@
+#include "data/jagged_layout.h"
+
+#include "base/checked.h"
+
+#include <inttypes.h>
+
+/* Places a part after `end`, and moves that past it. */
+static bool place(uint64_t count, size_t value_bytes, size_t *end, size_t *at) {
+    size_t bytes = 0;
+    return isti_multiply(count, value_bytes, &bytes) && isti_round_up(*end, ISTI_STORAGE_ALIGNMENT, at) &&
+           isti_add(*at, bytes, end) && *end <= PTRDIFF_MAX;
+}
+
+ist_status isti_jagged_lay_out(isti_jagged_layout *layout, size_t start) {
+    layout->end = start;
+    if (layout->row_count < UINT64_MAX &&
+        place(layout->row_count + 1, sizeof(int64_t), &layout->end, &layout->offsets_at) &&
+        place(layout->is_resizable ? layout->row_count : 0, sizeof(ist_tally), &layout->end,
+              &layout->tallies_at) &&
+        place(layout->capacity, layout->item->bytes, &layout->end, &layout->items_at))
+        return IST_OK;
+    return ist_fail(IST_OUT_OF_MEMORY,
+                    "no address space has room for %" PRIu64 " rows with %" PRIu64 " items of %s",
+                    layout->row_count, layout->capacity, layout->item->name);
+}
+
+ist_status isti_jagged_set_rows(const isti_jagged_layout *layout, const isti_storage *offsets,
+                                ist_stream *stream, const isti_storage *storage) {
+    size_t bytes = (layout->row_count + 1) * sizeof(int64_t);
+    IST_TRY(isti_storage_copy(offsets, 0, bytes, stream, storage, layout->offsets_at));
+    return isti_jagged_clear(layout, storage, stream);
+}
+
+ist_status isti_jagged_clear(const isti_jagged_layout *layout, const isti_storage *storage,
+                             ist_stream *stream) {
+    size_t bytes = layout->is_resizable ? layout->row_count * sizeof(ist_tally) : 0;
+    return isti_storage_zero(storage, layout->tallies_at, bytes, stream);
+}

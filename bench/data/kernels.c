@@ -8,6 +8,25 @@ IST_KERNEL(raw_saxpy, raw_saxpy_arguments, a, i) {
     a.y[i] += a.a * a.x[i];
 }
 
+IST_KERNEL(slow, slow_arguments, a, i) {
+    traveller t = traveller_make(a.matter, a.tracks, ist_id_cast(track_id, i));
+    material here = ist_at(t.params.materials, ist_slot(t, inside));
+    double loss = 0;
+    IST_FOR_EACH (part_id, each, here.parts) {
+        part p = ist_at(t.params.parts, each);
+        loss += p.fraction * ist_at(t.params.elements, p.of).mass;
+    }
+    ist_slot(t, energy) -= here.density * loss;
+}
+
+IST_KERNEL(raw_slow, raw_slow_arguments, a, i) {
+    material here = a.materials[a.inside[i].index];
+    double loss = 0;
+    for (int32_t k = here.parts.begin.index; k < here.parts.end.index; k++)
+        loss += a.parts[k].fraction * a.elements[a.parts[k].of.index].mass;
+    a.energy[i] -= here.density * loss;
+}
+
 IST_KERNEL(nothing, saxpy_arguments, a, i) {
     (void)a;
     (void)i;

@@ -6,14 +6,24 @@
 
 IST_ARGUMENTS(saxpy_arguments, (float, a), (IST_CONST_SPAN(float), x), (IST_SPAN(float), y));
 
-typedef struct raw_saxpy_arguments {
-    float a;
-    IST_GLOBAL const float *x;
-    IST_GLOBAL float *y;
-} raw_saxpy_arguments;
-IST_PLAIN_ARGUMENTS(raw_saxpy_arguments);
+IST_ARGUMENTS(raw_saxpy_arguments, (float, a), (IST_CONST_POINTER(float), x), (IST_POINTER(float), y));
+
+/* Each track loses energy to each part of the material that it is in. */
+IST_RECORD(element, (double, mass), (int32_t, z), (int32_t, n));
+IST_RECORD(part, (element_id, of), (float, fraction));
+IST_RECORD(material, (double, density), (part_range, parts));
+IST_PARAMS(matter, (element, elements), (part, parts), (material, materials));
+IST_ID(track);
+IST_STATE(tracks, track, (double, energy), (material_id, inside));
+IST_VIEW(traveller, matter, tracks);
+IST_ARGUMENTS(slow_arguments, (matter_view, matter), (tracks_view, tracks));
+
+IST_ARGUMENTS(raw_slow_arguments, (IST_CONST_POINTER(element), elements), (IST_CONST_POINTER(part), parts),
+              (IST_CONST_POINTER(material), materials), (IST_POINTER(double), energy),
+              (IST_POINTER(material_id), inside));
 
 /* Appends each key whose bits under `mask` are zero. */
-IST_ARGUMENTS(select_arguments, (IST_CONST_SPAN(uint32_t), keys), (uint32_t, mask), (IST_APPENDER(uint32_t), out));
+IST_ARGUMENTS(select_arguments, (IST_CONST_SPAN(uint32_t), keys), (uint32_t, mask),
+              (IST_APPENDER(uint32_t), out));
 
 #endif

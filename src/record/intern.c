@@ -38,13 +38,14 @@ static bool is_same_field(const ist_field *a, const ist_field *b) {
            strcmp(a->name, b->name) == 0;
 }
 
-static bool is_same(const ist_type *a, const ist_type *b) {
+static bool is_same(const interned *first, const interned *second) {
+    const ist_type *a = &first->type, *b = &second->type;
     bool same = a->kind == b->kind && a->scalar == b->scalar && a->bytes == b->bytes &&
                 a->alignment == b->alignment && a->item == b->item && a->index == b->index &&
                 a->field_count == b->field_count && a->is_read_only == b->is_read_only &&
                 strcmp(a->name, b->name) == 0;
     for (uint32_t k = 0; same && k < a->field_count; k++)
-        same = is_same_field(&a->fields[k], &b->fields[k]);
+        same = is_same_field(&first->fields[k], &second->fields[k]);
     return same;
 }
 
@@ -81,7 +82,7 @@ static const ist_type *list(interned *copy) {
     copy->next = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
     do {
         for (const interned *each = copy->next; each; each = each->next)
-            if (is_same(&each->type, &copy->type)) {
+            if (is_same(each, copy)) {
                 free(copy);
                 return &each->type;
             }

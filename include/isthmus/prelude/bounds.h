@@ -43,7 +43,7 @@ IST_FN uint64_t isti_check_bounds(uint64_t first, uint64_t length, uint64_t coun
 #define ISTI_FIRST(first, length, count)                                                                     \
     isti_check_bounds((uint64_t)(first), (uint64_t)(length), (uint64_t)(count), __FILE__, __LINE__)
 #else
-#define ISTI_FIRST(first, length, count) (ISTI_COMPILES(count), (first))
+#define ISTI_FIRST(first, length, count) (ISTI_COMPILES((count) + 0), (first))
 #endif
 
 #define ISTI_INDEX(index, count) ISTI_FIRST(index, 1, count)

@@ -57,13 +57,8 @@ template <class T> IST_FN T isti_load(const T *address) {
 #elif defined(__OPENCL_C_VERSION__)
 #define ISTI_LOAD(lvalue) (lvalue)
 #else
-#define ISTI_IS_CONST(lvalue) __builtin_types_compatible_p(__typeof__(lvalue) *, const __typeof__(lvalue) *)
-#define ISTI_LOAD(lvalue)                                                                                    \
-    (ISTI_COMPILES(struct {                                                                                  \
-         _Static_assert(ISTI_IS_CONST(lvalue), "only read-only data may be loaded");                                         \
-         char unused;                                                                                        \
-     }),                                                                                                     \
-     (lvalue))
+#define ISTI_LOAD(lvalue) _Generic(&(lvalue), const __typeof__(lvalue) * : (lvalue)) /* read-only data only  \
+                                                                                      */
 #endif
 
 #endif

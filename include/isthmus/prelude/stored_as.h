@@ -34,7 +34,8 @@ template <> struct isti_stored<unsigned long long> : isti_stored<unsigned long> 
 #define ISTI_IS_STORED_AS(member, T)                                                                         \
     (ISTI_IS_SAME(member, T) | (ISTI_IS_SAME(member, long long) & ISTI_IS_SAME(T, long)) |                   \
      (ISTI_IS_SAME(member, unsigned long long) & ISTI_IS_SAME(T, unsigned long)) |                           \
-     (ISTI_IS_POINTER(member) & (sizeof(member) == sizeof(T)) & ISTI_IS_SAME(T, const void *)))
+     (ISTI_IS_POINTER(member) & (sizeof(__typeof__(member)[1]) == sizeof(T)) &                               \
+      ISTI_IS_SAME(T, const void *)))
 #define ISTI_HAS_SHAPE(member, brackets, first) ISTI_IS_SAME(member, __typeof__(member first) brackets)
 #define ISTI_COPIES_AS_BYTES(T) 1
 

@@ -37,7 +37,8 @@ IST_API ist_status ist_fixed_vector_clear(ist_fixed_vector *vector, ist_stream *
  * and forgets an overflow. */
 IST_API ist_status ist_fixed_vector_reserve(ist_fixed_vector *vector, uint64_t capacity, ist_stream *stream);
 
-/* Replaces the contents with `count` items, which must fit and are not the vector's own. */
+/* Replaces the contents with `count` items, which must fit and are not the vector's own. If the device fails,
+ * some may have been replaced. */
 IST_API ist_status ist_fixed_vector_assign(ist_fixed_vector *vector, const ist_type *item, const void *items,
                                            uint64_t count, ist_stream *stream);
 

@@ -196,6 +196,20 @@ static void a_copy_is_one_transfer_of_the_items_and_8_bytes_a_row(void) {
     }
 }
 
+static void sizes_on_the_device_are_summed_there(void) {
+    make_model(5000);
+    ist_vector *sizes = place(IST_TYPED(int64_t, model.sizes), 5000, on_device);
+    ist_emu_counters before, after;
+    CHECK_OK(ist_stream_wait(stream));
+    CHECK_OK(ist_emu_count(device, &before));
+    ist_jagged_release(
+        new_jagged(ist_rows_of_sizes(IST_TYPE(int64_t), ist_vector_data(sizes), 5000), NULL, on_device));
+    CHECK_OK(ist_stream_wait(stream));
+    CHECK_OK(ist_emu_count(device, &after));
+    CHECK(after.uploads == before.uploads && after.downloaded_bytes == before.downloaded_bytes + 16);
+    ist_vector_release(sizes);
+}
+
 static void check_sums(const ist_jagged *jagged, const uint64_t *expected) {
     static uint64_t found[MOST_ROWS];
     uint64_t count = ist_jagged_row_count(jagged);
@@ -487,6 +501,7 @@ int main(int argc, char **argv) {
     RUN(a_small_vector_holds_up_to_its_capacity);
     if (strcmp(argv[1], "emu") == 0) {
         RUN(a_copy_is_one_transfer_of_the_items_and_8_bytes_a_row);
+        RUN(sizes_on_the_device_are_summed_there);
         RUN(a_failed_allocation_or_copy_leaks_and_changes_nothing);
     }
     for (int k = 0; k < SPACES; k++)

@@ -39,6 +39,7 @@ typedef struct world {
     matter_view m; matter_builder b; curve_builder curve; tracks_view s; traveller view;
     part one; element other;
     IST_COLUMNS(part) table; IST_CONST_COLUMNS(part) read_table; IST_COLUMNS(element) other_table; part row;
+    IST_APPENDER(part) out; IST_STACK(part) stack; IST_JAGGED(float) rows; IST_CONST_JAGGED(float) read_rows;
 } world;
 """
 
@@ -65,6 +66,13 @@ STATEMENTS = {
     "write_to_a_read_only_column": "ist_at(<w.table|w.read_table>.fraction, w.p) = 1;",
     "set_a_read_only_row": "ist_set_row(part, <w.table|w.read_table>, w.p, w.row);",
     "get_a_row_of_another_table": "w.row = ist_get_row(part, <w.read_table|w.other_table>, w.p);",
+    "append_another_item": "ist_append(w.out, <w.one|w.other>);",
+    "append_a_number_for_a_record": "ist_append(w.out, <w.one|1>);",
+    "take_another_range": "<w.parts|w.elements> = ist_take(w.stack, 2);",
+    "index_a_stack_by_another_id": "ist_at(w.stack, <w.p|w.e>).fraction = 1;",
+    "write_to_a_read_only_jagged_row": "ist_item(ist_row(<w.rows|w.read_rows>, 0), 0) = 1;",
+    "append_to_a_read_only_jagged_row": "ist_append(ist_row_appender(<w.rows|w.read_rows>, 0), 1);",
+    "load_from_a_writable_jagged_row": "(void)ist_load_item(ist_row(<w.read_rows|w.rows>, 0), 0);",
     "misname_the_arguments": "ist_launch(NULL, 1, IST_TYPED(<step|other>_arguments, &w.sent), NULL, NULL);",
     "misname_the_items": "ist_vector_append(w.vector, IST_TYPED(float, <w.floats|w.ints>), 1, NULL);",
     "index_params_by_another_id": "(void)ist_at(w.m.elements, <w.e|w.p>);",
@@ -97,6 +105,7 @@ GRID, NAME = "(float, grid, 2, 3)", "(ist_address, name)"
 DECLARATIONS = {
     "hidden_padding": ("IST_RECORD(@, (<double|float>, a), (double, b));", "has hidden padding"),
     "tail_padding": ("IST_ALIGNED_RECORD(@, 16, (float, a, <4|3>));", "has hidden padding"),
+    "too_narrow_a_count": ("IST_SMALL_VECTOR(@, char, <255|256>, uint8_t);", "cannot reach its capacity"),
     "unsized_integer": ("IST_RECORD(@, (<int64_t|long>, a));", "long"),
     "too_many_fields": (
         "IST_RECORD(@, " + ", ".join(f"(char, f{k})" for k in range(64)) + "<|, (char, last)>);",

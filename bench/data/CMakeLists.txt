@@ -1,4 +1,4 @@
-add_executable(bench_data main.c race.c views.c launch.c append.c ../report.c)
+add_executable(bench_data main.c race.c views.c launch.c append.c jagged.c ../report.c)
 ist_own_target(bench_data)
 set_target_properties(bench_data PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
 target_include_directories(bench_data PRIVATE ..)

@@ -15,5 +15,6 @@ int main(void) {
     bool met = race_views();
     met &= race_launches();
     met &= race_appends();
+    met &= race_uploads();
     return !met && targets_apply_to(info.model);
 }

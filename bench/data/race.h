@@ -27,5 +27,6 @@ ist_kernel *find_kernel(const char *name);
 bool race_views(void);
 bool race_launches(void);
 bool race_appends(void);
+bool race_uploads(void);
 
 #endif

@@ -6,6 +6,7 @@
 #include <isthmus/isthmus.h>
 
 #include <isthmus/cpp/block.hpp>
+#include <isthmus/cpp/containers.hpp>
 #include <isthmus/cpp/error.hpp>
 #include <isthmus/cpp/iterators.hpp>
 #include <isthmus/cpp/kernel.hpp>

@@ -29,7 +29,8 @@ static __global__ void fill_kernel(int *numbers, size_t count, int value, long l
 }
 
 /* The grid is small, so that other kernels can run beside it. */
-static void fill(int *numbers, size_t count, int value, cudaStream_t stream, long long idle_cycles = 0) {
+[[maybe_unused]] static void fill(int *numbers, size_t count, int value, cudaStream_t stream,
+                                  long long idle_cycles = 0) {
     fill_kernel<<<4, 256, 0, stream>>>(numbers, count, value, idle_cycles);
     CHECK_CUDA(cudaGetLastError());
 }

@@ -1,10 +1,11 @@
-/* Iterators over views, for range-based loops and standard algorithms, on the host and in CUDA kernels. What
- * each function gives holds a copy of its view, and so does each iterator. */
+/* Iterators over views, for range-based loops and standard algorithms, on the host and in CUDA kernels. An
+ * iterator is valid for as long as its view's memory is. */
 #ifndef ISTHMUS_CPP_ITERATORS_HPP
 #define ISTHMUS_CPP_ITERATORS_HPP
 
 #include <isthmus/prelude.h>
 
+#include <cstring>
 #include <iterator>
 
 #ifdef __CUDACC__
@@ -97,12 +98,42 @@ template <class Id> struct id_source {
     }
 };
 
+template <class Jagged> struct row_source {
+    Jagged jagged;
+
+    ISTI_ANYWHERE auto operator()(ptrdiff_t index) const {
+        const auto row = ist_row(jagged, index);
+        return sequence<decltype(row.data)>{row.data, row.data + row.count};
+    }
+};
+
+template <class Columns> struct record_source {
+    Columns columns;
+
+    ISTI_ANYWHERE auto operator()(ptrdiff_t index) const {
+        return isti_record_in(columns, static_cast<int32_t>(index));
+    }
+};
+
 } // namespace detail
 
-/* The items of a span or a collection. The iterators are pointers. */
+/* The items of a span, a collection or a column. The iterators are pointers. */
 template <class Span>
 ISTI_ANYWHERE auto items(const Span &span) -> sequence<decltype(span.data + span.count)> {
     return {span.data, span.data + span.count};
+}
+
+/* The rows of a jagged view, each of them a sequence of items. */
+template <class Jagged, class = decltype(Jagged::row_count)> ISTI_ANYWHERE auto rows(const Jagged &jagged) {
+    return detail::generate(detail::row_source<Jagged>{jagged}, 0, static_cast<ptrdiff_t>(jagged.row_count));
+}
+
+/* The rows of a table's columns, each of them a copy of a record. */
+template <class Columns> ISTI_ANYWHERE auto records(const Columns &columns) {
+    isti_any_span first_column;
+    memcpy(&first_column, &columns, sizeof first_column);
+    return detail::generate(detail::record_source<Columns>{columns}, 0,
+                            static_cast<ptrdiff_t>(first_column.count));
 }
 
 /* The ids of a range. */

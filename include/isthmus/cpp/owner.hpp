@@ -3,6 +3,7 @@
 #define ISTHMUS_CPP_OWNER_HPP
 
 #include <isthmus/cpp/error.hpp>
+#include <isthmus/descriptor.h>
 
 #include <utility>
 
@@ -62,6 +63,16 @@ template <class Owner, class Handle, void (*Release)(Handle *)> class owner {
 
   private:
     Handle *handle_ = nullptr;
+};
+
+template <class Owner, class Handle, void (*Release)(Handle *), ist_ref (*Refer)(const Handle *)>
+class container : public owner<Owner, Handle, Release> {
+  public:
+    /* A temporary gives none, because it would soon dangle. */
+    ist_ref ref() const &noexcept {
+        return Refer(this->get());
+    }
+    ist_ref ref() const && = delete;
 };
 
 } // namespace isthmus::detail

@@ -10,7 +10,8 @@
 
 namespace isthmus {
 
-template <class T> class vector : public detail::owner<vector<T>, ist_vector, ist_vector_release> {
+template <class T>
+class vector : public detail::container<vector<T>, ist_vector, ist_vector_release, ist_vector_ref> {
   public:
     vector() = default;
 
@@ -20,10 +21,6 @@ template <class T> class vector : public detail::owner<vector<T>, ist_vector, is
 
     uint64_t size() const noexcept {
         return this->get() ? ist_vector_count(this->get()) : 0;
-    }
-
-    ist_ref ref() const noexcept {
-        return ist_vector_ref(this->get());
     }
 
     void reserve(uint64_t capacity, ist_stream *on = nullptr) {

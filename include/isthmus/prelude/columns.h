@@ -113,7 +113,21 @@ template <class T, size_t length> IST_FN void isti_write_cell(const char *field,
     IST_FN void isti_set_row_of_##T(IST_COLUMNS(T) isti_columns, ISTI_ID_OF(T) isti_id, T isti_record) {     \
         ISTI_EACH_FIELD(ISTI_SET_CELL, T, __VA_ARGS__)                                                       \
     }                                                                                                        \
+    ISTI_DECLARE_RECORD_IN(T, IST_COLUMNS(T))                                                                \
+    ISTI_DECLARE_RECORD_IN(T, IST_CONST_COLUMNS(T))                                                          \
     ISTI_DECLARE_TABLE_APPENDER(T)
+
+/* For isthmus::records, which knows the view's type and not the record's name. */
+#ifdef __cplusplus
+#define ISTI_DECLARE_RECORD_IN(T, view)                                                                      \
+    extern "C++" {                                                                                           \
+    IST_FN T isti_record_in(const view &isti_columns, int32_t isti_index) {                                  \
+        return ist_get_row(T, isti_columns, ISTI_ID_OF(T){isti_index});                                      \
+    }                                                                                                        \
+    }
+#else
+#define ISTI_DECLARE_RECORD_IN(T, view)
+#endif
 
 #define ISTI_DECLARE_TABLE_APPENDER(T)                                                                       \
     typedef struct IST_TABLE_APPENDER(T) {                                                                   \

@@ -1,14 +1,12 @@
 /* A table of records that is stored by column, in any resource's memory. prelude/columns.h and
  * prelude/table.h have its views, and vector.h the rules for every container.
  *
- * One block holds the table's values and a column for each field of the record, aligned to 256 bytes. An
- * array or a nested record makes one column. */
+ * One block holds the table's values, a column for each field of the record, and its jagged columns, each
+ * aligned to 256 bytes. An array or a nested record makes one column. */
 #ifndef ISTHMUS_TABLE_H
 #define ISTHMUS_TABLE_H
 
-#include <isthmus/prelude/tally.h>
-#include <isthmus/ref.h>
-#include <isthmus/resource.h>
+#include <isthmus/jagged.h>
 
 #define IST_TABLE_MAX_ROWS INT32_MAX /* so that every row has an id */
 
@@ -49,14 +47,18 @@ typedef struct ist_table_resize_options {
     uint64_t reserved[3];
 } ist_table_resize_options;
 
-/* New rows are blank: see ist_type_blank. */
+/* New rows are blank: see ist_type_blank. Dropping rows of a table with jagged columns waits for the stream.
+ */
 IST_API ist_status ist_table_resize(ist_table *table, uint64_t count, const ist_table_resize_options *options,
                                     ist_stream *stream);
 
-/* Gives `destination` the rows and the values of `source`, which has the same type. They may lie in any two
- * spaces, and the stream is chosen as by ist_vector_copy. It takes one transfer if they have one capacity and
- * the room to spare is at most half of it, or 64 KiB; otherwise one for each column. A destination that is
- * too small takes the source's capacity in the first case. */
+/* Gives `destination` all that `source` holds, which has the same type. They may lie in any two spaces, and
+ * the stream is chosen as by ist_vector_copy.
+ *
+ * It takes one transfer if they have the same capacity and the same room in jagged columns, and the source is
+ * dense: its spare rows are at most half of it, or 64 KiB. Otherwise it takes one for each column. A
+ * destination gets a new block if it is too small, or if it has jagged columns and one transfer will not do.
+ * That has a dense source's capacity, and else its count. */
 IST_API ist_status ist_table_copy(const ist_table *source, ist_stream *stream, ist_table *destination);
 
 /* Rows, as arrays of records. The table's device converts them. Records that it cannot reach pass through at
@@ -82,6 +84,9 @@ IST_API ist_status ist_table_fill(ist_table *table, const ist_type *row, const v
 /* One column, by its field's name. `first` and `count` are rows. The items of an array's column are the
  * arrays' elements, so `count` rows of (float, position, 3) are 3 * `count` floats. */
 
+/* Its address, until the table gets a new block. Null if there is no such column, or the capacity is 0. */
+IST_API void *ist_table_column_data(const ist_table *table, const char *name);
+
 /* Serves as a span or a pointer. A wrong name is reported when the reference is used. */
 IST_API ist_ref ist_table_column_ref(const ist_table *table, const char *name);
 
@@ -105,8 +110,23 @@ IST_API ist_status ist_table_write_value(ist_table *table, const char *name, con
 IST_API ist_status ist_table_read_value(const ist_table *table, const char *name, ist_stream *stream,
                                         const ist_type *item, void *value);
 
+/* One IST_JAGGED_COLUMN of an IST_TABLE, by its name. It has a row for each of the table's, and a new row has
+ * no room. The first two calls replace the column, and move the table to a new block. */
+
+/* Gives it rows as ist_jagged_create would. They may be sizes in one of the table's columns. */
+IST_API ist_status ist_table_shape_jagged(ist_table *table, const char *name, ist_rows rows,
+                                          const ist_jagged_options *options, ist_stream *stream);
+
+/* Gives it the rows and the items of a jagged vector in any space. */
+IST_API ist_status ist_table_write_jagged(ist_table *table, const char *name, const ist_jagged *source,
+                                          ist_stream *stream);
+
+/* Copies it to a new jagged vector in any resource. */
+IST_API ist_status ist_table_read_jagged(const ist_table *table, const char *name, ist_resource *resource,
+                                         ist_stream *stream, ist_jagged **out);
+
 /* Rows that kernels append. Between the first call and the last, the table also serves as a table appender,
- * and refuses to change its count or capacity, or to be copied. Its other views have the earlier rows. */
+ * and refuses to change its count or its block, or to be copied. Its other views have the earlier rows. */
 
 IST_API ist_status ist_table_begin_appends(ist_table *table, ist_stream *stream);
 

@@ -1,4 +1,4 @@
-#include <isthmus/jagged.h>
+#include "data/jagged.h"
 
 #include <isthmus/copy.h>
 #include <isthmus/pinned.h>
@@ -6,7 +6,6 @@
 
 #include "base/checked.h"
 #include "base/failure.h"
-#include "data/jagged_layout.h"
 #include "data/rows.h"
 #include "device/raw.h"
 #include "kernel/ref.h"
@@ -17,11 +16,6 @@
 #include <string.h>
 
 #define NOUN "the jagged vector"
-
-struct ist_jagged {
-    isti_jagged_layout layout;
-    isti_storage storage;
-};
 
 static isti_any_jagged view_of(const ist_jagged *jagged) {
     return isti_jagged_view(&jagged->layout, jagged->storage.data);
@@ -229,6 +223,24 @@ ist_status ist_jagged_pack(const ist_jagged *jagged, ist_stream *stream, ist_jag
     if (status == IST_OK)
         status = pack_items(jagged, stream, packed);
     return hand_over(status, packed, out);
+}
+
+ist_status isti_jagged_extract(const isti_jagged_layout *layout, const isti_storage *storage,
+                               uint64_t row_count, ist_resource *resource, ist_stream *stream,
+                               ist_jagged **out) {
+    const ist_type *item = NULL;
+    IST_TRY(isti_storage_admit(resource, layout->item, &item));
+    IST_TRY(isti_storage_choose_stream(ist_resource_space(resource), storage->space, &stream));
+    ist_jagged *jagged = isti_new(1, sizeof *jagged, "a jagged vector");
+    if (!jagged)
+        return IST_OUT_OF_MEMORY;
+    jagged->layout = (isti_jagged_layout){item, row_count, layout->capacity, layout->is_resizable};
+    ist_status status = isti_jagged_lay_out(&jagged->layout, 0);
+    if (status == IST_OK)
+        status = isti_storage_allocate(resource, jagged->layout.end, stream, &jagged->storage);
+    if (status == IST_OK)
+        status = isti_jagged_copy_rows(layout, storage, row_count, stream, &jagged->layout, &jagged->storage);
+    return hand_over(status, jagged, out);
 }
 
 /* References */

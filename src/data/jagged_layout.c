@@ -36,3 +36,14 @@ ist_status isti_jagged_clear(const isti_jagged_layout *layout, const isti_storag
     size_t bytes = layout->is_resizable ? layout->row_count * sizeof(ist_tally) : 0;
     return isti_storage_zero(storage, layout->tallies_at, bytes, stream);
 }
+
+ist_status isti_jagged_copy_rows(const isti_jagged_layout *from, const isti_storage *source,
+                                 uint64_t row_count, ist_stream *stream, const isti_jagged_layout *to,
+                                 const isti_storage *destination) {
+    size_t offsets_bytes = (row_count + 1) * sizeof(int64_t);
+    size_t tallies_bytes = from->is_resizable ? row_count * sizeof(ist_tally) : 0;
+    IST_TRY(isti_storage_copy(source, from->offsets_at, offsets_bytes, stream, destination, to->offsets_at));
+    IST_TRY(isti_storage_copy(source, from->tallies_at, tallies_bytes, stream, destination, to->tallies_at));
+    return isti_storage_copy(source, from->items_at, from->capacity * from->item->bytes, stream, destination,
+                             to->items_at);
+}

@@ -25,6 +25,12 @@ ist_status isti_jagged_set_rows(const isti_jagged_layout *layout, const isti_sto
 ist_status isti_jagged_clear(const isti_jagged_layout *layout, const isti_storage *storage,
                              ist_stream *stream);
 
+/* Queues copying the first `row_count` rows, which end at the capacity of `from`, to a place with room for
+ * them. */
+ist_status isti_jagged_copy_rows(const isti_jagged_layout *from, const isti_storage *source,
+                                 uint64_t row_count, ist_stream *stream, const isti_jagged_layout *to,
+                                 const isti_storage *destination);
+
 /* `block` is the address that the view's user has for it. */
 static inline isti_any_jagged isti_jagged_view(const isti_jagged_layout *layout, char *block) {
     return (isti_any_jagged){block + layout->items_at, (const int64_t *)(block + layout->offsets_at),

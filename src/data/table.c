@@ -10,9 +10,6 @@
 
 #define NOUN ISTI_TABLE_NOUN
 
-/* Unused room up to this size costs less to copy than another transfer does to start. */
-#define CHEAP_BYTES (64 << 10)
-
 uint64_t ist_table_count(const ist_table *table) {
     return table->count;
 }
@@ -38,57 +35,6 @@ ist_status isti_table_check_rows(const ist_table *table, uint64_t first, uint64_
         return ist_fail(IST_INVALID_ARGUMENT,
                         NOUN " has %" PRIu64 " rows, so not %" PRIu64 " from index %" PRIu64, table->count,
                         count, first);
-    return IST_OK;
-}
-
-static ist_status check_not_appending(const ist_table *table) {
-    if (table->is_appending)
-        return ist_fail(IST_INVALID_ARGUMENT,
-                        "kernels may be appending to " NOUN "; call ist_table_end_appends first");
-    return IST_OK;
-}
-
-ist_status isti_table_check_appending(const ist_table *table) {
-    if (!table->is_appending)
-        return ist_fail(IST_INVALID_ARGUMENT, NOUN " takes no appends before ist_table_begin_appends");
-    return IST_OK;
-}
-
-/* Blocks */
-
-/* Gives the table a new block, and forgets the one that it had. */
-static ist_status allocate(ist_table *table, ist_resource *resource, uint64_t capacity, ist_stream *stream) {
-    if (capacity > IST_TABLE_MAX_ROWS)
-        return ist_fail(IST_OVER_LIMIT, "a table holds at most %d rows, not %" PRIu64, IST_TABLE_MAX_ROWS,
-                        capacity);
-    size_t bytes = table->head_bytes;
-    isti_storage fresh;
-    for (uint32_t k = 0; k < table->row->field_count; k++)
-        IST_TRY(isti_column_measure(&table->row->fields[k], capacity, &bytes));
-    IST_TRY(isti_storage_allocate(resource, bytes, stream, &fresh));
-    table->storage = fresh;
-    table->capacity = capacity;
-    return IST_OK;
-}
-
-static bool is_cheap_to_copy_whole(const ist_table *table) {
-    uint64_t spare = table->capacity - table->count;
-    return spare <= table->count || spare * table->row->bytes <= CHEAP_BYTES;
-}
-
-static ist_status copy_block(const ist_table *source, ist_stream *stream, const ist_table *destination) {
-    const isti_storage *from = &source->storage, *to = &destination->storage;
-    if (source->capacity == destination->capacity && is_cheap_to_copy_whole(source))
-        return isti_storage_copy(from, 0, from->bytes, stream, to, 0);
-    if (source->member_count)
-        IST_TRY(isti_storage_copy(from, 0, source->head_bytes, stream, to, 0));
-    size_t next_from = source->head_bytes, next_to = next_from;
-    for (uint32_t k = 0; k < source->row->field_count; k++) {
-        const ist_field *field = &source->row->fields[k];
-        IST_TRY(isti_storage_copy(from, isti_column_place(field, source->capacity, &next_from),
-                                  source->count * isti_column_width(field), stream, to,
-                                  isti_column_place(field, destination->capacity, &next_to)));
-    }
     return IST_OK;
 }
 
@@ -122,15 +68,19 @@ static ist_status admit(ist_table *table, const ist_type *type, const ist_resour
     table->member_count = type == table->row ? 0 : type->field_count;
     if (table->member_count)
         IST_TRY(isti_table_check_view(type));
-    table->members = isti_new(table->member_count, sizeof *table->members, "a table");
+    table->members = isti_new(2 * (size_t)table->member_count, sizeof *table->members, "a table");
     if (!table->members)
         return IST_OUT_OF_MEMORY;
     size_t end = sizeof(ist_tally);
     for (uint32_t k = 0; k < table->member_count; k++) {
         const ist_type *item = NULL;
         IST_TRY(isti_storage_admit(resource, type->fields[k].type, &item));
-        table->members[k].offset = isti_align_up(end, item->alignment);
-        end = table->members[k].offset + item->bytes;
+        if (type->fields[k].role == IST_FIELD_JAGGED) {
+            table->members[k].jagged.item = item;
+        } else {
+            table->members[k].offset = isti_align_up(end, item->alignment);
+            end = table->members[k].offset + item->bytes;
+        }
     }
     table->head_bytes = isti_align_up(end, ISTI_STORAGE_ALIGNMENT);
     return IST_OK;
@@ -140,10 +90,15 @@ static ist_status set_up(ist_table *table, const ist_type *type, ist_resource *r
                          ist_stream *stream) {
     IST_TRY(admit(table, type, resource));
     IST_TRY(isti_storage_choose_stream(ist_resource_space(resource), ist_resource_space(resource), &stream));
-    IST_TRY(allocate(table, resource, capacity, stream));
-    for (uint32_t k = 0; k < table->member_count; k++)
-        IST_TRY(isti_storage_fill(&table->storage, table->members[k].offset, table->type->fields[k].type,
-                                  NULL, 1, stream));
+    IST_TRY(isti_table_allocate(table, resource, capacity, stream));
+    for (uint32_t k = 0; k < table->member_count; k++) {
+        const isti_table_member *member = &table->members[k];
+        if (member->jagged.item)
+            IST_TRY(isti_storage_zero(&table->storage, member->jagged.offsets_at, sizeof(int64_t), stream));
+        else
+            IST_TRY(isti_storage_fill(&table->storage, member->offset, table->type->fields[k].type, NULL, 1,
+                                      stream));
+    }
     return IST_OK;
 }
 
@@ -190,51 +145,31 @@ void ist_table_release(ist_table *table) {
 
 /* Changing the count or the capacity */
 
-/* A change that takes effect only if all its steps succeed. `next` shares what has not been replaced. */
-typedef struct change {
-    ist_table *table;
-    ist_stream *stream;
-    ist_table next;
-} change;
-
-static ist_status begin(ist_table *table, ist_space other, ist_stream *stream, change *out) {
-    *out = (change){table, stream, *table};
-    IST_TRY(check_not_appending(table));
-    return isti_storage_choose_stream(table->storage.space, other, &out->stream);
-}
-
-static ist_status replace_block(change *c, uint64_t capacity) {
-    return allocate(&c->next, c->table->storage.resource, capacity, c->stream);
+static ist_status move_block(isti_table_change *c, uint64_t capacity) {
+    IST_TRY(isti_table_allocate(&c->next, c->table->storage.resource, capacity, c->stream));
+    return isti_table_copy_block(c->table, NULL, c->stream, &c->next);
 }
 
 /* Takes less than the usual growth if only that fits. */
-static ist_status make_room(change *c, uint64_t count) {
+static ist_status make_room(isti_table_change *c, uint64_t count) {
+    ist_resource *resource = c->table->storage.resource;
     uint64_t capacity = c->table->capacity, roomy = isti_min(capacity + capacity / 2, IST_TABLE_MAX_ROWS);
     if (count <= capacity)
         return IST_OK;
-    ist_status status = replace_block(c, isti_max(count, roomy));
+    ist_status status = isti_table_allocate(&c->next, resource, isti_max(count, roomy), c->stream);
     if (status == IST_OUT_OF_MEMORY && count < roomy)
-        status = replace_block(c, count);
-    return status == IST_OK ? copy_block(c->table, c->stream, &c->next) : status;
+        status = isti_table_allocate(&c->next, resource, count, c->stream);
+    return status == IST_OK ? isti_table_copy_block(c->table, NULL, c->stream, &c->next) : status;
 }
 
-static ist_status end(change *c, ist_status status, uint64_t count) {
-    if (c->next.storage.data != c->table->storage.data)
-        isti_storage_release(status == IST_OK ? &c->table->storage : &c->next.storage, c->stream);
-    if (status == IST_OK) {
-        *c->table = c->next;
-        c->table->count = count;
-    }
-    return status;
+static ist_status end_with_count(isti_table_change *c, ist_status status, uint64_t count) {
+    return isti_table_end(c, status == IST_OK ? isti_table_set_count(&c->next, count, c->stream) : status);
 }
 
 static ist_status set_capacity(ist_table *table, uint64_t capacity, ist_stream *stream) {
-    change c;
-    IST_TRY(begin(table, table->storage.space, stream, &c));
-    if (capacity == table->capacity)
-        return IST_OK;
-    IST_TRY(replace_block(&c, capacity));
-    return end(&c, copy_block(table, c.stream, &c.next), table->count);
+    isti_table_change c;
+    IST_TRY(isti_table_begin(table, table->storage.space, stream, &c));
+    return capacity == table->capacity ? IST_OK : isti_table_end(&c, move_block(&c, capacity));
 }
 
 ist_status ist_table_reserve(ist_table *table, uint64_t capacity, ist_stream *stream) {
@@ -252,26 +187,38 @@ ist_status ist_table_resize(ist_table *table, uint64_t count, const ist_table_re
     ISTI_REQUIRE(table);
     if (options)
         IST_TRY(ISTI_CHECK_RESERVED(options, ist_table_resize_options));
-    change c;
-    IST_TRY(begin(table, table->storage.space, stream, &c));
+    isti_table_change c;
+    IST_TRY(isti_table_begin(table, table->storage.space, stream, &c));
     ist_status status = make_room(&c, count);
     if (status == IST_OK && count > table->count && !(options && options->leaves_unset))
         status = fill_rows(&c.next, NULL, table->count, count - table->count, c.stream);
-    return end(&c, status, count);
+    return end_with_count(&c, status, count);
+}
+
+/* Jagged columns are overwritten only by a single transfer, so that a failure cannot leave them half set. */
+static bool can_take_in_place(const ist_table *destination, const ist_table *source) {
+    for (uint32_t k = 0; k < source->member_count; k++)
+        if (source->members[k].jagged.item)
+            return isti_table_is_laid_out_alike(source, destination) && isti_table_is_dense(source);
+    return source->count <= destination->capacity;
 }
 
 ist_status ist_table_copy(const ist_table *source, ist_stream *stream, ist_table *destination) {
     ISTI_REQUIRE(source);
     ISTI_REQUIRE(destination);
     IST_TRY(isti_table_check_type(destination, source->type));
-    IST_TRY(check_not_appending(source));
-    change c;
-    IST_TRY(begin(destination, source->storage.space, stream, &c));
+    IST_TRY(isti_table_check_appending(source, false));
+    isti_table_change c;
+    IST_TRY(isti_table_begin(destination, source->storage.space, stream, &c));
     if (source == destination)
         return IST_OK;
-    if (source->count > destination->capacity)
-        IST_TRY(replace_block(&c, is_cheap_to_copy_whole(source) ? source->capacity : source->count));
-    return end(&c, copy_block(source, c.stream, &c.next), source->count);
+    c.next.count = source->count;
+    memcpy(c.next.members, source->members, source->member_count * sizeof *source->members);
+    if (!can_take_in_place(destination, source))
+        IST_TRY(isti_table_allocate(&c.next, destination->storage.resource,
+                                    isti_table_is_dense(source) ? source->capacity : source->count,
+                                    c.stream));
+    return isti_table_end(&c, isti_table_copy_block(source, NULL, c.stream, &c.next));
 }
 
 /* Rows in and out */
@@ -293,13 +240,13 @@ ist_status ist_table_append(ist_table *table, const ist_type *row, const void *r
     ISTI_REQUIRE(table);
     ist_space space;
     IST_TRY(isti_storage_find_items(NOUN, table->row, row, rows, count, &space));
-    change c;
-    IST_TRY(begin(table, space, stream, &c));
+    isti_table_change c;
+    IST_TRY(isti_table_begin(table, space, stream, &c));
     uint64_t total = table->count + count;
     ist_status status = make_room(&c, total);
     if (status == IST_OK)
         status = isti_transpose(rows_of(&c.next, table->count, rows, count, space), c.stream);
-    return end(&c, status, total);
+    return end_with_count(&c, status, total);
 }
 
 static ist_status convert(const ist_table *table, uint64_t first, const ist_type *row, const void *rows,
@@ -337,7 +284,7 @@ ist_status ist_table_fill(ist_table *table, const ist_type *row, const void *val
 
 ist_status ist_table_begin_appends(ist_table *table, ist_stream *stream) {
     ISTI_REQUIRE(table);
-    IST_TRY(check_not_appending(table));
+    IST_TRY(isti_table_check_appending(table, false));
     IST_TRY(isti_storage_choose_stream(table->storage.space, table->storage.space, &stream));
     IST_TRY(
         isti_storage_repeat(&table->storage, 0, &(ist_tally){table->count}, sizeof(ist_tally), 1, stream));
@@ -349,7 +296,7 @@ ist_status ist_table_read_tally(const ist_table *table, ist_stream *stream, ist_
     ISTI_REQUIRE(table);
     ISTI_REQUIRE(tally);
     ist_space space;
-    IST_TRY(isti_table_check_appending(table));
+    IST_TRY(isti_table_check_appending(table, true));
     IST_TRY(isti_raw_check_range(tally, sizeof *tally, "tally", &space));
     IST_TRY(isti_storage_choose_stream(table->storage.space, space, &stream));
     return isti_storage_read(&table->storage, 0, sizeof *tally, stream, tally);
@@ -359,13 +306,15 @@ ist_status ist_table_end_appends(ist_table *table, ist_stream *stream, uint64_t 
     ISTI_REQUIRE(table);
     ist_tally tally = {0};
     IST_TRY(ist_table_read_tally(table, stream, &tally));
+    bool fits = !ist_tally_overflowed(tally) && tally.needed - table->count <= table->capacity - table->count;
+    if (fits)
+        IST_TRY(isti_table_set_count(table, tally.needed, stream));
     table->is_appending = false;
     if (needed)
         *needed = tally.needed;
-    if (ist_tally_overflowed(tally) || tally.needed > table->capacity)
+    if (!fits)
         return ist_fail(IST_OVER_LIMIT,
                         NOUN " of %s overflowed: it has room for %" PRIu64 " rows, and needed %" PRIu64,
                         table->row->name, table->capacity, tally.needed);
-    table->count = tally.needed;
     return IST_OK;
 }

@@ -19,9 +19,14 @@ size_t isti_table_column_offset(const ist_table *table, const ist_field *field) 
     return next;
 }
 
-static ist_status refuse_name(const char *what, const char *name) {
+ist_status isti_table_refuse_name(const char *what, const char *name) {
     ist_fail(IST_INVALID_ARGUMENT, ISTI_TABLE_NOUN " has no %s '%.255s'", what, name);
     return IST_INVALID_ARGUMENT;
+}
+
+void *ist_table_column_data(const ist_table *table, const char *name) {
+    const ist_field *field = name ? isti_table_find(table->row, IST_FIELD_VALUE, name) : NULL;
+    return field && table->capacity ? table->storage.data + isti_table_column_offset(table, field) : NULL;
 }
 
 /* Adjacent items in the block. */
@@ -36,7 +41,7 @@ static ist_status find_column(const ist_table *table, const char *name, uint64_t
                               place *out) {
     const ist_field *field = isti_table_find(table->row, IST_FIELD_VALUE, name);
     if (!field)
-        return refuse_name("column", name);
+        return isti_table_refuse_name("column", name);
     IST_TRY(isti_table_check_rows(table, first, count));
     snprintf(out->subject, sizeof out->subject, "the column '%s'", name);
     out->item = field->type;
@@ -48,7 +53,7 @@ static ist_status find_column(const ist_table *table, const char *name, uint64_t
 static ist_status find_value(const ist_table *table, const char *name, place *out) {
     const ist_field *field = table->member_count ? isti_table_find(table->type, IST_FIELD_VALUE, name) : NULL;
     if (!field)
-        return refuse_name("value", name);
+        return isti_table_refuse_name("value", name);
     snprintf(out->subject, sizeof out->subject, "the value '%s'", name);
     out->item = field->type;
     out->offset = table->members[field - table->type->fields].offset;

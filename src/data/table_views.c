@@ -18,13 +18,15 @@ static size_t bytes_of_columns(const ist_type *row) {
 ist_status isti_table_check_view(const ist_type *view) {
     size_t end = bytes_of_columns(view->item);
     for (const ist_field *field = view->fields; field < view->fields + view->field_count; field++) {
-        if (field->role != IST_FIELD_VALUE || field->shape[0])
-            return ist_fail(IST_INVALID_ARGUMENT, "type '%s': member '%s' is not one value", view->name,
+        bool is_jagged = field->role == IST_FIELD_JAGGED;
+        if ((field->role != IST_FIELD_VALUE && !is_jagged) || field->shape[0])
+            return ist_fail(IST_INVALID_ARGUMENT,
+                            "type '%s': member '%s' is neither one value nor a jagged column", view->name,
                             field->name);
         if (field->offset != end)
             return ist_fail(IST_INVALID_ARGUMENT, "type '%s': member '%s' belongs at byte %zu, not %zu",
                             view->name, field->name, end, field->offset);
-        end += sizeof(void *);
+        end += is_jagged ? sizeof(isti_any_jagged) : sizeof(void *);
     }
     if (view->bytes != end)
         return ist_fail(IST_INVALID_ARGUMENT, "type '%s' must have %zu bytes, not %zu", view->name, end,
@@ -57,7 +59,7 @@ static ist_status check_wanted(const ist_ref *ref, const isti_access *access) {
     bool appends = view->kind == IST_TYPE_TABLE_APPENDER;
     if (view->bytes != bytes_of_columns(table->row) + (appends ? sizeof(appender_tail) : 0))
         return isti_ref_refuse(ref, access);
-    return appends ? isti_table_check_appending(table) : IST_OK;
+    return appends ? isti_table_check_appending(table, true) : IST_OK;
 }
 
 static void open_columns(const ist_table *table, char *block, uint64_t count, char *view) {
@@ -67,12 +69,18 @@ static void open_columns(const ist_table *table, char *block, uint64_t count, ch
                          view + k * sizeof(isti_span));
 }
 
-static ist_status open_members(const ist_table *table, char *block, char *view) {
+static void open_members(const ist_table *table, char *block, char *view) {
     for (uint32_t k = 0; k < table->member_count; k++) {
-        char *value = block + table->members[k].offset;
-        memcpy(view + table->type->fields[k].offset, &value, sizeof value);
+        const isti_table_member *member = &table->members[k];
+        char *place = view + table->type->fields[k].offset;
+        if (member->jagged.item) {
+            isti_any_jagged jagged = isti_jagged_view(&member->jagged, block);
+            jagged.row_count = table->count;
+            memcpy(place, &jagged, sizeof jagged);
+        } else {
+            memcpy(place, &(char *){block + member->offset}, sizeof(char *));
+        }
     }
-    return IST_OK;
 }
 
 static ist_status open_table(const ist_ref *ref, const isti_access *access, void *view) {
@@ -85,7 +93,9 @@ static ist_status open_table(const ist_ref *ref, const isti_access *access, void
     if (appends)
         memcpy((char *)view + bytes_of_columns(table->row), &(appender_tail){block, table->capacity},
                sizeof(appender_tail));
-    return access->view->kind == IST_TYPE_TABLE ? open_members(table, block, view) : IST_OK;
+    if (access->view->kind == IST_TYPE_TABLE)
+        open_members(table, block, view);
+    return IST_OK;
 }
 
 static ist_status mark_table(const ist_ref *ref, ist_stream *stream) {

@@ -176,9 +176,7 @@ ist_status isti_transpose(isti_transposition work, ist_stream *stream) {
     ist_status status =
         other.device == own.device ? convert_on_device(work, stream) : relay_through_device(&work, stream);
     /* Part of a conversion that failed may have been queued. */
-    if (is_foreign || isti_storage_mark(work.storage, stream) != IST_OK) {
-        ist_status waited = ist_stream_wait(stream);
-        return status != IST_OK ? status : waited;
-    }
-    return status;
+    ist_status marked =
+        is_foreign ? ist_stream_wait(stream) : isti_storage_mark_or_wait(work.storage, stream);
+    return status != IST_OK ? status : marked;
 }

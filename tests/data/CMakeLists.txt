@@ -20,6 +20,6 @@ ist_add_kernels(test_state state_test_program state_kernels.c)
 ist_add_test(auxiliary test_auxiliary.c DEVICES cpu emu cuda THREADED)
 
 ist_add_test(transpose test_transpose.c DEVICES cpu emu cuda)
-ist_add_test(table test_table.c DEVICES cpu emu cuda)
+ist_add_test(table test_table.c table_jagged.c DEVICES cpu emu cuda)
 ist_add_kernels(test_table table_test_program table_kernels.c)
 target_compile_definitions(test_table PRIVATE IST_CHECK_BOUNDS=1)

@@ -51,3 +51,27 @@ IST_KERNEL(mark_appended, emit_arguments, arguments, item) {
     if (ist_range_has(ist_appended_rows(deposit, arguments.rows), id))
         ist_at(arguments.rows.columns.share, id).fraction = 0.5f;
 }
+
+/* Numbers the cells, and makes a part of each odd one. */
+IST_KERNEL(number_cells, clusters_arguments, arguments, item) {
+    IST_SPAN(int32_t) cells = ist_row(arguments.to.cells, item);
+    for (uint64_t k = 0; k < cells.count; k++) {
+        ist_item(cells, k) = (int32_t)(item + k);
+        part piece = {{(int32_t)(item + k)}, 1};
+        if ((item + k) % 2)
+            ist_append(ist_row_appender(arguments.to.parts, item), piece);
+    }
+}
+
+IST_KERNEL(sum_parts, clusters_arguments, arguments, item) {
+    IST_CONST_SPAN(part) parts = ist_row(arguments.from.parts, item);
+    float sum = 0;
+    for (uint64_t k = 0; k < parts.count; k++)
+        sum += (float)ist_item(parts, k).of.index;
+    ist_at(arguments.to.columns.sum, ist_id_cast(cluster_id, item)) = sum;
+}
+
+IST_KERNEL(grow, grow_arguments, arguments, item) {
+    cluster row = {0, (float)item};
+    ist_append_row(cluster, arguments.rows, row);
+}

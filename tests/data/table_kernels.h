@@ -6,6 +6,12 @@
 IST_RECORD(deposit, (double, energy), (float, position, 3), (part, share), (track_id, source));
 IST_TABLE(event, deposit, IST_VALUE(uint8_t, flag), IST_VALUE(double, total), IST_VALUE(material, medium));
 
+IST_RECORD(cluster, (uint32_t, size), (float, sum));
+IST_TABLE(clusters, cluster, IST_JAGGED_COLUMN(int32_t, cells), IST_VALUE(int32_t, run),
+          IST_JAGGED_COLUMN(part, parts));
+
+IST_ARGUMENTS(clusters_arguments, (clusters_const_view, from), (clusters_view, to));
+IST_ARGUMENTS(grow_arguments, (IST_TABLE_APPENDER(cluster), rows));
 IST_ARGUMENTS(shift_arguments, (IST_CONST_COLUMNS(deposit), from), (IST_COLUMNS(deposit), to));
 IST_ARGUMENTS(padded_arguments, (IST_COLUMNS(padded), rows));
 IST_ARGUMENTS(span_arguments, (IST_SPAN(float), values));

@@ -1,11 +1,7 @@
 /* Usage: test_table DEVICE */
-#include "base/random.h"
-#include "data/spaces.h"
-#include "data/table_kernels.h"
+#include "data/table_rig.h"
 
 #define MOST 1000
-
-IST_DECLARE_PROGRAM(table_test_program);
 
 typedef struct linked {
     struct linked *next;
@@ -15,24 +11,10 @@ IST_TABLE(other_event, deposit, IST_VALUE(uint8_t, flag), IST_VALUE(float, total
 
 static const deposit blank = {.share = {{-1}}, .source = {-1}};
 
-static ist_device *device;
-static ist_stream *stream;
-static ist_resource *pools[SPACES];
-static uint64_t seed = 1;
+ist_device *device;
+ist_stream *stream;
+ist_resource *pools[SPACES];
 static deposit numbered[2 * MOST];
-
-static uint64_t below(uint64_t limit) {
-    return isti_random(&seed) % limit;
-}
-
-static ist_kernel *kernel_named(const char *name) {
-    ist_kernel *kernel = NULL;
-    CHECK_OK(ist_kernel_load(device, table_test_program(), name, &kernel));
-    return kernel;
-}
-
-#define LAUNCH(name, count, type, ...)                                                                       \
-    ist_launch(kernel_named(name), count, IST_TYPE(type), &(type){__VA_ARGS__}, NULL, stream)
 
 /* It holds the first `count` numbered rows. */
 static ist_table *new_table(const ist_type *type, ist_resource *resource, uint64_t capacity, uint64_t count) {
@@ -319,8 +301,6 @@ static void a_released_table_lasts_until_its_queued_conversion_has_run(void) {
     ist_stream_release(other);
 }
 
-#define CHECK_REFUSED(call, words) CHECK_FAILS(call, IST_INVALID_ARGUMENT, words)
-
 static void a_wrong_call_is_refused_and_changes_nothing(void) {
     ist_table *table = new_table(IST_TYPE(event_view), pools[IST_MEMORY_DEVICE], 0, 3);
     ist_table *bare = new_table(IST_TYPE(deposit), pools[IST_MEMORY_DEVICE], 0, 3);
@@ -395,13 +375,6 @@ static void a_type_that_makes_no_table_is_refused(void) {
     ist_type small = {"columns", IST_TYPE_COLUMNS, 0, 8, 8, IST_TYPE(linked)};
     CHECK_REFUSED(ist_view_on_host(ist_table_ref(table), &small, &(uint64_t){0}), "cannot serve as");
     ist_table_release(table);
-}
-
-static ist_emu_counters counters(void) {
-    ist_emu_counters now = {0};
-    CHECK_OK(ist_stream_wait(stream));
-    CHECK_OK(ist_emu_count(device, &now));
-    return now;
 }
 
 static void a_table_is_one_allocation_and_its_copy_one_transfer(void) {
@@ -490,6 +463,7 @@ int main(int argc, char **argv) {
         RUN(a_table_is_one_allocation_and_its_copy_one_transfer);
         RUN(a_failed_allocation_or_copy_leaves_the_table_as_it_was);
     }
+    test_jagged_columns();
     for (int k = 0; k < SPACES; k++)
         release_pool(pools[k]);
     ist_stream_release(stream);

@@ -111,6 +111,7 @@ DECLARATIONS = {
         "IST_RECORD(@, " + ", ".join(f"(char, f{k})" for k in range(64)) + "<|, (char, last)>);",
         "has more than 64 fields",
     ),
+    "an_array_beside_the_record": ("IST_TABLE(@, part, <IST_JAGGED_COLUMN|>(float, weights<|, 3>));", ""),
     "a_column_beside_the_record": (
         "IST_TABLE(@, part, <IST_VALUE|>(float, weight));",
         "weight is a column, and belongs in the record",

@@ -1,8 +1,8 @@
 /* A table of records that is stored by column, in any resource's memory. prelude/columns.h and
  * prelude/table.h have its views, and vector.h the rules for every container.
  *
- * One block holds the table's values, a column for each field of the record, and its jagged columns, each
- * aligned to 256 bytes. An array or a nested record makes one column. */
+ * One block holds the table's values, a column for each field of the record, and its jagged columns. Every
+ * column is aligned to 256 bytes. An array or a nested record makes one column. */
 #ifndef ISTHMUS_TABLE_H
 #define ISTHMUS_TABLE_H
 
@@ -14,7 +14,7 @@ typedef struct ist_table ist_table;
 
 /* A table with no rows and room for `capacity`, which keeps its resource alive. `type` is a record, or the
  * view that IST_TABLE declared. Its values start blank. */
-IST_API ist_status ist_table_create(const ist_type *type, ist_resource *resource, uint64_t capacity,
+IST_API ist_status ist_table_create(const ist_type *type, uint64_t capacity, ist_resource *resource,
                                     ist_stream *stream, ist_table **out);
 
 /* A table of `count` records, in the memory that ist_resource_default gives for a device:
@@ -72,8 +72,8 @@ IST_API ist_status ist_table_append(ist_table *table, const ist_type *row, const
 IST_API ist_status ist_table_write(ist_table *table, uint64_t first, const ist_type *row, const void *rows,
                                    uint64_t count, ist_stream *stream);
 
-/* Copies them out, with zeros between their fields: ist_table_read(table, 0, count, stream, IST_TYPED(hit,
- * hits)). */
+/* Copies them out: ist_table_read(table, 0, count, stream, IST_TYPED(hit, hits)). The bytes between their
+ * fields become zeros. */
 IST_API ist_status ist_table_read(const ist_table *table, uint64_t first, uint64_t count, ist_stream *stream,
                                   const ist_type *row, void *rows);
 

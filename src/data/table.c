@@ -110,7 +110,7 @@ static ist_status hand_over(ist_status status, ist_table *table, ist_table **out
     return status;
 }
 
-ist_status ist_table_create(const ist_type *type, ist_resource *resource, uint64_t capacity,
+ist_status ist_table_create(const ist_type *type, uint64_t capacity, ist_resource *resource,
                             ist_stream *stream, ist_table **out) {
     ISTI_REQUIRE(type);
     ISTI_REQUIRE(resource);
@@ -128,7 +128,7 @@ ist_status ist_table_upload(ist_device *device, const ist_type *row, const void 
     ist_resource *resource = NULL;
     ist_table *table = NULL;
     IST_TRY(ist_resource_default((ist_space){device, IST_MEMORY_DEVICE}, &resource));
-    ist_status status = ist_table_create(row, resource, count, stream, &table);
+    ist_status status = ist_table_create(row, count, resource, stream, &table);
     ist_resource_release(resource);
     if (status == IST_OK)
         status = ist_table_append(table, row, rows, count, stream);

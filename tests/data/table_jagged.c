@@ -15,7 +15,7 @@ typedef struct model {
 
 static model *new_model(ist_resource *resource) {
     model *m = calloc(1, sizeof *m);
-    CHECK_OK(ist_table_create(IST_TYPE(clusters_view), resource, 0, stream, &m->table));
+    CHECK_OK(ist_table_create(IST_TYPE(clusters_view), 0, resource, stream, &m->table));
     return m;
 }
 
@@ -191,7 +191,7 @@ static void a_table_on_another_device_takes_rows_on_this_ones_stream(void) {
     model *m = new_model(pools[IST_MEMORY_DEVICE]);
     ist_table *table = NULL;
     ist_vector *rows = NULL;
-    CHECK_OK(ist_table_create(IST_TYPE(clusters_view), far, 0, NULL, &table));
+    CHECK_OK(ist_table_create(IST_TYPE(clusters_view), 0, far, NULL, &table));
     CHECK_OK(ist_vector_upload(device, IST_TYPED(cluster, (cluster[9]){0}), 9, stream, &rows));
     set_count(m, 9);
     draw_cells(m);

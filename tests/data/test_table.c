@@ -19,7 +19,7 @@ static deposit numbered[2 * MOST];
 /* It holds the first `count` numbered rows. */
 static ist_table *new_table(const ist_type *type, ist_resource *resource, uint64_t capacity, uint64_t count) {
     ist_table *table = NULL;
-    CHECK_OK(ist_table_create(type, resource, capacity, stream, &table));
+    CHECK_OK(ist_table_create(type, capacity, resource, stream, &table));
     CHECK_OK(ist_table_append(table, IST_TYPED(deposit, numbered), count, stream));
     return table;
 }
@@ -161,7 +161,7 @@ static void a_described_struct_is_a_row_and_its_padding_is_read_as_zeros(void) {
         expected[i].cause = ist_null(hit_id);
     }
     ist_table *table = NULL;
-    CHECK_OK(ist_table_create(IST_TYPE(padded), pools[IST_MEMORY_DEVICE], 0, stream, &table));
+    CHECK_OK(ist_table_create(IST_TYPE(padded), 0, pools[IST_MEMORY_DEVICE], stream, &table));
     CHECK_OK(ist_table_resize(table, 50, NULL, stream));
     CHECK_OK(LAUNCH("bump", 50, padded_arguments, ist_table_ref(table)));
     CHECK_OK(ist_table_read(table, 0, 50, stream, IST_TYPED(padded, found)));
@@ -269,7 +269,7 @@ static void a_table_is_copied_to_and_from_another_device(void) {
     ist_resource *far = new_pool(get_device("emu:1"), IST_MEMORY_DEVICE);
     ist_table *source = new_table(IST_TYPE(event_view), pools[IST_MEMORY_DEVICE], 0, MOST), *between = NULL;
     ist_table *back = new_table(IST_TYPE(event_const_view), pools[IST_MEMORY_DEVICE], MOST + 1, 0);
-    CHECK_OK(ist_table_create(IST_TYPE(event_view), far, 0, NULL, &between));
+    CHECK_OK(ist_table_create(IST_TYPE(event_view), 0, far, NULL, &between));
     CHECK_OK(ist_table_copy(source, device == ist_device_cpu() ? NULL : stream, between));
     CHECK_OK(ist_table_copy(between, device == ist_device_cpu() ? NULL : stream, back));
     check_holds(back, numbered, MOST);
@@ -290,7 +290,7 @@ static void a_released_table_lasts_until_its_queued_conversion_has_run(void) {
         CHECK_OK(ist_table_read(source, 0, MOST, other, IST_TYPE(deposit), ist_vector_data(records)));
         ist_table_release(source);
         ist_table *next = NULL;
-        CHECK_OK(ist_table_create(IST_TYPE(deposit), pools[IST_MEMORY_DEVICE], MOST, NULL, &next));
+        CHECK_OK(ist_table_create(IST_TYPE(deposit), MOST, pools[IST_MEMORY_DEVICE], NULL, &next));
         CHECK_OK(ist_table_resize(next, MOST, NULL, NULL));
         CHECK_OK(ist_stream_wait(ist_stream_default(device)));
         CHECK_OK(ist_vector_read(records, 0, MOST, other, IST_TYPED(deposit, found)));
@@ -358,20 +358,20 @@ static void a_wrong_call_is_refused_and_changes_nothing(void) {
 static void a_type_that_makes_no_table_is_refused(void) {
     ist_resource *host = pools[IST_MEMORY_HOST];
     ist_table *table = NULL;
-    CHECK_REFUSED(ist_table_create(IST_TYPE(float), host, 0, NULL, &table), "float32 is none");
+    CHECK_REFUSED(ist_table_create(IST_TYPE(float), 0, host, NULL, &table), "float32 is none");
     ist_field member = {"total", IST_TYPE(double), 8};
     ist_type view = {"by_hand",         IST_TYPE_TABLE,  0, 48, 8, IST_TYPE(part),
                      .fields = &member, .field_count = 1};
-    CHECK_REFUSED(ist_table_create(&view, host, 0, NULL, &table), "belongs at byte 32, not 8");
+    CHECK_REFUSED(ist_table_create(&view, 0, host, NULL, &table), "belongs at byte 32, not 8");
     member.offset = 32;
-    CHECK_REFUSED(ist_table_create(&view, host, 0, NULL, &table), "must have 40 bytes, not 48");
+    CHECK_REFUSED(ist_table_create(&view, 0, host, NULL, &table), "must have 40 bytes, not 48");
     member.role = IST_FIELD_COLLECTION;
-    CHECK_REFUSED(ist_table_create(&view, host, 0, NULL, &table), "member 'total' is");
+    CHECK_REFUSED(ist_table_create(&view, 0, host, NULL, &table), "member 'total' is");
     if (device != ist_device_cpu())
-        CHECK_REFUSED(ist_table_create(IST_TYPE(linked), pools[IST_MEMORY_DEVICE], 0, NULL, &table),
+        CHECK_REFUSED(ist_table_create(IST_TYPE(linked), 0, pools[IST_MEMORY_DEVICE], NULL, &table),
                       "linked.next is a pointer");
 
-    CHECK_OK(ist_table_create(IST_TYPE(linked), host, 0, NULL, &table));
+    CHECK_OK(ist_table_create(IST_TYPE(linked), 0, host, NULL, &table));
     ist_type small = {"columns", IST_TYPE_COLUMNS, 0, 8, 8, IST_TYPE(linked)};
     CHECK_REFUSED(ist_view_on_host(ist_table_ref(table), &small, &(uint64_t){0}), "cannot serve as");
     ist_table_release(table);
@@ -419,7 +419,7 @@ static void a_failed_allocation_or_copy_leaves_the_table_as_it_was(void) {
     CHECK_OK(ist_resource_parse("stats(emu)", &direct));
     ist_table *table = new_table(IST_TYPE(event_view), direct, 3, 3), *refused = NULL;
     CHECK_OK(ist_emu_configure(device, &(ist_emu_options){.fail_allocation = 1}));
-    CHECK(ist_table_create(IST_TYPE(event_view), direct, 3, stream, &refused) == IST_OUT_OF_MEMORY);
+    CHECK(ist_table_create(IST_TYPE(event_view), 3, direct, stream, &refused) == IST_OUT_OF_MEMORY);
     for (uint64_t nth = 0;; nth++) {
         CHECK_OK(
             ist_emu_configure(device, &(ist_emu_options){.fail_allocation = nth == 0, .fail_copy = nth}));

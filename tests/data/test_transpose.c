@@ -96,7 +96,7 @@ static void convert_both_ways(const ist_type *row, uint64_t count, ist_resource 
     uint8_t *records = random_bytes(count * row->bytes), *changes = random_bytes(changed * row->bytes);
     ist_table *table = NULL;
     ist_vector *vector = NULL;
-    CHECK_OK(ist_table_create(row, own, below(count),
+    CHECK_OK(ist_table_create(row, below(count), own,
                               ist_resource_space(own).device == device ? stream : NULL, &table));
     CHECK_OK(ist_stream_wait(ist_stream_default(ist_resource_space(own).device)));
     CHECK_OK(ist_vector_create(row, other, &vector));

@@ -42,7 +42,7 @@ static void every_header_of_the_prelude_compiles_without_a_warning(void) {
 static void the_tests_kernels_compile(void) {
     glob_t files;
     CHECK(glob(KERNEL_FOLDER "/*_kernels.c", 0, NULL, &files) == 0);
-    CHECK(glob(KERNEL_FOLDER "/../data/{append,jagged,state}_kernels.c", GLOB_APPEND | GLOB_BRACE, NULL,
+    CHECK(glob(KERNEL_FOLDER "/../data/{append,jagged,state,table}_kernels.c", GLOB_APPEND | GLOB_BRACE, NULL,
                &files) == 0);
     for (size_t i = 0; i < files.gl_pathc; i++) {
         char source[PATH_MAX];

@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+/* Walks differ in length, and a block holds its registers until its longest has ended. */
+#define BLOCK_SIZE 128
+
 IST_DECLARE_PROGRAM(isti_float_pass);
 IST_DECLARE_PROGRAM(isti_double_pass);
 IST_DECLARE_PROGRAM(isti_exact_pass);
@@ -59,8 +62,8 @@ static ist_status launch(ist_kernel *kernel, uint64_t workers, isti_segment_list
     pass->to_do = pass->undecided;
     pass->undecided = undecided;
     pass->workers = (uint32_t)workers;
-    return ist_launch(kernel, workers, IST_TYPED(isti_pass, pass), &(ist_launch_options){.threads = 1},
-                      stream);
+    ist_launch_options options = {.block_size = BLOCK_SIZE, .threads = 1};
+    return ist_launch(kernel, workers, IST_TYPED(isti_pass, pass), &options, stream);
 }
 
 /* `words` holds the two lists' lengths, the lists, and then the exact stage's scratch. */

@@ -11,8 +11,14 @@
 #include <stdlib.h>
 
 #define APPENDED 100000000
-#define ROUNDS 21
-#define PEERS 4
+#define ROUNDS 101
+
+enum {
+    PEERS = 4,
+    SINGLY = PEERS,
+    IN_BULK,
+    RUNNERS
+};
 
 static const char peer_source[] = "template <class Counter>\n"
                                   "__global__ void select_keys(const unsigned *keys, unsigned n, unsigned "
@@ -27,7 +33,7 @@ IST_ARGUMENTS(peer_arguments, (IST_CONST_POINTER(uint32_t), keys), (uint32_t, n)
               (IST_POINTER(uint32_t), out), (IST_POINTER(uint64_t), count));
 
 typedef struct appends {
-    ist_kernel *kernel, *peers[2];
+    ist_kernel *singly, *in_bulk, *peers[2];
     ist_vector *keys;
     ist_fixed_vector *out;
     uint32_t mask;
@@ -55,8 +61,9 @@ static double lap(void *context, int runner) {
     if (runner < PEERS)
         launch_peer(a, runner);
     else
-        require(ist_launch(a->kernel, ist_vector_count(a->keys), IST_TYPED(select_arguments, &arguments),
-                           NULL, stream));
+        require(ist_launch(runner == SINGLY ? a->singly : a->in_bulk,
+                           isti_divide_up(ist_vector_count(a->keys), runner == SINGLY ? 1 : BULK_KEYS),
+                           IST_TYPED(select_arguments, &arguments), NULL, stream));
     double seconds = stop_gpu_clock();
     uint64_t count = 0;
     require(ist_fixed_vector_count(a->out, stream, &count));
@@ -78,9 +85,9 @@ static void draw_keys(appends *a, uint32_t *keys) {
     require(ist_vector_upload(device, IST_TYPED(uint32_t, keys), count, stream, &a->keys));
 }
 
-static void check_items(appends *a, uint32_t *items) {
+static void check_items(appends *a, int runner, uint32_t *items) {
     require(ist_fill(0, APPENDED * sizeof *items, stream, ist_fixed_vector_data(a->out)));
-    lap(a, PEERS);
+    lap(a, runner);
     require(ist_fixed_vector_read(a->out, 0, APPENDED, stream, IST_TYPED(uint32_t, items)));
     uint64_t sum = 0;
     for (uint64_t i = 0; i < APPENDED; i++)
@@ -90,7 +97,7 @@ static void check_items(appends *a, uint32_t *items) {
 }
 
 bool race_appends(void) {
-    appends a = {.kernel = find_kernel("select_keys")};
+    appends a = {.singly = find_kernel("select_keys"), .in_bulk = find_kernel("select_in_bulk")};
     ist_module *module = NULL;
     ist_compile_options options = {.language = IST_LANGUAGE_CUDA, .kernels = peer_names, .kernel_count = 2};
     require(ist_module_compile(device, peer_source, &options, &module));
@@ -100,18 +107,20 @@ bool race_appends(void) {
     uint32_t *keys = touched_memory(3 * sizeof *keys * APPENDED);
     bool met = true;
     for (a.mask = 0; a.mask <= 1; a.mask++) {
-        double seconds[PEERS + 1], best = INFINITY;
+        double seconds[RUNNERS], best = INFINITY;
         draw_keys(&a, keys);
-        race(lap, &a, PEERS + 1, ROUNDS, seconds);
-        check_items(&a, keys);
-        printf("\nAppending 100 million items from %s threads, in ms: ist_append %.3f, atomicAdd",
-               a.mask ? "a random half of the" : "all", 1e3 * seconds[PEERS]);
+        race(lap, &a, RUNNERS, ROUNDS, seconds);
+        check_items(&a, SINGLY, keys);
+        check_items(&a, IN_BULK, keys);
+        printf("\nAppending 100 million items from %s threads, in ms: singly %.3f, in bulk %.3f, atomicAdd",
+               a.mask ? "a random half of the" : "all", 1e3 * seconds[SINGLY], 1e3 * seconds[IN_BULK]);
         for (int peer = 0; peer < PEERS; peer++) {
             printf(" %.3f", 1e3 * seconds[peer]);
             best = fmin(best, seconds[peer]);
         }
         printf("\n");
-        met &= report_target("ist_append over the best atomicAdd", seconds[PEERS] / best, true, 1);
+        met &= report_target("singly over the best atomicAdd", seconds[SINGLY] / best, true, 1);
+        met &= report_target("in bulk over the best atomicAdd", seconds[IN_BULK] / best, true, 1);
         ist_vector_release(a.keys);
     }
     free(keys);

@@ -37,3 +37,18 @@ IST_KERNEL(select_keys, select_arguments, a, i) {
     if ((key & a.mask) == 0)
         ist_append(a.out, key);
 }
+
+IST_KERNEL(select_in_bulk, select_arguments, a, i) {
+    uint32_t keys[BULK_KEYS], count = 0;
+    bool passes[BULK_KEYS];
+    for (uint64_t k = 0; k < BULK_KEYS; k++) {
+        bool exists = BULK_KEYS * i + k < a.keys.count;
+        keys[k] = exists ? ist_item(a.keys, BULK_KEYS * i + k) : 0;
+        passes[k] = exists && (keys[k] & a.mask) == 0;
+        count += passes[k];
+    }
+    IST_SPAN(uint32_t) run = ist_append_run(a.out, count);
+    for (uint64_t k = 0, place = 0; k < BULK_KEYS; k++)
+        if (passes[k] && place < run.count)
+            ist_item(run, place++) = keys[k];
+}

@@ -22,7 +22,8 @@ IST_ARGUMENTS(raw_slow_arguments, (IST_CONST_POINTER(element), elements), (IST_C
               (IST_CONST_POINTER(material), materials), (IST_POINTER(double), energy),
               (IST_POINTER(material_id), inside));
 
-/* Appends each key whose bits under `mask` are zero. */
+/* Appends each key whose bits under `mask` are zero. In bulk, an item takes this many keys. */
+#define BULK_KEYS 4
 IST_ARGUMENTS(select_arguments, (IST_CONST_SPAN(uint32_t), keys), (uint32_t, mask),
               (IST_APPENDER(uint32_t), out));
 

@@ -6,8 +6,9 @@
 
 #include <inttypes.h>
 
-/* Four warps: small enough to fit beside any number of registers, large enough to fill a multiprocessor. */
-#define DEFAULT_BLOCK_SIZE 128
+/* It fits beside any number of registers. With half as many, a light kernel is bound by the rate at which a
+ * GPU starts blocks: saxpy takes a third longer on an H200. */
+#define DEFAULT_BLOCK_SIZE 256
 
 /* Along x, y and z. They are those of every NVIDIA GPU. */
 static const uint32_t most_blocks[3] = {INT32_MAX, 65535, 65535}, most_threads[3] = {1024, 1024, 64};

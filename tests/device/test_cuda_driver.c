@@ -185,7 +185,7 @@ static void a_launch_is_split_only_when_its_count_needs_it(void) {
     const uint64_t ordinary = 1000000001, huge = ((uint64_t)1 << 36) + 5;
     CHECK_OK(ist_launch(kernel, ordinary, IST_TYPED(scramble_arguments, &arguments), NULL, NULL));
     CHECK_EQUAL(fake->launches, 1);
-    CHECK_EQUAL(fake->block_size, 128);
+    CHECK_EQUAL(fake->block_size, 256);
     ist_launch_options options = {.block_size = 1};
     CHECK_OK(ist_launch(kernel, huge, IST_TYPED(scramble_arguments, &arguments), &options, NULL));
     CHECK_EQUAL(fake->launched_items, ordinary + huge);

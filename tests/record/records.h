@@ -15,7 +15,7 @@ IST_ID64(hit);
 IST_ID_MAP(parts_by_track, track, part);
 IST_FIXED_ARRAY(triple, double, 3);
 
-typedef struct padded {
+typedef struct padded { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     int8_t small;
     double large;
     hit_id cause;

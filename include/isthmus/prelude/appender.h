@@ -57,10 +57,28 @@ typedef struct isti_any_appender {
 
 #ifdef __cplusplus
 extern "C++" {
+/* An item of one word is stored as streaming data, which costs the cache less. The counter lives in that
+ * cache, and sets the pace. */
+template <class T> IST_FN void isti_store_appended(T *item, const T &value) {
+#ifdef __CUDA_ARCH__
+    if constexpr (sizeof(T) == alignof(T) && (sizeof(T) == 4 || sizeof(T) == 8)) {
+        typename isti_word<sizeof(T)>::type word;
+        __builtin_memcpy(&word, &value, sizeof word);
+        uint64_t address;
+        asm("cvta.to.global.u64 %0, %1;" : "=l"(address) : "l"(item));
+        if constexpr (sizeof(T) == 4)
+            asm volatile("st.global.cs.b32 [%0], %1;" : : "l"(address), "r"(word) : "memory");
+        else
+            asm volatile("st.global.cs.b64 [%0], %1;" : : "l"(address), "l"(word) : "memory");
+    } else
+#endif
+        *item = value;
+}
+
 template <class T> IST_FN bool isti_append(isti_any_appender appender, T value) {
     isti_grant grant = isti_claim_one(appender.tally, appender.capacity);
     if (grant.count)
-        reinterpret_cast<T *>(appender.data)[grant.first] = value;
+        isti_store_appended(reinterpret_cast<T *>(appender.data) + grant.first, value);
     return grant.count != 0;
 }
 }

@@ -57,7 +57,7 @@ static ist_status launch(const run *r, const batch *b, ist_kernel *kernel, uint6
 /* A primary makes at most two secondaries, and they make none. */
 static ist_status begin(const run *r, ist_device *device, uint64_t first, uint64_t count, batch *b) {
     IST_TRY(ist_stream_create(device, &b->stream));
-    IST_TRY(ist_state_create(IST_TYPE(tracks_view), r->memory, 3 * count, NULL, b->stream, &b->tracks));
+    IST_TRY(ist_state_create(IST_TYPE(tracks_view), 3 * count, r->memory, NULL, b->stream, &b->tracks));
     IST_TRY(ist_fixed_vector_create(IST_TYPE(photon), 2 * count, r->memory, b->stream, &b->waiting));
     IST_TRY(ist_vector_upload(device, IST_TYPED(tally, &b->latest), 1, b->stream, &b->totals));
     return launch(r, b, r->emit, first, count);

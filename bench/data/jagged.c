@@ -37,8 +37,8 @@ static bool race_from(const char *what, ist_memory_kind kind, ist_rows rows) {
     ist_resource *host = NULL;
     uploads u = {0};
     require(ist_resource_default((ist_space){device, kind}, &host));
-    require(ist_jagged_create(IST_TYPE(float), rows, NULL, host, stream, &u.source));
-    require(ist_jagged_create(IST_TYPE(float), ist_rows_even(0, 0), NULL, memory, stream, &u.destination));
+    require(ist_jagged_create(IST_TYPE(float), rows, host, NULL, stream, &u.source));
+    require(ist_jagged_create(IST_TYPE(float), ist_rows_even(0, 0), memory, NULL, stream, &u.destination));
     u.bytes = ist_jagged_capacity(u.source) * sizeof(float) + (ROWS + 1) * sizeof(int64_t);
     require(ist_allocate(host, u.bytes, 0, stream, &u.flat_source));
     require(ist_allocate(memory, u.bytes, 0, stream, &u.flat_destination));

@@ -79,7 +79,7 @@ static bool race_params_and_state(void) {
     material_id *inside = touched_memory(COUNT * sizeof *inside);
     for (uint64_t i = 0; i < COUNT; i++)
         inside[i] = ist_id_cast(material_id, isti_random(&seed) % MATERIALS);
-    require(ist_state_create(IST_TYPE(tracks_view), memory, COUNT, NULL, stream, &state));
+    require(ist_state_create(IST_TYPE(tracks_view), COUNT, memory, NULL, stream, &state));
     require(ist_state_write_column(state, "inside", 0, IST_TYPED(material_id, inside), COUNT, stream));
     free(inside);
     slow_arguments views = {ist_params_ref(params), ist_state_ref(state)};

@@ -18,8 +18,8 @@ typedef struct ist_aux_id {
 
 /* Makes an entry's state for one stream, with any number of slots. The other arguments are the entry's and
  * those of ist_aux_states_create. It fails by ist_fail, and then leaves nothing behind. */
-typedef ist_status ist_aux_state_maker(void *context, const ist_params *params, ist_resource *resource,
-                                       uint64_t slot_count, ist_stream *stream, ist_state **out);
+typedef ist_status ist_aux_state_maker(void *context, const ist_params *params, uint64_t slot_count,
+                                       ist_resource *resource, ist_stream *stream, ist_state **out);
 
 /* Only the label is needed. */
 typedef struct ist_aux_entry {
@@ -56,8 +56,8 @@ IST_API ist_status ist_aux_find_params(const ist_aux_registry *registry, const c
 
 /* Makes every entry's state, in order. If one fails, those before it are released, and the message names it.
  */
-IST_API ist_status ist_aux_states_create(ist_aux_registry *registry, ist_resource *resource,
-                                         uint64_t slot_count, ist_stream *stream, ist_aux_states **out);
+IST_API ist_status ist_aux_states_create(ist_aux_registry *registry, uint64_t slot_count,
+                                         ist_resource *resource, ist_stream *stream, ist_aux_states **out);
 
 /* Does not block. Null is ignored. */
 IST_API void ist_aux_states_release(ist_aux_states *states);

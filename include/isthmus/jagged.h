@@ -22,8 +22,8 @@ typedef struct ist_jagged_options {
 
 /* A jagged vector, which keeps its resource alive. Each call that makes one may wait for the stream, to learn
  * how much room the rows take, and is done with `rows` when it returns. A negative size is IST_BAD_DATA. */
-IST_API ist_status ist_jagged_create(const ist_type *item, ist_rows rows, const ist_jagged_options *options,
-                                     ist_resource *resource, ist_stream *stream, ist_jagged **out);
+IST_API ist_status ist_jagged_create(const ist_type *item, ist_rows rows, ist_resource *resource,
+                                     const ist_jagged_options *options, ist_stream *stream, ist_jagged **out);
 
 /* One that holds `count` items, which must be as many as the rows have. */
 IST_API ist_status ist_jagged_from_items(const ist_type *item, const void *items, uint64_t count,

@@ -7,6 +7,7 @@
 #define ISTHMUS_TABLE_H
 
 #include <isthmus/jagged.h>
+#include <isthmus/vector.h>
 
 #define IST_TABLE_MAX_ROWS INT32_MAX /* so that every row has an id */
 
@@ -42,14 +43,9 @@ IST_API ist_status ist_table_reserve(ist_table *table, uint64_t capacity, ist_st
 /* Gives back the room beyond the count. */
 IST_API ist_status ist_table_shrink(ist_table *table, ist_stream *stream);
 
-typedef struct ist_table_resize_options {
-    bool leaves_unset; /* new rows hold anything, for a caller that will write them all */
-    uint64_t reserved[3];
-} ist_table_resize_options;
-
 /* New rows are blank: see ist_type_blank. Dropping rows of a table with jagged columns waits for the stream.
  */
-IST_API ist_status ist_table_resize(ist_table *table, uint64_t count, const ist_table_resize_options *options,
+IST_API ist_status ist_table_resize(ist_table *table, uint64_t count, const ist_resize_options *options,
                                     ist_stream *stream);
 
 /* Gives `destination` all that `source` holds, which has the same type. They may lie in any two spaces, and

@@ -50,14 +50,14 @@ IST_API ist_status ist_vector_reserve(ist_vector *vector, uint64_t capacity, ist
 /* Gives back the room beyond the count. */
 IST_API ist_status ist_vector_shrink(ist_vector *vector, ist_stream *stream);
 
-typedef struct ist_vector_resize_options {
+typedef struct ist_resize_options {
     bool leaves_unset; /* new items hold anything, for a caller that will write them all */
     uint64_t reserved[3];
-} ist_vector_resize_options;
+} ist_resize_options;
 
 /* New items are blank: see ist_type_blank. */
-IST_API ist_status ist_vector_resize(ist_vector *vector, uint64_t count,
-                                     const ist_vector_resize_options *options, ist_stream *stream);
+IST_API ist_status ist_vector_resize(ist_vector *vector, uint64_t count, const ist_resize_options *options,
+                                     ist_stream *stream);
 
 /* Adds items, which may be some of the vector's own. The capacity grows by half at least. */
 IST_API ist_status ist_vector_append(ist_vector *vector, const ist_type *item, const void *items,

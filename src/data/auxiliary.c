@@ -94,19 +94,19 @@ const char *ist_aux_label(const ist_aux_registry *registry, ist_aux_id id) {
 
 /* Sets of states */
 
-static ist_status make_state(const ist_aux_entry *entry, ist_resource *resource, uint64_t slot_count,
+static ist_status make_state(const ist_aux_entry *entry, uint64_t slot_count, ist_resource *resource,
                              ist_stream *stream, ist_state **out) {
     if (!entry->make_state)
         return IST_OK;
     ist_state *made = NULL;
-    ist_status status = entry->make_state(entry->context, entry->params, resource, slot_count, stream, &made);
+    ist_status status = entry->make_state(entry->context, entry->params, slot_count, resource, stream, &made);
     if (status != IST_OK)
         return ist_fail(status, "aux '%.200s': %s", entry->label, ist_last_error());
     *out = made;
     return IST_OK;
 }
 
-ist_status ist_aux_states_create(ist_aux_registry *registry, ist_resource *resource, uint64_t slot_count,
+ist_status ist_aux_states_create(ist_aux_registry *registry, uint64_t slot_count, ist_resource *resource,
                                  ist_stream *stream, ist_aux_states **out) {
     ISTI_REQUIRE(registry);
     ISTI_REQUIRE(resource);
@@ -119,7 +119,7 @@ ist_status ist_aux_states_create(ist_aux_registry *registry, ist_resource *resou
     set->registry = registry;
     ist_status status = IST_OK;
     for (int32_t k = 0; status == IST_OK && k < registry->count; k++)
-        status = make_state(&registry->entries[k], resource, slot_count, stream, &set->states[k]);
+        status = make_state(&registry->entries[k], slot_count, resource, stream, &set->states[k]);
     if (status == IST_OK)
         *out = set;
     else

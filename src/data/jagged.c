@@ -116,8 +116,8 @@ static ist_status hand_over(ist_status status, ist_jagged *jagged, ist_jagged **
     return status;
 }
 
-ist_status ist_jagged_create(const ist_type *item, ist_rows rows, const ist_jagged_options *options,
-                             ist_resource *resource, ist_stream *stream, ist_jagged **out) {
+ist_status ist_jagged_create(const ist_type *item, ist_rows rows, ist_resource *resource,
+                             const ist_jagged_options *options, ist_stream *stream, ist_jagged **out) {
     static const ist_jagged_options defaults;
     ISTI_REQUIRE(item);
     ISTI_REQUIRE(resource);
@@ -188,8 +188,8 @@ ist_status ist_jagged_from_pointers(const ist_type *item, const void *const *row
         IST_TRY(ist_resource_default(host, &staging));
     ist_jagged *jagged = NULL;
     ist_status status = ist_jagged_create(item, ist_rows_of_sizes(IST_TYPED(uint64_t, sizes), row_count),
-                                          &(ist_jagged_options){.leaves_unset = true},
-                                          staging ? staging : resource, stream, &jagged);
+                                          staging ? staging : resource,
+                                          &(ist_jagged_options){.leaves_unset = true}, stream, &jagged);
     if (status == IST_OK)
         status = gather(rows, stream, jagged);
     if (status == IST_OK && staging)

@@ -100,7 +100,7 @@ static ist_status set_up(ist_state *state, ist_resource *resource, const ist_sta
     return options->leaves_unset ? IST_OK : ist_state_reset(state, stream);
 }
 
-ist_status ist_state_create(const ist_type *view, ist_resource *resource, uint64_t slot_count,
+ist_status ist_state_create(const ist_type *view, uint64_t slot_count, ist_resource *resource,
                             const ist_state_options *options, ist_stream *stream, ist_state **out) {
     ISTI_REQUIRE(view);
     ISTI_REQUIRE(resource);

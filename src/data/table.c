@@ -182,11 +182,11 @@ ist_status ist_table_shrink(ist_table *table, ist_stream *stream) {
     return set_capacity(table, table->count, stream);
 }
 
-ist_status ist_table_resize(ist_table *table, uint64_t count, const ist_table_resize_options *options,
+ist_status ist_table_resize(ist_table *table, uint64_t count, const ist_resize_options *options,
                             ist_stream *stream) {
     ISTI_REQUIRE(table);
     if (options)
-        IST_TRY(ISTI_CHECK_RESERVED(options, ist_table_resize_options));
+        IST_TRY(ISTI_CHECK_RESERVED(options, ist_resize_options));
     isti_table_change c;
     IST_TRY(isti_table_begin(table, table->storage.space, stream, &c));
     ist_status status = make_room(&c, count);

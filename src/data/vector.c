@@ -192,11 +192,11 @@ ist_status ist_vector_shrink(ist_vector *vector, ist_stream *stream) {
     return set_capacity(vector, vector->count, stream);
 }
 
-ist_status ist_vector_resize(ist_vector *vector, uint64_t count, const ist_vector_resize_options *options,
+ist_status ist_vector_resize(ist_vector *vector, uint64_t count, const ist_resize_options *options,
                              ist_stream *stream) {
     ISTI_REQUIRE(vector);
     if (options)
-        IST_TRY(ISTI_CHECK_RESERVED(options, ist_vector_resize_options));
+        IST_TRY(ISTI_CHECK_RESERVED(options, ist_resize_options));
     change c;
     IST_TRY(begin(vector, vector->storage.space, stream, &c));
     ist_status status = make_room(&c, count);

@@ -29,7 +29,7 @@ struct scene {
     isthmus::table<lab::reading> readings;
     isthmus::state<lab::sums_view> sums;
 
-    scene(ist_resource *memory, ist_stream *on) : readings(memory, 0, on), sums(memory, 2, on) {
+    scene(ist_resource *memory, ist_stream *on) : readings(0, memory, on), sums(2, memory, on) {
         using namespace lab;
         const double gains[] = {1, 2, 4, 8, 16};
         setup_builder b;

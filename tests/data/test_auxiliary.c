@@ -13,14 +13,14 @@ static ist_device *device;
 static ist_resource *pool;
 
 /* A tally has a bin for each knot of its curve. A context holds the number of slots that is refused. */
-static ist_status make_tally(void *context, const ist_params *params, ist_resource *resource,
-                             uint64_t slot_count, ist_stream *stream, ist_state **out) {
+static ist_status make_tally(void *context, const ist_params *params, uint64_t slot_count,
+                             ist_resource *resource, ist_stream *stream, ist_state **out) {
     if (context && slot_count == *(const uint64_t *)context)
         return ist_fail(IST_CANCELLED, "not that many");
     curve_view curve;
     IST_TRY(ist_view_on_host(ist_params_ref(params), IST_TYPED(curve_view, &curve)));
     ist_state_options options = {&(ist_state_width){"bins", curve.x.count}, 1};
-    return ist_state_create(IST_TYPE(tally_view), resource, slot_count, &options, stream, out);
+    return ist_state_create(IST_TYPE(tally_view), slot_count, resource, &options, stream, out);
 }
 
 static void count_release(void *context) {
@@ -58,7 +58,7 @@ static uint64_t live_blocks(void) {
 static void *use_a_set(void *registry) {
     ist_stream *stream = new_stream(device);
     ist_aux_states *states = NULL;
-    CHECK_OK(ist_aux_states_create(registry, pool, 3, stream, &states));
+    CHECK_OK(ist_aux_states_create(registry, 3, pool, stream, &states));
     for (ist_aux_id id = {0}; id.index < ENTRIES; id.index++) {
         ist_state *state = NULL, *found = NULL;
         CHECK_OK(ist_aux_state(states, id, IST_TYPE(tally_view), &state));
@@ -106,7 +106,7 @@ static void a_wrong_label_id_or_type_is_refused(void) {
     ist_aux_states *states = NULL;
     ist_params *params = NULL;
     ist_state *state = NULL;
-    CHECK_OK(ist_aux_states_create(registry, pool, 1, NULL, &states));
+    CHECK_OK(ist_aux_states_create(registry, 1, pool, NULL, &states));
     CHECK_FAILS(ist_aux_attach(registry, &(ist_aux_entry){"late"}, NULL), IST_INVALID_ARGUMENT,
                 "while a set of states exists");
     CHECK_FAILS(ist_aux_params(registry, id, IST_TYPE(matter_view), &params), IST_INVALID_ARGUMENT,
@@ -129,11 +129,11 @@ static void a_failure_half_way_leaves_nothing_behind(void) {
     attach_tally(registry, "first", 2, NULL);
     attach_tally(registry, "second", 2, &refused);
     attach_tally(registry, "third", 2, NULL);
-    CHECK_FAILS(ist_aux_states_create(registry, pool, 13, NULL, &states), IST_CANCELLED,
+    CHECK_FAILS(ist_aux_states_create(registry, 13, pool, NULL, &states), IST_CANCELLED,
                 "aux 'second': not that many");
     CHECK_EQUAL(live_blocks(), 3);
     attach_tally(registry, "fourth", 2, NULL);
-    CHECK_OK(ist_aux_states_create(registry, pool, 12, NULL, &states));
+    CHECK_OK(ist_aux_states_create(registry, 12, pool, NULL, &states));
     CHECK_EQUAL(live_blocks(), 8);
     ist_aux_states_release(states);
     ist_aux_registry_release(registry);
@@ -146,7 +146,7 @@ static void a_set_keeps_its_registry_and_the_contexts_alive(void) {
     ist_aux_entry entry = {"counted", .context = &releases, .release_context = count_release};
     CHECK_OK(ist_aux_attach(registry, &entry, NULL));
     CHECK(ist_aux_attach(registry, &entry, NULL) != IST_OK);
-    CHECK_OK(ist_aux_states_create(registry, pool, 1, NULL, &states));
+    CHECK_OK(ist_aux_states_create(registry, 1, pool, NULL, &states));
     ist_aux_registry_release(registry);
     CHECK_EQUAL(releases, 0);
     ist_aux_states_release(states);

@@ -41,7 +41,7 @@ static ist_vector *place(const ist_type *item, const void *items, uint64_t count
 
 static ist_jagged *new_jagged(ist_rows rows, const ist_jagged_options *options, ist_resource *resource) {
     ist_jagged *jagged = NULL;
-    CHECK_OK(ist_jagged_create(IST_TYPE(uint32_t), rows, options, resource, stream, &jagged));
+    CHECK_OK(ist_jagged_create(IST_TYPE(uint32_t), rows, resource, options, stream, &jagged));
     return jagged;
 }
 
@@ -144,7 +144,7 @@ static void rows_travel_from_and_to_another_device(void) {
     make_model(100);
     ist_resource *far = new_pool(get_device("emu:1"), IST_MEMORY_DEVICE);
     ist_jagged *there = NULL;
-    CHECK_OK(ist_jagged_create(IST_TYPE(uint32_t), model_rows(), NULL, far, NULL, &there));
+    CHECK_OK(ist_jagged_create(IST_TYPE(uint32_t), model_rows(), far, NULL, NULL, &there));
     for (int k = 0; k < SPACES; k++) {
         ist_jagged *here = NULL;
         CHECK_OK(ist_jagged_from_items(IST_TYPED(uint32_t, model.items), model.count,
@@ -244,7 +244,7 @@ static void host_code_sees_blank_rows_and_the_flat_items(void) {
     ist_jagged *jagged = NULL;
     IST_JAGGED(delivery_id) view;
     IST_CONST_SPAN(delivery_id) flat;
-    CHECK_OK(ist_jagged_create(IST_TYPE(delivery_id), ist_rows_even(3, 2), NULL, pools[IST_MEMORY_HOST], NULL,
+    CHECK_OK(ist_jagged_create(IST_TYPE(delivery_id), ist_rows_even(3, 2), pools[IST_MEMORY_HOST], NULL, NULL,
                                &jagged));
     CHECK_OK(ist_view_on_host(ist_jagged_ref(jagged), IST_TYPED(IST_JAGGED(delivery_id), &view)));
     CHECK_OK(ist_view_on_host(ist_jagged_items_ref(jagged), IST_TYPED(IST_CONST_SPAN(delivery_id), &flat)));
@@ -347,7 +347,7 @@ static void packing_closes_the_gaps_between_rows(void) {
 static void items_of_an_odd_size_are_packed_too(void) {
     ist_jagged *loose = NULL, *packed = NULL;
     IST_JAGGED(int16_t) view;
-    CHECK_OK(ist_jagged_create(IST_TYPE(int16_t), ist_rows_even(3, 3), &resizable, pools[IST_MEMORY_HOST],
+    CHECK_OK(ist_jagged_create(IST_TYPE(int16_t), ist_rows_even(3, 3), pools[IST_MEMORY_HOST], &resizable,
                                NULL, &loose));
     CHECK_OK(ist_view_on_host(ist_jagged_ref(loose), IST_TYPED(IST_JAGGED(int16_t), &view)));
     ist_append(ist_row_appender(view, 2), -2);
@@ -374,7 +374,7 @@ static void sizes_reach_pinned_memory_without_a_wait(void) {
 
 static void check_refused(ist_rows rows, ist_status status, const char *words) {
     ist_jagged *refused = NULL;
-    CHECK_FAILS(ist_jagged_create(IST_TYPE(char), rows, NULL, on_device, stream, &refused), status, words);
+    CHECK_FAILS(ist_jagged_create(IST_TYPE(char), rows, on_device, NULL, stream, &refused), status, words);
 }
 
 static void unsound_rows_are_refused_wherever_they_lie(void) {
@@ -417,8 +417,8 @@ static void a_wrong_call_is_refused_and_changes_nothing(void) {
     CHECK_FAILS(ist_jagged_from_items(IST_TYPED(uint32_t, model.items), 5, ist_rows_even(2, 3), on_device,
                                       stream, &other),
                 IST_INVALID_ARGUMENT, "the rows have 6 items, but 5 were given");
-    CHECK_FAILS(ist_jagged_create(IST_TYPE(float), model_rows(), &(ist_jagged_options){.reserved = {1}},
-                                  on_device, stream, &other),
+    CHECK_FAILS(ist_jagged_create(IST_TYPE(float), model_rows(), on_device,
+                                  &(ist_jagged_options){.reserved = {1}}, stream, &other),
                 IST_INVALID_ARGUMENT, "reserved");
     CHECK_FAILS(ist_jagged_clear(jagged, stream), IST_INVALID_ARGUMENT, "not resizable");
     CHECK_FAILS(ist_jagged_read_tallies(jagged, 0, 1, stream, &tally), IST_INVALID_ARGUMENT, "not resizable");
@@ -433,7 +433,7 @@ static void a_wrong_call_is_refused_and_changes_nothing(void) {
                 IST_INVALID_ARGUMENT, "holds uint32, not float32");
     CHECK_FAILS(ist_view_on_device(ist_jagged_ref(jagged), stream, IST_TYPED(IST_SPAN(uint32_t), &span)),
                 IST_INVALID_ARGUMENT, "cannot serve as 'span of uint32'");
-    CHECK_OK(ist_jagged_create(IST_TYPE(float), model_rows(), NULL, on_device, stream, &other));
+    CHECK_OK(ist_jagged_create(IST_TYPE(float), model_rows(), on_device, NULL, stream, &other));
     CHECK_FAILS(ist_jagged_copy(other, stream, jagged), IST_INVALID_ARGUMENT, "holds uint32, not float32");
     check_matches_model(jagged);
     ist_jagged_release(other);

@@ -46,7 +46,7 @@ static ist_state *new_tracks(ist_resource *resource, uint64_t slot_count, ist_st
     ist_state *state = NULL;
     CHECK_OK(ist_view_on_host(ist_params_ref(params), IST_TYPED(matter_view, &m)));
     ist_state_options options = {(ist_state_width[]){{"met", 2}, {"shares", m.elements.count}}, 2};
-    CHECK_OK(ist_state_create(IST_TYPE(tracks_view), resource, slot_count, &options, on, &state));
+    CHECK_OK(ist_state_create(IST_TYPE(tracks_view), slot_count, resource, &options, on, &state));
     return state;
 }
 
@@ -192,7 +192,7 @@ static void the_host_sees_aligned_columns_and_rows_that_may_be_empty(void) {
         ist_state *state = NULL;
         ist_state_options options = {(ist_state_width[]){{"shares", 4}, {"met", 0}}, 2};
         CHECK_OK(
-            ist_state_create(IST_TYPE(tracks_view), pools[IST_MEMORY_HOST], slots, &options, NULL, &state));
+            ist_state_create(IST_TYPE(tracks_view), slots, pools[IST_MEMORY_HOST], &options, NULL, &state));
         CHECK(ist_state_slot_count(state) == slots && ist_state_resource(state) == pools[IST_MEMORY_HOST]);
         tracks_view s;
         IST_CONST_SPAN(int16_t) steps;
@@ -222,23 +222,23 @@ static void a_state_that_cannot_be_made_is_refused(void) {
     ist_resource *pool = pools[IST_MEMORY_DEVICE];
     ist_state *state = NULL;
     for (size_t k = 0; k < ist_length(cases); k++)
-        CHECK_FAILS(ist_state_create(IST_TYPE(tracks_view), pool, 4,
+        CHECK_FAILS(ist_state_create(IST_TYPE(tracks_view), 4, pool,
                                      &(ist_state_options){cases[k].widths, cases[k].count}, stream, &state),
                     IST_INVALID_ARGUMENT, cases[k].words);
     ist_state_options huge = {(ist_state_width[]){{"shares", UINT64_C(1) << 62}, {"met", 0}}, 2};
     for (uint64_t slots = 1; slots < 5; slots++)
-        CHECK_FAILS(ist_state_create(IST_TYPE(tracks_view), pool, slots, &huge, stream, &state),
+        CHECK_FAILS(ist_state_create(IST_TYPE(tracks_view), slots, pool, &huge, stream, &state),
                     IST_OUT_OF_MEMORY, "no address space");
-    CHECK_FAILS(ist_state_create(IST_TYPE(tracks_view), pool, UINT64_C(1) << 31, NULL, stream, &state),
+    CHECK_FAILS(ist_state_create(IST_TYPE(tracks_view), UINT64_C(1) << 31, pool, NULL, stream, &state),
                 IST_OVER_LIMIT, "track_id counts to 2147483647");
-    CHECK_FAILS(ist_state_create(IST_TYPE(matter_view), pool, 1, NULL, stream, &state), IST_INVALID_ARGUMENT,
+    CHECK_FAILS(ist_state_create(IST_TYPE(matter_view), 1, pool, NULL, stream, &state), IST_INVALID_ARGUMENT,
                 "no view of a state");
     ist_field field = {"x", IST_TYPE(float), .role = IST_FIELD_COLUMN};
     ist_type narrow = {"narrow", IST_TYPE_STATE, 0, 8, 8, NULL, IST_TYPE(track_id), &field, 1};
-    CHECK_FAILS(ist_state_create(&narrow, pool, 1, NULL, stream, &state), IST_INVALID_ARGUMENT,
+    CHECK_FAILS(ist_state_create(&narrow, 1, pool, NULL, stream, &state), IST_INVALID_ARGUMENT,
                 "too little room");
     if (device != ist_device_cpu())
-        CHECK_FAILS(ist_state_create(IST_TYPE(chains_view), pool, 1, NULL, stream, &state),
+        CHECK_FAILS(ist_state_create(IST_TYPE(chains_view), 1, pool, NULL, stream, &state),
                     IST_INVALID_ARGUMENT, "linked.next is a pointer");
 }
 
@@ -247,7 +247,7 @@ static void a_wrong_call_is_refused(void) {
     uint8_t flags[4] = {0};
     float wrong = 0;
     IST_SPAN(float) span;
-    CHECK_OK(ist_state_create(IST_TYPE(hits_view), pools[IST_MEMORY_DEVICE], 3, NULL, stream, &state));
+    CHECK_OK(ist_state_create(IST_TYPE(hits_view), 3, pools[IST_MEMORY_DEVICE], NULL, stream, &state));
     CHECK_FAILS(ist_state_write_column(state, "flag", 1, IST_TYPED(uint8_t, flags), 3, stream),
                 IST_INVALID_ARGUMENT, "has 3 slots, so not 3 from slot 1");
     CHECK_FAILS(ist_state_read_column(state, "flag", 0, 1, stream, IST_TYPED(float, &wrong)),
@@ -272,7 +272,7 @@ static void a_state_takes_one_allocation_or_fails_cleanly(void) {
     ist_state *state = NULL;
     ist_emu_counters before, after;
     CHECK_OK(ist_resource_parse("stats(limit(emu, max=64KiB))", &direct));
-    CHECK_FAILS(ist_state_create(IST_TYPE(hits_view), direct, 99999, NULL, stream, &state), IST_OUT_OF_MEMORY,
+    CHECK_FAILS(ist_state_create(IST_TYPE(hits_view), 99999, direct, NULL, stream, &state), IST_OUT_OF_MEMORY,
                 "");
     CHECK_OK(ist_emu_count(device, &before));
     ist_state_release(new_tracks(direct, SLOTS, stream));
@@ -280,7 +280,7 @@ static void a_state_takes_one_allocation_or_fails_cleanly(void) {
     CHECK(after.allocations == before.allocations + 1 && after.uploads == before.uploads);
 
     uint8_t flag = 0;
-    CHECK_OK(ist_state_create(IST_TYPE(hits_view), direct, 1, &(ist_state_options){.leaves_unset = true},
+    CHECK_OK(ist_state_create(IST_TYPE(hits_view), 1, direct, &(ist_state_options){.leaves_unset = true},
                               stream, &state));
     CHECK_OK(ist_state_read_column(state, "flag", 0, 1, stream, IST_TYPED(uint8_t, &flag)));
     CHECK(flag != 0); /* emu's poison */

@@ -143,7 +143,7 @@ static void kernels_reach_cells_and_whole_rows(void) {
     for (int k = IST_MEMORY_DEVICE; k < SPACES; k++) {
         ist_table *to = new_table(k % 2 ? IST_TYPE(event_view) : IST_TYPE(deposit), pools[k], 3, 0);
         ist_ref ref = ist_table_ref(to);
-        CHECK_OK(ist_table_resize(to, MOST, &(ist_table_resize_options){.leaves_unset = true}, stream));
+        CHECK_OK(ist_table_resize(to, MOST, &(ist_resize_options){.leaves_unset = true}, stream));
         CHECK_OK(LAUNCH("shift", MOST, shift_arguments, ist_table_ref(from), ref));
         check_holds(to, expected, MOST);
         ist_table_release(to);
@@ -257,7 +257,7 @@ static void appended_rows_are_used_and_counted_without_a_wait(void) {
     CHECK_OK(ist_table_read_tally(table, stream, pinned));
     CHECK_OK(ist_table_end_appends(table, stream, NULL));
     CHECK_EQUAL(ist_tally_count(*(ist_tally *)pinned), 22);
-    CHECK_OK(ist_table_resize(table, 100, &(ist_table_resize_options){.leaves_unset = true}, stream));
+    CHECK_OK(ist_table_resize(table, 100, &(ist_resize_options){.leaves_unset = true}, stream));
     const deposit *rows = rows_of(table);
     for (int i = 0; i < 100; i++)
         CHECK_EQUAL(rows[i].share.fraction == 0.5f, i < 22);
@@ -323,8 +323,7 @@ static void a_wrong_call_is_refused_and_changes_nothing(void) {
     CHECK_REFUSED(ist_table_copy(other, stream, table), "field 'total': expected float64, not float32");
     CHECK_FAILS(ist_table_resize(table, UINT64_C(1) << 31, NULL, stream), IST_OVER_LIMIT,
                 "at most 2147483647");
-    CHECK_REFUSED(ist_table_resize(table, 1, &(ist_table_resize_options){.reserved = {1}}, stream),
-                  "reserved");
+    CHECK_REFUSED(ist_table_resize(table, 1, &(ist_resize_options){.reserved = {1}}, stream), "reserved");
     CHECK_REFUSED(ist_table_end_appends(table, stream, NULL), "before ist_table_begin_appends");
 
     CHECK_REFUSED(LAUNCH("emit_rows", 1, emit_arguments, ist_table_ref(table)),

@@ -123,7 +123,7 @@ static void a_fill_repeats_an_item_of_any_size(void) {
         for (size_t i = 0; i < 101 * item->bytes; i++)
             expected[i] = i < item->bytes ? (uint8_t)below(256) : expected[i - item->bytes];
         ist_vector *vector = new_vector(item, pools[k % SPACES]);
-        CHECK_OK(ist_vector_resize(vector, 101, &(ist_vector_resize_options){.leaves_unset = true}, stream));
+        CHECK_OK(ist_vector_resize(vector, 101, &(ist_resize_options){.leaves_unset = true}, stream));
         CHECK_OK(ist_vector_fill(vector, item, expected, stream));
         check_holds(vector, expected, 101);
         ist_vector_release(vector);
@@ -188,7 +188,7 @@ static void a_wrong_call_is_refused_and_changes_nothing(void) {
     CHECK_FAILS(ist_vector_read(vector, 1, UINT64_MAX, stream, IST_TYPED(int32_t, values)),
                 IST_INVALID_ARGUMENT, "has 3 items");
     CHECK_FAILS(ist_vector_resize(vector, UINT64_MAX, NULL, stream), IST_OUT_OF_MEMORY, "no address space");
-    CHECK_FAILS(ist_vector_resize(vector, 1, &(ist_vector_resize_options){.reserved = {1}}, stream),
+    CHECK_FAILS(ist_vector_resize(vector, 1, &(ist_resize_options){.reserved = {1}}, stream),
                 IST_INVALID_ARGUMENT, "reserved");
     CHECK_FAILS(ist_vector_create(IST_TYPE(IST_SPAN(float)), pools[IST_MEMORY_HOST], &refused),
                 IST_INVALID_ARGUMENT, "span of float32 is no value");

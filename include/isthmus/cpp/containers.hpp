@@ -41,7 +41,7 @@ class jagged : public detail::container<jagged<T>, ist_jagged, ist_jagged_releas
 
     jagged(ist_rows rows, ist_resource *resource, ist_stream *on = nullptr,
            const ist_jagged_options &options = {})
-        : jagged(jagged::create(ist_jagged_create, type_of<T>(), rows, &options, resource, on)) {
+        : jagged(jagged::create(ist_jagged_create, type_of<T>(), rows, resource, &options, on)) {
     }
 };
 
@@ -51,8 +51,8 @@ class table : public detail::container<table<T>, ist_table, ist_table_release, i
   public:
     table() = default;
 
-    explicit table(ist_resource *resource, uint64_t capacity = 0, ist_stream *on = nullptr)
-        : table(table::create(ist_table_create, type_of<T>(), resource, capacity, on)) {
+    table(uint64_t capacity, ist_resource *resource, ist_stream *on = nullptr)
+        : table(table::create(ist_table_create, type_of<T>(), capacity, resource, on)) {
     }
 };
 
@@ -73,9 +73,9 @@ class state : public detail::container<state<View>, ist_state, ist_state_release
   public:
     state() = default;
 
-    state(ist_resource *resource, uint64_t slot_count, ist_stream *on = nullptr,
+    state(uint64_t slot_count, ist_resource *resource, ist_stream *on = nullptr,
           const ist_state_options &options = {})
-        : state(state::create(ist_state_create, type_of<View>(), resource, slot_count, &options, on)) {
+        : state(state::create(ist_state_create, type_of<View>(), slot_count, resource, &options, on)) {
     }
 };
 

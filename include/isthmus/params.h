@@ -157,8 +157,10 @@ IST_API ist_status ist_params_name(const ist_params *params, const char *path, c
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
 #ifdef __cplusplus
 extern "C++" {
-template <class T> struct isti_temporary {
+template <class T> class isti_temporary {
     T value;
+
+  public:
     isti_temporary(const T &given) : value(given) {
     }
     T *address() {

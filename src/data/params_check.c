@@ -8,51 +8,52 @@
 
 #define REMEMBERED_TARGETS 16
 
-/* What ids of one type select from, as seen from one member. */
+/* What ids of one type may select from, as seen from one member. Both are null if the params have nothing. */
 typedef struct target {
     const ist_type *index;
-    const isti_member *collection; /* null if the params have none */
-    const isti_member *rival;      /* one that is as near but of another length, if there is any */
+    const isti_member *shortest, *longest;
 } target;
+
+static void consider(target *t, const isti_member *collection) {
+    if (!t->shortest || collection->count < t->shortest->count)
+        t->shortest = collection;
+    if (!t->longest || collection->count > t->longest->count)
+        t->longest = collection;
+}
 
 /* The group's own collections come first, then those nested in it; then the same for each enclosing group. */
 static target find_target(const isti_member *from, const ist_type *index, bool needs_own_index) {
     for (const isti_member *group = from->parent; group; group = group->parent) {
-        target found = {index};
-        for (const isti_member *each = group + 1; each < group + group->extent; each++) {
-            if (each->index != index || (needs_own_index && each->field->index))
-                continue;
-            if (each->parent == group)
-                return (target){index, each};
-            if (!found.collection)
-                found.collection = each;
-            else if (each->count != found.collection->count)
-                found.rival = each;
-        }
-        if (found.collection)
-            return found;
+        target own = {index}, nested = {index};
+        for (const isti_member *each = group + 1; each < group + group->extent; each++)
+            if (each->index == index && !(needs_own_index && each->field->index))
+                consider(each->parent == group ? &own : &nested, each);
+        if (own.shortest || nested.shortest)
+            return own.shortest ? own : nested;
     }
     return (target){index};
 }
 
 /* Lengths */
 
-static ist_status check_same_length(const isti_member *a, target t) {
-    const isti_member *b = t.collection;
-    if (!b || t.rival || a->count == b->count)
+static ist_status check_same_length(const isti_member *a, const isti_member *b) {
+    if (a->count == b->count)
         return IST_OK;
     return ist_fail(IST_BAD_DATA,
                     "%s has %" PRIu64 " items and %s has %" PRIu64
-                    ", but %s selects from both; make them equally long, or give one another index",
-                    a->title, a->count, b->path, b->count, a->index->name);
+                    ", but %s selects from both; make them equally long, or change the third entry of %s",
+                    a->title, a->count, b->path, b->count, a->index->name, a->field->name);
 }
 
+/* A third entry promises an item for each value of its id. Without one, a collection has any length. */
 static ist_status check_length(const isti_member *collection) {
-    IST_TRY(check_same_length(collection, find_target(collection, collection->index, false)));
-    if (!collection->field->index)
+    for (const isti_member *each = collection->parent + 1; each < collection; each += each->extent)
+        if (each->index == collection->index && each->field->index)
+            IST_TRY(check_same_length(collection, each));
+    target records = find_target(collection, collection->index, true);
+    if (!records.shortest || records.shortest->count != records.longest->count)
         return IST_OK;
-    /* It has an item for each record of another collection, which may lie in another group. */
-    return check_same_length(collection, find_target(collection, collection->index, true));
+    return check_same_length(collection, records.shortest);
 }
 
 /* Ids and ranges */
@@ -101,25 +102,38 @@ static const target *target_of(walk *w, const ist_type *index) {
     return last;
 }
 
-/* Checks a value that `verb`s `shown`, and so needs `least_count` items. */
-static ist_status check_reach(const target *t, const char *verb, int64_t shown, uint64_t least_count) {
-    if (!t->collection || least_count == 0)
+/* Follows the message about an id that fits only some of the collections that it may select from. */
+static ist_status advise(const target *t, const char *suffix) {
+    const isti_member *longest = t->longest;
+    const char *name = longest->field->name;
+    ist_fail(IST_BAD_DATA,
+             "%s; its type does not tell that from %s, which has %" PRIu64 ". If it is for the latter, ",
+             ist_last_error(), longest->path, longest->count);
+    if (longest->field == t->shortest->field || longest->field->index)
+        return ist_fail(IST_BAD_DATA, "%sstore it in the group %s", ist_last_error(), longest->parent->title);
+    return ist_fail(IST_BAD_DATA,
+                    "%sdeclare IST_ID(%s), write that member as (..., %s, %s), and give this the type %s_%s",
+                    ist_last_error(), name, name, name, name, suffix);
+}
+
+/* Checks an id that is `shown`, or a range that ends there. It must fit whichever collection it is used with.
+ */
+static ist_status check_reach(const target *t, bool is_range, int64_t shown) {
+    uint64_t least_count = (uint64_t)shown + !is_range;
+    if (!t->shortest || least_count <= t->shortest->count)
         return IST_OK;
-    if (t->rival)
-        return ist_fail(IST_BAD_DATA,
-                        "may select from %s or from %s, which differ in length; give one another index",
-                        t->collection->path, t->rival->path);
-    if (least_count > t->collection->count)
-        return ist_fail(IST_BAD_DATA, "%s %" PRId64 ", past %s, which has %" PRIu64 " item%s", verb, shown,
-                        t->collection->path, t->collection->count, t->collection->count == 1 ? "" : "s");
-    return IST_OK;
+    bool fits_some = least_count <= t->longest->count;
+    const isti_member *passed = fits_some ? t->shortest : t->longest;
+    ist_fail(IST_BAD_DATA, "%s %" PRId64 ", past %s, which has %" PRIu64 " item%s",
+             is_range ? "ends at" : "is", shown, passed->path, passed->count, passed->count == 1 ? "" : "s");
+    return fits_some ? advise(t, is_range ? "range" : "id") : IST_BAD_DATA;
 }
 
 static ist_status check_id(walk *w, const ist_type *type, const char *id) {
     int64_t index = isti_id_read(type, id);
     if (index < -1)
         return ist_fail(IST_BAD_DATA, "is %" PRId64 ", which is neither an index nor null", index);
-    return check_reach(target_of(w, type), "is", index, (uint64_t)index + 1);
+    return check_reach(target_of(w, type), false, index);
 }
 
 static ist_status check_range(walk *w, const ist_type *id, const char *range) {
@@ -127,7 +141,7 @@ static ist_status check_range(walk *w, const ist_type *id, const char *range) {
     if (begin < 0 || end < begin)
         return ist_fail(IST_BAD_DATA, "begins at %" PRId64 " and ends at %" PRId64 ", which is no range",
                         begin, end);
-    return check_reach(target_of(w, id), "ends at", end, (uint64_t)end);
+    return check_reach(target_of(w, id), true, end);
 }
 
 static bool has_links(const ist_type *type) {
@@ -160,7 +174,7 @@ static ist_status check_items(const isti_member *member) {
 
 ist_status isti_members_check(const isti_member *whole) {
     for (const isti_member *each = whole; each < whole + whole->extent; each++)
-        if (each->kind == ISTI_MEMBER_COLLECTION)
+        if (each->kind == ISTI_MEMBER_COLLECTION && each->field->index)
             IST_TRY(check_length(each));
     for (const isti_member *each = whole; each < whole + whole->extent; each++)
         if (each->kind != ISTI_MEMBER_GROUP && has_links(each->type))

@@ -148,6 +148,25 @@ static void a_capture_gives_a_graph_and_ends_if_its_work_throws() {
     }
 }
 
+static void an_aux_entry_carries_cpp_objects() {
+    using numbers = isthmus::vector<int32_t>;
+    ist_aux_entry entry = {};
+    entry.label = "numbers";
+    entry.make = [](const ist_aux_entry *, uint64_t, ist_resource *memory, ist_stream *, ist_aux_parts *out) {
+        out->object = {"numbers", new numbers(memory),
+                       [](void *made) { delete static_cast<numbers *>(made); }};
+        return IST_OK;
+    };
+    auto registry = isthmus::aux_registry::create();
+    ist_aux_id id = {};
+    CHECK_OK(ist_aux_attach(registry, &entry, &id));
+    isthmus::resource pool = resource_from("pool(@)");
+    isthmus::aux_states states(registry, 1, pool);
+    void *found = nullptr;
+    CHECK_OK(ist_aux_state_object(states, id, "numbers", &found));
+    CHECK(ist_vector_resource(*static_cast<numbers *>(found)) == pool.get());
+}
+
 int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): that fails the test
     start_tests(argc, argv);
     RUN(an_error_keeps_its_status_and_message_and_is_a_standard_exception);
@@ -157,4 +176,5 @@ int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): that fai
     RUN(a_block_is_not_reused_before_its_streams_are_done_with_it);
     RUN(an_event_orders_an_owned_stream_and_a_borrowed_one);
     RUN(a_capture_gives_a_graph_and_ends_if_its_work_throws);
+    RUN(an_aux_entry_carries_cpp_objects);
 }

@@ -12,19 +12,37 @@ IST_STATE(tally, track, IST_ROWS(uint32_t, bins));
 static ist_device *device;
 static ist_resource *pool;
 
-/* A tally has a bin for each knot of its curve. A context holds the number of slots that is refused. */
-static ist_status make_tally(void *context, const ist_params *params, uint64_t slot_count,
-                             ist_resource *resource, ist_stream *stream, ist_state **out) {
-    if (context && slot_count == *(const uint64_t *)context)
-        return ist_fail(IST_CANCELLED, "not that many");
-    curve_view curve;
-    IST_TRY(ist_view_on_host(ist_params_ref(params), IST_TYPED(curve_view, &curve)));
-    ist_state_options options = {&(ist_state_width){"bins", curve.x.count}, 1};
-    return ist_state_create(IST_TYPE(tally_view), slot_count, resource, &options, stream, out);
+/* It leaves a message behind, as a user's code may. */
+static void release_hits(void *hits) {
+    ist_fixed_vector_release(hits);
+    ist_fail(IST_CANCELLED, "another message");
 }
 
-static void count_release(void *context) {
-    ++*(uint64_t *)context;
+/* A tally has a bin for each knot of its curve, and a list of hits. An entry's object is the number of slots
+ * that it refuses. */
+static ist_status make_tally(const ist_aux_entry *entry, uint64_t slot_count, ist_resource *resource,
+                             ist_stream *stream, ist_aux_parts *out) {
+    curve_view curve;
+    IST_TRY(ist_view_on_host(ist_params_ref(entry->params), IST_TYPED(curve_view, &curve)));
+    ist_state_options options = {&(ist_state_width){"bins", curve.x.count}, 1};
+    IST_TRY(ist_state_create(IST_TYPE(tally_view), slot_count, resource, &options, stream, &out->state));
+    ist_fixed_vector *hits = NULL;
+    IST_TRY(ist_fixed_vector_create(IST_TYPE(part), slot_count, resource, stream, &hits));
+    out->object = (ist_aux_object){"hits", hits, release_hits};
+    const uint64_t *refused = entry->object.address;
+    return refused && slot_count == *refused ? ist_fail(IST_CANCELLED, "not that many") : IST_OK;
+}
+
+static ist_status make_nameless(const ist_aux_entry *entry, uint64_t slot_count, ist_resource *resource,
+                                ist_stream *stream, ist_aux_parts *out) {
+    (void)slot_count, (void)resource, (void)stream;
+    out->object = entry->object;
+    out->object.type_name = NULL;
+    return IST_OK;
+}
+
+static void count_release(void *count) {
+    ++*(uint64_t *)count;
 }
 
 static ist_aux_id attach_tally(ist_aux_registry *registry, const char *label, int knots, uint64_t *refused) {
@@ -34,7 +52,7 @@ static ist_aux_id attach_tally(ist_aux_registry *registry, const char *label, in
         ist_params_push(b.x, 0);
         ist_params_push(b.y, 0);
     }
-    ist_aux_entry entry = {label, NULL, make_tally, refused};
+    ist_aux_entry entry = {label, NULL, make_tally, {"limit", refused}};
     ist_aux_id id = {-1};
     CHECK_OK(ist_params_finish(&b, pool, NULL, &entry.params));
     CHECK_OK(ist_aux_attach(registry, &entry, &id));
@@ -60,14 +78,16 @@ static void *use_a_set(void *registry) {
     ist_aux_states *states = NULL;
     CHECK_OK(ist_aux_states_create(registry, 3, pool, stream, &states));
     for (ist_aux_id id = {0}; id.index < ENTRIES; id.index++) {
-        ist_state *state = NULL, *found = NULL;
+        ist_state *state = NULL;
+        void *hits = NULL;
         CHECK_OK(ist_aux_state(states, id, IST_TYPE(tally_view), &state));
-        CHECK_OK(ist_aux_find_state(states, ist_aux_label(registry, id), NULL, &found));
-        uint64_t width = 0;
+        CHECK_OK(ist_aux_state_object(states, id, "hits", &hits));
+        uint64_t width = 0, hit_count = 1;
+        CHECK_OK(ist_fixed_vector_count(hits, stream, &hit_count));
         uint32_t bins[ENTRIES] = {0}, one = 1;
         CHECK_OK(ist_state_column_width(state, "bins", &width));
         CHECK_OK(ist_state_read_column(state, "bins", 2, 1, stream, IST_TYPED(uint32_t, bins)));
-        CHECK(state == found && width == (uint64_t)id.index && bins[0] == 0);
+        CHECK(hit_count == 0 && width == (uint64_t)id.index && bins[0] == 0);
         CHECK_OK(ist_state_fill_column(state, "bins", IST_TYPED(uint32_t, &one), stream));
     }
     ist_aux_states_release(states);
@@ -82,10 +102,11 @@ static void entries_get_dense_ids_and_each_stream_its_own_states(void) {
         snprintf(label, sizeof label, "tally %d", k);
         CHECK_EQUAL(attach_tally(registry, label, k, NULL).index, k);
     }
-    ist_aux_id id = ist_aux_find(registry, "tally 7");
+    ist_aux_id id = {0};
+    CHECK_OK(ist_aux_find(registry, "tally 7", &id));
     ist_params *params = NULL, *found = NULL;
     CHECK_OK(ist_aux_params(registry, id, IST_TYPE(curve_view), &params));
-    CHECK_OK(ist_aux_find_params(registry, "tally 7", IST_TYPE(curve_view), &found));
+    CHECK_OK(ist_aux_params(registry, id, NULL, &found));
     CHECK(id.index == 7 && params == found && ist_aux_count(registry) == ENTRIES);
     pthread_t threads[THREADS];
     for (int k = 0; k < THREADS; k++)
@@ -97,12 +118,14 @@ static void entries_get_dense_ids_and_each_stream_its_own_states(void) {
 
 static void a_wrong_label_id_or_type_is_refused(void) {
     ist_aux_registry *registry = new_registry();
-    ist_aux_id id = attach_tally(registry, "dose", 2, NULL), none = ist_aux_find(registry, "other");
+    ist_aux_id id = attach_tally(registry, "dose", 2, NULL), none = {0}, bare = {0};
+    CHECK_FAILS(ist_aux_find(registry, "other", &none), IST_INVALID_ARGUMENT,
+                "no aux is attached as 'other'");
     CHECK(none.index == -1 && !ist_aux_label(registry, none) && !ist_aux_label(registry, (ist_aux_id){1}));
     CHECK_FAILS(ist_aux_attach(registry, &(ist_aux_entry){"dose"}, NULL), IST_INVALID_ARGUMENT,
                 "aux 'dose' is attached already");
     CHECK_FAILS(ist_aux_attach(registry, &(ist_aux_entry){""}, NULL), IST_INVALID_ARGUMENT, "empty");
-    CHECK_OK(ist_aux_attach(registry, &(ist_aux_entry){"bare"}, NULL));
+    CHECK_OK(ist_aux_attach(registry, &(ist_aux_entry){"bare"}, &bare));
     ist_aux_states *states = NULL;
     ist_params *params = NULL;
     ist_state *state = NULL;
@@ -115,9 +138,15 @@ static void a_wrong_label_id_or_type_is_refused(void) {
                 "not tally_view");
     CHECK_FAILS(ist_aux_params(registry, none, NULL, &params), IST_INVALID_ARGUMENT, "none at -1");
     CHECK_FAILS(ist_aux_state(states, (ist_aux_id){2}, NULL, &state), IST_INVALID_ARGUMENT, "none at 2");
-    CHECK_FAILS(ist_aux_find_params(registry, "bare", NULL, &params), IST_INVALID_ARGUMENT, "has no params");
-    CHECK_FAILS(ist_aux_find_state(states, "bare", NULL, &state), IST_INVALID_ARGUMENT, "has no state");
-    CHECK_FAILS(ist_aux_find_state(states, "late", NULL, &state), IST_INVALID_ARGUMENT, "as 'late'");
+    CHECK_FAILS(ist_aux_params(registry, bare, NULL, &params), IST_INVALID_ARGUMENT, "has no params");
+    CHECK_FAILS(ist_aux_state(states, bare, NULL, &state), IST_INVALID_ARGUMENT, "has no state");
+    void *object = NULL;
+    CHECK_FAILS(ist_aux_entry_object(registry, id, NULL, &object), IST_INVALID_ARGUMENT,
+                "has no entry object");
+    CHECK_FAILS(ist_aux_state_object(states, bare, NULL, &object), IST_INVALID_ARGUMENT,
+                "has no state object");
+    CHECK_FAILS(ist_aux_state_object(states, id, "misses", &object), IST_INVALID_ARGUMENT,
+                "the state object of aux 'dose': expected misses, not hits");
     ist_aux_states_release(states);
     ist_aux_registry_release(registry);
 }
@@ -134,23 +163,40 @@ static void a_failure_half_way_leaves_nothing_behind(void) {
     CHECK_EQUAL(live_blocks(), 3);
     attach_tally(registry, "fourth", 2, NULL);
     CHECK_OK(ist_aux_states_create(registry, 12, pool, NULL, &states));
-    CHECK_EQUAL(live_blocks(), 8);
+    CHECK_EQUAL(live_blocks(), 12);
     ist_aux_states_release(states);
     ist_aux_registry_release(registry);
 }
 
-static void a_set_keeps_its_registry_and_the_contexts_alive(void) {
+static void a_set_keeps_its_registry_and_the_entries_objects_alive(void) {
     ist_aux_registry *registry = new_registry();
     ist_aux_states *states = NULL;
     uint64_t releases = 0;
-    ist_aux_entry entry = {"counted", .context = &releases, .release_context = count_release};
-    CHECK_OK(ist_aux_attach(registry, &entry, NULL));
+    ist_aux_entry entry = {"counted", .object = {"counter", &releases, count_release}};
+    ist_aux_id id = {0};
+    void *object = NULL;
+    CHECK_OK(ist_aux_attach(registry, &entry, &id));
+    CHECK_OK(ist_aux_entry_object(registry, id, "counter", &object));
+    CHECK(object == &releases);
     CHECK(ist_aux_attach(registry, &entry, NULL) != IST_OK);
     CHECK_OK(ist_aux_states_create(registry, 1, pool, NULL, &states));
     ist_aux_registry_release(registry);
     CHECK_EQUAL(releases, 0);
     ist_aux_states_release(states);
     CHECK_EQUAL(releases, 1);
+}
+
+static void an_object_needs_the_name_of_its_type(void) {
+    ist_aux_registry *registry = new_registry();
+    ist_aux_states *states = NULL;
+    uint64_t releases = 0;
+    ist_aux_entry entry = {"counted", NULL, make_nameless, {"", &releases, count_release}};
+    CHECK_FAILS(ist_aux_attach(registry, &entry, NULL), IST_INVALID_ARGUMENT, "aux 'counted': the type_name");
+    entry.object.type_name = "counter";
+    CHECK_OK(ist_aux_attach(registry, &entry, NULL));
+    CHECK_FAILS(ist_aux_states_create(registry, 1, pool, NULL, &states), IST_INVALID_ARGUMENT, "type_name");
+    CHECK_EQUAL(releases, 1);
+    ist_aux_registry_release(registry);
 }
 
 int main(int argc, char **argv) {
@@ -160,7 +206,8 @@ int main(int argc, char **argv) {
     RUN(entries_get_dense_ids_and_each_stream_its_own_states);
     RUN(a_wrong_label_id_or_type_is_refused);
     RUN(a_failure_half_way_leaves_nothing_behind);
-    RUN(a_set_keeps_its_registry_and_the_contexts_alive);
+    RUN(a_set_keeps_its_registry_and_the_entries_objects_alive);
+    RUN(an_object_needs_the_name_of_its_type);
     release_pool(pool);
     return 0;
 }

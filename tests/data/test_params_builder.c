@@ -11,6 +11,12 @@ IST_PARAMS(optics, (double, edges, element), (material_id, coats), (double, real
            IST_VALUE(ist_double_range, band));
 IST_PARAMS(world, IST_GROUP(matter, matter), IST_GROUP(optics, optics), (double, reals), (knot_id, knots));
 
+IST_PARAMS(physics, (double, energies), (double, cross_sections), (element_id, list),
+           (ist_double_range, grids));
+IST_ID(cross_sections);
+IST_PARAMS(advised, (double, energies), (double, cross_sections, cross_sections),
+           (cross_sections_range, grids));
+
 static ist_resource *host;
 static uint64_t seed = 1;
 
@@ -190,7 +196,7 @@ static void values_wide_ids_and_foreign_ids_are_checked(void) {
     CHECK_ENDS(b, IST_BAD_DATA, "forest.list[0] is -2, which is neither an index nor null");
 }
 
-static void collections_that_share_an_index_are_equally_long(void) {
+static void collections_that_name_one_index_are_equally_long(void) {
     matter_builder m = begin_matter();
     ist_params_push(m.charges, 1);
     CHECK_ENDS(m, IST_BAD_DATA,
@@ -219,7 +225,30 @@ static void an_id_selects_from_the_nearest_collection(void) {
     ist_params_push(w.knots, ist_null(knot_id));
     CHECK_OK(try_finish(w.untyped));
     ist_params_push(w.knots, knot);
-    CHECK_ENDS(w, IST_BAD_DATA, "knots[1] may select from matter.gain.x or from matter.loss.y");
+    CHECK_ENDS(
+        w, IST_BAD_DATA,
+        "knots[1] is 0, past matter.loss.x, which has 0 items; its type does not tell that from "
+        "matter.gain.x, which has 1. If it is for the latter, store it in the group world.matter.gain");
+}
+
+static void collections_of_one_type_may_differ_in_length(void) {
+    double reals[] = {1, 2, 3, 4, 5};
+    physics_builder b;
+    CHECK_OK(ist_params_begin(physics, &b));
+    ist_params_push(b.grids, ist_params_append(b.energies, reals, 3));
+    ist_double_range longer = ist_params_append(b.cross_sections, reals, 5);
+    CHECK_OK(try_finish(b.untyped));
+    ist_params_push(b.grids, longer);
+    CHECK_ENDS(
+        b, IST_BAD_DATA,
+        "physics.grids[1] ends at 5, past energies, which has 3 items; its type does not tell that from "
+        "cross_sections, which has 5. If it is for the latter, declare IST_ID(cross_sections), write that "
+        "member as (..., cross_sections, cross_sections), and give this the type cross_sections_range");
+    advised_builder advised;
+    CHECK_OK(ist_params_begin(advised, &advised));
+    ist_params_append(advised.energies, reals, 3);
+    ist_params_push(advised.grids, ist_params_append(advised.cross_sections, reals, 5));
+    CHECK_ENDS(advised, IST_OK, "");
 }
 
 static void the_first_failure_is_kept_until_the_finish(void) {
@@ -332,8 +361,9 @@ int main(void) {
     RUN(a_range_must_lie_within_its_collection);
     RUN(a_wrong_id_is_named_at_any_depth);
     RUN(values_wide_ids_and_foreign_ids_are_checked);
-    RUN(collections_that_share_an_index_are_equally_long);
+    RUN(collections_that_name_one_index_are_equally_long);
     RUN(an_id_selects_from_the_nearest_collection);
+    RUN(collections_of_one_type_may_differ_in_length);
     RUN(the_first_failure_is_kept_until_the_finish);
     RUN(names_lead_to_ids_and_back);
     RUN(a_name_is_given_once_to_an_item_that_exists);

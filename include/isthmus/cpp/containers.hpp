@@ -2,6 +2,7 @@
 #ifndef ISTHMUS_CPP_CONTAINERS_HPP
 #define ISTHMUS_CPP_CONTAINERS_HPP
 
+#include <isthmus/auxiliary.h>
 #include <isthmus/cpp/owner.hpp>
 #include <isthmus/cpp/view.hpp>
 #include <isthmus/fixed_vector.h>
@@ -76,6 +77,23 @@ class state : public detail::container<state<View>, ist_state, ist_state_release
     state(uint64_t slot_count, ist_resource *resource, ist_stream *on = nullptr,
           const ist_state_options &options = {})
         : state(state::create(ist_state_create, type_of<View>(), slot_count, resource, &options, on)) {
+    }
+};
+
+class aux_registry : public detail::owner<aux_registry, ist_aux_registry, ist_aux_registry_release> {
+  public:
+    static aux_registry create() {
+        return owner::create(ist_aux_registry_create);
+    }
+};
+
+class aux_states : public detail::owner<aux_states, ist_aux_states, ist_aux_states_release> {
+  public:
+    aux_states() = default;
+
+    aux_states(ist_aux_registry *registry, uint64_t slot_count, ist_resource *resource,
+               ist_stream *on = nullptr)
+        : aux_states(create(ist_aux_states_create, registry, slot_count, resource, on)) {
     }
 };
 

@@ -15,7 +15,7 @@
  * On a GPU every thread runs the whole body. On the host it runs once for each block, and a phase is a loop
  * over the threads. The two agree under these rules:
  *
- * - Code outside phases writes only its local variables. It may read shared memory.
+ * - Code outside phases writes only its local variables. It may read memory that no other block writes.
  * - A phase writes no local variable that was declared outside it, except through ist_own.
  * - What one thread writes in a phase, no other thread touches in that phase, unless both use atomics. */
 #ifndef ISTHMUS_PRELUDE_BLOCK_H

@@ -12,6 +12,7 @@
  *     IST_VALUE(T, name)      one T, which travels in the view
  *     IST_GROUP(other, name)  the params `other`, as an `other`_view
  *
+ * A third entry promises an item for each value of its id, so collections with the same one are equally long.
  * Nothing can be written through a view. Its values are const, so a view that has any cannot be assigned, and
  * C++ declares one as `matter_view m{}`. */
 #ifndef ISTHMUS_PRELUDE_PARAMS_H

@@ -4,9 +4,8 @@
  *     IST_STATE(tracks, track, (double, energy), (float, position, 3), IST_ROWS(double, shares));
  *
  * declares `tracks_view`, which may be a field of IST_ARGUMENTS. A `track_id` selects a slot. Fields are
- * written as a record's, and each is a collection in the view: ist_at(s.position, t)[2]. There are at
- * most 64.
- */
+ * written as a record's, and each is a collection in the view: ist_at(s.position, t)[2].
+ * There are at most 64. */
 #ifndef ISTHMUS_PRELUDE_STATE_H
 #define ISTHMUS_PRELUDE_STATE_H
 
@@ -20,7 +19,8 @@
                (rows).data + (uint64_t)ISTI_INDEX((id).index, (rows).slot_count) * (rows).width,             \
                (rows).width))
 
-/* A field of the slot of an IST_VIEW, as an lvalue, and one of its rows, as a span. */
+/* A field of the slot of an IST_VIEW, as an lvalue, and one of its rows, as a span. They evaluate `view`
+ * more than once. */
 #define ist_slot(view, field) ist_at((view).state.field, (view).slot)
 #define ist_slot_row(view, field) ist_rows_at((view).state.field, (view).slot)
 

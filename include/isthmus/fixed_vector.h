@@ -37,8 +37,8 @@ IST_API ist_status ist_fixed_vector_clear(ist_fixed_vector *vector, ist_stream *
  * and forgets an overflow. */
 IST_API ist_status ist_fixed_vector_reserve(ist_fixed_vector *vector, uint64_t capacity, ist_stream *stream);
 
-/* Replaces the contents with `count` items, which must fit and are not the vector's own. If the device fails,
- * some may have been replaced. */
+/* Replaces the contents with `count` items, which are not the vector's own, and forgets an overflow. More
+ * than the capacity is IST_OVER_LIMIT. If the device fails, some may have been replaced. */
 IST_API ist_status ist_fixed_vector_assign(ist_fixed_vector *vector, const ist_type *item, const void *items,
                                            uint64_t count, ist_stream *stream);
 
@@ -51,10 +51,16 @@ IST_API ist_status ist_fixed_vector_read_tally(const ist_fixed_vector *vector, i
 IST_API ist_status ist_fixed_vector_count(const ist_fixed_vector *vector, ist_stream *stream,
                                           uint64_t *count);
 
-/* Copies out `count` items from `first` on. They are checked against the capacity: those beyond the count
- * hold anything. */
+/* Copy `count` items from `first` on out and in, and leave the tally alone. They are checked against the
+ * capacity: those beyond the count hold anything. */
 IST_API ist_status ist_fixed_vector_read(const ist_fixed_vector *vector, uint64_t first, uint64_t count,
                                          ist_stream *stream, const ist_type *item, void *items);
+IST_API ist_status ist_fixed_vector_write(ist_fixed_vector *vector, uint64_t first, const ist_type *item,
+                                          const void *items, uint64_t count, ist_stream *stream);
+
+/* Sets the whole capacity to `value`, as ist_vector_fill does, and leaves the tally alone. */
+IST_API ist_status ist_fixed_vector_fill(ist_fixed_vector *vector, const ist_type *item, const void *value,
+                                         ist_stream *stream);
 
 /* Gives `destination` the capacity, the tally and the items of `source`, in one transfer of the whole
  * capacity. Spaces and streams are as for ist_vector_copy. */

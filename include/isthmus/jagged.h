@@ -40,7 +40,7 @@ IST_API ist_status ist_jagged_from_pointers(const ist_type *item, const void *co
  * fails as ist_jagged_count does. */
 IST_API ist_status ist_jagged_pack(const ist_jagged *jagged, ist_stream *stream, ist_jagged **out);
 
-/* Does not block. Null is ignored. */
+/* Does not block. Null is ignored, and so is a table's column. */
 IST_API void ist_jagged_release(ist_jagged *jagged);
 
 IST_API uint64_t ist_jagged_row_count(const ist_jagged *jagged);
@@ -57,8 +57,8 @@ IST_API ist_tally *ist_jagged_tallies(const ist_jagged *jagged);
 /* Serves as a jagged view. */
 IST_API ist_ref ist_jagged_ref(const ist_jagged *jagged);
 
-/* The items, as a span or a pointer. */
-IST_API ist_ref ist_jagged_items_ref(const ist_jagged *jagged);
+/* Serves as a span or a pointer, for `count` of the items from index `first` on. */
+IST_API ist_ref ist_jagged_slice_ref(const ist_jagged *jagged, uint64_t first, uint64_t count);
 
 /* Rows with just the room that these needed, for a vector in which the same appends will fit. They are read
  * when they are used, and are valid as the addresses above are. */

@@ -35,6 +35,10 @@ IST_API ist_status ist_stack_read_tally(const ist_stack *stack, ist_stream *stre
 IST_API ist_status ist_stack_count(const ist_stack *stack, ist_stream *stream, uint64_t *count);
 IST_API ist_status ist_stack_read(const ist_stack *stack, uint64_t first, uint64_t count, ist_stream *stream,
                                   const ist_type *item, void *items);
+IST_API ist_status ist_stack_write(ist_stack *stack, uint64_t first, const ist_type *item, const void *items,
+                                   uint64_t count, ist_stream *stream);
+IST_API ist_status ist_stack_fill(ist_stack *stack, const ist_type *item, const void *value,
+                                  ist_stream *stream);
 IST_API ist_status ist_stack_copy(const ist_stack *source, ist_stream *stream, ist_stack *destination);
 
 #endif

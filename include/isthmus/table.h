@@ -43,8 +43,8 @@ IST_API ist_status ist_table_reserve(ist_table *table, uint64_t capacity, ist_st
 /* Gives back the room beyond the count. */
 IST_API ist_status ist_table_shrink(ist_table *table, ist_stream *stream);
 
-/* New rows are blank: see ist_type_blank. Dropping rows of a table with jagged columns waits for the stream.
- */
+/* New rows are blank: see ist_type_blank. Dropping some but not all rows of a table with jagged columns waits
+ * for the stream. */
 IST_API ist_status ist_table_resize(ist_table *table, uint64_t count, const ist_resize_options *options,
                                     ist_stream *stream);
 
@@ -117,9 +117,10 @@ IST_API ist_status ist_table_shape_jagged(ist_table *table, const char *name, is
 IST_API ist_status ist_table_write_jagged(ist_table *table, const char *name, const ist_jagged *source,
                                           ist_stream *stream);
 
-/* Copies it to a new jagged vector in any resource. */
-IST_API ist_status ist_table_read_jagged(const ist_table *table, const char *name, ist_resource *resource,
-                                         ist_stream *stream, ist_jagged **out);
+/* Gives it as a jagged vector that belongs to the table and follows it through every change, though its
+ * addresses do not. It serves in every call of jagged.h, except as the destination of a copy. A copy from it
+ * takes a new block and up to three transfers. */
+IST_API ist_status ist_table_find_jagged(const ist_table *table, const char *name, ist_jagged **out);
 
 /* Rows that kernels append. Between the first call and the last, the table also serves as a table appender,
  * and refuses to change its count or its block, or to be copied. Its other views have the earlier rows. */
@@ -129,9 +130,8 @@ IST_API ist_status ist_table_begin_appends(ist_table *table, ist_stream *stream)
 /* Copies the tally, which includes the earlier rows, to any space. It blocks only if that is pageable. */
 IST_API ist_status ist_table_read_tally(const ist_table *table, ist_stream *stream, ist_tally *tally);
 
-/* Waits for the stream, and counts the new rows in. After an overflow it drops them all, so that you can
- * reserve more and run the kernels again, and fails with IST_OVER_LIMIT. Either way `needed`, which may be
- * null, gets the capacity that was needed. After any other failure the appends have not ended. */
-IST_API ist_status ist_table_end_appends(ist_table *table, ist_stream *stream, uint64_t *needed);
+/* Waits for the stream, and counts in the rows that were granted. After an overflow it does so too, and then
+ * fails as ist_fixed_vector_count does. After any other failure the appends have not ended. */
+IST_API ist_status ist_table_end_appends(ist_table *table, ist_stream *stream);
 
 #endif

@@ -5,9 +5,7 @@
 
 #include "base/checked.h"
 #include "base/failure.h"
-#include "data/storage.h"
-#include "device/raw.h"
-#include "kernel/ref.h"
+#include "data/place.h"
 #include "record/type.h"
 
 #include <inttypes.h>
@@ -34,10 +32,6 @@ static size_t bytes_of(const ist_fixed_vector *vector, uint64_t count) {
     return count * vector->item->bytes;
 }
 
-static size_t offset_of(const ist_fixed_vector *vector, uint64_t index) {
-    return ITEMS_OFFSET + bytes_of(vector, index);
-}
-
 static ist_status choose_own_stream(const ist_fixed_vector *vector, ist_stream **stream) {
     return isti_storage_choose_stream(vector->storage.space, vector->storage.space, stream);
 }
@@ -54,9 +48,7 @@ static ist_status allocate(const ist_fixed_vector *vector, ist_resource *resourc
 
 /* Unlike a copy from the host, a fill does not block and may be captured. */
 static ist_status set_count(const isti_storage *storage, uint64_t count, ist_stream *stream) {
-    if (count == 0)
-        return isti_storage_zero(storage, 0, sizeof(ist_tally), stream);
-    return isti_storage_write(storage, 0, &(ist_tally){count}, sizeof(ist_tally), stream);
+    return isti_storage_repeat(storage, 0, &(ist_tally){count}, sizeof(ist_tally), 1, stream);
 }
 
 ist_status isti_fixed_vector_create(ist_type_kind view, const ist_type *item, uint64_t capacity,
@@ -108,35 +100,17 @@ void *ist_fixed_vector_data(const ist_fixed_vector *vector) {
     return vector->storage.data + ITEMS_OFFSET;
 }
 
-static ist_status check_slice(const ist_fixed_vector *vector, uint64_t first, uint64_t count) {
-    if (first > vector->capacity || count > vector->capacity - first)
-        return ist_fail(IST_INVALID_ARGUMENT,
-                        "%s has room for %" PRIu64 " items, so not for %" PRIu64 " from index %" PRIu64,
-                        noun_of(vector), vector->capacity, count, first);
-    return IST_OK;
+static isti_place room_of(const ist_fixed_vector *vector) {
+    return (isti_place){noun_of(vector), &vector->storage, vector->item,
+                        ITEMS_OFFSET,    vector->capacity, .is_room = true};
 }
 
 /* References */
 
-enum {
-    IS_SLICE,
-    FIRST,
-    COUNT
-};
-
-static ist_status open_slice(const ist_ref *ref, const isti_access *access, void *view) {
-    const ist_fixed_vector *vector = ref->owner;
-    uint64_t first = ref->detail[FIRST], count = ref->detail[COUNT];
-    IST_TRY(check_slice(vector, first, count));
-    char *data = count ? vector->storage.data + offset_of(vector, first) : NULL;
-    return isti_ref_open_items(ref, access, (isti_items){vector->item, vector->storage.space, data, count},
-                               view);
-}
-
 static ist_status open_vector(const ist_ref *ref, const isti_access *access, void *view) {
     const ist_fixed_vector *vector = ref->owner;
-    if (ref->detail[IS_SLICE])
-        return open_slice(ref, access, view);
+    if (ref->detail[ISTI_IS_SLICE])
+        return isti_place_open_slice(room_of(vector), ref, access, view);
     if (access->view->kind != vector->view || access->view->bytes != sizeof(isti_any_appender))
         return isti_ref_refuse(ref, access);
     if (access->view->item != vector->item)
@@ -163,11 +137,7 @@ ist_ref ist_fixed_vector_ref(const ist_fixed_vector *vector) {
 }
 
 ist_ref ist_fixed_vector_slice_ref(const ist_fixed_vector *vector, uint64_t first, uint64_t count) {
-    ist_ref ref = ist_fixed_vector_ref(vector);
-    ref.detail[IS_SLICE] = true;
-    ref.detail[FIRST] = first;
-    ref.detail[COUNT] = count;
-    return ref;
+    return isti_slice_ref(ist_fixed_vector_ref(vector), first, count);
 }
 
 /* The count */
@@ -181,9 +151,7 @@ ist_status ist_fixed_vector_clear(ist_fixed_vector *vector, ist_stream *stream) 
 ist_status ist_fixed_vector_read_tally(const ist_fixed_vector *vector, ist_stream *stream, ist_tally *tally) {
     ISTI_REQUIRE(vector);
     ISTI_REQUIRE(tally);
-    ist_space space;
-    IST_TRY(isti_raw_check_range(tally, sizeof *tally, "tally", &space));
-    IST_TRY(isti_storage_choose_stream(vector->storage.space, space, &stream));
+    IST_TRY(isti_begin_output(&vector->storage, tally, sizeof *tally, &stream));
     return isti_storage_read(&vector->storage, 0, sizeof *tally, stream, tally);
 }
 
@@ -222,28 +190,40 @@ ist_status ist_fixed_vector_reserve(ist_fixed_vector *vector, uint64_t capacity,
 
 /* Items in and out */
 
-static ist_status begin_transfer(const ist_fixed_vector *vector, uint64_t first, const ist_type *item,
-                                 const void *items, uint64_t count, ist_stream **stream) {
-    ist_space space;
-    IST_TRY(check_slice(vector, first, count));
-    IST_TRY(isti_storage_find_items(noun_of(vector), vector->item, item, items, count, &space));
-    return isti_storage_choose_stream(vector->storage.space, space, stream);
-}
-
 ist_status ist_fixed_vector_assign(ist_fixed_vector *vector, const ist_type *item, const void *items,
                                    uint64_t count, ist_stream *stream) {
     ISTI_REQUIRE(vector);
-    IST_TRY(begin_transfer(vector, 0, item, items, count, &stream));
+    ist_space space;
+    IST_TRY(isti_storage_find_items(noun_of(vector), vector->item, item, items, count, &space));
+    IST_TRY(isti_storage_choose_stream(vector->storage.space, space, &stream));
+    if (count > vector->capacity)
+        return ist_fail(IST_OVER_LIMIT, "%s has room for %" PRIu64 " items, not %" PRIu64, noun_of(vector),
+                        vector->capacity, count);
     IST_TRY(isti_storage_write(&vector->storage, ITEMS_OFFSET, items, bytes_of(vector, count), stream));
     return set_count(&vector->storage, count, stream);
+}
+
+ist_status ist_fixed_vector_write(ist_fixed_vector *vector, uint64_t first, const ist_type *item,
+                                  const void *items, uint64_t count, ist_stream *stream) {
+    ISTI_REQUIRE(vector);
+    isti_place place = room_of(vector);
+    IST_TRY(isti_place_narrow(&place, first, count));
+    return isti_place_write(place, item, items, stream);
 }
 
 ist_status ist_fixed_vector_read(const ist_fixed_vector *vector, uint64_t first, uint64_t count,
                                  ist_stream *stream, const ist_type *item, void *items) {
     ISTI_REQUIRE(vector);
-    IST_TRY(begin_transfer(vector, first, item, items, count, &stream));
-    return isti_storage_read(&vector->storage, offset_of(vector, first), bytes_of(vector, count), stream,
-                             items);
+    isti_place place = room_of(vector);
+    IST_TRY(isti_place_narrow(&place, first, count));
+    return isti_place_read(place, stream, item, items);
+}
+
+ist_status ist_fixed_vector_fill(ist_fixed_vector *vector, const ist_type *item, const void *value,
+                                 ist_stream *stream) {
+    ISTI_REQUIRE(vector);
+    ISTI_REQUIRE(value);
+    return isti_place_fill(room_of(vector), item, value, stream);
 }
 
 ist_status ist_fixed_vector_copy(const ist_fixed_vector *source, ist_stream *stream,
@@ -254,7 +234,7 @@ ist_status ist_fixed_vector_copy(const ist_fixed_vector *source, ist_stream *str
     IST_TRY(isti_storage_choose_stream(destination->storage.space, source->storage.space, &stream));
     if (source == destination)
         return IST_OK;
-    IST_TRY(isti_storage_mirror(&source->storage, offset_of(source, source->capacity), stream,
+    IST_TRY(isti_storage_mirror(&source->storage, ITEMS_OFFSET + bytes_of(source, source->capacity), stream,
                                 &destination->storage));
     destination->capacity = source->capacity;
     return IST_OK;

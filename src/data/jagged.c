@@ -6,9 +6,8 @@
 
 #include "base/checked.h"
 #include "base/failure.h"
+#include "data/place.h"
 #include "data/rows.h"
-#include "device/raw.h"
-#include "kernel/ref.h"
 #include "record/type.h"
 
 #include <inttypes.h>
@@ -25,8 +24,9 @@ static size_t bytes_of(const ist_jagged *jagged, uint64_t count) {
     return count * jagged->layout.item->bytes;
 }
 
-static size_t offset_of(const ist_jagged *jagged, uint64_t index) {
-    return jagged->layout.items_at + bytes_of(jagged, index);
+static isti_place items_of(const ist_jagged *jagged) {
+    const isti_jagged_layout *layout = &jagged->layout;
+    return (isti_place){NOUN, &jagged->storage, layout->item, layout->items_at, layout->capacity};
 }
 
 static ist_status choose_own_stream(const ist_jagged *jagged, ist_stream **stream) {
@@ -34,8 +34,9 @@ static ist_status choose_own_stream(const ist_jagged *jagged, ist_stream **strea
 }
 
 void ist_jagged_release(ist_jagged *jagged) {
-    if (jagged)
-        isti_storage_release(&jagged->storage, NULL);
+    if (!jagged || jagged->is_column)
+        return;
+    isti_storage_release(&jagged->storage, NULL);
     free(jagged);
 }
 
@@ -84,15 +85,14 @@ ist_rows ist_jagged_needed_rows(const ist_jagged *jagged) {
 /* Making one */
 
 /* Gives a vector whose items are unset, even on failure unless it is null. The stream becomes the one for the
- * rest of the work, which may also touch `other`. */
+ * rest of the work. `of_items` is the space that the items will come from, or null. */
 static ist_status make(const ist_type *item, ist_rows rows, bool is_resizable, ist_resource *resource,
-                       ist_space other, ist_stream **stream, ist_jagged **out) {
+                       const ist_space *of_items, ist_stream **stream, ist_jagged **out) {
     ist_space own = ist_resource_space(resource), of_rows;
     IST_TRY(isti_storage_admit(resource, item, &item));
     IST_TRY(isti_rows_find(rows, own, &of_rows));
-    if (own.kind != IST_MEMORY_HOST || of_rows.kind != IST_MEMORY_HOST)
-        other = own.kind == IST_MEMORY_HOST ? of_rows : own;
-    IST_TRY(isti_storage_choose_stream(own, other, stream));
+    bool has_transfer = of_items && (own.kind != IST_MEMORY_HOST || of_items->kind != IST_MEMORY_HOST);
+    IST_TRY(isti_storage_choose_stream(own, has_transfer ? *of_items : of_rows, stream));
     ist_jagged *jagged = *out = isti_new(1, sizeof *jagged, "a jagged vector");
     if (!jagged)
         return IST_OUT_OF_MEMORY;
@@ -126,10 +126,9 @@ ist_status ist_jagged_create(const ist_type *item, ist_rows rows, ist_resource *
         options = &defaults;
     IST_TRY(ISTI_CHECK_RESERVED(options, ist_jagged_options));
     ist_jagged *jagged = NULL;
-    ist_status status =
-        make(item, rows, options->is_resizable, resource, ist_resource_space(resource), &stream, &jagged);
+    ist_status status = make(item, rows, options->is_resizable, resource, NULL, &stream, &jagged);
     if (status == IST_OK && !options->leaves_unset)
-        status = isti_storage_fill(&jagged->storage, offset_of(jagged, 0), jagged->layout.item, NULL,
+        status = isti_storage_fill(&jagged->storage, jagged->layout.items_at, jagged->layout.item, NULL,
                                    jagged->layout.capacity, stream);
     return hand_over(status, jagged, out);
 }
@@ -143,12 +142,12 @@ ist_status ist_jagged_from_items(const ist_type *item, const void *items, uint64
     IST_TRY(isti_type_intern(item, &item));
     IST_TRY(isti_storage_find_items(NOUN, item, item, items, count, &space));
     ist_jagged *jagged = NULL;
-    ist_status status = make(item, rows, false, resource, space, &stream, &jagged);
+    ist_status status = make(item, rows, false, resource, &space, &stream, &jagged);
     if (status == IST_OK && count != jagged->layout.capacity)
         status = ist_fail(IST_INVALID_ARGUMENT, "the rows have %" PRIu64 " items, but %" PRIu64 " were given",
                           jagged->layout.capacity, count);
     if (status == IST_OK)
-        status = isti_storage_write(&jagged->storage, offset_of(jagged, 0), items, bytes_of(jagged, count),
+        status = isti_storage_write(&jagged->storage, jagged->layout.items_at, items, bytes_of(jagged, count),
                                     stream);
     return hand_over(status, jagged, out);
 }
@@ -201,12 +200,12 @@ ist_status ist_jagged_from_pointers(const ist_type *item, const void *const *row
 static ist_status pack_items(const ist_jagged *from, ist_stream *stream, const ist_jagged *to) {
     uint64_t count = to->layout.capacity;
     if (!from->layout.is_resizable)
-        return isti_storage_copy(&from->storage, offset_of(from, 0), bytes_of(to, count), stream,
-                                 &to->storage, offset_of(to, 0));
+        return isti_storage_copy(&from->storage, from->layout.items_at, bytes_of(to, count), stream,
+                                 &to->storage, to->layout.items_at);
     void *source = NULL, *destination = NULL;
     stream = isti_stream_on(to->storage.space.device, stream);
-    IST_TRY(ist_device_address(stream->device, from->storage.data, &source));
-    IST_TRY(ist_device_address(stream->device, to->storage.data, &destination));
+    IST_TRY(ist_device_address(ist_stream_device(stream), from->storage.data, &source));
+    IST_TRY(ist_device_address(ist_stream_device(stream), to->storage.data, &destination));
     IST_TRY(isti_rows_pack(isti_jagged_view(&from->layout, source),
                            isti_jagged_view(&to->layout, destination), to->layout.item->bytes, count,
                            stream));
@@ -219,44 +218,19 @@ ist_status ist_jagged_pack(const ist_jagged *jagged, ist_stream *stream, ist_jag
     ISTI_REQUIRE(out);
     ist_jagged *packed = NULL;
     ist_status status = make(jagged->layout.item, rows_of(jagged, 0, jagged->layout.row_count), false,
-                             jagged->storage.resource, jagged->storage.space, &stream, &packed);
+                             jagged->storage.resource, NULL, &stream, &packed);
     if (status == IST_OK)
         status = pack_items(jagged, stream, packed);
     return hand_over(status, packed, out);
 }
 
-ist_status isti_jagged_extract(const isti_jagged_layout *layout, const isti_storage *storage,
-                               uint64_t row_count, ist_resource *resource, ist_stream *stream,
-                               ist_jagged **out) {
-    const ist_type *item = NULL;
-    IST_TRY(isti_storage_admit(resource, layout->item, &item));
-    IST_TRY(isti_storage_choose_stream(ist_resource_space(resource), storage->space, &stream));
-    ist_jagged *jagged = isti_new(1, sizeof *jagged, "a jagged vector");
-    if (!jagged)
-        return IST_OUT_OF_MEMORY;
-    jagged->layout = (isti_jagged_layout){item, row_count, layout->capacity, layout->is_resizable};
-    ist_status status = isti_jagged_lay_out(&jagged->layout, 0);
-    if (status == IST_OK)
-        status = isti_storage_allocate(resource, jagged->layout.end, stream, &jagged->storage);
-    if (status == IST_OK)
-        status = isti_jagged_copy_rows(layout, storage, row_count, stream, &jagged->layout, &jagged->storage);
-    return hand_over(status, jagged, out);
-}
-
 /* References */
-
-enum {
-    IS_FLAT
-};
 
 static ist_status open_jagged(const ist_ref *ref, const isti_access *access, void *view) {
     const ist_jagged *jagged = ref->owner;
     const isti_jagged_layout *layout = &jagged->layout;
-    if (ref->detail[IS_FLAT]) {
-        isti_items items = {layout->item, jagged->storage.space, NULL, layout->capacity};
-        items.data = items.count ? view_of(jagged).data : NULL;
-        return isti_ref_open_items(ref, access, items, view);
-    }
+    if (ref->detail[ISTI_IS_SLICE])
+        return isti_place_open_slice(items_of(jagged), ref, access, view);
     if (access->view->kind != IST_TYPE_JAGGED || access->view->bytes != sizeof(isti_any_jagged))
         return isti_ref_refuse(ref, access);
     if (access->view->item != layout->item)
@@ -277,36 +251,16 @@ ist_ref ist_jagged_ref(const ist_jagged *jagged) {
     return (ist_ref){jagged ? &table : NULL, (void *)jagged};
 }
 
-ist_ref ist_jagged_items_ref(const ist_jagged *jagged) {
-    ist_ref ref = ist_jagged_ref(jagged);
-    ref.detail[IS_FLAT] = true;
-    return ref;
+ist_ref ist_jagged_slice_ref(const ist_jagged *jagged, uint64_t first, uint64_t count) {
+    return isti_slice_ref(ist_jagged_ref(jagged), first, count);
 }
 
 /* The rows' sizes */
-
-static ist_status check_slice(uint64_t first, uint64_t count, uint64_t held, const char *things) {
-    if (first > held || count > held - first)
-        return ist_fail(IST_INVALID_ARGUMENT,
-                        NOUN " has %" PRIu64 " %s, so not %" PRIu64 " from index %" PRIu64, held, things,
-                        count, first);
-    return IST_OK;
-}
 
 static ist_status check_resizable(const ist_jagged *jagged) {
     if (!jagged->layout.is_resizable)
         return ist_fail(IST_INVALID_ARGUMENT, "the rows of " NOUN " are not resizable");
     return IST_OK;
-}
-
-/* Checks the place for a read of the bookkeeping, and chooses the stream. */
-static ist_status begin_read(const ist_jagged *jagged, const void *destination, size_t bytes,
-                             ist_stream **stream) {
-    ist_space space;
-    if (bytes && !destination)
-        return ist_fail(IST_INVALID_ARGUMENT, NOUN ": the pointer to %zu bytes of output is null", bytes);
-    IST_TRY(isti_raw_check_range(destination, bytes, "output", &space));
-    return isti_storage_choose_stream(jagged->storage.space, space, stream);
 }
 
 ist_status ist_jagged_clear(ist_jagged *jagged, ist_stream *stream) {
@@ -319,16 +273,16 @@ ist_status ist_jagged_clear(ist_jagged *jagged, ist_stream *stream) {
 ist_status ist_jagged_read_sizes(const ist_jagged *jagged, uint64_t first, uint64_t count, ist_stream *stream,
                                  int64_t *sizes) {
     ISTI_REQUIRE(jagged);
-    IST_TRY(check_slice(first, count, jagged->layout.row_count, "rows"));
-    IST_TRY(begin_read(jagged, sizes, count * sizeof *sizes, &stream));
+    IST_TRY(isti_check_slice(NOUN, jagged->layout.row_count, "rows", first, count));
+    IST_TRY(isti_begin_output(&jagged->storage, sizes, count * sizeof *sizes, &stream));
     return isti_rows_list(rows_of(jagged, first, count), &jagged->storage, stream, sizes);
 }
 
 ist_status ist_jagged_read_offsets(const ist_jagged *jagged, uint64_t first, uint64_t count,
                                    ist_stream *stream, int64_t *offsets) {
     ISTI_REQUIRE(jagged);
-    IST_TRY(check_slice(first, count, jagged->layout.row_count + 1, "offsets"));
-    IST_TRY(begin_read(jagged, offsets, count * sizeof *offsets, &stream));
+    IST_TRY(isti_check_slice(NOUN, jagged->layout.row_count + 1, "offsets", first, count));
+    IST_TRY(isti_begin_output(&jagged->storage, offsets, count * sizeof *offsets, &stream));
     return isti_storage_read(&jagged->storage, jagged->layout.offsets_at + first * sizeof *offsets,
                              count * sizeof *offsets, stream, offsets);
 }
@@ -337,8 +291,8 @@ ist_status ist_jagged_read_tallies(const ist_jagged *jagged, uint64_t first, uin
                                    ist_stream *stream, ist_tally *tallies) {
     ISTI_REQUIRE(jagged);
     IST_TRY(check_resizable(jagged));
-    IST_TRY(check_slice(first, count, jagged->layout.row_count, "rows"));
-    IST_TRY(begin_read(jagged, tallies, count * sizeof *tallies, &stream));
+    IST_TRY(isti_check_slice(NOUN, jagged->layout.row_count, "rows", first, count));
+    IST_TRY(isti_begin_output(&jagged->storage, tallies, count * sizeof *tallies, &stream));
     return isti_storage_read(&jagged->storage, jagged->layout.tallies_at + first * sizeof *tallies,
                              count * sizeof *tallies, stream, tallies);
 }
@@ -359,53 +313,59 @@ ist_status ist_jagged_count(const ist_jagged *jagged, ist_stream *stream, uint64
 
 /* Items in and out */
 
-static ist_status choose_stream_for(const ist_jagged *jagged, const ist_type *item, const void *items,
-                                    uint64_t count, ist_stream **stream) {
-    ist_space space;
-    IST_TRY(isti_storage_find_items(NOUN, jagged->layout.item, item, items, count, &space));
-    return isti_storage_choose_stream(jagged->storage.space, space, stream);
-}
-
 ist_status ist_jagged_fill(ist_jagged *jagged, const ist_type *item, const void *value, ist_stream *stream) {
     ISTI_REQUIRE(jagged);
     ISTI_REQUIRE(value);
-    IST_TRY(isti_type_check_items(NOUN, jagged->layout.item, item));
-    IST_TRY(choose_own_stream(jagged, &stream));
-    return isti_storage_fill(&jagged->storage, offset_of(jagged, 0), jagged->layout.item, value,
-                             jagged->layout.capacity, stream);
+    return isti_place_fill(items_of(jagged), item, value, stream);
 }
 
 ist_status ist_jagged_read(const ist_jagged *jagged, uint64_t first, uint64_t count, ist_stream *stream,
                            const ist_type *item, void *items) {
     ISTI_REQUIRE(jagged);
-    IST_TRY(check_slice(first, count, jagged->layout.capacity, "items"));
-    IST_TRY(choose_stream_for(jagged, item, items, count, &stream));
-    return isti_storage_read(&jagged->storage, offset_of(jagged, first), bytes_of(jagged, count), stream,
-                             items);
+    isti_place place = items_of(jagged);
+    IST_TRY(isti_place_narrow(&place, first, count));
+    return isti_place_read(place, stream, item, items);
 }
 
 ist_status ist_jagged_write(ist_jagged *jagged, uint64_t first, const ist_type *item, const void *items,
                             uint64_t count, ist_stream *stream) {
     ISTI_REQUIRE(jagged);
-    IST_TRY(check_slice(first, count, jagged->layout.capacity, "items"));
-    IST_TRY(choose_stream_for(jagged, item, items, count, &stream));
-    return isti_storage_write(&jagged->storage, offset_of(jagged, first), items, bytes_of(jagged, count),
-                              stream);
+    isti_place place = items_of(jagged);
+    IST_TRY(isti_place_narrow(&place, first, count));
+    return isti_place_write(place, item, items, stream);
 }
 
 ist_status ist_jagged_read_row(const ist_jagged *jagged, uint64_t row, uint64_t room, ist_stream *stream,
                                const ist_type *item, void *items, uint64_t *size) {
     ISTI_REQUIRE(jagged);
     ISTI_REQUIRE(size);
-    IST_TRY(check_slice(row, 1, jagged->layout.row_count, "rows"));
+    IST_TRY(isti_check_slice(NOUN, jagged->layout.row_count, "rows", row, 1));
     int64_t ends[2] = {0};
     ist_tally tally = {0};
-    ist_stream *own = stream && jagged->storage.space.device == stream->device ? stream : NULL;
+    ist_space space;
+    ist_stream *own = NULL;
+    IST_TRY(isti_storage_find_items(NOUN, jagged->layout.item, item, items, room != 0, &space));
+    IST_TRY(isti_storage_choose_stream(jagged->storage.space, space, &stream));
+    IST_TRY(isti_stream_enter(jagged->storage.space.device, stream, &own));
     IST_TRY(ist_jagged_read_offsets(jagged, row, 2, own, ends));
     if (jagged->layout.is_resizable)
         IST_TRY(ist_jagged_read_tallies(jagged, row, 1, own, &tally));
     *size = jagged->layout.is_resizable ? ist_tally_count(tally) : (uint64_t)(ends[1] - ends[0]);
-    return ist_jagged_read(jagged, (uint64_t)ends[0], isti_min(*size, room), stream, item, items);
+    uint64_t count = isti_min(*size, room);
+    return count ? ist_jagged_read(jagged, (uint64_t)ends[0], count, stream, item, items) : IST_OK;
+}
+
+/* A column's parts may have gaps between them. A new block keeps a failure from leaving the rows half set. */
+static ist_status copy_column(const ist_jagged *column, ist_stream *stream, ist_jagged *destination) {
+    isti_jagged_layout layout = column->layout;
+    isti_storage fresh;
+    IST_TRY(isti_jagged_lay_out(&layout, 0));
+    IST_TRY(isti_storage_allocate(destination->storage.resource, layout.end, stream, &fresh));
+    ist_status status =
+        isti_jagged_copy_rows(&column->layout, &column->storage, layout.row_count, stream, &layout, &fresh);
+    IST_TRY(isti_storage_replace(&destination->storage, status, &fresh, stream));
+    destination->layout = layout;
+    return IST_OK;
 }
 
 ist_status ist_jagged_copy(const ist_jagged *source, ist_stream *stream, ist_jagged *destination) {
@@ -415,6 +375,11 @@ ist_status ist_jagged_copy(const ist_jagged *source, ist_stream *stream, ist_jag
     IST_TRY(isti_storage_choose_stream(destination->storage.space, source->storage.space, &stream));
     if (source == destination)
         return IST_OK;
+    if (destination->is_column)
+        return ist_fail(IST_INVALID_ARGUMENT,
+                        "the destination is a table's column; call ist_table_write_jagged");
+    if (source->is_column)
+        return copy_column(source, stream, destination);
     IST_TRY(isti_storage_mirror(&source->storage, source->layout.end, stream, &destination->storage));
     destination->layout = source->layout;
     return IST_OK;

@@ -9,11 +9,7 @@
 struct ist_jagged {
     isti_jagged_layout layout;
     isti_storage storage;
+    bool is_column; /* of a table, which owns this struct and the block */
 };
-
-/* Makes one of the first `row_count` rows in another block, which end at the layout's capacity. */
-ist_status isti_jagged_extract(const isti_jagged_layout *layout, const isti_storage *storage,
-                               uint64_t row_count, ist_resource *resource, ist_stream *stream,
-                               ist_jagged **out);
 
 #endif

@@ -1,6 +1,7 @@
 #include "data/rows.h"
 
 #include <isthmus/copy.h>
+#include <isthmus/graph.h>
 #include <isthmus/kernel.h>
 #include <isthmus/pinned.h>
 
@@ -128,7 +129,8 @@ static ist_status refuse_row(ist_rows rows, uint64_t row, ist_stream *stream) {
                          stride_of(rows) * (rows.form == ISTI_ROWS_OFFSETS ? 2 : 1), stream, &copy));
     int64_t first = (int64_t)isti_integer_at(values, 0), second = (int64_t)isti_integer_at(values, 1);
     if (rows.form == ISTI_ROWS_GRANTED)
-        return ist_fail(IST_OVER_LIMIT, "row %" PRIu64 " overflowed: it needed room for %" PRId64 " items",
+        return ist_fail(IST_OVER_LIMIT,
+                        "the jagged vector overflowed: row %" PRIu64 " needed room for %" PRId64 " items",
                         row, first);
     if (rows.form == ISTI_ROWS_OFFSETS)
         return ist_fail(IST_BAD_DATA,
@@ -153,7 +155,11 @@ static ist_status sum_into(ist_rows rows, const isti_storage *scratch, ist_strea
 
 ist_status isti_rows_sum(ist_rows rows, ist_space space, ist_stream *stream, isti_storage *offsets,
                          uint64_t *total) {
-    if (space.kind == IST_MEMORY_PINNED || space.kind == IST_MEMORY_MANAGED)
+    /* Kernels must not get into a graph when the read of their sum cannot. */
+    bool waits = space.kind == IST_MEMORY_DEVICE
+                     ? stream->device != space.device || ist_stream_is_capturing(stream)
+                     : space.kind != IST_MEMORY_HOST;
+    if (waits)
         IST_TRY(ist_stream_wait(stream));
     stream = isti_stream_on(space.kind == IST_MEMORY_DEVICE ? space.device : ist_device_cpu(), stream);
     IST_TRY(allocate_words(rows.count + 2 + spare_words_for(rows.count), stream, offsets));
@@ -171,7 +177,9 @@ ist_status isti_rows_sum(ist_rows rows, ist_space space, ist_stream *stream, ist
 ist_status isti_rows_list(ist_rows rows, const isti_storage *storage, ist_stream *stream, int64_t *sizes) {
     if (rows.count == 0)
         return IST_OK;
-    ist_stream *own = isti_stream_on(storage->space.device, stream);
+    ist_stream *own = NULL;
+    IST_TRY(isti_stream_enter(storage->space.device, stream, &own));
+    own = isti_stream_on(storage->space.device, own);
     void *values = NULL;
     isti_storage scratch;
     IST_TRY(ist_device_address(own->device, rows.values, &values));

@@ -81,6 +81,18 @@ ist_status ist_stack_read(const ist_stack *stack, uint64_t first, uint64_t count
     return ist_fixed_vector_read(vector_of(stack), first, count, stream, item, items);
 }
 
+ist_status ist_stack_write(ist_stack *stack, uint64_t first, const ist_type *item, const void *items,
+                           uint64_t count, ist_stream *stream) {
+    ISTI_REQUIRE(stack);
+    return ist_fixed_vector_write(vector_of(stack), first, item, items, count, stream);
+}
+
+ist_status ist_stack_fill(ist_stack *stack, const ist_type *item, const void *value, ist_stream *stream) {
+    ISTI_REQUIRE(stack);
+    ISTI_REQUIRE(value);
+    return ist_fixed_vector_fill(vector_of(stack), item, value, stream);
+}
+
 ist_status ist_stack_copy(const ist_stack *source, ist_stream *stream, ist_stack *destination) {
     ISTI_REQUIRE(source);
     ISTI_REQUIRE(destination);

@@ -52,6 +52,17 @@ ist_stream *isti_stream_on(ist_device *device, ist_stream *stream) {
     return stream && stream->device == device ? stream : ist_stream_default(device);
 }
 
+ist_status isti_stream_enter(ist_device *device, ist_stream *stream, ist_stream **own) {
+    *own = device == ist_device_cpu() ? stream : isti_stream_on(device, stream);
+    return *own == stream ? IST_OK : ist_stream_wait(stream);
+}
+
+ist_status isti_storage_leave(const isti_storage *storage, ist_status status, ist_stream *stream,
+                              ist_stream *own) {
+    ist_status left = own == stream ? isti_storage_mark_or_wait(storage, stream) : ist_stream_wait(own);
+    return status != IST_OK ? status : left;
+}
+
 ist_status isti_storage_allocate(ist_resource *resource, size_t bytes, ist_stream *stream,
                                  isti_storage *out) {
     void *data = NULL;
@@ -122,14 +133,12 @@ ist_status isti_storage_copy(const isti_storage *source, size_t source_offset, s
                              ist_stream *stream, const isti_storage *destination, size_t destination_offset) {
     if (bytes == 0)
         return IST_OK;
-    /* Another device's stream cannot copy within this one, and is ordered after the copy only by a wait. */
-    ist_device *device = destination->space.device;
-    bool is_foreign =
-        device == source->space.device && device != stream->device && device != ist_device_cpu();
-    if (is_foreign)
-        stream = ist_stream_default(device);
-    IST_TRY(isti_storage_write(destination, destination_offset, source->data + source_offset, bytes, stream));
-    return is_foreign ? ist_stream_wait(stream) : isti_storage_mark_or_wait(source, stream);
+    const isti_storage *far = destination->space.kind == IST_MEMORY_HOST ? source : destination;
+    ist_stream *own = stream;
+    if (source->space.kind == IST_MEMORY_HOST || source->space.device != stream->device)
+        IST_TRY(isti_stream_enter(far->space.device, stream, &own));
+    IST_TRY(isti_storage_write(destination, destination_offset, source->data + source_offset, bytes, own));
+    return isti_storage_leave(source, IST_OK, stream, own);
 }
 
 ist_status isti_storage_mirror(const isti_storage *source, size_t bytes, ist_stream *stream,
@@ -143,21 +152,18 @@ ist_status isti_storage_mirror(const isti_storage *source, size_t bytes, ist_str
 }
 
 ist_status isti_storage_zero(const isti_storage *storage, size_t offset, size_t bytes, ist_stream *stream) {
-    if (bytes == 0)
-        return IST_OK;
-    IST_TRY(ist_fill(0, bytes, stream, storage->data + offset));
-    return isti_storage_mark_or_wait(storage, stream);
+    return isti_storage_repeat(storage, offset, &(char){0}, 1, bytes, stream);
 }
 
 ist_status isti_storage_repeat(const isti_storage *storage, size_t offset, const void *value,
                                size_t value_bytes, uint64_t count, ist_stream *stream) {
     if (count == 0)
         return IST_OK;
+    ist_stream *own = NULL;
+    IST_TRY(isti_stream_enter(storage->space.device, stream, &own));
     ist_status status =
-        isti_fill_items(value, value_bytes, count, storage->space, stream, storage->data + offset);
-    /* Part of a fill that failed may have been queued. */
-    ist_status marked = isti_storage_mark_or_wait(storage, stream);
-    return status != IST_OK ? status : marked;
+        isti_fill_items(value, value_bytes, count, storage->space, own, storage->data + offset);
+    return isti_storage_leave(storage, status, stream, own);
 }
 
 ist_status isti_storage_fill(const isti_storage *storage, size_t offset, const ist_type *item,

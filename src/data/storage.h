@@ -42,6 +42,14 @@ ist_status isti_storage_choose_stream(ist_space own, ist_space other, ist_stream
  * follows. */
 ist_stream *isti_stream_on(ist_device *device, ist_stream *stream);
 
+/* Gives the stream for work that only a device's own can do. If that takes the place of another device's, it
+ * first waits for the other. The CPU works on any stream. */
+ist_status isti_stream_enter(ist_device *device, ist_stream *stream, ist_stream **own);
+
+/* Ends such work on a block, part of which may be queued even if `status` is a failure. */
+ist_status isti_storage_leave(const isti_storage *storage, ist_status status, ist_stream *stream,
+                              ist_stream *own);
+
 /* Gives storage with no block. It cannot fail. */
 isti_storage isti_storage_in(ist_resource *resource);
 

@@ -3,7 +3,6 @@
 
 #include "base/failure.h"
 #include "data/transpose.h"
-#include "device/raw.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -28,14 +27,6 @@ const ist_type *ist_table_type(const ist_table *table) {
 
 const ist_type *ist_table_row_type(const ist_table *table) {
     return table->row;
-}
-
-ist_status isti_table_check_rows(const ist_table *table, uint64_t first, uint64_t count) {
-    if (first > table->count || count > table->count - first)
-        return ist_fail(IST_INVALID_ARGUMENT,
-                        NOUN " has %" PRIu64 " rows, so not %" PRIu64 " from index %" PRIu64, table->count,
-                        count, first);
-    return IST_OK;
 }
 
 /* Sets rows to a record in host memory, or to the blank one for null. */
@@ -69,7 +60,8 @@ static ist_status admit(ist_table *table, const ist_type *type, const ist_resour
     if (table->member_count)
         IST_TRY(isti_table_check_view(type));
     table->members = isti_new(2 * (size_t)table->member_count, sizeof *table->members, "a table");
-    if (!table->members)
+    table->columns = isti_new(table->member_count, sizeof *table->columns, "a table");
+    if (!table->members || !table->columns)
         return IST_OUT_OF_MEMORY;
     size_t end = sizeof(ist_tally);
     for (uint32_t k = 0; k < table->member_count; k++) {
@@ -99,6 +91,7 @@ static ist_status set_up(ist_table *table, const ist_type *type, ist_resource *r
             IST_TRY(isti_storage_fill(&table->storage, member->offset, table->type->fields[k].type, NULL, 1,
                                       stream));
     }
+    isti_table_publish(table);
     return IST_OK;
 }
 
@@ -128,7 +121,7 @@ ist_status ist_table_upload(ist_device *device, const ist_type *row, const void 
     ist_resource *resource = NULL;
     ist_table *table = NULL;
     IST_TRY(ist_resource_default((ist_space){device, IST_MEMORY_DEVICE}, &resource));
-    ist_status status = ist_table_create(row, count, resource, stream, &table);
+    ist_status status = ist_table_create(row, count, resource, isti_stream_on(device, stream), &table);
     ist_resource_release(resource);
     if (status == IST_OK)
         status = ist_table_append(table, row, rows, count, stream);
@@ -139,6 +132,7 @@ void ist_table_release(ist_table *table) {
     if (!table)
         return;
     isti_storage_release(&table->storage, NULL);
+    free(table->columns);
     free(table->members);
     free(table);
 }
@@ -295,24 +289,20 @@ ist_status ist_table_begin_appends(ist_table *table, ist_stream *stream) {
 ist_status ist_table_read_tally(const ist_table *table, ist_stream *stream, ist_tally *tally) {
     ISTI_REQUIRE(table);
     ISTI_REQUIRE(tally);
-    ist_space space;
     IST_TRY(isti_table_check_appending(table, true));
-    IST_TRY(isti_raw_check_range(tally, sizeof *tally, "tally", &space));
-    IST_TRY(isti_storage_choose_stream(table->storage.space, space, &stream));
+    IST_TRY(isti_begin_output(&table->storage, tally, sizeof *tally, &stream));
     return isti_storage_read(&table->storage, 0, sizeof *tally, stream, tally);
 }
 
-ist_status ist_table_end_appends(ist_table *table, ist_stream *stream, uint64_t *needed) {
+ist_status ist_table_end_appends(ist_table *table, ist_stream *stream) {
     ISTI_REQUIRE(table);
     ist_tally tally = {0};
+    IST_TRY(isti_storage_choose_stream(table->storage.space, table->storage.space, &stream));
     IST_TRY(ist_table_read_tally(table, stream, &tally));
-    bool fits = !ist_tally_overflowed(tally) && tally.needed - table->count <= table->capacity - table->count;
-    if (fits)
-        IST_TRY(isti_table_set_count(table, tally.needed, stream));
+    IST_TRY(isti_table_set_count(table, isti_min(ist_tally_count(tally), table->capacity), stream));
+    isti_table_publish(table);
     table->is_appending = false;
-    if (needed)
-        *needed = tally.needed;
-    if (!fits)
+    if (ist_tally_overflowed(tally))
         return ist_fail(IST_OVER_LIMIT,
                         NOUN " of %s overflowed: it has room for %" PRIu64 " rows, and needed %" PRIu64,
                         table->row->name, table->capacity, tally.needed);

@@ -9,7 +9,8 @@
 #include <isthmus/table.h>
 
 #include "data/column.h"
-#include "data/jagged_layout.h"
+#include "data/jagged.h"
+#include "data/place.h"
 
 #define ISTI_TABLE_NOUN "the table"
 
@@ -30,6 +31,7 @@ struct ist_table {
     bool is_appending;
     uint32_t member_count;
     isti_table_member *members; /* one for each field of `type`, and as many for a change to work on */
+    ist_jagged *columns; /* one for each member: what ist_table_find_jagged gives, as of the last change */
 };
 
 /* A change that takes effect only if all its steps succeed. They work on `next`, which shares the table's
@@ -64,8 +66,12 @@ ist_status isti_table_copy_block(const ist_table *source, const isti_jagged_layo
 /* Sets the count, which is within the capacity, and cuts or extends the jagged columns to it. */
 ist_status isti_table_set_count(ist_table *table, uint64_t count, ist_stream *stream);
 
-/* Fails unless the rows exist. */
-ist_status isti_table_check_rows(const ist_table *table, uint64_t first, uint64_t count);
+/* Brings `columns` up to date. */
+void isti_table_publish(ist_table *table);
+
+static inline ist_status isti_table_check_rows(const ist_table *table, uint64_t first, uint64_t count) {
+    return isti_check_slice(ISTI_TABLE_NOUN, table->count, "rows", first, count);
+}
 
 /* Fails, naming the first difference, unless a record or a view has the table's rows and members. */
 ist_status isti_table_check_type(const ist_table *table, const ist_type *type);

@@ -30,6 +30,7 @@ ist_status isti_table_end(isti_table_change *change, ist_status status) {
         table->count = next->count;
         table->capacity = next->capacity;
         memcpy(table->members, next->members, table->member_count * sizeof *table->members);
+        isti_table_publish(table);
     }
     return status;
 }

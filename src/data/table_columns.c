@@ -29,12 +29,9 @@ void *ist_table_column_data(const ist_table *table, const char *name) {
     return field && table->capacity ? table->storage.data + isti_table_column_offset(table, field) : NULL;
 }
 
-/* Adjacent items in the block. */
 typedef struct place {
+    isti_place items;
     char subject[IST_TYPE_MAX_NAME + 16];
-    const ist_type *item;
-    size_t offset;
-    uint64_t count;
 } place;
 
 static ist_status find_column(const ist_table *table, const char *name, uint64_t first, uint64_t count,
@@ -44,9 +41,9 @@ static ist_status find_column(const ist_table *table, const char *name, uint64_t
         return isti_table_refuse_name("column", name);
     IST_TRY(isti_table_check_rows(table, first, count));
     snprintf(out->subject, sizeof out->subject, "the column '%s'", name);
-    out->item = field->type;
-    out->offset = isti_table_column_offset(table, field) + first * isti_column_width(field);
-    out->count = count * isti_field_length(field);
+    size_t offset = isti_table_column_offset(table, field) + first * isti_column_width(field);
+    out->items =
+        (isti_place){out->subject, &table->storage, field->type, offset, count * isti_field_length(field)};
     return IST_OK;
 }
 
@@ -55,29 +52,9 @@ static ist_status find_value(const ist_table *table, const char *name, place *ou
     if (!field)
         return isti_table_refuse_name("value", name);
     snprintf(out->subject, sizeof out->subject, "the value '%s'", name);
-    out->item = field->type;
-    out->offset = table->members[field - table->type->fields].offset;
-    out->count = 1;
+    size_t offset = table->members[field - table->type->fields].offset;
+    out->items = (isti_place){out->subject, &table->storage, field->type, offset, 1};
     return IST_OK;
-}
-
-static ist_status prepare_copy(const ist_table *table, const place *at, const ist_type *item,
-                               const void *items, ist_stream **stream) {
-    ist_space space;
-    IST_TRY(isti_storage_find_items(at->subject, at->item, item, items, at->count, &space));
-    return isti_storage_choose_stream(table->storage.space, space, stream);
-}
-
-static ist_status write_items(const ist_table *table, const place *at, const ist_type *item,
-                              const void *items, ist_stream *stream) {
-    IST_TRY(prepare_copy(table, at, item, items, &stream));
-    return isti_storage_write(&table->storage, at->offset, items, at->count * at->item->bytes, stream);
-}
-
-static ist_status read_items(const ist_table *table, const place *at, ist_stream *stream,
-                             const ist_type *item, void *items) {
-    IST_TRY(prepare_copy(table, at, item, items, &stream));
-    return isti_storage_read(&table->storage, at->offset, at->count * at->item->bytes, stream, items);
 }
 
 ist_status ist_table_write_column(ist_table *table, const char *name, uint64_t first, const ist_type *item,
@@ -86,7 +63,7 @@ ist_status ist_table_write_column(ist_table *table, const char *name, uint64_t f
     ISTI_REQUIRE(name);
     place at;
     IST_TRY(find_column(table, name, first, count, &at));
-    return write_items(table, &at, item, items, stream);
+    return isti_place_write(at.items, item, items, stream);
 }
 
 ist_status ist_table_read_column(const ist_table *table, const char *name, uint64_t first, uint64_t count,
@@ -95,7 +72,7 @@ ist_status ist_table_read_column(const ist_table *table, const char *name, uint6
     ISTI_REQUIRE(name);
     place at;
     IST_TRY(find_column(table, name, first, count, &at));
-    return read_items(table, &at, stream, item, items);
+    return isti_place_read(at.items, stream, item, items);
 }
 
 ist_status ist_table_fill_column(ist_table *table, const char *name, const ist_type *item, const void *value,
@@ -105,9 +82,7 @@ ist_status ist_table_fill_column(ist_table *table, const char *name, const ist_t
     ISTI_REQUIRE(value);
     place at;
     IST_TRY(find_column(table, name, 0, table->count, &at));
-    IST_TRY(isti_type_check_items(at.subject, at.item, item));
-    IST_TRY(isti_storage_choose_stream(table->storage.space, table->storage.space, &stream));
-    return isti_storage_fill(&table->storage, at.offset, at.item, value, at.count, stream);
+    return isti_place_fill(at.items, item, value, stream);
 }
 
 ist_status ist_table_write_value(ist_table *table, const char *name, const ist_type *item, const void *value,
@@ -116,7 +91,7 @@ ist_status ist_table_write_value(ist_table *table, const char *name, const ist_t
     ISTI_REQUIRE(name);
     place at;
     IST_TRY(find_value(table, name, &at));
-    return write_items(table, &at, item, value, stream);
+    return isti_place_write(at.items, item, value, stream);
 }
 
 ist_status ist_table_read_value(const ist_table *table, const char *name, ist_stream *stream,
@@ -125,5 +100,5 @@ ist_status ist_table_read_value(const ist_table *table, const char *name, ist_st
     ISTI_REQUIRE(name);
     place at;
     IST_TRY(find_value(table, name, &at));
-    return read_items(table, &at, stream, item, value);
+    return isti_place_read(at.items, stream, item, value);
 }

@@ -2,7 +2,6 @@
 #include "data/table.h"
 
 #include "base/failure.h"
-#include "data/jagged.h"
 #include "data/rows.h"
 
 #include <inttypes.h>
@@ -11,6 +10,10 @@
 
 static ist_status cut(const ist_table *table, uint64_t count, ist_stream *stream,
                       isti_jagged_layout *jagged) {
+    if (count == 0) {
+        jagged->capacity = 0;
+        return IST_OK;
+    }
     return isti_storage_read(&table->storage, jagged->offsets_at + count * sizeof(int64_t), sizeof(int64_t),
                              stream, &jagged->capacity);
 }
@@ -25,18 +28,21 @@ static ist_status extend(const ist_table *table, uint64_t count, ist_stream *str
 }
 
 ist_status isti_table_set_count(ist_table *table, uint64_t count, ist_stream *stream) {
-    /* Another device's stream cannot fill this memory, and is ordered after the fill only by a wait. */
-    ist_stream *own = isti_stream_on(table->storage.space.device, stream);
     for (uint32_t k = 0; k < table->member_count; k++) {
         isti_jagged_layout *jagged = &table->members[k].jagged;
-        if (!jagged->item)
-            continue;
-        IST_TRY(count < table->count ? cut(table, count, own, jagged) : extend(table, count, own, jagged));
-        if (stream && own != stream)
-            IST_TRY(ist_stream_wait(own));
+        if (jagged->item)
+            IST_TRY(count < table->count ? cut(table, count, stream, jagged)
+                                         : extend(table, count, stream, jagged));
     }
     table->count = count;
     return IST_OK;
+}
+
+void isti_table_publish(ist_table *table) {
+    for (uint32_t k = 0; k < table->member_count; k++) {
+        table->columns[k] = (ist_jagged){table->members[k].jagged, table->storage, .is_column = true};
+        table->columns[k].layout.row_count = table->count;
+    }
 }
 
 /* By name */
@@ -86,10 +92,10 @@ ist_status ist_table_shape_jagged(ist_table *table, const char *name, ist_rows r
     if (!options)
         options = &defaults;
     IST_TRY(ISTI_CHECK_RESERVED(options, ist_jagged_options));
-    ist_space own = table->storage.space, of_rows;
+    ist_space of_rows;
     isti_table_change c;
-    IST_TRY(isti_rows_find(rows, own, &of_rows));
-    IST_TRY(isti_table_begin(table, own.kind == IST_MEMORY_HOST ? of_rows : own, stream, &c));
+    IST_TRY(isti_rows_find(rows, table->storage.space, &of_rows));
+    IST_TRY(isti_table_begin(table, of_rows, stream, &c));
     isti_jagged_layout *jagged = find(&c.next, name);
     if (!jagged)
         return refuse_name(name);
@@ -122,14 +128,13 @@ ist_status ist_table_write_jagged(ist_table *table, const char *name, const ist_
     return isti_table_end(&c, status);
 }
 
-ist_status ist_table_read_jagged(const ist_table *table, const char *name, ist_resource *resource,
-                                 ist_stream *stream, ist_jagged **out) {
+ist_status ist_table_find_jagged(const ist_table *table, const char *name, ist_jagged **out) {
     ISTI_REQUIRE(table);
     ISTI_REQUIRE(name);
-    ISTI_REQUIRE(resource);
     ISTI_REQUIRE(out);
-    const isti_jagged_layout *jagged = find(table, name);
-    if (!jagged)
+    const ist_field *field = isti_table_find(table->type, IST_FIELD_JAGGED, name);
+    if (!field)
         return refuse_name(name);
-    return isti_jagged_extract(jagged, &table->storage, table->count, resource, stream, out);
+    *out = &table->columns[field - table->type->fields];
+    return IST_OK;
 }

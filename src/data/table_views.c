@@ -112,30 +112,17 @@ ist_ref ist_table_ref(const ist_table *table) {
 static ist_status open_column(const ist_ref *ref, const isti_access *access, void *view) {
     const ist_table *table = ref->owner;
     const ist_field *field = &table->row->fields[ref->detail[0]];
-    char *data = table->storage.data + isti_table_column_offset(table, field);
-    isti_items items = {field->type, table->storage.space, table->count ? data : NULL,
-                        table->count * isti_field_length(field)};
-    return isti_ref_open_items(ref, access, items, view);
-}
-
-/* The details hold the beginning of the name, which may be gone. */
-static ist_status refuse_column(const ist_ref *ref, const isti_access *access, void *view) {
-    (void)access;
-    (void)view;
-    return ist_fail(IST_INVALID_ARGUMENT, NOUN " has no column '%.*s'", (int)sizeof ref->detail,
-                    (const char *)ref->detail);
+    isti_place items = {ref->table->noun, &table->storage, field->type,
+                        isti_table_column_offset(table, field), table->count * isti_field_length(field)};
+    return isti_place_open(items, ref, access, view);
 }
 
 ist_ref ist_table_column_ref(const ist_table *table, const char *name) {
-    static const isti_ref_table of_column = {"the column", open_column, mark_table};
-    static const isti_ref_table of_none = {"the column", refuse_column, NULL};
-    ist_ref ref = {table ? &of_none : NULL, (void *)table};
-    const ist_field *field = table && name ? isti_table_find(table->row, IST_FIELD_VALUE, name) : NULL;
-    if (field) {
-        ref.table = &of_column;
-        ref.detail[0] = (uint64_t)(field - table->row->fields);
-    } else if (name) {
-        memcpy(ref.detail, name, strnlen(name, sizeof ref.detail));
-    }
-    return ref;
+    static const isti_ref_table functions = {"the column", open_column, mark_table};
+    if (!table)
+        return (ist_ref){0};
+    const ist_field *field = name ? isti_table_find(table->row, IST_FIELD_VALUE, name) : NULL;
+    if (!field)
+        return isti_ref_to_unknown(name);
+    return (ist_ref){&functions, (void *)table, NULL, {(uint64_t)(field - table->row->fields)}};
 }

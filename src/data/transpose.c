@@ -167,16 +167,9 @@ ist_status isti_transpose(isti_transposition work, ist_stream *stream) {
         IST_TRY(ist_stream_wait(stream));
         return convert_on_host(work, stream);
     }
-    /* Another device's stream cannot launch here, and is ordered with the work only by waits. */
-    bool is_foreign = ist_stream_device(stream) != own.device;
-    if (is_foreign) {
-        IST_TRY(ist_stream_wait(stream));
-        stream = ist_stream_default(own.device);
-    }
+    ist_stream *on = NULL;
+    IST_TRY(isti_stream_enter(own.device, stream, &on));
     ist_status status =
-        other.device == own.device ? convert_on_device(work, stream) : relay_through_device(&work, stream);
-    /* Part of a conversion that failed may have been queued. */
-    ist_status marked =
-        is_foreign ? ist_stream_wait(stream) : isti_storage_mark_or_wait(work.storage, stream);
-    return status != IST_OK ? status : marked;
+        other.device == own.device ? convert_on_device(work, on) : relay_through_device(&work, on);
+    return isti_storage_leave(work.storage, status, stream, on);
 }

@@ -2,11 +2,9 @@
 
 #include "base/checked.h"
 #include "base/failure.h"
-#include "data/storage.h"
-#include "kernel/ref.h"
+#include "data/place.h"
 #include "record/type.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #define NOUN "the vector"
@@ -77,31 +75,16 @@ static size_t bytes_of(const ist_vector *vector, uint64_t count) {
     return count * vector->item->bytes;
 }
 
-static ist_status check_slice(const ist_vector *vector, uint64_t first, uint64_t count) {
-    if (first > vector->count || count > vector->count - first)
-        return ist_fail(IST_INVALID_ARGUMENT,
-                        NOUN " has %" PRIu64 " items, so not %" PRIu64 " from index %" PRIu64, vector->count,
-                        count, first);
-    return IST_OK;
+static isti_place items_of(const ist_vector *vector) {
+    return (isti_place){NOUN, &vector->storage, vector->item, 0, vector->count};
 }
 
 /* References */
 
-enum {
-    IS_SLICE,
-    FIRST,
-    COUNT
-};
-
 static ist_status open_vector(const ist_ref *ref, const isti_access *access, void *view) {
-    const ist_vector *vector = ref->owner;
-    isti_items items = {vector->item, vector->storage.space, vector->storage.data, vector->count};
-    if (ref->detail[IS_SLICE]) {
-        IST_TRY(check_slice(vector, ref->detail[FIRST], ref->detail[COUNT]));
-        items.count = ref->detail[COUNT];
-        items.data = items.count ? vector->storage.data + bytes_of(vector, ref->detail[FIRST]) : NULL;
-    }
-    return isti_ref_open_items(ref, access, items, view);
+    isti_place items = items_of(ref->owner);
+    return ref->detail[ISTI_IS_SLICE] ? isti_place_open_slice(items, ref, access, view)
+                                      : isti_place_open(items, ref, access, view);
 }
 
 static ist_status mark_vector(const ist_ref *ref, ist_stream *stream) {
@@ -114,11 +97,7 @@ ist_ref ist_vector_ref(const ist_vector *vector) {
 }
 
 ist_ref ist_vector_slice_ref(const ist_vector *vector, uint64_t first, uint64_t count) {
-    ist_ref ref = ist_vector_ref(vector);
-    ref.detail[IS_SLICE] = true;
-    ref.detail[FIRST] = first;
-    ref.detail[COUNT] = count;
-    return ref;
+    return isti_slice_ref(ist_vector_ref(vector), first, count);
 }
 
 /* Changing the capacity */
@@ -226,31 +205,23 @@ ist_status ist_vector_append(ist_vector *vector, const ist_type *item, const voi
 ist_status ist_vector_write(ist_vector *vector, uint64_t first, const ist_type *item, const void *items,
                             uint64_t count, ist_stream *stream) {
     ISTI_REQUIRE(vector);
-    ist_space space;
-    IST_TRY(check_slice(vector, first, count));
-    IST_TRY(isti_storage_find_items(NOUN, vector->item, item, items, count, &space));
-    IST_TRY(isti_storage_choose_stream(vector->storage.space, space, &stream));
-    return isti_storage_write(&vector->storage, bytes_of(vector, first), items, bytes_of(vector, count),
-                              stream);
+    isti_place place = items_of(vector);
+    IST_TRY(isti_place_narrow(&place, first, count));
+    return isti_place_write(place, item, items, stream);
 }
 
 ist_status ist_vector_read(const ist_vector *vector, uint64_t first, uint64_t count, ist_stream *stream,
                            const ist_type *item, void *items) {
     ISTI_REQUIRE(vector);
-    ist_space space;
-    IST_TRY(check_slice(vector, first, count));
-    IST_TRY(isti_storage_find_items(NOUN, vector->item, item, items, count, &space));
-    IST_TRY(isti_storage_choose_stream(vector->storage.space, space, &stream));
-    return isti_storage_read(&vector->storage, bytes_of(vector, first), bytes_of(vector, count), stream,
-                             items);
+    isti_place place = items_of(vector);
+    IST_TRY(isti_place_narrow(&place, first, count));
+    return isti_place_read(place, stream, item, items);
 }
 
 ist_status ist_vector_fill(ist_vector *vector, const ist_type *item, const void *value, ist_stream *stream) {
     ISTI_REQUIRE(vector);
     ISTI_REQUIRE(value);
-    IST_TRY(isti_type_check_items(NOUN, vector->item, item));
-    IST_TRY(isti_storage_choose_stream(vector->storage.space, vector->storage.space, &stream));
-    return isti_storage_fill(&vector->storage, 0, vector->item, value, vector->count, stream);
+    return isti_place_fill(items_of(vector), item, value, stream);
 }
 
 ist_status ist_vector_copy(const ist_vector *source, ist_stream *stream, ist_vector *destination) {

@@ -23,3 +23,5 @@ ist_add_test(transpose test_transpose.c DEVICES cpu emu cuda)
 ist_add_test(table test_table.c table_jagged.c DEVICES cpu emu cuda)
 ist_add_kernels(test_table table_test_program table_kernels.c)
 target_compile_definitions(test_table PRIVATE IST_CHECK_BOUNDS=1)
+
+ist_add_test(ordering test_ordering.c DEVICES cpu emu cuda)

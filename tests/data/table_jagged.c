@@ -24,12 +24,24 @@ static void release_model(model *m) {
     free(m);
 }
 
+static ist_jagged *column_of(const model *m, const char *name) {
+    ist_jagged *column = NULL;
+    CHECK_OK(ist_table_find_jagged(m->table, name, &column));
+    return column;
+}
+
+static ist_jagged *copy_on_host(const ist_jagged *column) {
+    ist_jagged *copy = NULL;
+    CHECK_OK(ist_jagged_create(ist_jagged_type(column), ist_rows_even(0, 0), pools[IST_MEMORY_HOST], NULL,
+                               stream, &copy));
+    CHECK_OK(ist_jagged_copy(column, stream, copy));
+    return copy;
+}
+
 static void check_matches(const model *m) {
-    ist_jagged *cells = NULL, *parts = NULL;
+    ist_jagged *cells = copy_on_host(column_of(m, "cells")), *parts = copy_on_host(column_of(m, "parts"));
     IST_CONST_JAGGED(int32_t) of_cells;
     IST_CONST_JAGGED(part) of_parts;
-    CHECK_OK(ist_table_read_jagged(m->table, "cells", pools[IST_MEMORY_HOST], stream, &cells));
-    CHECK_OK(ist_table_read_jagged(m->table, "parts", pools[IST_MEMORY_HOST], stream, &parts));
     CHECK_OK(ist_view_on_host(ist_jagged_ref(cells), IST_TYPED(IST_CONST_JAGGED(int32_t), &of_cells)));
     CHECK_OK(ist_view_on_host(ist_jagged_ref(parts), IST_TYPED(IST_CONST_JAGGED(part), &of_parts)));
     CHECK(ist_table_count(m->table) == m->count && of_cells.row_count == m->count);
@@ -114,7 +126,7 @@ static void append_by_kernel(model *m, uint64_t count) {
     CHECK_OK(ist_table_reserve(m->table, m->count + count, stream));
     CHECK_OK(ist_table_begin_appends(m->table, stream));
     CHECK_OK(LAUNCH("grow", count, grow_arguments, ist_table_ref(m->table)));
-    CHECK_OK(ist_table_end_appends(m->table, stream, NULL));
+    CHECK_OK(ist_table_end_appends(m->table, stream));
     set_count(m, m->count + count);
 }
 
@@ -183,6 +195,39 @@ static void a_kernel_reads_jagged_rows_beside_the_other_columns(void) {
     run = 0;
     CHECK_OK(ist_table_read_value(m->table, "run", stream, IST_TYPED(int32_t, &run)));
     CHECK_EQUAL(run, 7);
+    release_model(m);
+}
+
+static void a_column_is_a_jagged_vector_that_follows_its_table(void) {
+    model *m = new_model(pools[IST_MEMORY_DEVICE]);
+    ist_jagged *parts = column_of(m, "parts"), *cells = column_of(m, "cells");
+    const ist_jagged_options resizable = {.is_resizable = true};
+    ist_ref ref = ist_table_ref(m->table);
+    uint64_t count = 0;
+    int64_t sizes[4];
+    CHECK_OK(
+        ist_table_append(m->table, IST_TYPED(cluster, ((cluster[]){{4}, {0}, {5}})), m->count = 3, stream));
+    shape_by_size(m, "cells", false);
+    CHECK_OK(ist_table_shape_jagged(m->table, "parts", ist_rows_even(1, 3), &resizable, stream));
+    CHECK_OK(LAUNCH("number_cells", 3, clusters_arguments, ref, ref));
+    CHECK_FAILS(ist_jagged_count(parts, stream, &count), IST_OVER_LIMIT, "row 0 needed room for 2");
+    CHECK_OK(ist_table_shape_jagged(m->table, "parts", ist_jagged_needed_rows(parts), &resizable, stream));
+    CHECK_OK(LAUNCH("number_cells", 3, clusters_arguments, ref, ref));
+    resize(m, 4);
+    CHECK_OK(ist_jagged_read_sizes(parts, 0, 4, stream, sizes));
+    CHECK(sizes[0] == 2 && sizes[1] == 0 && sizes[2] == 2 && sizes[3] == 0);
+    CHECK_OK(ist_jagged_clear(parts, stream));
+    ist_jagged_release(parts);
+    CHECK_OK(ist_jagged_count(parts, stream, &count));
+    CHECK_EQUAL(count, 0);
+    CHECK_OK(ist_table_write_jagged(m->table, "cells", cells, stream));
+    int32_t row[5] = {0};
+    CHECK_OK(ist_jagged_read_row(cells, 2, 5, stream, IST_TYPED(int32_t, row), &count));
+    CHECK(count == 5 && row[0] == 2 && row[4] == 6);
+    ist_jagged *copy = copy_on_host(cells);
+    CHECK_REFUSED(ist_jagged_copy(copy, stream, cells), "call ist_table_write_jagged");
+    CHECK_REFUSED(ist_table_find_jagged(m->table, "run", &cells), "no jagged column 'run'");
+    ist_jagged_release(copy);
     release_model(m);
 }
 
@@ -299,6 +344,7 @@ static void a_failed_allocation_or_copy_leaves_jagged_columns_as_they_were(void)
 void test_jagged_columns(void) {
     RUN(jagged_columns_follow_random_steps_in_every_space);
     RUN(a_kernel_reads_jagged_rows_beside_the_other_columns);
+    RUN(a_column_is_a_jagged_vector_that_follows_its_table);
     RUN(wrong_rows_are_refused_and_change_nothing);
     if (device != ist_device_cpu())
         RUN(a_table_on_another_device_takes_rows_on_this_ones_stream);

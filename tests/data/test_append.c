@@ -144,9 +144,19 @@ static void a_counter_that_wraps_leaves_no_hole(void) {
     CHECK(ist_append(out, next++) && next == 6);
     CHECK_EQUAL(ist_append_run(out, 20).count, 0);
     CHECK(!ist_append(out, 6));
-    CHECK_EQUAL(ist_append_run(out, -15).count, 0);
+    CHECK_EQUAL(ist_append_run(out, INT64_MAX).count, 0);
+    CHECK_EQUAL(ist_append_run(out, INT64_MAX - 13).count, 0);
     CHECK_EQUAL(ist_append_run(out, 20).count, 0);
     CHECK(ist_tally_overflowed(*out.tally) && ist_appended(out).count == 1 && out.data[0] == 5);
+    ist_fixed_vector_release(vector);
+}
+
+static void a_negative_length_gives_no_place_away_twice(void) {
+    ist_fixed_vector *vector = new_fixed(IST_TYPE(int16_t), 10, pools[IST_MEMORY_HOST]);
+    IST_APPENDER(int16_t) out;
+    CHECK_OK(ist_view_on_host(ist_fixed_vector_ref(vector), IST_TYPED(IST_APPENDER(int16_t), &out)));
+    CHECK(ist_append(out, 5) && ist_append_run(out, -1).count == 0);
+    CHECK(!ist_append(out, 6) && ist_appended(out).count == 1 && out.data[0] == 5);
     ist_fixed_vector_release(vector);
 }
 
@@ -296,7 +306,7 @@ static void a_slice_serves_as_a_span(void) {
     CHECK_OK(ist_stack_read(stack, 2, 1, NULL, IST_TYPED(int32_t, &last)));
     CHECK_EQUAL(last, 3);
     CHECK_FAILS(ist_view_on_host(ist_stack_slice_ref(stack, 1, 4), IST_TYPED(IST_CONST_SPAN(int32_t), &span)),
-                IST_INVALID_ARGUMENT, "the stack has room for 4 items, so not for 4 from index 1");
+                IST_INVALID_ARGUMENT, "the stack has 4 places, so not 4 from index 1");
     ist_stack_release(stack);
 }
 
@@ -321,7 +331,7 @@ static void a_wrong_call_is_refused(void) {
         CHECK_FAILS(
             ist_view_on_host(ist_fixed_vector_ref(doubles), IST_TYPED(IST_APPENDER(double), &appender)),
             IST_INVALID_ARGUMENT, "cannot reach");
-    CHECK_FAILS(ist_fixed_vector_assign(vector, IST_TYPED(float, values), 3, stream), IST_INVALID_ARGUMENT,
+    CHECK_FAILS(ist_fixed_vector_assign(vector, IST_TYPED(float, values), 3, stream), IST_OVER_LIMIT,
                 "has room for 2 items");
     CHECK_FAILS(ist_fixed_vector_read(doubles, 0, 1, stream, IST_TYPED(float, values)), IST_INVALID_ARGUMENT,
                 "holds float64, not float32");
@@ -341,8 +351,7 @@ static void a_failed_allocation_or_copy_leaves_the_vector_as_it_was(void) {
     ist_fixed_vector *vector = new_fixed(IST_TYPE(uint32_t), 28, direct), *refused = NULL;
     ist_fixed_vector *larger = new_fixed(IST_TYPE(uint32_t), 99, pools[IST_MEMORY_HOST]);
     count_down(1, vector);
-    const ist_emu_options faults[] = {
-        {.fail_allocation = 1}, {.fail_copy = 1}, {.fail_copy = 2}, {.fail_copy = 3}};
+    const ist_emu_options faults[] = {{.fail_allocation = 1}, {.fail_copy = 1}, {.fail_copy = 2}};
     for (size_t k = 0; k < ist_length(faults); k++) {
         CHECK_OK(ist_emu_configure(device, &faults[k]));
         CHECK(ist_fixed_vector_reserve(vector, 99, stream) != IST_OK);
@@ -370,6 +379,7 @@ int main(int argc, char **argv) {
     RUN(every_append_is_whole_or_refused_and_counted);
     RUN(requests_beyond_32_bits_are_counted_exactly);
     RUN(a_counter_that_wraps_leaves_no_hole);
+    RUN(a_negative_length_gives_no_place_away_twice);
     RUN(a_later_kernel_reads_the_items_and_their_count);
     RUN(an_overflow_lasts_until_a_clear_or_a_reserve);
     RUN(a_copy_between_any_two_spaces_has_the_same_items_and_tally);

@@ -247,7 +247,8 @@ static void host_code_sees_blank_rows_and_the_flat_items(void) {
     CHECK_OK(ist_jagged_create(IST_TYPE(delivery_id), ist_rows_even(3, 2), pools[IST_MEMORY_HOST], NULL, NULL,
                                &jagged));
     CHECK_OK(ist_view_on_host(ist_jagged_ref(jagged), IST_TYPED(IST_JAGGED(delivery_id), &view)));
-    CHECK_OK(ist_view_on_host(ist_jagged_items_ref(jagged), IST_TYPED(IST_CONST_SPAN(delivery_id), &flat)));
+    CHECK_OK(ist_view_on_host(ist_jagged_slice_ref(jagged, 0, ist_jagged_capacity(jagged)),
+                              IST_TYPED(IST_CONST_SPAN(delivery_id), &flat)));
     int next = 1;
     ist_row(view, next++).data[2] = (delivery_id){7};
     CHECK(next == 2 && view.offsets == ist_jagged_offsets(jagged) && flat.data == ist_jagged_data(jagged));
@@ -304,7 +305,7 @@ static void rows_that_overflow_tell_the_room_for_a_second_pass(void) {
         while (needed[row] <= room)
             row++;
         char message[96];
-        snprintf(message, sizeof message, "row %" PRIu64 " overflowed: it needed room for %" PRIu64, row,
+        snprintf(message, sizeof message, "overflowed: row %" PRIu64 " needed room for %" PRIu64, row,
                  needed[row]);
         CHECK_FAILS(ist_jagged_count(first, stream, &count), IST_OVER_LIMIT, message);
         CHECK_FAILS(ist_jagged_pack(first, stream, &packed), IST_OVER_LIMIT, message);

@@ -226,20 +226,23 @@ static void check_appended(const ist_table *table, uint64_t first, uint64_t run_
 static void kernels_append_rows_and_an_overflow_names_the_capacity_to_reserve(void) {
     for (uint32_t length = 0; length < 3; length++) {
         const char *kernel = length ? "emit_runs" : "emit_rows";
-        uint64_t needed = 0, expected = 5 + (length ? length * 900 : 600);
+        uint64_t expected = 5 + (length ? length * 900 : 600);
         ist_table *table = new_table(IST_TYPE(event_view), pools[IST_MEMORY_DEVICE], 64, 5);
         for (int round = 0; round < 2; round++) {
             CHECK_OK(ist_table_begin_appends(table, stream));
             CHECK_OK(LAUNCH(kernel, 900, emit_arguments, ist_table_ref(table), length));
-            CHECK_FAILS(ist_table_end_appends(table, stream, &needed), IST_OVER_LIMIT,
-                        "of deposit overflowed");
-            CHECK_EQUAL(needed, expected);
-            check_holds(table, numbered, 5);
-            CHECK_OK(ist_table_reserve(table, round ? needed : needed - 1, stream));
+            ist_tally tally;
+            CHECK_OK(ist_table_read_tally(table, stream, &tally));
+            CHECK_FAILS(ist_table_end_appends(table, stream), IST_OVER_LIMIT, "of deposit overflowed");
+            CHECK(tally.needed == expected && ist_table_count(table) == ist_tally_count(tally));
+            CHECK(ist_table_capacity(table) - ist_table_count(table) <= (length == 2));
+            check_appended(table, 5, length);
+            CHECK_OK(ist_table_resize(table, 5, NULL, stream));
+            CHECK_OK(ist_table_reserve(table, round ? expected : expected - 1, stream));
         }
         CHECK_OK(ist_table_begin_appends(table, stream));
         CHECK_OK(LAUNCH(kernel, 900, emit_arguments, ist_table_ref(table), length));
-        CHECK_OK(ist_table_end_appends(table, stream, NULL));
+        CHECK_OK(ist_table_end_appends(table, stream));
         CHECK(ist_table_count(table) == expected && total_of(table) == 0);
         check_appended(table, 5, length);
         ist_table_release(table);
@@ -255,7 +258,7 @@ static void appended_rows_are_used_and_counted_without_a_wait(void) {
     CHECK_OK(LAUNCH("emit_rows", 30, emit_arguments, ist_table_ref(table)));
     CHECK_OK(LAUNCH("mark_appended", 100, emit_arguments, ist_table_ref(table)));
     CHECK_OK(ist_table_read_tally(table, stream, pinned));
-    CHECK_OK(ist_table_end_appends(table, stream, NULL));
+    CHECK_OK(ist_table_end_appends(table, stream));
     CHECK_EQUAL(ist_tally_count(*(ist_tally *)pinned), 22);
     CHECK_OK(ist_table_resize(table, 100, &(ist_resize_options){.leaves_unset = true}, stream));
     const deposit *rows = rows_of(table);
@@ -324,7 +327,7 @@ static void a_wrong_call_is_refused_and_changes_nothing(void) {
     CHECK_FAILS(ist_table_resize(table, UINT64_C(1) << 31, NULL, stream), IST_OVER_LIMIT,
                 "at most 2147483647");
     CHECK_REFUSED(ist_table_resize(table, 1, &(ist_resize_options){.reserved = {1}}, stream), "reserved");
-    CHECK_REFUSED(ist_table_end_appends(table, stream, NULL), "before ist_table_begin_appends");
+    CHECK_REFUSED(ist_table_end_appends(table, stream), "before ist_table_begin_appends");
 
     CHECK_REFUSED(LAUNCH("emit_rows", 1, emit_arguments, ist_table_ref(table)),
                   "before ist_table_begin_appends");
@@ -332,7 +335,7 @@ static void a_wrong_call_is_refused_and_changes_nothing(void) {
     CHECK_REFUSED(LAUNCH("negate", 1, span_arguments, ist_table_ref(table)),
                   "cannot serve as 'span of float32'");
     CHECK_REFUSED(LAUNCH("negate", 1, span_arguments, ist_table_column_ref(table, "enrgy")),
-                  "no column 'enrgy'");
+                  "no member 'enrgy'");
     CHECK_REFUSED(LAUNCH("negate", 1, span_arguments, ist_table_column_ref(table, "energy")),
                   "holds float64");
     CHECK_REFUSED(LAUNCH("sum", 1, event_arguments, ist_table_ref(bare)),
@@ -432,8 +435,8 @@ static void a_failed_allocation_or_copy_leaves_the_table_as_it_was(void) {
     }
     CHECK_OK(ist_table_begin_appends(table, stream));
     CHECK_OK(ist_emu_configure(device, &(ist_emu_options){.fail_copy = 1}));
-    CHECK(ist_table_end_appends(table, stream, NULL) != IST_OK);
-    CHECK_OK(ist_table_end_appends(table, stream, NULL));
+    CHECK(ist_table_end_appends(table, stream) != IST_OK);
+    CHECK_OK(ist_table_end_appends(table, stream));
     ist_table_release(table);
     release_pool(direct);
 }

@@ -140,6 +140,8 @@ IST_FN isti_grant isti_claim_one(IST_GLOBAL ist_tally *tally, uint64_t capacity)
 
 IST_FN isti_grant isti_claim(IST_GLOBAL ist_tally *tally, uint64_t capacity, uint64_t count) {
     isti_grant nothing = {0, 0};
+    /* A negative number would wind the counter back, and later requests would get places that are taken. */
+    count = count > INT64_MAX ? capacity + 1 : count;
     uint64_t first = isti_count_many(&tally->needed, count);
     return count ? isti_judge(tally, capacity, first, count) : nothing;
 }

@@ -1,7 +1,10 @@
 /* Kernels that are compiled at run time, and run. The argument names the device. */
+#include <isthmus/isthmus.h>
+
 #include "base/random.h"
 #include "compile_kernels.h"
 #include "compile_rig.h"
+#include "every_view_kernels.h"
 
 #include <float.h>
 #include <math.h>
@@ -12,6 +15,7 @@
 #define REAL_COUNT 100
 
 IST_DECLARE_PROGRAM(compile_test_program);
+IST_DECLARE_PROGRAM(every_view_program);
 IST_ARGUMENTS(word_arguments, (IST_POINTER(uint64_t), words));
 
 /* A source whose kernel `run` has the given body. */
@@ -56,6 +60,69 @@ static void results_have_the_bits_of_a_kernel_compiled_ahead(void) {
     CHECK_OK(ist_launch(kernel, ISTI_LENGTH(found), IST_TYPED(round_arguments, &arguments), NULL, stream));
     CHECK_OK(isti_raw_copy(block, sizeof found, stream, found));
     CHECK(memcmp((const char *)found, (const char *)expected, sizeof found) == 0 && found[0].narrow[1] > 0);
+}
+
+/* Launches over two items, checks what each container then holds, and gives the first random number. */
+static int32_t visit_every_view(ist_kernel *kernel) {
+    static const layer layers[] = {{2, {3, 4}}, {5, {6, 7}}};
+    static const int32_t items[] = {1, 2, 3, 4, 5}, sizes[] = {2, 3};
+    ist_resource *resource = NULL;
+    ist_params *params = NULL;
+    ist_state *state = NULL;
+    ist_table *table = NULL;
+    ist_jagged *rows = NULL;
+    ist_fixed_vector *found = NULL;
+    ist_stack *spare = NULL;
+    CHECK_OK(ist_resource_parse(device == ist_device_cpu() ? "host" : ist_device_name(device), &resource));
+    slab_builder builder;
+    CHECK_OK(ist_params_begin(slab, &builder));
+    ist_params_append(builder.layers, layers, 2);
+    ist_params_set(builder.gain, 10);
+    CHECK_OK(ist_params_finish(&builder, resource, stream, &params));
+    ist_state_options options = {.widths = &(ist_state_width){.name = "trail", .width = 2}, .width_count = 1};
+    CHECK_OK(ist_state_create(IST_TYPE(walkers_view), 2, resource, &options, stream, &state));
+    CHECK_OK(ist_table_create(IST_TYPE(survey_view), 2, resource, stream, &table));
+    CHECK_OK(ist_table_resize(table, 2, NULL, stream));
+    CHECK_OK(ist_jagged_from_items(IST_TYPED(int32_t, items), 5,
+                                   ist_rows_of_sizes(IST_TYPED(int32_t, sizes), 2), resource, stream, &rows));
+    CHECK_OK(ist_fixed_vector_create(IST_TYPE(int32_t), 2, resource, stream, &found));
+    CHECK_OK(ist_stack_create(IST_TYPE(layer), 2, resource, stream, &spare));
+
+    visit_arguments arguments = {ist_params_ref(params), ist_state_ref(state),        ist_table_ref(table),
+                                 ist_jagged_ref(rows),   ist_fixed_vector_ref(found), ist_stack_ref(spare)};
+    CHECK_OK(ist_launch(kernel, 2, IST_TYPED(visit_arguments, &arguments), NULL, stream));
+
+    int32_t numbers[4];
+    layer records[2];
+    CHECK_OK(ist_table_read(table, 0, 2, stream, IST_TYPED(layer, records)));
+    CHECK(memcmp(records, layers, sizeof layers) == 0);
+    CHECK_OK(ist_table_read_value(table, "total", stream, IST_TYPED(int32_t, numbers)));
+    CHECK_EQUAL(numbers[0], 4 + 7);
+    CHECK_OK(ist_fixed_vector_read(found, 0, 2, stream, IST_TYPED(int32_t, numbers)));
+    CHECK_EQUAL(numbers[0] + numbers[1], 200 + 4000);
+    CHECK_OK(ist_stack_read(spare, 0, 2, stream, IST_TYPED(layer, records)));
+    CHECK_EQUAL(records[0].depth + records[1].depth, 2 + 5);
+    CHECK_OK(ist_state_read_column(state, "trail", 0, 2, stream, IST_TYPED(int32_t, numbers)));
+    CHECK(numbers[1] == 20 && numbers[3] == 50);
+    CHECK_OK(ist_state_read_column(state, "steps", 0, 2, stream, IST_TYPED(int32_t, numbers)));
+    ist_stack_release(spare);
+    ist_fixed_vector_release(found);
+    ist_jagged_release(rows);
+    ist_table_release(table);
+    ist_state_release(state);
+    ist_params_release(params);
+    ist_resource_release(resource);
+    return numbers[0];
+}
+
+/* The names of the substitutions must not reach into the prelude's macros. */
+static void every_view_works_as_in_a_kernel_compiled_ahead(void) {
+    const char *folders[] = {KERNEL_FOLDER};
+    ist_substitution any[] = {ist_substitute_text("T", "@"), ist_substitute_text("N", "@")};
+    ist_compile_options options = {.debug = true, LIST(include_folder, folders), LIST(substitution, any)};
+    int32_t expected = visit_every_view(get_kernel(device, every_view_program(), "visit"));
+    CHECK(expected > 0);
+    CHECK_EQUAL(visit_every_view(compile("#include \"every_view_kernels.c\"", &options, "visit")), expected);
 }
 
 IST_ARGUMENTS(narrow_arguments, (IST_SPAN(int32_t), values), (int32_t, factor));
@@ -229,6 +296,7 @@ int main(int argc, char **argv) {
     block = new_block(device, IST_MEMORY_DEVICE, BLOCK_BYTES);
     begin_compiling();
     RUN(results_have_the_bits_of_a_kernel_compiled_ahead);
+    RUN(every_view_works_as_in_a_kernel_compiled_ahead);
     RUN(a_substituted_type_is_checked_at_the_launch);
     RUN(substituted_numbers_keep_their_bits);
     RUN(integers_and_text_are_substituted);

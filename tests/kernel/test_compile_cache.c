@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <pthread.h>
+#include <signal.h>
+#include <sys/resource.h>
 
 #define WRITER_COUNT 3
 #define ROUND_COUNT 100
@@ -103,20 +105,62 @@ static void *write_and_read(void *value) {
     return NULL;
 }
 
-static void writers_in_threads_and_processes_leave_one_whole_entry(void) {
+static void run_in_threads_of_two_processes(void *(*work)(void *)) {
     isti_workspace_remove("cache");
     fflush(stdout);
     pid_t child = fork();
     pthread_t threads[WRITER_COUNT];
     for (uintptr_t i = 0; i < WRITER_COUNT; i++)
-        CHECK_EQUAL(pthread_create(&threads[i], NULL, write_and_read, (void *)(i + (child ? 1 : 10))), 0);
+        CHECK_EQUAL(pthread_create(&threads[i], NULL, work, (void *)(i + (child ? 1 : 10))), 0);
     for (size_t i = 0; i < WRITER_COUNT; i++)
         CHECK_EQUAL(pthread_join(threads[i], NULL), 0);
     if (child == 0)
         _exit(0);
     int status = 1;
     CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+static void writers_in_threads_and_processes_leave_one_whole_entry(void) {
+    run_in_threads_of_two_processes(write_and_read);
     CHECK_EQUAL(count_files(), 1);
+}
+
+static void *evict_and_read(void *value) {
+    for (uint8_t round = 0; round < 8; round++) {
+        keep(round, 300000, (char)(uintptr_t)value);
+        is_kept(round / 2);
+    }
+    return NULL;
+}
+
+static void an_entry_that_is_evicted_under_a_reader_is_whole_or_missing(void) {
+    setenv("ISTHMUS_CACHE_MIB", "1", 1);
+    run_in_threads_of_two_processes(evict_and_read);
+    keep(9, 300000, 'a');
+    CHECK(is_kept(9) && count_files() <= 3);
+    unsetenv("ISTHMUS_CACHE_MIB");
+}
+
+static void die(int number) {
+    (void)number;
+    raise(SIGKILL);
+}
+
+static void die_half_way(void) {
+    signal(SIGXFSZ, die);
+    CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){300000, 300000}) == 0);
+    keep(1, 600000, 'b');
+}
+
+static void a_killed_writer_harms_no_entry_and_its_draft_is_evicted(void) {
+    isti_workspace_remove("cache");
+    setenv("ISTHMUS_CACHE_MIB", "1", 1);
+    keep(1, 10, 'a');
+    CHECK_EQUAL(status_of_child(die_half_way, _exit), SIGKILL);
+    CHECK(is_kept(1) && count_files() == 2);
+    keep(1, 900000, 'c');
+    CHECK(is_kept(1) && count_files() == 1);
+    unsetenv("ISTHMUS_CACHE_MIB");
 }
 
 static void the_entries_used_longest_ago_make_room(void) {
@@ -197,7 +241,8 @@ static bool is_new(const char *text, ist_compile_options options, uint32_t archi
 }
 
 static void the_key_covers_every_option(void) {
-    const char *a[] = {"a"}, *b[] = {"b"};
+    const char *a[] = {"a"}, *b[] = {"b"},
+               *plain[] = {"-O1", "-DA=b.h", "-Wall", "-march=native", "-std=c17"};
     ist_substitution one[] = {ist_substitute_integer("N", 1)}, two[] = {ist_substitute_integer("N", 2)};
     ist_header empty[] = {{"a.h", ""}}, full[] = {{"a.h", "x"}}, renamed[] = {{"b.h", ""}};
     const ist_compile_options all[] = {{0},
@@ -215,7 +260,7 @@ static void the_key_covers_every_option(void) {
     for (size_t i = 0; i < ISTI_LENGTH(all); i++)
         CHECK(is_new("", all[i], 90) && !is_new("", all[i], 90));
     CHECK(is_new(" ", all[0], 90) && is_new("", all[0], 80) && is_new("", all[0], 0));
-    CHECK(is_new("", (ist_compile_options){LIST(host_flag, a)}, 0));
+    CHECK(is_new("", (ist_compile_options){LIST(host_flag, plain)}, 0));
 }
 
 static void the_key_covers_every_file_that_may_be_included(void) {
@@ -242,6 +287,8 @@ int main(void) {
     RUN(another_process_finds_the_code_and_its_warnings_and_mends_a_torn_entry);
     RUN(any_truncation_or_changed_byte_or_other_name_is_a_miss);
     RUN(writers_in_threads_and_processes_leave_one_whole_entry);
+    RUN(an_entry_that_is_evicted_under_a_reader_is_whole_or_missing);
+    RUN(a_killed_writer_harms_no_entry_and_its_draft_is_evicted);
     RUN(the_entries_used_longest_ago_make_room);
     RUN(only_what_is_private_is_used);
     RUN(a_cache_that_is_off_or_unusable_fails_nothing);

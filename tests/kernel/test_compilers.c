@@ -1,6 +1,8 @@
 /* Finding and running the compilers, and requests that are refused before either runs. */
 #include "compile_rig.h"
 
+#include <fcntl.h>
+#include <float.h>
 #include <signal.h>
 
 static void check_refused(ist_compile_options options, const char *words) {
@@ -88,6 +90,59 @@ static void a_program_may_ignore_its_children(void) {
     CHECK_FAILS(ist_precompile("#error stop", NULL, 0), IST_BAD_DATA, "stop");
 }
 
+/* Such a program is not told how the compiler ended. */
+static void half_of_the_code_is_neither_run_nor_cached(void) {
+    signal(SIGCHLD, SIG_IGN);
+    use_compiler("#!/bin/sh\ncc \"$@\"\ntruncate -s 5000 \"$TMPDIR/code.so\"\nkill -KILL $$\n");
+    for (int i = 0; i < 2; i++)
+        CHECK_FAILS(ist_precompile("", NULL, 0), IST_BAD_DATA, "made no code");
+    CHECK_EQUAL(cache_info().disk_hits, 0);
+}
+
+/* As under nohup. */
+static void the_compiler_ignores_the_signals_that_the_program_does(void) {
+    signal(SIGHUP, SIG_IGN);
+    use_compiler("#!/bin/sh\nkill -HUP $$\nexec cc \"$@\"\n");
+    CHECK_OK(ist_precompile("", NULL, 0));
+}
+
+/* It would hold the program's pipes and locks for as long as it runs, or a server that it starts. */
+static void the_compiler_gets_none_of_the_programs_files(void) {
+#if __GLIBC_PREREQ(2, 34)
+    CHECK(dup2(STDOUT_FILENO, 9) == 9);
+    use_compiler("#!/bin/sh\ntest ! -e /dev/fd/9 && exec cc \"$@\"\n");
+    CHECK_OK(ist_precompile("", NULL, 0));
+#endif
+}
+
+static void a_daemon_needs_neither_standard_streams_nor_a_path(void) {
+    unsetenv("PATH");
+    int messages = dup(STDERR_FILENO);
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        close(descriptor);
+    ist_status status = ist_precompile("#warning from a daemon", NULL, 0);
+    CHECK(fcntl(STDIN_FILENO, F_GETFD) < 0 && dup2(messages, STDERR_FILENO) == STDERR_FILENO);
+    CHECK_OK(status);
+    check_log_has("from a daemon");
+}
+
+/* gcc 12 links a constructor that flushes subnormal numbers. */
+static void fast_mathematics_in_a_kernel_leaves_the_programs_alone(void) {
+    const char *flags[] = {"-ffast-math"};
+    CHECK_OK(ist_precompile("", &(ist_compile_options){LIST(host_flag, flags)}, 0));
+    volatile double least = DBL_MIN;
+    CHECK(least / 2 > 0);
+}
+
+static void a_changed_file_that_a_flag_names_is_seen(void) {
+    const char *flags[] = {"files/more.c"};
+    ist_compile_options options = {LIST(host_flag, flags)};
+    write_file(flags[0], "int more;", 1);
+    CHECK_OK(ist_precompile("", &options, 0));
+    write_file(flags[0], "#error changed", 1);
+    CHECK_FAILS(ist_precompile("", &options, 0), IST_BAD_DATA, "changed");
+}
+
 static void a_missing_scratch_folder_is_named(void) {
     setenv("TMPDIR", "files/none", 1);
     CHECK_FAILS(ist_precompile("/* new */", NULL, 0), IST_IO_ERROR, "files/none, which TMPDIR chooses");
@@ -117,6 +172,12 @@ int main(void) {
     RUN_ALONE(a_changed_or_broken_compiler_is_noticed);
     RUN_ALONE(a_file_that_changes_during_a_compilation_is_not_cached_as_it_was);
     RUN_ALONE(a_program_may_ignore_its_children);
+    RUN_ALONE(half_of_the_code_is_neither_run_nor_cached);
+    RUN_ALONE(the_compiler_ignores_the_signals_that_the_program_does);
+    RUN_ALONE(the_compiler_gets_none_of_the_programs_files);
+    RUN_ALONE(a_daemon_needs_neither_standard_streams_nor_a_path);
+    RUN_ALONE(fast_mathematics_in_a_kernel_leaves_the_programs_alone);
+    RUN_ALONE(a_changed_file_that_a_flag_names_is_seen);
     RUN_ALONE(a_missing_scratch_folder_is_named);
     RUN(a_bad_substitution_is_named);
     RUN(bad_names_and_lists_are_refused);

@@ -1,14 +1,24 @@
-/* What NVRTC makes of sources, checked without a GPU. */
+/* What NVRTC makes of sources, checked without a GPU. The argument `every-kernel` runs a slow test in place
+ * of the others. */
 #include <isthmus/type.h>
 
 #include "compile_kernels.h"
 #include "compile_rig.h"
+#include "every_view_kernels.h"
 #include "kernel/compile/headers.h"
 #include "kernel/parameters.h"
 
 #include <glob.h>
 #include <locale.h>
 #include <malloc.h>
+#include <pthread.h>
+#include <sys/resource.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#define UNDER_ASAN true
+#else
+#define UNDER_ASAN false
+#endif
 
 static const isti_nvrtc_target hopper = {90, 0};
 static const char *const folders[] = {KERNEL_FOLDER, KERNEL_FOLDER "/.."};
@@ -38,18 +48,29 @@ static void every_header_of_the_prelude_compiles_without_a_warning(void) {
     isti_text_release(&source);
 }
 
-/* These use the prelude's macros and templates, which an #include alone does not compile. */
-static void the_tests_kernels_compile(void) {
-    glob_t files;
-    CHECK(glob(KERNEL_FOLDER "/*_kernels.c", 0, NULL, &files) == 0);
-    CHECK(glob(KERNEL_FOLDER "/../data/{append,jagged,state,table}_kernels.c", GLOB_APPEND | GLOB_BRACE, NULL,
-               &files) == 0);
-    for (size_t i = 0; i < files.gl_pathc; i++) {
-        char source[PATH_MAX];
-        snprintf(source, sizeof source, "#include \"%s\"", files.gl_pathv[i] + sizeof KERNEL_FOLDER);
-        CHECK(compile(source, (ist_compile_options){.debug = true, LIST(include_folder, folders)}, hopper)
-                  ->entries);
+/* Gives the program for the GPU, which must have the kernels of that for the host. */
+static const ist_program *compile_for_both(const char *file, isti_nvrtc_target target) {
+    char source[PATH_MAX];
+    snprintf(source, sizeof source, "#include \"%s\"", file);
+    ist_compile_options options = {.debug = true, LIST(include_folder, folders)};
+    const ist_program *host = compile(source, options, (isti_nvrtc_target){0});
+    const ist_program *gpu = compile(source, options, target);
+    const ist_program_entry *other = gpu->entries;
+    for (const ist_program_entry *each = host->entries; each; each = each->next, other = other->next) {
+        const ist_program_entry *found = entry_of(gpu, each->name);
+        CHECK_OK(ist_type_check_equal(each->arguments, found->arguments));
+        CHECK(found->argument_bytes == each->argument_bytes && found->takes_grid == each->takes_grid &&
+              other);
     }
+    CHECK(host->entries && !other);
+    return gpu;
+}
+
+static void every_kernel_of_the_tests_and_examples_has_the_same_arguments_on_both(void) {
+    glob_t files;
+    CHECK(glob(KERNEL_FOLDER "/{.,../data,../../examples}/*_kernel{,s}.c", GLOB_BRACE, NULL, &files) == 0);
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        compile_for_both(files.gl_pathv[i], hopper);
     globfree(&files);
 }
 
@@ -57,10 +78,9 @@ static void the_tests_kernels_compile(void) {
 static void a_cubin_holds_the_descriptors_that_the_host_has(void) {
     static const isti_nvrtc_target targets[] = {{75, 0}, {90, 0}};
     for (size_t i = 0; i < ISTI_LENGTH(targets); i++) {
-        const ist_program *program = compile(
-            "#include <compile_kernels.c>", (ist_compile_options){LIST(include_folder, folders)}, targets[i]);
-        CHECK(memcmp(program->cuda_image, "\177ELF", 4) == 0 && !program->entries->next);
-        CHECK_OK(ist_type_check_equal(IST_TYPE(round_arguments), entry_of(program, "round_once")->arguments));
+        const ist_program *program = compile_for_both("every_view_kernels.c", targets[i]);
+        CHECK(memcmp(program->cuda_image, "\177ELF", 4) == 0);
+        CHECK_OK(ist_type_check_equal(IST_TYPE(visit_arguments), entry_of(program, "visit")->arguments));
     }
 }
 
@@ -131,9 +151,9 @@ static void parameters_of_cuda_cpp_are_matched_by_place_and_type(void) {
 static void mistakes_are_explained(void) {
     const char *kernels[] = {"missing"}, *flags[] = {"--no-such-flag"};
     ist_compile_options options = {.language = IST_LANGUAGE_CUDA, LIST(kernel, kernels)};
-    CHECK_FAILS(ist_precompile("", &options, 90), IST_BAD_DATA,
+    CHECK_FAILS(ist_precompile("\nint a = b;", &options, 90), IST_BAD_DATA,
                 "<kernels[0]>(1): error: identifier \"missing\"");
-    CHECK_FAILS(ist_precompile("\nint a = b;", NULL, 90), IST_BAD_DATA, "kernel.c: kernel.c(2): error");
+    CHECK(strstr(ist_last_error(), "kernel.cu: kernel.cu(2): error"));
     CHECK_FAILS(ist_precompile("", &(ist_compile_options){LIST(cuda_flag, flags)}, 90), IST_INVALID_ARGUMENT,
                 flags[0]);
     CHECK_FAILS(ist_precompile("", NULL, 11), IST_UNAVAILABLE, "no NVRTC compiles for sm_11");
@@ -167,9 +187,11 @@ static void the_toolkits_headers_agree_with_the_prelude(void) {
             (ist_compile_options){.language = IST_LANGUAGE_CUDA, LIST(kernel, kernels)}, hopper);
 }
 
+/* Bounds checks put the names of files in the code. */
 static void a_source_that_cannot_be_cached_still_gives_one_program(void) {
-    const char *source = "#define NAME <compile_kernels.c>\n#include NAME";
-    ist_compile_options options = {.debug = true, LIST(include_folder, folders)};
+    const char *source = "#define NAME <compile_kernels.c>\n#include NAME",
+               *flags[] = {"-DIST_CHECK_BOUNDS=1"};
+    ist_compile_options options = {LIST(cuda_flag, flags), LIST(include_folder, folders)};
     const ist_program *first = compile(source, options, hopper);
     CHECK(compile(source, options, hopper) == first);
 }
@@ -185,38 +207,59 @@ static void a_repeat_takes_no_memory(void) {
     }
 }
 
-static void the_locale_stays(void) {
-    const char *set = setlocale(LC_NUMERIC, "C.UTF-8");
+static void *compile_until_done(void *is_done) {
     compile("/* in another locale */", (ist_compile_options){0}, hopper);
+    *(_Atomic bool *)is_done = true;
+    return NULL;
+}
+
+/* Compilations that overlap would each restore the limit that the other had set. */
+static void the_locale_and_the_stack_limit_stay(void) {
+    const char *set = setlocale(LC_NUMERIC, "C.UTF-8");
+    struct rlimit before, now;
+    CHECK(getrlimit(RLIMIT_STACK, &before) == 0);
+    _Atomic bool is_done = false;
+    pthread_t thread;
+    CHECK_EQUAL(pthread_create(&thread, NULL, compile_until_done, &is_done), 0);
+    for (; !is_done; usleep(1000))
+        CHECK(getrlimit(RLIMIT_STACK, &now) == 0 && now.rlim_cur == before.rlim_cur);
+    CHECK_EQUAL(pthread_join(thread, NULL), 0);
     CHECK(!set || strcmp(setlocale(LC_NUMERIC, NULL), "C.UTF-8") == 0);
 }
 
 static void a_users_flag_takes_the_place_of_the_librarys(void) {
-    const char *flags[] = {"--std=c++20", "-fmad=true"};
-    compile("static_assert(__cplusplus > 201703);", (ist_compile_options){LIST(cuda_flag, flags)}, hopper);
+    const char *flags[] = {"--std=c++20", "--gpu-architecture=sm_90a", "--generate-line-info",
+                           "--use_fast_math"};
+    const char *source = "static_assert(__cplusplus > 201703 && __CUDA_ARCH_FEAT_SM90_ALL);";
+    compile(source, (ist_compile_options){.debug = true, LIST(cuda_flag, flags)}, hopper);
 }
 
-int main(void) {
+/* A sanitizer makes NVRTC slow, and these run no code of the library that the others do not. */
+static void run_tests_of_nvrtc_itself(void) {
+    RUN(every_header_of_the_prelude_compiles_without_a_warning);
+    RUN(a_reference_is_no_parameter_but_a_pointer_to_an_undefined_struct_is);
+    RUN(a_file_in_the_working_folder_is_not_found);
+    RUN(the_toolkits_headers_agree_with_the_prelude);
+    RUN(a_repeat_takes_no_memory);
+    RUN(the_locale_and_the_stack_limit_stay);
+}
+
+int main(int argc, char **argv) {
     static isti_nvrtc nvrtc;
     if (isti_nvrtc_open(hopper, &nvrtc) != IST_OK)
         skip_because(ist_last_error());
     begin_compiling();
-    RUN(every_header_of_the_prelude_compiles_without_a_warning);
-#ifdef __SANITIZE_ADDRESS__
-    (void)the_tests_kernels_compile; /* it would only make NVRTC slow */
-#else
-    RUN(the_tests_kernels_compile);
-#endif
-    RUN(a_cubin_holds_the_descriptors_that_the_host_has);
-    RUN(parameters_of_cuda_cpp_are_matched_by_place_and_type);
-    RUN(mistakes_are_explained);
-    RUN(a_reference_is_no_parameter_but_a_pointer_to_an_undefined_struct_is);
-    RUN(a_file_in_the_working_folder_is_not_found);
-    RUN(the_toolkits_headers_agree_with_the_prelude);
-    RUN(a_source_that_cannot_be_cached_still_gives_one_program);
-    RUN(a_repeat_takes_no_memory);
-    RUN(the_locale_stays);
-    RUN(a_users_flag_takes_the_place_of_the_librarys);
+    if (argc > 1 && strcmp(argv[1], "every-kernel") == 0) {
+        RUN(every_kernel_of_the_tests_and_examples_has_the_same_arguments_on_both);
+    } else {
+        RUN(a_cubin_holds_the_descriptors_that_the_host_has);
+        RUN(parameters_of_cuda_cpp_are_matched_by_place_and_type);
+        RUN(mistakes_are_explained);
+        RUN(a_source_that_cannot_be_cached_still_gives_one_program);
+        RUN(a_users_flag_takes_the_place_of_the_librarys);
+        if (!UNDER_ASAN)
+            run_tests_of_nvrtc_itself();
+    }
     end_compiling();
     return 0;
 }

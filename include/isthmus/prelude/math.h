@@ -213,9 +213,8 @@ IST_FN isti_anglef isti_reducef(float x) {
     return angle;
 }
 
-/* x is in radians. For the reduced angle r, sin r = r + r^3 odd to a relative 2^-57.9, and cos r = 1 - r^2 /
- * 2
- * + r^4 even to 2^-63.9. The tail of r enters through the first derivative. */
+/* x is in radians. For the reduced angle r, sin r = r + r^3 odd to a relative 2^-57.9, and
+ * cos r = 1 - r^2 / 2 + r^4 even to 2^-63.9. The tail of r enters through the first derivative. */
 IST_FN void ist_sincos(double x, double *sine, double *cosine) {
     isti_angle r = isti_reduce(ist_abs(x));
     double z = r.head * r.head;

@@ -11,9 +11,24 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The first five are those of ist_add_kernels(). The last puts the prelude's descriptors in the cubin. */
-static const char *const own_flags[] = {"-std=c++17",     "-fmad=false",     "-ftz=false",
-                                        "-prec-div=true", "-prec-sqrt=true", "-default-device"};
+/* The first five are those of ist_add_kernels(). The next puts the prelude's descriptors in the cubin.
+ * Without the last, NVRTC changes the whole process's limit while it runs. */
+static const char *const own_flags[] = {"-std=c++17",
+                                        "-fmad=false",
+                                        "-ftz=false",
+                                        "-prec-div=true",
+                                        "-prec-sqrt=true",
+                                        "-default-device",
+                                        "-modify-stack-limit=false"};
+
+/* A flag of ours, and one of another name that takes its place. */
+static const char *const synonyms[][2] = {{"-arch", "-gpu-architecture"},
+                                          {"-lineinfo", "-generate-line-info"},
+                                          {"-default-device", "-device-as-default-execution-space"},
+                                          {"-fmad", "-use_fast_math"},
+                                          {"-ftz", "-use_fast_math"},
+                                          {"-prec-div", "-use_fast_math"},
+                                          {"-prec-sqrt", "-use_fast_math"}};
 
 /* The toolkit's headers, from NVRTC's folder. CUDA 13 moved CUB and libcu++ to the second. */
 static const char *const toolkit_folders[] = {"/../include", "/../include/cccl"};
@@ -39,15 +54,24 @@ static ist_status cuda_find(const isti_request *request, isti_sha256 *hash, isti
     return IST_OK;
 }
 
-/* NVRTC refuses an option that is given twice, so the user's takes the place of ours. */
+static bool have_one_name(const char *a, const char *b) {
+    a += strspn(a, "-");
+    b += strspn(b, "-");
+    return strcspn(a, "=") == strcspn(b, "=") && strncmp(a, b, strcspn(a, "=")) == 0;
+}
+
+static bool replaces(const char *given, const char *own) {
+    for (size_t i = 0; i < ISTI_LENGTH(synonyms); i++)
+        if (have_one_name(own, synonyms[i][0]) && have_one_name(given, synonyms[i][1]))
+            return true;
+    return have_one_name(given, own);
+}
+
+/* NVRTC may refuse an option that is given twice, so the user's takes the place of ours. */
 static void add_unless_given(const ist_compile_options *options, const char *flag, isti_command *out) {
-    size_t length = strcspn(flag, "=");
-    for (size_t i = 0; i < options->cuda_flag_count; i++) {
-        const char *given = options->cuda_flags[i];
-        given += strncmp(given, "--", 2) == 0;
-        if (strcspn(given, "=") == length && strncmp(given, flag, length) == 0)
+    for (size_t i = 0; i < options->cuda_flag_count; i++)
+        if (replaces(options->cuda_flags[i], flag))
             return;
-    }
     isti_command_join(out, flag, "", "");
 }
 
@@ -59,7 +83,10 @@ static void list_options(const isti_nvrtc *nvrtc, const isti_request *request, c
     add_unless_given(options, architecture, out);
     for (size_t i = 0; i < ISTI_LENGTH(own_flags); i++)
         add_unless_given(options, own_flags[i], out);
-    add_unless_given(options, options->debug ? "-lineinfo" : "-DNDEBUG", out);
+    if (!options->debug)
+        add_unless_given(options, "-DNDEBUG", out);
+    else if (nvrtc->major > 12 || nvrtc->minor > 0) /* 12.0 crashes on a cooperative kernel */
+        add_unless_given(options, "-lineinfo", out);
     /* From 12.9 on NVRTC has a cache of its own, for which it starts the driver. */
     if (nvrtc->major > 12 || nvrtc->minor >= 9)
         add_unless_given(options, "-no-cache", out);

@@ -1,19 +1,23 @@
 /* The host's C compiler, which makes a shared object for `cpu` and `emu`. */
+#include "base/float_mode.h"
 #include "base/settings.h"
 #include "kernel/compile/workspace.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define PROGRAM_SYMBOL "ist_compiled_program"
+#define SYSTEM_PATH "/usr/bin:/bin"
 
 /* The first three are those of ist_add_kernels(). C++ refuses what the -Werror flags name, and a source
  * should not compile here only to fail for a GPU. */
@@ -45,7 +49,7 @@ static bool find_program(const char *name, char path[PATH_MAX]) {
     if (strchr(name, '/'))
         return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX && is_program(path);
     const char *folders = isti_setting("PATH");
-    for (folders = folders ? folders : "/usr/bin:/bin"; *folders; folders += *folders == ':') {
+    for (folders = folders ? folders : SYSTEM_PATH; *folders; folders += *folders == ':') {
         int length = (int)strcspn(folders, ":");
         if (length && snprintf(path, PATH_MAX, "%.*s/%s", length, folders, name) < PATH_MAX &&
             is_program(path))
@@ -90,12 +94,13 @@ static void list_arguments(const char *compiler, const ist_compile_options *opti
     isti_command_join(out, "-lm", "", "");
 }
 
-/* The log is read in English, and the cache must know every folder that is searched. */
-static void list_environment(const char *workspace, isti_command *out) {
+/* The log is read in English, and the cache must know every folder that is searched. A program with more
+ * rights than its user passes on none of the user's settings. */
+static void list_environment(const char *compiler, const char *workspace, isti_command *out) {
     static const char *const dropped[] = {
-        "LC_ALL=", "TMPDIR=", "CPATH=", "C_INCLUDE_PATH=", "DEPENDENCIES_OUTPUT="};
+        "LC_ALL=", "TMPDIR=", "PATH=", "CPATH=", "C_INCLUDE_PATH=", "DEPENDENCIES_OUTPUT="};
     for (char **setting = environ; setting && *setting; setting++) {
-        bool is_kept = true;
+        bool is_kept = !getauxval(AT_SECURE);
         for (size_t i = 0; i < ISTI_LENGTH(dropped); i++)
             is_kept &= strncmp(*setting, dropped[i], strlen(dropped[i])) != 0;
         if (is_kept)
@@ -103,19 +108,26 @@ static void list_environment(const char *workspace, isti_command *out) {
     }
     isti_command_join(out, "LC_ALL=C", "", "");
     isti_command_join(out, "TMPDIR=", workspace, "");
+    /* gcc looks for its assembler and linker only here. */
+    const char *own = isti_setting("PATH");
+    char more[PATH_MAX + sizeof ":" SYSTEM_PATH];
+    snprintf(more, sizeof more, "%s%.*s:" SYSTEM_PATH, own ? ":" : "",
+             (int)(strrchr(compiler, '/') - compiler), compiler);
+    isti_command_join(out, "PATH=", own ? own : "", more);
 }
 
-/* Returns an errno. The compiler gets no input, writes to the log, and starts with ordinary signals. */
+/* Returns an errno. The compiler gets no input, writes to the log, and can wait for its own children. */
 static int start(char **arguments, char **environment, const char *log, pid_t *child) {
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
-    sigset_t none, all;
+    sigset_t none, children;
     sigemptyset(&none);
-    sigfillset(&all);
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
     posix_spawn_file_actions_init(&files);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setsigdefault(&attributes, &children);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     int error = posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     if (!error)
@@ -123,11 +135,26 @@ static int start(char **arguments, char **environment, const char *log, pid_t *c
                                                  S_IRUSR | S_IWUSR);
     if (!error)
         error = posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+#if __GLIBC__ > 2 || __GLIBC_MINOR__ >= 34
+    if (!error)
+        error = posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+#endif
     if (!error)
         error = posix_spawn(child, arguments[0], &files, &attributes, arguments, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return error;
+}
+
+/* The table of sections ends the file. The loader would take a part of one, and fault. */
+static bool is_whole(const isti_text *code) {
+    ElfW(Ehdr) file;
+    if (code->length < sizeof file)
+        return false;
+    memcpy(&file, code->bytes, sizeof file);
+    return memcmp(file.e_ident, ELFMAG, SELFMAG) == 0 && file.e_type == ET_DYN &&
+           file.e_shoff <= code->length &&
+           (size_t)file.e_shnum * file.e_shentsize <= code->length - file.e_shoff;
 }
 
 static ist_status execute(isti_command *arguments, isti_command *environment, const char *workspace,
@@ -147,7 +174,8 @@ static ist_status execute(isti_command *arguments, isti_command *environment, co
     IST_TRY(isti_workspace_read(workspace, "log", &out->log));
     if (WIFSIGNALED(ending))
         return ist_fail(IST_UNAVAILABLE, "%.256s was ended by signal %d", words[0], WTERMSIG(ending));
-    if (WEXITSTATUS(ending) != 0 || isti_workspace_read(workspace, "code.so", &out->code) != IST_OK)
+    if (WEXITSTATUS(ending) != 0 || isti_workspace_read(workspace, "code.so", &out->code) != IST_OK ||
+        !is_whole(&out->code))
         return ist_fail(IST_BAD_DATA, "%.256s made no code", words[0]);
     return IST_OK;
 }
@@ -159,7 +187,7 @@ static ist_status host_run(const isti_tool *tool, const isti_request *request, c
     isti_request_print(request, &text);
     isti_command arguments = {0}, environment = {0};
     list_arguments(tool->path, &request->options, workspace, &arguments);
-    list_environment(workspace, &environment);
+    list_environment(tool->path, workspace, &environment);
     ist_status status = isti_workspace_write(workspace, "main.c", &text);
     if (status == IST_OK)
         status = execute(&arguments, &environment, workspace, out);
@@ -172,7 +200,10 @@ static ist_status host_run(const isti_tool *tool, const isti_request *request, c
 static ist_status load(const char *workspace, const char *name, isti_opened *out) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", workspace, name);
+    /* With -ffast-math, the code may have a constructor that changes the mode. */
+    isti_float_mode mode = isti_float_mode_reset();
     out->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    isti_float_mode_restore(mode);
     struct statvfs system;
     if (!out->handle && statvfs(workspace, &system) == 0 && (system.f_flag & ST_NOEXEC))
         return ist_fail(IST_UNAVAILABLE,

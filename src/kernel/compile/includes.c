@@ -157,6 +157,16 @@ static ist_status scan_file(search *s, char *path) {
     return scan_text(s, path, &text);
 }
 
+/* An object, a library, a plug-in or a profile, or anything that is passed on to another tool. */
+static bool may_name_a_file(const char *flag) {
+    static const char *const with_files[] = {"-Wl,",          "-Wp,",      "-Wa,",          "-fplugin",
+                                             "-fpass-plugin", "-fprofile", "-fauto-profile"};
+    for (size_t i = 0; i < ISTI_LENGTH(with_files); i++)
+        if (strncmp(flag, with_files[i], strlen(with_files[i])) == 0)
+            return true;
+    return *flag != '-' || !(strchr("DUOWfgmpw", flag[1]) || strncmp(flag, "-std=", strlen("-std=")) == 0);
+}
+
 static ist_status scan_all(search *s, const isti_request *request) {
     IST_TRY(scan_string(s, isti_text_string(&request->substitutions)));
     IST_TRY(scan_string(s, request->source));
@@ -175,6 +185,8 @@ ist_status isti_includes_hash(const isti_request *request, isti_sha256 *hash, bo
     search s = {.options = &request->options, .hash = hash, .is_complete = true};
     ist_status status = scan_all(&s, request);
     *is_complete = s.is_complete;
+    for (size_t i = 0; !request->target.architecture && i < s.options->host_flag_count; i++)
+        *is_complete &= !may_name_a_file(s.options->host_flags[i]);
     isti_text_release(&s.identities);
     isti_text_release(&s.paths);
     return status;

@@ -32,7 +32,8 @@ void isti_request_print(const isti_request *request, isti_text *out);
 /* Adds a #define line. */
 ist_status isti_substitution_print(const ist_substitution *substitution, isti_text *out);
 
-/* Adds every file that the source might include. `is_complete` turns false if a macro names one. */
+/* Adds every file that the source might include. `is_complete` turns false if a macro names one, or a flag
+ * may. */
 ist_status isti_includes_hash(const isti_request *request, isti_sha256 *hash, bool *is_complete);
 
 /* What a compiler made, and what the cache keeps. */

@@ -131,7 +131,8 @@ IST_API ist_status ist_table_begin_appends(ist_table *table, ist_stream *stream)
 IST_API ist_status ist_table_read_tally(const ist_table *table, ist_stream *stream, ist_tally *tally);
 
 /* Waits for the stream, and counts in the rows that were granted. After an overflow it does so too, and then
- * fails as ist_fixed_vector_count does. After any other failure the appends have not ended. */
+ * fails as ist_fixed_vector_count does. A tally that appends cannot have made is IST_BAD_DATA, and ends them
+ * with no new rows. After any other failure they have not ended. */
 IST_API ist_status ist_table_end_appends(ist_table *table, ist_stream *stream);
 
 #endif

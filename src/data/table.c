@@ -299,9 +299,17 @@ ist_status ist_table_end_appends(ist_table *table, ist_stream *stream) {
     ist_tally tally = {0};
     IST_TRY(isti_storage_choose_stream(table->storage.space, table->storage.space, &stream));
     IST_TRY(ist_table_read_tally(table, stream, &tally));
-    IST_TRY(isti_table_set_count(table, isti_min(ist_tally_count(tally), table->capacity), stream));
+    uint64_t count = ist_tally_count(tally);
+    bool is_sound = count >= table->count && count <= table->capacity;
+    if (is_sound)
+        IST_TRY(isti_table_set_count(table, count, stream));
     isti_table_publish(table);
     table->is_appending = false;
+    if (!is_sound)
+        return ist_fail(IST_BAD_DATA,
+                        NOUN " has %" PRIu64 " rows and room for %" PRIu64 ", but its tally counts %" PRIu64
+                             "; does the stream follow ist_table_begin_appends?",
+                        table->count, table->capacity, count);
     if (ist_tally_overflowed(tally))
         return ist_fail(IST_OVER_LIMIT,
                         NOUN " of %s overflowed: it has room for %" PRIu64 " rows, and needed %" PRIu64,

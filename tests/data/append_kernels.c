@@ -48,3 +48,13 @@ IST_KERNEL(check_runs, take_arguments, a, i) {
         faults += ist_item(run, k).maker != i || ist_item(run, k).place != k;
     ist_atomic_add_u32(a.faults.data, faults);
 }
+
+/* The last three decimal digits, in the order of writing. */
+IST_KERNEL(spell, digits_arguments, a, i) {
+    digits backwards = digits_empty(), forwards = digits_empty();
+    for (uint64_t rest = i; rest && digits_push(&backwards, (uint8_t)(rest % 10));)
+        rest /= 10;
+    while (backwards.count)
+        digits_push(&forwards, digits_pop(&backwards));
+    ist_item(a.out, i) = forwards;
+}

@@ -20,4 +20,7 @@ IST_ARGUMENTS(select_arguments, (IST_APPENDER(uint32_t), from), (IST_APPENDER(ui
 IST_ARGUMENTS(take_arguments, (IST_CONST_SPAN(order), orders), (IST_STACK(piece), stack),
               (IST_SPAN(piece_range), ranges), (IST_SPAN(uint32_t), faults));
 
+IST_SMALL_VECTOR(digits, uint8_t, 3, uint8_t);
+IST_ARGUMENTS(digits_arguments, (IST_SPAN(digits), out));
+
 #endif

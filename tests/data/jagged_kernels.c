@@ -24,13 +24,3 @@ IST_KERNEL(sum_rows, sum_arguments, a, r) {
         sum += ist_load_item(row, k);
     ist_item(a.sums, r) = sum;
 }
-
-/* The last three decimal digits, in the order of writing. */
-IST_KERNEL(spell, digits_arguments, a, i) {
-    digits backwards = digits_empty(), forwards = digits_empty();
-    for (uint64_t rest = i; rest && digits_push(&backwards, (uint8_t)(rest % 10));)
-        rest /= 10;
-    while (backwards.count)
-        digits_push(&forwards, digits_pop(&backwards));
-    ist_item(a.out, i) = forwards;
-}

@@ -9,7 +9,4 @@ IST_RECORD(delivery, (uint32_t, row), (uint32_t, length));
 IST_ARGUMENTS(deliver_arguments, (IST_CONST_SPAN(delivery), deliveries), (IST_JAGGED(uint32_t), rows));
 IST_ARGUMENTS(sum_arguments, (IST_CONST_JAGGED(uint32_t), rows), (IST_SPAN(uint64_t), sums));
 
-IST_SMALL_VECTOR(digits, uint8_t, 3, uint8_t);
-IST_ARGUMENTS(digits_arguments, (IST_SPAN(digits), out));
-
 #endif

@@ -369,6 +369,21 @@ static void a_failed_allocation_or_copy_leaves_the_vector_as_it_was(void) {
     release_pool(direct);
 }
 
+static void a_small_vector_holds_up_to_its_capacity(void) {
+    static digits found[1300];
+    ist_vector *out = upload(IST_TYPED(digits, found), 1300);
+    launch("spell", 1300, IST_TYPED(digits_arguments, &(digits_arguments){ist_vector_ref(out)}));
+    CHECK_OK(ist_vector_read(out, 0, 1300, stream, IST_TYPED(digits, found)));
+    for (int i = 1; i < 1300; i++) {
+        char text[8];
+        int length = snprintf(text, sizeof text, "%d", i), skipped = length > 3;
+        CHECK_EQUAL(found[i].count, length - skipped);
+        for (int k = 0; k < found[i].count; k++)
+            CHECK_EQUAL(ist_item(found[i], k), text[skipped + k] - '0');
+    }
+    ist_vector_release(out);
+}
+
 int main(int argc, char **argv) {
     CHECK_EQUAL(argc, 2);
     device = get_device(argv[1]);
@@ -387,6 +402,7 @@ int main(int argc, char **argv) {
     RUN(ranges_from_a_stack_stay_valid_as_it_grows_and_travels);
     RUN(a_slice_serves_as_a_span);
     RUN(a_wrong_call_is_refused);
+    RUN(a_small_vector_holds_up_to_its_capacity);
     if (strcmp(argv[1], "emu") == 0)
         RUN(a_failed_allocation_or_copy_leaves_the_vector_as_it_was);
     for (int k = 0; k < SPACES; k++)

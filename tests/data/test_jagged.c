@@ -465,21 +465,6 @@ static void a_failed_allocation_or_copy_leaks_and_changes_nothing(void) {
     release_pool(direct);
 }
 
-static void a_small_vector_holds_up_to_its_capacity(void) {
-    static digits found[1300];
-    ist_vector *out = place(IST_TYPED(digits, found), 1300, on_device);
-    launch("spell", 1300, IST_TYPED(digits_arguments, &(digits_arguments){ist_vector_ref(out)}));
-    CHECK_OK(ist_vector_read(out, 0, 1300, stream, IST_TYPED(digits, found)));
-    for (int i = 1; i < 1300; i++) {
-        char text[8];
-        int length = snprintf(text, sizeof text, "%d", i), skipped = length > 3;
-        CHECK_EQUAL(found[i].count, length - skipped);
-        for (int k = 0; k < found[i].count; k++)
-            CHECK_EQUAL(ist_item(found[i], k), text[skipped + k] - '0');
-    }
-    ist_vector_release(out);
-}
-
 int main(int argc, char **argv) {
     CHECK_EQUAL(argc, 2);
     device = get_device(argv[1]);
@@ -499,7 +484,6 @@ int main(int argc, char **argv) {
     RUN(sizes_reach_pinned_memory_without_a_wait);
     RUN(unsound_rows_are_refused_wherever_they_lie);
     RUN(a_wrong_call_is_refused_and_changes_nothing);
-    RUN(a_small_vector_holds_up_to_its_capacity);
     if (strcmp(argv[1], "emu") == 0) {
         RUN(a_copy_is_one_transfer_of_the_items_and_8_bytes_a_row);
         RUN(sizes_on_the_device_are_summed_there);

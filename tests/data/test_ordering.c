@@ -76,7 +76,7 @@ static void release(container c) {
     ist_table_release(c.table);
 }
 
-/* Each function below has the same arguments for every container. */
+/* These verbs take the same arguments for every container. */
 #define CALL(c, verb, ...)                                                                                   \
     CHECK_OK((c).vector   ? ist_vector_##verb((c).vector, __VA_ARGS__)                                       \
              : (c).fixed  ? ist_fixed_vector_##verb((c).fixed, __VA_ARGS__)                                  \
@@ -252,6 +252,8 @@ static void copies_fills_and_size_reads_may_be_captured(void) {
             CHECK_OK(ist_fixed_vector_assign(from.fixed, IST_TYPED(cell, cells), COUNT, own.work));
             CHECK(ist_fixed_vector_count(from.fixed, own.work, &count) != IST_OK);
         }
+        if (k == JAGGED)
+            CHECK(ist_jagged_pack(from.jagged, own.work, &(ist_jagged *){NULL}) != IST_OK);
         fill(from, 7, own.work);
         write_cells(from, cells, 3, own.work);
         copy(from, own.work, to);

@@ -249,6 +249,17 @@ static void kernels_append_rows_and_an_overflow_names_the_capacity_to_reserve(vo
     }
 }
 
+static void a_tally_that_was_overwritten_drops_no_rows(void) {
+    ist_table *table = new_table(IST_TYPE(deposit), pools[IST_MEMORY_HOST], 9, 5);
+    IST_TABLE_APPENDER(deposit) view;
+    CHECK_OK(ist_table_begin_appends(table, stream));
+    CHECK_OK(ist_view_on_host(ist_table_ref(table), IST_TYPED(IST_TABLE_APPENDER(deposit), &view)));
+    view.tally->needed = 2;
+    CHECK_FAILS(ist_table_end_appends(table, stream), IST_BAD_DATA, "its tally counts 2");
+    check_holds(table, numbered, 5);
+    ist_table_release(table);
+}
+
 static void appended_rows_are_used_and_counted_without_a_wait(void) {
     ist_table *table = new_table(IST_TYPE(deposit), pools[IST_MEMORY_DEVICE], 100, 100);
     void *pinned = NULL;
@@ -456,6 +467,7 @@ int main(int argc, char **argv) {
     RUN(host_code_has_the_same_views_and_every_column_is_aligned);
     RUN(values_that_kernels_write_reach_the_host);
     RUN(kernels_append_rows_and_an_overflow_names_the_capacity_to_reserve);
+    RUN(a_tally_that_was_overwritten_drops_no_rows);
     RUN(appended_rows_are_used_and_counted_without_a_wait);
     RUN(a_table_is_copied_to_and_from_another_device);
     RUN(a_released_table_lasts_until_its_queued_conversion_has_run);

@@ -12,7 +12,7 @@ IST_KERNEL(visit, visit_arguments, a, i) {
     ist_item(ist_slot_row(w, trail), 1) = here.depth * a.slab.gain;
     ist_set_row(layer, a.survey.columns, ist_slot(w, inside), here);
     ist_atomic_add_i32(a.survey.total, here.weights[1]);
-    ist_append(a.found, ist_item(ist_row(a.rows, i), 1) * ist_element(scales, i));
+    ist_append(a.found, ist_item(ist_row(a.rows, i), 1) * scales[i]);
     layer_range taken = ist_take(a.spare, 1);
     ist_at(a.spare, taken.begin) = here;
 }

@@ -12,6 +12,7 @@
 #include <locale.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -221,7 +222,7 @@ static void the_locale_and_the_stack_limit_stay(void) {
     _Atomic bool is_done = false;
     pthread_t thread;
     CHECK_EQUAL(pthread_create(&thread, NULL, compile_until_done, &is_done), 0);
-    for (; !is_done; usleep(1000))
+    for (; !atomic_load(&is_done); usleep(1000))
         CHECK(getrlimit(RLIMIT_STACK, &now) == 0 && now.rlim_cur == before.rlim_cur);
     CHECK_EQUAL(pthread_join(thread, NULL), 0);
     CHECK(!set || strcmp(setlocale(LC_NUMERIC, NULL), "C.UTF-8") == 0);

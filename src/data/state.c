@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "data/column.h"
+#include "data/place.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -27,8 +28,11 @@ struct ist_state {
     column columns[]; /* one for each field */
 };
 
-static size_t bytes_of(const column *c, uint64_t slot_count) {
-    return slot_count * c->width * c->field->type->bytes;
+/* The items of `count` slots from `first` on. */
+static isti_place place_of(const ist_state *state, const column *c, uint64_t first, uint64_t count) {
+    const ist_type *item = c->field->type;
+    return (isti_place){c->field->name, &state->storage, item, c->offset + first * c->width * item->bytes,
+                        count * c->width};
 }
 
 static ist_status find(const ist_state *state, const char *name, const column **out) {
@@ -174,10 +178,7 @@ static ist_status open_state(const ist_ref *ref, const isti_access *access, void
 static ist_status open_column(const ist_ref *ref, const isti_access *access, void *view) {
     const ist_state *state = ref->owner;
     const column *c = &state->columns[ref->detail[COLUMN]];
-    uint64_t count = state->slot_count * c->width;
-    isti_items items = {c->field->type, state->storage.space, count ? state->storage.data + c->offset : NULL,
-                        count};
-    return isti_ref_open_items(ref, access, items, view);
+    return isti_place_open(place_of(state, c, 0, state->slot_count), ref, access, view);
 }
 
 static ist_status mark_state(const ist_ref *ref, ist_stream *stream) {
@@ -201,16 +202,13 @@ ist_ref ist_state_column_ref(const ist_state *state, const char *name) {
 
 /* Items in and out */
 
-static ist_status fill(ist_state *state, const column *c, const void *value, ist_stream *stream) {
-    IST_TRY(isti_storage_choose_stream(state->storage.space, state->storage.space, &stream));
-    return isti_storage_fill(&state->storage, c->offset, c->field->type, value, state->slot_count * c->width,
-                             stream);
-}
-
 ist_status ist_state_reset(ist_state *state, ist_stream *stream) {
     ISTI_REQUIRE(state);
-    for (uint32_t k = 0; k < state->view->field_count; k++)
-        IST_TRY(fill(state, &state->columns[k], NULL, stream));
+    IST_TRY(isti_storage_choose_stream(state->storage.space, state->storage.space, &stream));
+    for (uint32_t k = 0; k < state->view->field_count; k++) {
+        isti_place all = place_of(state, &state->columns[k], 0, state->slot_count);
+        IST_TRY(isti_storage_fill(all.storage, all.offset, all.item, NULL, all.count, stream));
+    }
     return IST_OK;
 }
 
@@ -223,44 +221,35 @@ ist_status ist_state_column_width(const ist_state *state, const char *name, uint
     return IST_OK;
 }
 
-/* Checks a transfer of some slots of a column, and chooses its stream. */
-static ist_status begin_transfer(const ist_state *state, const column *c, uint64_t first, uint64_t count,
-                                 const ist_type *item, const void *items, ist_stream **stream) {
-    if (first > state->slot_count || count > state->slot_count - first)
-        return ist_fail(IST_INVALID_ARGUMENT,
-                        NOUN " has %" PRIu64 " slots, so not %" PRIu64 " from slot %" PRIu64,
-                        state->slot_count, count, first);
-    ist_space space;
-    IST_TRY(isti_storage_find_items(c->field->name, c->field->type, item, items, count * c->width, &space));
-    return isti_storage_choose_stream(state->storage.space, space, stream);
+static ist_status find_slots(const ist_state *state, const char *name, uint64_t first, uint64_t count,
+                             isti_place *out) {
+    const column *c = NULL;
+    IST_TRY(find(state, name, &c));
+    IST_TRY(isti_check_slice(NOUN, state->slot_count, "slots", first, count));
+    *out = place_of(state, c, first, count);
+    return IST_OK;
 }
 
 ist_status ist_state_write_column(ist_state *state, const char *name, uint64_t first, const ist_type *item,
                                   const void *items, uint64_t count, ist_stream *stream) {
     ISTI_REQUIRE(state);
-    const column *c = NULL;
-    IST_TRY(find(state, name, &c));
-    IST_TRY(begin_transfer(state, c, first, count, item, items, &stream));
-    return isti_storage_write(&state->storage, c->offset + bytes_of(c, first), items, bytes_of(c, count),
-                              stream);
+    isti_place place;
+    IST_TRY(find_slots(state, name, first, count, &place));
+    return isti_place_write(place, item, items, stream);
 }
 
 ist_status ist_state_read_column(const ist_state *state, const char *name, uint64_t first, uint64_t count,
                                  ist_stream *stream, const ist_type *item, void *items) {
     ISTI_REQUIRE(state);
-    const column *c = NULL;
-    IST_TRY(find(state, name, &c));
-    IST_TRY(begin_transfer(state, c, first, count, item, items, &stream));
-    return isti_storage_read(&state->storage, c->offset + bytes_of(c, first), bytes_of(c, count), stream,
-                             items);
+    isti_place place;
+    IST_TRY(find_slots(state, name, first, count, &place));
+    return isti_place_read(place, stream, item, items);
 }
 
 ist_status ist_state_fill_column(ist_state *state, const char *name, const ist_type *item, const void *value,
                                  ist_stream *stream) {
     ISTI_REQUIRE(state);
-    ISTI_REQUIRE(value);
-    const column *c = NULL;
-    IST_TRY(find(state, name, &c));
-    IST_TRY(isti_type_check_items(name, c->field->type, item));
-    return fill(state, c, value, stream);
+    isti_place place;
+    IST_TRY(find_slots(state, name, 0, state->slot_count, &place));
+    return isti_place_fill(place, item, value, stream);
 }

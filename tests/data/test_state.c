@@ -202,8 +202,8 @@ static void the_host_sees_aligned_columns_and_rows_that_may_be_empty(void) {
         CHECK(steps.count == 6 * slots && (uintptr_t)s.last.data % 256 == 0 && s.shares.slot_count == slots);
         IST_FOR_EACH (track_id, t, ist_ids(s.energy)) {
             CHECK(&ist_at(s.steps, t)[1][2] == &steps.data[6 * t.index + 5]);
-            CHECK(ist_rows_at(s.shares, t).data == s.shares.data + 4 * t.index);
-            CHECK(ist_rows_at(s.shares, t).count == 4 && ist_rows_at(s.met, t).count == 0);
+            CHECK(ist_state_row(s.shares, t).data == s.shares.data + 4 * t.index);
+            CHECK(ist_state_row(s.shares, t).count == 4 && ist_state_row(s.met, t).count == 0);
         }
         ist_state_release(state);
     }
@@ -249,7 +249,7 @@ static void a_wrong_call_is_refused(void) {
     IST_SPAN(float) span;
     CHECK_OK(ist_state_create(IST_TYPE(hits_view), 3, pools[IST_MEMORY_DEVICE], NULL, stream, &state));
     CHECK_FAILS(ist_state_write_column(state, "flag", 1, IST_TYPED(uint8_t, flags), 3, stream),
-                IST_INVALID_ARGUMENT, "has 3 slots, so not 3 from slot 1");
+                IST_INVALID_ARGUMENT, "has 3 slots, so not 3 from index 1");
     CHECK_FAILS(ist_state_read_column(state, "flag", 0, 1, stream, IST_TYPED(float, &wrong)),
                 IST_INVALID_ARGUMENT, "flag holds uint8, not float32");
     CHECK_FAILS(ist_state_fill_column(state, "flag", IST_TYPED(float, &wrong), stream), IST_INVALID_ARGUMENT,

@@ -92,7 +92,7 @@ STATEMENTS = {
     "set_another_value": "ist_params_set(w.b.world, <ist_null(material_id)|w.e>);",
     "name_another_id": "ist_params_set_name(w.b.parts, <w.p|w.e>, NULL);",
     "index_state_by_another_id": "ist_at(w.s.steps, <w.t|w.e>)[0][0] = 1;",
-    "index_rows_by_another_id": "(void)ist_rows_at(w.s.shares, <w.t|w.e>);",
+    "index_rows_by_another_id": "(void)ist_state_row(w.s.shares, <w.t|w.e>);",
     "index_rows_as_a_column": "ist_at(<w.s.energy|w.s.shares>, w.t) = 1;",
     "view_another_slot": "(void)traveller_make(w.m, w.s, <w.t|w.p>);",
     "write_to_params_through_a_view": "<ist_slot(w.view, energy)|w.view.params.sign> = 1;",

@@ -13,7 +13,7 @@
 #include <isthmus/prelude/record.h>
 
 /* One slot's row of an IST_ROWS field, as a span. It evaluates `rows` more than once. */
-#define ist_rows_at(rows, id)                                                                                \
+#define ist_state_row(rows, id)                                                                              \
     (ISTI_COMPILES(*(rows).isti_slot = (id)),                                                                \
      ISTI_MAKE(ISTI_TYPE_OF(*(rows).isti_span),                                                              \
                (rows).data + (uint64_t)ISTI_INDEX((id).index, (rows).slot_count) * (rows).width,             \
@@ -22,7 +22,7 @@
 /* A field of the slot of an IST_VIEW, as an lvalue, and one of its rows, as a span. They evaluate `view`
  * more than once. */
 #define ist_slot(view, field) ist_at((view).state.field, (view).slot)
-#define ist_slot_row(view, field) ist_rows_at((view).state.field, (view).slot)
+#define ist_slot_row(view, field) ist_state_row((view).state.field, (view).slot)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
 /* clang-format off */

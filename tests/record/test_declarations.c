@@ -109,8 +109,55 @@ static void a_span_reads_and_writes_by_integer(void) {
     CHECK(values[3] == 40 && index == 2);
     CHECK_EQUAL(ist_load_item(ist_const_span(int32_t, span), 4), 5);
     CHECK_EQUAL(ist_subspan(span, 5, 0).count, 0);
+    bool is_second = index == 2;
+    CHECK_EQUAL(ist_item(span, is_second), 2);
     triple filled = triple_filled(2.5);
     CHECK(ist_length(filled.items) == 3 && ist_element(filled.items, 2) == 2.5);
+}
+
+static int calls;
+
+static part_range counted_range(void) {
+    const part_range middle = {{1}, {3}};
+    calls++;
+    return middle;
+}
+
+static int counted(int value) {
+    calls++;
+    return value;
+}
+
+/* A range may come from ist_take, which takes more each time. */
+static void a_range_or_an_integer_is_evaluated_once(void) {
+    CHECK(ist_range_count(counted_range()) == 2 && calls == 1);
+    CHECK(ist_range_has(counted_range(), ist_id_cast(part_id, counted(2))) && calls == 3);
+    CHECK(ist_range_at(counted_range(), counted(1)).index == 2 && calls == 5);
+    CHECK(ist_slice(all_parts, counted_range()).data == some_parts + 1 && calls == 6);
+    IST_SPAN(part) span = {some_parts, 4};
+    CHECK(ist_subspan(span, counted(1), counted(2)).count == 2 && calls == 8);
+    int visits = 0;
+    IST_FOR_EACH (part_id, each, counted_range())
+        visits++;
+    CHECK(visits == 2 && calls == 9);
+}
+
+static void a_loop_over_a_range_nests_breaks_and_continues(void) {
+    const hit_range wide = {{INT64_MAX - 4}, {INT64_MAX}};
+    int visits = 0;
+    IST_FOR_EACH (hit_id, outer, wide) {
+        if (ist_same(outer, wide.begin))
+            continue;
+        IST_FOR_EACH (hit_id, inner, wide) {
+            if (ist_same(inner, outer))
+                break;
+            visits++;
+        }
+    }
+    CHECK_EQUAL(visits, 1 + 2 + 3);
+    CHECK(ist_range_count(wide) == 4 && ist_range_at(wide, 3).index == INT64_MAX - 1);
+    CHECK(ist_range_has(wide, wide.begin) && !ist_range_has(wide, wide.end) &&
+          !ist_range_has(wide, ist_null(hit_id)));
 }
 
 #if IST_CHECK_BOUNDS
@@ -170,6 +217,8 @@ int main(void) {
     RUN(a_cast_that_does_not_fit_gives_null);
     RUN(a_range_selects_its_items);
     RUN(a_span_reads_and_writes_by_integer);
+    RUN(a_range_or_an_integer_is_evaluated_once);
+    RUN(a_loop_over_a_range_nests_breaks_and_continues);
 #if IST_CHECK_BOUNDS
     RUN(a_stray_index_aborts_and_names_its_place);
 #endif

@@ -56,6 +56,7 @@ STATEMENTS = {
     "index_a_span_by_an_id": "ist_item(w.span, <0|w.e>) = 1;",
     "write_to_a_read_only_span": "ist_item(<w.span|w.read_only>, 0) = 1;",
     "write_to_part_of_a_read_only_span": "ist_item(ist_subspan(<w.span|w.read_only>, 0, 1), 0) = 1;",
+    "take_a_subspan_of_a_stack": "(void)ist_subspan(<w.span|w.stack>, 0, 1);",
     "load_writable_data": "(void)ist_load_item(<w.read_only|w.span>, 0);",
     "change_a_spans_type": "(void)ist_const_span(<float|int32_t>, w.span);",
     "index_a_reference_on_the_host": "ist_item(<w.span|ist_vector_ref(w.vector)>, 0) = 1;",

@@ -14,8 +14,19 @@
 #endif
 #endif
 
-/* ISTI_INDEX gives `index`, which must be below `count`. ISTI_FIRST gives `first`, where `length` items from
- * there on must be. A negative number counts as a huge one. */
+/* `length` indices from `first` on. A negative number counts as a huge one. */
+typedef struct isti_run {
+    uint64_t first, length;
+} isti_run;
+
+#define ISTI_RUN(first, length) ISTI_MAKE(isti_run, (uint64_t)(first), (uint64_t)(length))
+
+IST_FN isti_run isti_within(isti_run part, isti_run whole) {
+    return ISTI_MAKE(isti_run, whole.first + part.first, part.length);
+}
+
+/* ISTI_INDEX gives `index`, which must be below `count`. ISTI_WITHIN gives a part of the run `whole`, from
+ * whose start `part` counts, and which it must not pass. */
 #if IST_CHECK_BOUNDS && !defined(__OPENCL_C_VERSION__)
 
 #ifndef __CUDA_ARCH__
@@ -26,27 +37,25 @@ extern "C" __attribute__((device)) void __assertfail(const char *, const char *,
                                                      size_t);
 #endif
 
-IST_FN uint64_t isti_check_bounds(uint64_t first, uint64_t length, uint64_t count, const char *file,
-                                  unsigned line) {
-    if (__builtin_expect(first <= count && length <= count - first, 1))
-        return first;
+IST_FN isti_run isti_check_bounds(isti_run part, isti_run whole, const char *file, unsigned line) {
+    if (__builtin_expect(part.first <= whole.length && part.length <= whole.length - part.first, 1))
+        return isti_within(part, whole);
 #ifdef __CUDA_ARCH__
     __assertfail("the index is within bounds", file, line, "", 1);
-    return 0;
+    return part;
 #else
-    fprintf(stderr, "%s:%u: out of bounds: %lld items from index %lld, of %llu\n", file, line,
-            (long long)length, (long long)first, (unsigned long long)count);
+    fprintf(stderr, "%s:%u: out of bounds: index %lld, length %lld, among %lld items\n", file, line,
+            (long long)part.first, (long long)part.length, (long long)whole.length);
     abort();
 #endif
 }
 
-#define ISTI_FIRST(first, length, count)                                                                     \
-    isti_check_bounds((uint64_t)(first), (uint64_t)(length), (uint64_t)(count), __FILE__, __LINE__)
+#define ISTI_WITHIN(part, whole) isti_check_bounds(part, whole, __FILE__, __LINE__)
+#define ISTI_INDEX(index, count) (ISTI_WITHIN(ISTI_RUN(index, 1), ISTI_RUN(0, count)).first)
 #else
-#define ISTI_FIRST(first, length, count) (ISTI_COMPILES((count) + 0), (first))
+#define ISTI_WITHIN(part, whole) isti_within(part, whole)
+#define ISTI_INDEX(index, count) (ISTI_COMPILES((count) + 0), (index))
 #endif
-
-#define ISTI_INDEX(index, count) ISTI_FIRST(index, 1, count)
 
 /* The length of an array, and one of its elements as an lvalue. */
 #define ist_length(array) (sizeof(array) / sizeof((array)[0]))

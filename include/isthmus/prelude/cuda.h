@@ -33,6 +33,14 @@
  * indexed an array in it. */
 #define IST_TARGET_ARGUMENTS(type, name) const type &name
 
+/* So would the struct itself, if a function that is not inlined were given an address in it. */
+#if defined(__NVCC__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700 &&                                   \
+    __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1107
+#define ISTI_IN_PLACE __grid_constant__
+#else
+#define ISTI_IN_PLACE
+#endif
+
 /* A block this large has 64 registers for each thread. */
 #define IST_TARGET_LEAN __attribute__((launch_bounds(1024)))
 
@@ -45,7 +53,7 @@
 #define IST_TARGET_ENTRY(attributes, name, type)                                                             \
     ISTI_LIST_KERNEL(name, type, false)                                                                      \
     extern "C" __attribute__((global)) attributes void ist_kernel_##name(                                    \
-        const IST_RECEIVED(type) arguments, uint64_t first_item, uint32_t item_count) {                      \
+        const ISTI_IN_PLACE IST_RECEIVED(type) arguments, uint64_t first_item, uint32_t item_count) {        \
         uint32_t index = IST_TARGET_THREAD_INDEX;                                                            \
         if (index < item_count)                                                                              \
             ist_body_##name(arguments, first_item + index);                                                  \
@@ -53,8 +61,8 @@
 
 #define IST_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                            \
     ISTI_LIST_KERNEL(name, type, true)                                                                       \
-    extern "C" __attribute__((global))                                                                       \
-    attributes void ist_kernel_##name(const IST_RECEIVED(type) ist_arguments, uint32_t ist_shared_bytes) {   \
+    extern "C" __attribute__((global)) attributes void ist_kernel_##name(                                    \
+        const ISTI_IN_PLACE IST_RECEIVED(type) ist_arguments, uint32_t ist_shared_bytes) {                   \
         IST_TARGET_IN_SHARED shared_type ist_static;                                                         \
         extern IST_TARGET_IN_SHARED                                                                          \
             __attribute__((aligned(IST_SHARED_ALIGNMENT))) char isti_launch_shared[];                        \

@@ -1,5 +1,5 @@
 /* How a declaration leaves a descriptor behind. A type is one token, and its descriptor's name is pasted from
- * it. Descriptors are for the host, and the compiler drops those that no code uses. */
+ * it. Descriptors are for the host, and an optimizing compiler drops those that no code uses. */
 #ifndef ISTHMUS_PRELUDE_DESCRIBE_H
 #define ISTHMUS_PRELUDE_DESCRIBE_H
 
@@ -22,14 +22,7 @@
 
 #define ISTI_DESCRIPTOR static const __attribute__((unused))
 
-#ifdef __cplusplus
-#define ISTI_NULL nullptr
-#else
-#define ISTI_NULL NULL
-#endif
-
-/* Lets C++ find a descriptor by its type, as isthmus::type_of does. Compilation at run time has its own way.
- */
+/* Lets isthmus::type_of find a descriptor by its type. Compilation at run time has its own way. */
 #if !defined(ISTI_BIND_DESCRIPTOR) && defined(__cplusplus)
 extern "C++" template <class T> struct isti_tag {};
 #define ISTI_BIND_DESCRIPTOR(T, layout, descriptor)                                                          \

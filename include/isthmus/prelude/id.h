@@ -2,7 +2,8 @@
  *
  * An id is a struct of one `index`, which is -1 for null. A range is a struct of two ids, `begin` and `end`,
  * and leaves out `end`. Each kind of id is a type of its own, so mixing two does not compile. record.h
- * declares them. The macros below may evaluate a range or a collection more than once. */
+ * declares them. The macros below evaluate an id, a range or an integer once, and may evaluate a collection
+ * again. */
 #ifndef ISTHMUS_PRELUDE_ID_H
 #define ISTHMUS_PRELUDE_ID_H
 
@@ -17,20 +18,24 @@
 /* Whether two ids of one type are equal. */
 #define ist_same(a, b) (ISTI_SAME_ID(a, b), (a).index == (b).index)
 
-#define ist_range_count(range) ((range).end.index - (range).begin.index)
+#define ist_range_count(range) ((ISTI_INDEX_TYPE(range))ISTI_RUN_OF(range).length)
 
 #define ist_range_has(range, id)                                                                             \
-    (ISTI_SAME_ID((range).begin, id), isti_is_between((range).begin.index, (id).index, (range).end.index))
+    (ISTI_SAME_ID((range).begin, id), isti_run_has(ISTI_RUN_OF(range), (id).index))
 
 /* The id that lies `offset` places into a range. */
 #define ist_range_at(range, offset)                                                                          \
-    ISTI_MAKE(ISTI_TYPE_OF((range).begin),                                                                   \
-              (ISTI_TYPE_OF((range).begin.index))((uint64_t)(range).begin.index +                            \
-                                                  ISTI_INDEX(ISTI_INTEGER(offset), ist_range_count(range))))
+    ISTI_MAKE(                                                                                               \
+        ISTI_TYPE_OF((range).begin),                                                                         \
+        (ISTI_INDEX_TYPE(range))ISTI_WITHIN(ISTI_RUN(ISTI_INTEGER(offset), 1), ISTI_RUN_OF(range)).first)
 
-/* Begins a loop in which `id` takes each value of a range. */
+/* Begins a loop in which `id` takes each value of a range. The outer loop runs once, to hold the range. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `id` is a name */
 #define IST_FOR_EACH(id_type, id, range)                                                                     \
-    for (id_type id = (range).begin; (id).index < (range).end.index; (id).index++)
+    for (ISTI_TYPE_OF(range) isti_range_##id = (range), *isti_once_##id = &isti_range_##id; isti_once_##id;  \
+         isti_once_##id = ISTI_NULL)                                                                         \
+        for (id_type id = isti_range_##id.begin; id.index < isti_range_##id.end.index; id.index++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A collection is a span that ids select from, such as a member of params or a column of state. */
 
@@ -45,10 +50,7 @@
 /* The items of a range, as a span. */
 #define ist_slice(collection, range)                                                                         \
     (ISTI_COMPILES(*(collection).isti_range = (range)),                                                      \
-     ISTI_MAKE(ISTI_TYPE_OF(*(collection).isti_span),                                                        \
-               (collection).data +                                                                           \
-                   ISTI_FIRST((range).begin.index, ist_range_count(range), (collection).count),              \
-               (uint64_t)ist_range_count(range)))
+     ISTI_PART(ISTI_TYPE_OF(*(collection).isti_span), collection, ISTI_RUN_OF(range)))
 
 /* The range of all of a collection's ids. */
 #define ist_ids(collection)                                                                                  \
@@ -87,8 +89,28 @@
 /* An assignment, unlike a comparison, makes the compiler name both types. */
 #define ISTI_SAME_ID(a, b) ISTI_COMPILES(*(ISTI_TYPE_OF(a) *)8 = (b))
 
-IST_FN bool isti_is_between(int64_t begin, int64_t index, int64_t end) {
-    return begin <= index && index < end;
+#define ISTI_INDEX_TYPE(range) ISTI_TYPE_OF((range).begin.index)
+
+/* A range of either width, as a run. */
+#ifdef __cplusplus
+extern "C++" {
+template <class Range> IST_FN isti_run isti_run_of(Range range) {
+    return ISTI_RUN(range.begin.index, range.end.index - range.begin.index);
+}
+}
+#define ISTI_RUN_OF(range) isti_run_of(range)
+#else
+IST_FN isti_run isti_run_of(const void *range, size_t index_bytes) {
+    int32_t narrow[2] = {0, 0};
+    int64_t wide[2] = {0, 0};
+    isti_copy_bytes(index_bytes == sizeof *narrow ? (void *)narrow : wide, range, 2 * index_bytes);
+    return ISTI_RUN(narrow[0] + wide[0], (narrow[1] + wide[1]) - (narrow[0] + wide[0]));
+}
+#define ISTI_RUN_OF(range) isti_run_of(ISTI_HOLD(ISTI_TYPE_OF(range), range), sizeof((range).begin.index))
+#endif
+
+IST_FN bool isti_run_has(isti_run run, int64_t index) {
+    return (int64_t)run.first <= index && index < (int64_t)(run.first + run.length);
 }
 
 #endif

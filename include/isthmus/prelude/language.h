@@ -12,16 +12,17 @@ template <class T> struct isti_plain<T &> : isti_plain<T> {};
 template <class T> struct isti_plain<const T> : isti_plain<T> {};
 }
 #define ISTI_ASSERT static_assert
+#define ISTI_NULL nullptr
 #define ISTI_TYPE_OF(...) typename isti_plain<decltype(__VA_ARGS__)>::type
 #define ISTI_MAKE(T, ...) (T{__VA_ARGS__})
 #else
 #define ISTI_ASSERT _Static_assert
+#define ISTI_NULL NULL
 #define ISTI_TYPE_OF(...) __typeof__((void)0, (__VA_ARGS__))
 #define ISTI_MAKE(T, ...) ((T){__VA_ARGS__})
 #endif
 
-/* A struct as a T, which has its layout. A typed view so passes to and from a function that serves all types.
- */
+/* ISTI_RECAST gives a struct as a T of the same layout, so that one function serves views of every type. */
 #ifdef __cplusplus
 extern "C++" {
 template <class T, class From> IST_FN T isti_recast(From from) {
@@ -37,7 +38,8 @@ template <class T, class From> IST_FN T isti_recast(From from) {
 /* ISTI_HOLD is the address of a copy of a value. A union would recast one too, but clang takes a compound
  * literal in the type of a member to lie outside the function. */
 #define ISTI_RECAST(T, From, ...)                                                                            \
-    (*(T *)isti_copy_bytes(ISTI_HOLD(T, 0), ISTI_HOLD(From, __VA_ARGS__), sizeof(T)))
+    (*(T *)isti_copy_bytes(ISTI_HOLD(T, 0), ISTI_HOLD(From, __VA_ARGS__),                                    \
+                           sizeof(char[sizeof(T) == sizeof(From) ? (int)sizeof(T) : -1])))
 
 #ifdef __OPENCL_C_VERSION__
 #define ISTI_HOLD(T, ...) ((__private T[1]){__VA_ARGS__})
@@ -57,6 +59,6 @@ IST_FN void *isti_copy_bytes(void *to, const void *from, size_t bytes) {
 #define ISTI_COMPILES(...) (void)sizeof(__VA_ARGS__)
 
 /* Any integer, widened. A fraction, a pointer or an id does not compile. */
-#define ISTI_INTEGER(value) ((uint64_t) ~~(value))
+#define ISTI_INTEGER(value) ((uint64_t)((value) | 0))
 
 #endif

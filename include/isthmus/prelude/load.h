@@ -57,8 +57,8 @@ template <class T> IST_FN T isti_load(const T *address) {
 #elif defined(__OPENCL_C_VERSION__)
 #define ISTI_LOAD(lvalue) (lvalue)
 #else
-#define ISTI_LOAD(lvalue) _Generic(&(lvalue), const __typeof__(lvalue) * : (lvalue)) /* read-only data only  \
-                                                                                      */
+/* Only read-only data may be loaded. */
+#define ISTI_LOAD(lvalue) _Generic(&(lvalue), const __typeof__(lvalue) * : (lvalue))
 #endif
 
 #endif

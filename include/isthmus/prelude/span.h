@@ -3,7 +3,7 @@
  *     IST_SPAN(T)       a struct of `data` and `count`
  *     IST_POINTER(T)    a bare pointer, for a kernel that knows the count
  *
- * Each has a read-only twin. The macros below may evaluate an argument more than once, but for an index. */
+ * Each has a read-only twin. The macros below evaluate an integer once, and may evaluate a span again. */
 #ifndef ISTHMUS_PRELUDE_SPAN_H
 #define ISTHMUS_PRELUDE_SPAN_H
 
@@ -26,13 +26,42 @@
 #define ist_load_item(span, index) ISTI_LOAD(ist_item(span, index))
 
 /* A span of `length` items from `first` on. */
+#ifdef __OPENCL_C_VERSION__ /* ISTI_PART takes no shared memory there */
 #define ist_subspan(span, first, length)                                                                     \
-    ISTI_MAKE(ISTI_TYPE_OF(span), (span).data + ISTI_FIRST(ISTI_INTEGER(first), length, (span).count),       \
-              ISTI_INTEGER(length))
+    ISTI_MAKE(ISTI_TYPE_OF(span), (span).data + ISTI_INTEGER(first), ISTI_INTEGER(length))
+#else
+#define ist_subspan(span, first, length)                                                                     \
+    ISTI_PART(ISTI_TYPE_OF(span), span, ISTI_RUN(ISTI_INTEGER(first), ISTI_INTEGER(length)))
+#endif
 
 /* The read-only twin of a span of T. */
 #define ist_const_span(T, span)                                                                              \
     ISTI_MAKE(IST_CONST_SPAN(T), (ISTI_COMPILES((span).data - (T const *)8), (span).data), (span).count)
+
+/* Nothing below is for users. */
+
+/* A run of a view's items, as a `Span`. */
+#define ISTI_PART(Span, view, run) ISTI_ITEMS(Span, (view).data, ISTI_WITHIN(run, ISTI_RUN(0, (view).count)))
+
+#ifdef __cplusplus
+extern "C++" {
+template <class Span> IST_FN Span isti_items_in(decltype(Span::data) data, isti_run run) {
+    return {data + run.first, run.length};
+}
+}
+#define ISTI_ITEMS(Span, data, run) isti_items_in<Span>(data, run)
+#else
+typedef struct isti_any_const_span {
+    IST_GLOBAL const char *data;
+    uint64_t count;
+} isti_any_const_span;
+
+IST_FN isti_any_const_span isti_items_in(IST_GLOBAL const void *data, size_t item_bytes, isti_run run) {
+    return (isti_any_const_span){(IST_GLOBAL const char *)data + run.first * item_bytes, run.length};
+}
+#define ISTI_ITEMS(Span, data, run)                                                                          \
+    ISTI_RECAST(Span, isti_any_const_span, isti_items_in(data, sizeof *(data), run))
+#endif
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 #define ISTI_DECLARE_SPAN(span, pointer, qualifier, T, is_read_only)                                         \

@@ -5,10 +5,10 @@
  * - A call with a stream queues its work there. Null is the default stream of the container's device. Two
  *   streams are unordered until one waits for an event of the other, and a container is first used on the
  *   stream that last allocated its memory, or on one that is ordered after it.
- * - Your items may lie in any space, and are read and written as by ist_copy: pageable memory is done with
- * when the call returns, and other memory when the stream gets there.
- * - A container may be released at any time. Its memory is not reused until the work queued on it has
- * finished.
+ * - Your items may lie in any space, and are read and written as by ist_copy: pageable memory is done
+ *   with when the call returns, and other memory when the stream gets there.
+ * - A container may be released at any time. Its memory is not reused until its queued work has finished.
+ * - A call that would move its items to a new block is refused while the stream captures: reserve first.
  * - Threads may launch with a container and read it side by side. A call that changes it needs it alone.
  * - A type that holds a pointer is refused, except in the CPU's memory. */
 #ifndef ISTHMUS_VECTOR_H

@@ -5,6 +5,7 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "data/fill.h"
+#include "device/capture.h"
 #include "device/raw.h"
 #include "record/type.h"
 
@@ -85,6 +86,12 @@ void isti_storage_release(isti_storage *storage, ist_stream *stream) {
                    isti_stream_on(storage->space.device, stream));
     ist_resource_release(storage->resource);
     *storage = (isti_storage){0};
+}
+
+ist_status isti_storage_check_may_move(const isti_storage *storage, ist_stream *stream) {
+    if (storage->space.kind == IST_MEMORY_HOST)
+        return IST_OK;
+    return isti_stream_check_not_capturing(stream, "move a container's items to change its capacity");
 }
 
 ist_status isti_storage_replace(isti_storage *storage, ist_status status, isti_storage *fresh,

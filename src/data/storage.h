@@ -21,8 +21,7 @@ typedef struct isti_storage {
     uint64_t noted[ISTI_NOTED_STREAMS]; /* ids of streams that need no further mark; accessed atomically */
 } isti_storage;
 
-/* Interns the type of a container's items. It refuses one that is no value, or that the resource cannot hold.
- */
+/* Interns the type of a container's items, unless it is no value or the resource cannot hold it. */
 ist_status isti_storage_admit(const ist_resource *resource, const ist_type *item, const ist_type **out);
 
 /* The bytes of `count` items, or IST_OUT_OF_MEMORY if no address space has room for them. */
@@ -59,6 +58,10 @@ ist_status isti_storage_allocate(ist_resource *resource, size_t bytes, ist_strea
 /* Does not block, and leaves all zeros. Given a stream on which the block is about to be replaced, the
  * resource may reuse it there at once; otherwise pass null. */
 void isti_storage_release(isti_storage *storage, ist_stream *stream);
+
+/* Precedes moving items to a new block, which no capture may hold: each launch of the graph would bring back
+ * the items as they were, and before the first there would be none. */
+ist_status isti_storage_check_may_move(const isti_storage *storage, ist_stream *stream);
 
 /* Puts `fresh` in the storage's place if `status`, that of making it ready, is IST_OK, and else releases it.
  * Returns `status`. */

@@ -139,21 +139,20 @@ void ist_table_release(ist_table *table) {
 
 /* Changing the count or the capacity */
 
-static ist_status move_block(isti_table_change *c, uint64_t capacity) {
-    IST_TRY(isti_table_allocate(&c->next, c->table->storage.resource, capacity, c->stream));
-    return isti_table_copy_block(c->table, NULL, c->stream, &c->next);
+/* Takes the `least` capacity if the one that is `wanted` does not fit. */
+static ist_status move_block(isti_table_change *c, uint64_t least, uint64_t wanted) {
+    const isti_storage *storage = &c->table->storage;
+    if (c->table->count || c->table->member_count)
+        IST_TRY(isti_storage_check_may_move(storage, c->stream));
+    ist_status status = isti_table_allocate(&c->next, storage->resource, wanted, c->stream);
+    if (status == IST_OUT_OF_MEMORY && least < wanted)
+        status = isti_table_allocate(&c->next, storage->resource, least, c->stream);
+    return status == IST_OK ? isti_table_copy_block(c->table, NULL, c->stream, &c->next) : status;
 }
 
-/* Takes less than the usual growth if only that fits. */
 static ist_status make_room(isti_table_change *c, uint64_t count) {
-    ist_resource *resource = c->table->storage.resource;
     uint64_t capacity = c->table->capacity, roomy = isti_min(capacity + capacity / 2, IST_TABLE_MAX_ROWS);
-    if (count <= capacity)
-        return IST_OK;
-    ist_status status = isti_table_allocate(&c->next, resource, isti_max(count, roomy), c->stream);
-    if (status == IST_OUT_OF_MEMORY && count < roomy)
-        status = isti_table_allocate(&c->next, resource, count, c->stream);
-    return status == IST_OK ? isti_table_copy_block(c->table, NULL, c->stream, &c->next) : status;
+    return count <= capacity ? IST_OK : move_block(c, count, isti_max(count, roomy));
 }
 
 static ist_status end_with_count(isti_table_change *c, ist_status status, uint64_t count) {
@@ -163,7 +162,7 @@ static ist_status end_with_count(isti_table_change *c, ist_status status, uint64
 static ist_status set_capacity(ist_table *table, uint64_t capacity, ist_stream *stream) {
     isti_table_change c;
     IST_TRY(isti_table_begin(table, table->storage.space, stream, &c));
-    return capacity == table->capacity ? IST_OK : isti_table_end(&c, move_block(&c, capacity));
+    return capacity == table->capacity ? IST_OK : isti_table_end(&c, move_block(&c, capacity, capacity));
 }
 
 ist_status ist_table_reserve(ist_table *table, uint64_t capacity, ist_stream *stream) {

@@ -123,33 +123,29 @@ static ist_status allocate(change *c, uint64_t capacity) {
     return IST_OK;
 }
 
-static ist_status keep_items(const change *c) {
+/* Takes the `least` capacity if the one that is `wanted` does not fit. */
+static ist_status move_items(change *c, uint64_t least, uint64_t wanted) {
     const ist_vector *vector = c->vector;
+    if (vector->count)
+        IST_TRY(isti_storage_check_may_move(&vector->storage, c->stream));
+    ist_status status = allocate(c, wanted);
+    if (status == IST_OUT_OF_MEMORY && least < wanted)
+        status = allocate(c, least);
+    IST_TRY(status);
     return isti_storage_copy(&vector->storage, 0, bytes_of(vector, vector->count), c->stream, &c->fresh, 0);
 }
 
-/* Takes less than the usual growth if only that fits. */
 static ist_status make_room(change *c, uint64_t count) {
-    uint64_t capacity = ist_vector_capacity(c->vector), roomy = capacity + capacity / 2;
-    if (count <= capacity)
-        return IST_OK;
-    ist_status status = allocate(c, isti_max(count, roomy));
-    if (status == IST_OUT_OF_MEMORY && count < roomy)
-        status = allocate(c, count);
-    return status == IST_OK ? keep_items(c) : status;
+    uint64_t capacity = ist_vector_capacity(c->vector);
+    return count <= capacity ? IST_OK : move_items(c, count, isti_max(count, capacity + capacity / 2));
 }
 
 static ist_status end(change *c, ist_status status, uint64_t count) {
-    if (status != IST_OK) {
-        isti_storage_release(&c->fresh, c->stream);
-        return status;
-    }
-    if (c->target == &c->fresh) {
-        isti_storage_release(&c->vector->storage, c->stream);
-        c->vector->storage = c->fresh;
-    }
-    c->vector->count = count;
-    return IST_OK;
+    if (c->target == &c->fresh)
+        isti_storage_replace(&c->vector->storage, status, &c->fresh, c->stream);
+    if (status == IST_OK)
+        c->vector->count = count;
+    return status;
 }
 
 static ist_status set_capacity(ist_vector *vector, uint64_t capacity, ist_stream *stream) {
@@ -157,8 +153,7 @@ static ist_status set_capacity(ist_vector *vector, uint64_t capacity, ist_stream
     IST_TRY(begin(vector, vector->storage.space, stream, &c));
     if (capacity == ist_vector_capacity(vector))
         return IST_OK;
-    IST_TRY(allocate(&c, capacity));
-    return end(&c, keep_items(&c), vector->count);
+    return end(&c, move_items(&c, capacity, capacity), vector->count);
 }
 
 ist_status ist_vector_reserve(ist_vector *vector, uint64_t capacity, ist_stream *stream) {

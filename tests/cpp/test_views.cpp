@@ -30,6 +30,14 @@ static void a_vector_goes_through_a_launch_and_back() {
     CHECK_THROWS(isthmus::view_on_host<IST_SPAN(float)>(on_host.ref()), IST_INVALID_ARGUMENT, "not float32");
 }
 
+static void bools_are_downloaded_too() {
+    isthmus::resource pool = resource_from("pool(@)");
+    isthmus::vector<bool> flags(pool);
+    const bool given[] = {true, false, true};
+    flags.append(given, 3);
+    CHECK(flags.download() == std::vector<bool>({true, false, true}));
+}
+
 static void one_function_reads_every_view_through_iterators() {
     isthmus::resource pinned = isthmus::resource::default_for({device, IST_MEMORY_PINNED});
     isthmus::stream stream(device);
@@ -74,6 +82,7 @@ int main(int argc, char **argv) try {
     start_tests(argc, argv);
     RUN(a_type_finds_its_descriptor_in_any_namespace);
     RUN(a_vector_goes_through_a_launch_and_back);
+    RUN(bools_are_downloaded_too);
     RUN(one_function_reads_every_view_through_iterators);
     RUN(iterators_serve_the_standard_algorithms);
 } catch (const std::exception &failure) {

@@ -234,6 +234,33 @@ static void a_failed_allocation_or_copy_leaves_the_vector_as_it_was(void) {
     release_pool(direct);
 }
 
+/* A replay would otherwise bring back the items as they were before the move, and until the first there are
+ * none. */
+static void a_capture_may_use_a_vector_but_not_move_its_items(void) {
+    const int32_t values[] = {1, 2, 3}, seven = 7;
+    ist_vector *kept = new_vector(IST_TYPE(int32_t), pools[IST_MEMORY_DEVICE]);
+    ist_vector *scratch = new_vector(IST_TYPE(int32_t), pools[IST_MEMORY_DEVICE]);
+    ist_graph *graph = NULL;
+    CHECK_OK(ist_vector_reserve(kept, 5, stream));
+    CHECK_OK(ist_vector_append(kept, IST_TYPED(int32_t, values), 3, stream));
+    CHECK_OK(ist_stream_begin_capture(stream));
+    CHECK_FAILS(ist_vector_resize(kept, 6, NULL, stream), IST_INVALID_ARGUMENT,
+                "cannot move a container's items");
+    CHECK_FAILS(ist_vector_shrink(kept, stream), IST_INVALID_ARGUMENT, "while the stream is capturing");
+    CHECK_OK(ist_vector_resize(kept, 4, NULL, stream));
+    CHECK_OK(ist_vector_resize(scratch, 1, NULL, stream));
+    CHECK_OK(ist_vector_fill(scratch, IST_TYPED(int32_t, &seven), stream));
+    CHECK_OK(ist_vector_write(kept, 3, IST_TYPE(int32_t), ist_vector_data(scratch), 1, stream));
+    ist_vector_release(scratch);
+    CHECK_OK(ist_stream_end_capture(stream, &graph));
+    CHECK_OK(ist_graph_launch(graph, stream));
+    check_holds(kept, (const int32_t[]){1, 2, 3, 7}, 4);
+    ist_vector_release(kept);
+    CHECK_OK(ist_graph_launch(graph, stream));
+    ist_graph_release(graph);
+    CHECK_OK(ist_stream_wait(stream));
+}
+
 int main(int argc, char **argv) {
     CHECK_EQUAL(argc, 2);
     device = get_device(argv[1]);
@@ -246,6 +273,8 @@ int main(int argc, char **argv) {
     RUN(a_released_vector_lasts_until_its_queued_work_has_run);
     RUN(a_wrong_call_is_refused_and_changes_nothing);
     RUN(growth_takes_less_where_only_that_fits);
+    if (device != ist_device_cpu())
+        RUN(a_capture_may_use_a_vector_but_not_move_its_items);
     if (strcmp(argv[1], "emu") == 0)
         RUN(a_failed_allocation_or_copy_leaves_the_vector_as_it_was);
     for (int k = 0; k < SPACES; k++)

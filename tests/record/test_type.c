@@ -74,7 +74,8 @@ static void a_malformed_descriptor_is_refused(void) {
     check_second_field_refused((ist_field){"b", number, 4, .role = IST_FIELD_COLUMN}, "has a role");
     check_second_field_refused((ist_field){"b", number, 4, .index = number}, "no id");
     check_second_field_refused((ist_field){"b", number, 4, .reserved = {1}}, "reserved");
-    ist_field only = {"a", number, 0};
+    ist_field only = {"a", number, 0}, view = {"a", IST_TYPE(IST_POINTER(float)), 0};
+    check_refused(record_of("holder", 8, &view, 1), IST_INVALID_ARGUMENT, "'a' is a view");
     check_refused(record_of("pair", 8, &only, 1), IST_INVALID_ARGUMENT, "no field covers bytes 4 to 7");
     check_refused(record_of("pair", 6, &only, 1), IST_INVALID_ARGUMENT, "multiple of its alignment");
     check_refused(record_of("pair", 4, NULL, 1), IST_INVALID_ARGUMENT, "has no fields");

@@ -45,7 +45,17 @@ class vector : public detail::container<vector<T>, ist_vector, ist_vector_releas
 
     /* Blocks until the stream has copied the items. */
     std::vector<T> download(ist_stream *on = nullptr) const {
-        std::vector<T> items(size());
+        if constexpr (std::is_same_v<T, bool>) { /* which a standard vector packs into bits */
+            std::vector<char> bytes = read<char>(on);
+            return std::vector<bool>(bytes.begin(), bytes.end());
+        } else {
+            return read<T>(on);
+        }
+    }
+
+  private:
+    template <class Stored> std::vector<Stored> read(ist_stream *on) const {
+        std::vector<Stored> items(size());
         check(ist_vector_read(this->get(), 0, items.size(), on, type_of<T>(), items.data()));
         return items;
     }

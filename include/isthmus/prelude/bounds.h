@@ -54,7 +54,7 @@ IST_FN isti_run isti_check_bounds(isti_run part, isti_run whole, const char *fil
 #define ISTI_INDEX(index, count) (ISTI_WITHIN(ISTI_RUN(index, 1), ISTI_RUN(0, count)).first)
 #else
 #define ISTI_WITHIN(part, whole) isti_within(part, whole)
-#define ISTI_INDEX(index, count) (ISTI_COMPILES((count) + 0), (index))
+#define ISTI_INDEX(index, count) (ISTI_COMPILES(ISTI_RUN(0, count)), (index))
 #endif
 
 /* The length of an array, and one of its elements as an lvalue. */

@@ -45,7 +45,9 @@
 
 #ifdef __cplusplus
 extern "C++" {
-template <class Span> IST_FN Span isti_items_in(decltype(Span::data) data, isti_run run) {
+/* The second parameter refuses a view that holds more than a span does. */
+template <class Span, class = char[sizeof(Span) == sizeof(void *) + sizeof(uint64_t) ? 1 : -1]>
+IST_FN Span isti_items_in(decltype(Span::data) data, isti_run run) {
     return {data + run.first, run.length};
 }
 }

@@ -28,8 +28,8 @@ struct ist_program {
     const char *name;
     const ist_program_entry *entries; /* one for each kernel */
     /* PTX that ends in a zero byte, or a fat binary; null if the build had no compiler for either. Each
-     * kernel is ist_kernel_NAME(arguments, uint64_t first_item, uint32_t item_count), or if it is
-     * cooperative ist_kernel_NAME(arguments, uint32_t shared_bytes). */
+     * kernel is ist_entry_NAME(arguments, uint64_t first_item, uint32_t item_count), or if it is
+     * cooperative ist_entry_NAME(arguments, uint32_t shared_bytes). */
     const void *cuda_image;
     /* Points to a null pointer, where the library lists the program's modules. Keeping the list here means
      * that it cannot outlive a plug-in and be taken for that of another program at the same address. */

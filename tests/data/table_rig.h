@@ -2,24 +2,14 @@
 #ifndef TESTS_DATA_TABLE_RIG_H
 #define TESTS_DATA_TABLE_RIG_H
 
-#include "base/random.h"
-#include "data/spaces.h"
+#include "data/rig.h"
 #include "data/table_kernels.h"
 
 IST_DECLARE_PROGRAM(table_test_program);
 
-extern ist_device *device;
-extern ist_stream *stream;
-extern ist_resource *pools[SPACES];
-
 void test_jagged_columns(void);
 
 #define CHECK_REFUSED(call, words) CHECK_FAILS(call, IST_INVALID_ARGUMENT, words)
-
-static inline uint64_t below(uint64_t limit) {
-    static uint64_t seed = 1;
-    return isti_random(&seed) % limit;
-}
 
 static inline ist_kernel *kernel_named(const char *name) {
     ist_kernel *kernel = NULL;

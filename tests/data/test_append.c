@@ -1,20 +1,12 @@
 /* Usage: test_append DEVICE */
 #include "append_kernels.h"
-#include "base/random.h"
-#include "data/spaces.h"
+#include "data/rig.h"
 
 #define MOST_ORDERS 1500
 
 IST_DECLARE_PROGRAM(append_test_program);
 
-static ist_device *device;
-static ist_stream *stream;
-static ist_resource *pools[SPACES], *on_device;
-static uint64_t seed = 1;
-
-static uint64_t below(uint64_t limit) {
-    return isti_random(&seed) % limit;
-}
+static ist_resource *on_device;
 
 static void launch(const char *name, uint64_t count, const ist_type *type, const void *arguments) {
     static const uint32_t block_sizes[] = {0, 0, 7, 48};
@@ -385,11 +377,7 @@ static void a_small_vector_holds_up_to_its_capacity(void) {
 }
 
 int main(int argc, char **argv) {
-    CHECK_EQUAL(argc, 2);
-    device = get_device(argv[1]);
-    stream = new_stream(device);
-    for (int k = 0; k < SPACES; k++)
-        pools[k] = new_pool(device, (ist_memory_kind)k);
+    start_tests(argc, argv);
     on_device = pools[IST_MEMORY_DEVICE];
     RUN(every_append_is_whole_or_refused_and_counted);
     RUN(requests_beyond_32_bits_are_counted_exactly);
@@ -405,8 +393,6 @@ int main(int argc, char **argv) {
     RUN(a_small_vector_holds_up_to_its_capacity);
     if (strcmp(argv[1], "emu") == 0)
         RUN(a_failed_allocation_or_copy_leaves_the_vector_as_it_was);
-    for (int k = 0; k < SPACES; k++)
-        release_pool(pools[k]);
-    ist_stream_release(stream);
+    end_tests();
     return 0;
 }

@@ -1,6 +1,5 @@
 /* Usage: test_jagged DEVICE */
-#include "base/random.h"
-#include "data/spaces.h"
+#include "data/rig.h"
 #include "jagged_kernels.h"
 
 #define MOST_ROWS 100000
@@ -9,10 +8,7 @@
 
 IST_DECLARE_PROGRAM(jagged_test_program);
 
-static ist_device *device;
-static ist_stream *stream;
-static ist_resource *pools[SPACES], *on_device;
-static uint64_t seed = 1;
+static ist_resource *on_device;
 static const ist_jagged_options resizable = {.is_resizable = true};
 
 /* What a jagged vector should hold. */
@@ -21,10 +17,6 @@ static struct {
     int64_t sizes[MOST_ROWS], offsets[MOST_ROWS + 1];
     uint32_t items[MOST_ITEMS];
 } model;
-
-static uint64_t below(uint64_t limit) {
-    return isti_random(&seed) % limit;
-}
 
 static void launch(const char *name, uint64_t count, const ist_type *type, const void *arguments) {
     ist_kernel *kernel = NULL;
@@ -466,11 +458,7 @@ static void a_failed_allocation_or_copy_leaks_and_changes_nothing(void) {
 }
 
 int main(int argc, char **argv) {
-    CHECK_EQUAL(argc, 2);
-    device = get_device(argv[1]);
-    stream = new_stream(device);
-    for (int k = 0; k < SPACES; k++)
-        pools[k] = new_pool(device, (ist_memory_kind)k);
+    start_tests(argc, argv);
     on_device = pools[IST_MEMORY_DEVICE];
     RUN(sizes_or_offsets_of_any_width_in_any_space_give_the_same_rows);
     RUN(rows_are_gathered_from_pointers_into_any_space);
@@ -489,8 +477,6 @@ int main(int argc, char **argv) {
         RUN(sizes_on_the_device_are_summed_there);
         RUN(a_failed_allocation_or_copy_leaks_and_changes_nothing);
     }
-    for (int k = 0; k < SPACES; k++)
-        release_pool(pools[k]);
-    ist_stream_release(stream);
+    end_tests();
     return 0;
 }

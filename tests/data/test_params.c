@@ -1,7 +1,6 @@
 /* Finished params on a device. Usage: test_params DEVICE */
-#include "base/random.h"
 #include "data/params_kernels.h"
-#include "data/spaces.h"
+#include "data/rig.h"
 
 #define ELEMENTS 20
 #define MATERIALS 500
@@ -16,15 +15,7 @@ IST_DESCRIBE(linked, (ist_address, next));
 IST_PARAMS(chain, (linked, links));
 IST_PARAMS(settings, IST_VALUE(ball, bounds));
 
-static ist_device *device;
-static ist_stream *stream;
-static ist_resource *pools[SPACES];
-static uint64_t seed = 1;
 static double expected[MATERIALS];
-
-static int below(int limit) {
-    return (int)(isti_random(&seed) % (uint64_t)limit);
-}
 
 static void add_knots(curve_builder b, int count, float scale) {
     for (int k = 0; k < count; k++) {
@@ -46,9 +37,9 @@ static matter_builder random_matter(void) {
     add_knots(b.loss, 7, 2);
     for (int m = 0; m < MATERIALS; m++) {
         part parts[MOST_PARTS] = {0};
-        int count = below(MOST_PARTS + 1), sum = 15;
+        int count = (int)below(MOST_PARTS + 1), sum = 15;
         for (int k = 0; k < count; k++) {
-            int of = below(ELEMENTS), fraction = below(3);
+            int of = (int)below(ELEMENTS), fraction = (int)below(3);
             parts[k] = (part){{of}, (float)fraction};
             sum += fraction * 2 * of - of;
         }
@@ -238,11 +229,7 @@ static void a_failed_allocation_or_copy_leaves_the_builder_usable(void) {
 }
 
 int main(int argc, char **argv) {
-    CHECK_EQUAL(argc, 2);
-    device = get_device(argv[1]);
-    stream = new_stream(device);
-    for (int k = 0; k < SPACES; k++)
-        pools[k] = new_pool(device, (ist_memory_kind)k);
+    start_tests(argc, argv);
     RUN(params_of_values_alone_take_no_memory);
     RUN(the_host_and_any_stream_read_params_in_every_space);
     RUN(a_nested_group_or_a_collection_is_an_argument_of_its_own);
@@ -254,8 +241,6 @@ int main(int argc, char **argv) {
         RUN(a_mirror_takes_one_allocation_and_one_copy_and_shared_memory_no_copy);
         RUN(a_failed_allocation_or_copy_leaves_the_builder_usable);
     }
-    for (int k = 0; k < SPACES; k++)
-        release_pool(pools[k]);
-    ist_stream_release(stream);
+    end_tests();
     return 0;
 }

@@ -1,6 +1,5 @@
 /* Usage: test_state DEVICE */
-#include "base/random.h"
-#include "data/spaces.h"
+#include "data/rig.h"
 #include "data/state_kernels.h"
 
 #define SLOTS 777
@@ -16,15 +15,7 @@ typedef struct linked {
 IST_DESCRIBE(linked, (ist_address, next));
 IST_STATE(chains, track, (linked, link));
 
-static ist_device *device;
-static ist_stream *stream;
-static ist_resource *pools[SPACES];
 static ist_params *params;
-static uint64_t seed = 1;
-
-static int below(int limit) {
-    return (int)(isti_random(&seed) % (uint64_t)limit);
-}
 
 /* Material k has the density k, and holds only element k, with the fraction 2. */
 static ist_params *new_matter(void) {
@@ -89,7 +80,7 @@ static void step_model(model *m) {
 static void check_column(const ist_state *state, const char *name, const ist_type *item, const void *expected,
                          ist_stream *on) {
     static char found[sizeof(model)];
-    uint64_t width = 0, split = (uint64_t)below(SLOTS + 1);
+    uint64_t width = 0, split = below(SLOTS + 1);
     CHECK_OK(ist_state_column_width(state, name, &width));
     CHECK_OK(ist_state_read_column(state, name, 0, split, on, item, found));
     CHECK_OK(ist_state_read_column(state, name, split, SLOTS - split, on, item,
@@ -117,10 +108,10 @@ static void negate_shares(ist_state *state, model *m, ist_stream *on) {
 }
 
 static void write_some_slots(ist_state *state, model *m, ist_stream *on) {
-    uint64_t first = (uint64_t)below(SLOTS), count = (uint64_t)below(SLOTS + 1 - (int)first);
+    uint64_t first = below(SLOTS), count = below(SLOTS + 1 - first);
     for (uint64_t t = first; t < first + count; t++) {
-        m->inside[t].index = below(ELEMENTS + 1) - 1;
-        m->met[t][1].index = below(ELEMENTS);
+        m->inside[t].index = (int)below(ELEMENTS + 1) - 1;
+        m->met[t][1].index = (int)below(ELEMENTS);
     }
     CHECK_OK(
         ist_state_write_column(state, "inside", first, IST_TYPED(material_id, m->inside + first), count, on));
@@ -128,12 +119,12 @@ static void write_some_slots(ist_state *state, model *m, ist_stream *on) {
 }
 
 static void take_random_step(ist_state *state, model *m, ist_stream *on) {
-    int choice = below(12);
+    int choice = (int)below(12);
     if (choice == 0) {
         CHECK_OK(ist_state_reset(state, on));
         blank_model(m);
     } else if (choice < 3) {
-        double energy = below(100);
+        double energy = (double)below(100);
         CHECK_OK(ist_state_fill_column(state, "energy", IST_TYPED(double, &energy), on));
         for (int t = 0; t < SLOTS; t++)
             m->energy[t] = energy;
@@ -158,7 +149,7 @@ static void a_state_in_each_space_on_a_stream_of_its_own_matches_plain_arrays(vo
         check_holds(states[k], &models[k], streams[k]);
     }
     for (int round = 0; round < 300; round++) {
-        int k = below(SPACES);
+        int k = (int)below(SPACES);
         take_random_step(states[k], &models[k], streams[k]);
         if (below(4) == 0)
             check_holds(states[k], &models[k], streams[k]);
@@ -289,11 +280,7 @@ static void a_state_takes_one_allocation_or_fails_cleanly(void) {
 }
 
 int main(int argc, char **argv) {
-    CHECK_EQUAL(argc, 2);
-    device = get_device(argv[1]);
-    stream = new_stream(device);
-    for (int k = 0; k < SPACES; k++)
-        pools[k] = new_pool(device, (ist_memory_kind)k);
+    start_tests(argc, argv);
     params = new_matter();
     RUN(a_state_in_each_space_on_a_stream_of_its_own_matches_plain_arrays);
     RUN(a_released_state_is_not_reused_until_its_queued_work_has_run);
@@ -303,8 +290,6 @@ int main(int argc, char **argv) {
     if (strcmp(argv[1], "emu") == 0)
         RUN(a_state_takes_one_allocation_or_fails_cleanly);
     ist_params_release(params);
-    for (int k = 0; k < SPACES; k++)
-        release_pool(pools[k]);
-    ist_stream_release(stream);
+    end_tests();
     return 0;
 }

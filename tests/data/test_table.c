@@ -11,9 +11,6 @@ IST_TABLE(other_event, deposit, IST_VALUE(uint8_t, flag), IST_VALUE(float, total
 
 static const deposit blank = {.share = {{-1}}, .source = {-1}};
 
-ist_device *device;
-ist_stream *stream;
-ist_resource *pools[SPACES];
 static deposit numbered[2 * MOST];
 
 /* It holds the first `count` numbered rows. */
@@ -453,11 +450,7 @@ static void a_failed_allocation_or_copy_leaves_the_table_as_it_was(void) {
 }
 
 int main(int argc, char **argv) {
-    CHECK_EQUAL(argc, 2);
-    device = get_device(argv[1]);
-    stream = new_stream(device);
-    for (int k = 0; k < SPACES; k++)
-        pools[k] = new_pool(device, (ist_memory_kind)k);
+    start_tests(argc, argv);
     for (size_t i = 0; i < ist_length(numbered); i++)
         numbered[i] = deposit_number(i);
     RUN(random_steps_in_every_space_match_a_plain_array);
@@ -478,8 +471,6 @@ int main(int argc, char **argv) {
         RUN(a_failed_allocation_or_copy_leaves_the_table_as_it_was);
     }
     test_jagged_columns();
-    for (int k = 0; k < SPACES; k++)
-        release_pool(pools[k]);
-    ist_stream_release(stream);
+    end_tests();
     return 0;
 }

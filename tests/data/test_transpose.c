@@ -3,19 +3,12 @@
  * Tables of records that are described at run time, against plain loops over their bytes. */
 #include "base/checked.h"
 #include "base/random.h"
-#include "data/spaces.h"
+#include "data/rig.h"
 
 #define MOST_FIELDS 80
 #define GUARD 0xa5
 
-static ist_device *device;
-static ist_stream *stream;
-static ist_resource *pools[SPACES];
 static uint64_t seed = 1;
-
-static uint64_t below(uint64_t limit) {
-    return isti_random(&seed) % limit;
-}
 
 static size_t width_of(const ist_field *field) {
     return field->type->bytes * isti_max(field->shape[0], 1);
@@ -142,17 +135,11 @@ static void records_convert_to_and_from_a_table_on_another_device(void) {
 }
 
 int main(int argc, char **argv) {
-    CHECK_EQUAL(argc, 2);
-    device = get_device(argv[1]);
-    stream = new_stream(device);
-    for (int k = 0; k < SPACES; k++)
-        pools[k] = new_pool(device, (ist_memory_kind)k);
+    start_tests(argc, argv);
     RUN(records_of_any_layout_convert_between_any_two_spaces);
     RUN(records_that_pass_the_buffer_convert_in_parts);
     if (device != ist_device_cpu())
         RUN(records_convert_to_and_from_a_table_on_another_device);
-    for (int k = 0; k < SPACES; k++)
-        release_pool(pools[k]);
-    ist_stream_release(stream);
+    end_tests();
     return 0;
 }

@@ -1,6 +1,5 @@
 /* Usage: test_vector DEVICE */
-#include "base/random.h"
-#include "data/spaces.h"
+#include "data/rig.h"
 #include "record/records.h"
 
 #define MOST 3000
@@ -12,15 +11,6 @@ typedef struct linked {
     struct linked *next;
 } linked;
 IST_DESCRIBE(linked, (ist_address, next));
-
-static ist_device *device;
-static ist_stream *stream;
-static ist_resource *pools[SPACES];
-static uint64_t seed = 1;
-
-static uint64_t below(uint64_t limit) {
-    return isti_random(&seed) % limit;
-}
 
 static ist_vector *new_vector(const ist_type *item, ist_resource *resource) {
     ist_vector *vector = NULL;
@@ -262,11 +252,7 @@ static void a_capture_may_use_a_vector_but_not_move_its_items(void) {
 }
 
 int main(int argc, char **argv) {
-    CHECK_EQUAL(argc, 2);
-    device = get_device(argv[1]);
-    stream = new_stream(device);
-    for (int k = 0; k < SPACES; k++)
-        pools[k] = new_pool(device, (ist_memory_kind)k);
+    start_tests(argc, argv);
     RUN(random_steps_in_every_space_match_a_plain_array);
     RUN(a_fill_repeats_an_item_of_any_size);
     RUN(items_travel_to_and_from_another_device);
@@ -277,8 +263,6 @@ int main(int argc, char **argv) {
         RUN(a_capture_may_use_a_vector_but_not_move_its_items);
     if (strcmp(argv[1], "emu") == 0)
         RUN(a_failed_allocation_or_copy_leaves_the_vector_as_it_was);
-    for (int k = 0; k < SPACES; k++)
-        release_pool(pools[k]);
-    ist_stream_release(stream);
+    end_tests();
     return 0;
 }

@@ -144,12 +144,12 @@ cu_result cuModuleUnload(cu_module module) {
 /* The only other kernels that the device tests load are "tiles" and the library's probe. */
 cu_result cuModuleGetFunction(cu_function *function, cu_module module, const char *name) {
     (void)module;
-    if (strcmp(name, "ist_kernel_tiles") == 0) {
+    if (strcmp(name, "ist_entry_tiles") == 0) {
         *function = (cu_function)&fake_tiles;
         return fake_state();
     }
-    bool is_probe = strcmp(name, "ist_kernel_square") == 0;
-    fake_insist(is_probe || strcmp(name, "ist_kernel_scramble") == 0, "an unknown kernel");
+    bool is_probe = strcmp(name, "ist_entry_square") == 0;
+    fake_insist(is_probe || strcmp(name, "ist_entry_scramble") == 0, "an unknown kernel");
     *function = (cu_function)(is_probe ? isti_probe_program() : device_test_program())->entries;
     return fake_state() ? fake_state() : fake_cuda.find_result;
 }

@@ -223,11 +223,11 @@ static void a_grid_gets_the_shared_memory_that_the_card_allows(void) {
 
 IST_ARGUMENTS(separate_arguments, (char, first), (uint32_t, shared_bytes));
 
-/* The fake insists that the second parameter of ist_kernel_tiles is the launch's shared size. */
+/* The fake insists that the second parameter of ist_entry_tiles is the launch's shared size. */
 static void cuda_cpp_is_compiled_for_the_card_and_the_driver_and_gets_separate_parameters(void) {
     const char *source = "static_assert(__CUDA_ARCH__ == 860);\n"
-                         "extern \"C\" __global__ void ist_kernel_tiles(char, unsigned) {}";
-    const char *kernels[] = {"::ist_kernel_tiles"};
+                         "extern \"C\" __global__ void ist_entry_tiles(char, unsigned) {}";
+    const char *kernels[] = {"::ist_entry_tiles"};
     ist_compile_options options = {.language = IST_LANGUAGE_CUDA, .kernels = kernels, .kernel_count = 1};
     setenv("ISTHMUS_CACHE", "off", 1);
     fake_cuda_controls *fake = load_fake();

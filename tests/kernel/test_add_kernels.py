@@ -131,7 +131,7 @@ def test_a_view_of_params_state_and_a_slot_stays_in_registers(compiled):
 
 def test_a_phase_is_straight_code_between_two_barriers_on_shared_memory(compiled):
     ptx = compiled.ptx("block_program")
-    (transpose,) = [entry for entry in ptx.split(".entry") if "ist_kernel_transpose(" in entry]
+    (transpose,) = [entry for entry in ptx.split(".entry") if "ist_entry_transpose(" in entry]
     assert transpose.count("bar.sync") == 4
     assert {f"atom.shared.add.{kind}" for kind in ("u32", "f32", "f64")} <= instructions(ptx)
     assert ".local" not in ptx

@@ -52,7 +52,7 @@
 /* One item to a thread. The library splits a count that passes 32 bits into several launches. */
 #define IST_TARGET_ENTRY(attributes, name, type)                                                             \
     ISTI_LIST_KERNEL(name, type, false)                                                                      \
-    extern "C" __attribute__((global)) attributes void ist_kernel_##name(                                    \
+    extern "C" __attribute__((global)) attributes void ist_entry_##name(                                     \
         const ISTI_IN_PLACE IST_RECEIVED(type) arguments, uint64_t first_item, uint32_t item_count) {        \
         uint32_t index = IST_TARGET_THREAD_INDEX;                                                            \
         if (index < item_count)                                                                              \
@@ -61,7 +61,7 @@
 
 #define IST_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                            \
     ISTI_LIST_KERNEL(name, type, true)                                                                       \
-    extern "C" __attribute__((global)) attributes void ist_kernel_##name(                                    \
+    extern "C" __attribute__((global)) attributes void ist_entry_##name(                                     \
         const ISTI_IN_PLACE IST_RECEIVED(type) ist_arguments, uint32_t ist_shared_bytes) {                   \
         IST_TARGET_IN_SHARED shared_type ist_static;                                                         \
         extern IST_TARGET_IN_SHARED                                                                          \

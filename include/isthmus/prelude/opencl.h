@@ -49,7 +49,7 @@ typedef ulong uint64_t;
 
 #define IST_TARGET_ENTRY(attributes, name, type)                                                             \
     IST_TARGET_WORDS(name, type)                                                                             \
-    __kernel void ist_kernel_##name(ist_words_##name words, ulong first_item, uint item_count) {             \
+    __kernel void ist_entry_##name(ist_words_##name words, ulong first_item, uint item_count) {              \
         ist_union_##name received = {words};                                                                 \
         if (get_global_id(0) < item_count)                                                                   \
             ist_body_##name(received.arguments, first_item + get_global_id(0));                              \
@@ -62,8 +62,8 @@ typedef ulong uint64_t;
 /* Only the entry's outermost scope may declare local memory. uint4 aligns the launch's. */
 #define IST_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                            \
     IST_TARGET_WORDS(name, type)                                                                             \
-    __kernel void ist_kernel_##name(ist_words_##name ist_words, uint ist_shared_bytes,                       \
-                                    __local uint4 *ist_shared) {                                             \
+    __kernel void ist_entry_##name(ist_words_##name ist_words, uint ist_shared_bytes,                        \
+                                   __local uint4 *ist_shared) {                                              \
         __local shared_type ist_static;                                                                      \
         ist_union_##name ist_received = {ist_words};                                                         \
         ist_body_##name(ist_received.arguments,                                                              \

@@ -181,7 +181,7 @@ static cu_result allow_shared_memory(ist_kernel *kernel) {
 
 static cu_result find_kernel(cu_module module, ist_kernel *kernel) {
     char symbol[MAX_SYMBOL_BYTES];
-    snprintf(symbol, sizeof symbol, "ist_kernel_%s", kernel->entry->name);
+    snprintf(symbol, sizeof symbol, "ist_entry_%s", kernel->entry->name);
     cu_function function = NULL;
     int max_block_size = 0;
     cu_result result = isti_cuda.cuModuleGetFunction(

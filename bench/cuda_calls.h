@@ -5,7 +5,7 @@
 #include <cuda.h>
 
 /* cuda.h turns some of these names into those of later versions. */
-#define CUDA_FUNCTIONS(X)                                                                                         \
+#define CUDA_FUNCTIONS(X)                                                                                    \
     X(cuCtxSetCurrent)                                                                                       \
     X(cuDeviceGet)                                                                                           \
     X(cuDeviceGetDefaultMemPool)                                                                             \
@@ -13,14 +13,14 @@
     X(cuEventCreate)                                                                                         \
     X(cuEventRecord)                                                                                         \
     X(cuGetErrorString)                                                                                      \
-    X(cuLaunchKernel) \
+    X(cuLaunchKernel)                                                                                        \
     X(cuMemAllocAsync)                                                                                       \
     X(cuMemFreeAsync)                                                                                        \
     X(cuMemPoolGetAttribute)                                                                                 \
     X(cuMemPoolSetAttribute)                                                                                 \
     X(cuMemPoolTrimTo)                                                                                       \
-    X(cuModuleGetFunction) \
-    X(cuModuleLoadData) \
+    X(cuModuleGetFunction)                                                                                   \
+    X(cuModuleLoadData)                                                                                      \
     X(cuStreamCreate)                                                                                        \
     X(cuStreamDestroy)                                                                                       \
     X(cuStreamSynchronize)                                                                                   \

@@ -1,4 +1,5 @@
-/* The host's time for one launch, beside cuLaunchKernel's. Both kernels are empty, and take the same bytes. */
+/* The host's time for one launch, beside cuLaunchKernel's. Both kernels are empty, and take the same bytes.
+ */
 #include "kernels.h"
 #include "race.h"
 #include "report.h"
@@ -21,7 +22,8 @@ enum {
     RUNNERS
 };
 
-static const char *const names[RUNNERS] = {"cuLaunchKernel", "ist_launch on vectors", "ist_launch on pointers", "on vectors, with no context current"};
+static const char *const names[RUNNERS] = {"cuLaunchKernel", "ist_launch on vectors",
+                                           "ist_launch on pointers", "on vectors, with no context current"};
 
 static const char peer_source[] = ".version 6.0\n.target sm_60\n.address_size 64\n"
                                   ".entry nothing(.param .align 8 .b8 arguments[40]) { ret; }\n";
@@ -36,7 +38,8 @@ typedef struct launches {
 static void launch_once(const launches *l, int runner) {
     if (runner == DRIVER) {
         IST_RECEIVED(saxpy_arguments) bytes = {0};
-        CALL(cuLaunchKernel(l->peer, 1, 1, 1, 128, 1, 1, 0, ist_stream_handle(stream), (void *[]){&bytes}, NULL));
+        CALL(cuLaunchKernel(l->peer, 1, 1, 1, 128, 1, 1, 0, ist_stream_handle(stream), (void *[]){&bytes},
+                            NULL));
         return;
     }
     saxpy_arguments arguments = {3, ist_vector_ref(l->x), ist_vector_ref(l->y)};
@@ -73,7 +76,8 @@ bool race_launches(void) {
         printf("  %-40s %6.2f\n", names[runner], 1e6 * seconds[runner]);
     bool met = true;
     for (int runner = DRIVER + 1; runner < RUNNERS; runner++)
-        met &= report_target("microseconds more than cuLaunchKernel", 1e6 * (seconds[runner] - seconds[DRIVER]), true, 1);
+        met &= report_target("microseconds more than cuLaunchKernel",
+                             1e6 * (seconds[runner] - seconds[DRIVER]), true, 1);
     ist_vector_release(l.x);
     ist_vector_release(l.y);
     return met;

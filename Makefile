@@ -55,9 +55,14 @@ GPU_SANITIZER = ISTHMUS_RESOURCE=device compute-sanitizer --error-exitcode 1 --r
 test-gpu-sanitizer: everything $(PYTHON_SETUP)
 	for tool in memcheck 'initcheck --check-api-memory-access no'; do \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/kernel/test_prelude cuda && \
+	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/examples/photons cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_intersect cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(pytest) --devices=cuda tests/geometry/test_exactness.py \
 	        -k 'known or thirds or map' || exit; \
+	done
+	for test in kernel/test_block data/test_transpose data/test_append; do \
+	    $(GPU_SANITIZER) --tool racecheck $(BUILD)/tests/$$test cuda && \
+	    $(GPU_SANITIZER) --tool synccheck $(BUILD)/tests/$$test cuda || exit; \
 	done
 
 # clang-tidy sees what CMake compiles as C or C++. Its clang cannot parse the CUDA headers of the .cu files.

@@ -44,7 +44,7 @@ extern "C++" template <class T> struct isti_tag {};
     ISTI_ON_HOST(                                                                                            \
         static const ist_type *ISTI_JOIN(isti_interned_, T);                                                 \
         ISTI_DESCRIPTOR ist_type ISTI_JOIN(isti_type_, T) = {                                                \
-            name, kind, scalar, sizeof(T), __alignof__(T), item, index, ISTI_NULL, 0, is_read_only,          \
+            name, kind, scalar, sizeof(T[1]), __alignof__(T), item, index, ISTI_NULL, 0, is_read_only,       \
             &ISTI_JOIN(isti_interned_, T), {0}};                                                             \
         ISTI_BIND_DESCRIPTOR(T, T, ISTI_JOIN(isti_type_, T)))
 

@@ -46,7 +46,7 @@
 #ifdef __cplusplus
 extern "C++" {
 /* The second parameter refuses a view that holds more than a span does. */
-template <class Span, class = char[sizeof(Span) == sizeof(void *) + sizeof(uint64_t) ? 1 : -1]>
+template <class Span, class = char[size_t{sizeof(Span) == sizeof(void *) + sizeof(uint64_t)}]>
 IST_FN Span isti_items_in(decltype(Span::data) data, isti_run run) {
     return {data + run.first, run.length};
 }

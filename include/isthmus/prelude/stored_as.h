@@ -10,8 +10,8 @@
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and parts of declarators */
 #ifdef __cplusplus
 extern "C++" {
-template <class A, class B> constexpr bool isti_is_same = false;
-template <class A> constexpr bool isti_is_same<A, A> = true;
+template <class A, class B> inline constexpr bool isti_is_same = false;
+template <class A> inline constexpr bool isti_is_same<A, A> = true;
 
 template <class T, bool is_enum = __is_enum(T)> struct isti_stored { using type = T; };
 template <class T> struct isti_stored<T, true> : isti_stored<__underlying_type(T)> {};

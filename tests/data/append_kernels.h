@@ -8,8 +8,8 @@
 /* What one item asks for. An order of one item with `is_single` set is a single append. */
 IST_RECORD(order, (uint64_t, length), (uint32_t, target), (uint32_t, is_single));
 
-/* The item `place` of what `maker` asked for. */
-IST_RECORD(piece, (uint32_t, maker), (uint32_t, place));
+/* The item `place` of what `maker` asked for. It is aligned, so a GPU stores it as one word. */
+IST_ALIGNED_RECORD(piece, 8, (uint32_t, maker), (uint32_t, place));
 
 IST_ARGUMENTS(append_arguments, (IST_CONST_SPAN(order), orders), (IST_APPENDER(piece), targets, TARGETS),
               (IST_SPAN(uint8_t), granted));

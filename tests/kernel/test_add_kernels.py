@@ -139,7 +139,7 @@ def test_a_phase_is_straight_code_between_two_barriers_on_shared_memory(compiled
 
 def test_arguments_stay_out_of_local_memory_even_when_indexed(compiled):
     ptx = compiled.ptx("launch_program")
-    assert ".entry ist_kernel_copy_table" in ptx
+    assert ".entry ist_entry_copy_table" in ptx
     assert ".local" not in ptx
 
 

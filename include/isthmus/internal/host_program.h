@@ -29,20 +29,20 @@
         ist_generated_program.entries = &ist_entry;                                                          \
     }
 
-#define IST_TARGET_ENTRY(attributes, kernel, type)                                                           \
+#define ISTI_TARGET_ENTRY(attributes, kernel, type)                                                          \
     static void ist_run_##kernel(const void *ist_bytes, uint64_t ist_begin, uint64_t ist_end) {              \
         IST_RECEIVED(type) ist_arguments;                                                                    \
         __builtin_memcpy(&ist_arguments, ist_bytes, sizeof ist_arguments);                                   \
         for (uint64_t ist_item = ist_begin; ist_item < ist_end; ist_item++)                                  \
-            ist_body_##kernel(ist_arguments, ist_item);                                                      \
+            isti_body_##kernel(ist_arguments, ist_item);                                                     \
     }                                                                                                        \
     ISTI_ADD_ENTRY(kernel, type, .run = ist_run_##kernel)
 
-#define IST_TARGET_BLOCK_ENTRY(attributes, kernel, type, shared_type, static_bytes)                          \
+#define ISTI_TARGET_BLOCK_ENTRY(attributes, kernel, type, shared_type, static_bytes)                         \
     static void ist_run_##kernel(const void *ist_bytes, const ist_block *ist_current, void *ist_static) {    \
         IST_RECEIVED(type) ist_arguments;                                                                    \
         __builtin_memcpy(&ist_arguments, ist_bytes, sizeof ist_arguments);                                   \
-        ist_body_##kernel(ist_arguments, *ist_current, ist_static);                                          \
+        isti_body_##kernel(ist_arguments, *ist_current, ist_static);                                         \
     }                                                                                                        \
     ISTI_ADD_ENTRY(kernel, type, .run_block = ist_run_##kernel, .static_shared_bytes = (static_bytes),       \
                    .takes_grid = true)

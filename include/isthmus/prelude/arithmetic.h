@@ -12,40 +12,40 @@ typedef struct __attribute__((aligned(16))) ist_quad {
 /* Reads data that no item of the running kernel writes, through the read-only cache where there is one. */
 IST_FN ist_quad ist_load_quad(IST_GLOBAL const ist_quad *address) {
     ist_quad quad;
-    IST_TARGET_LOAD_QUAD(address, quad);
+    ISTI_TARGET_LOAD_QUAD(address, quad);
     return quad;
 }
 
 /* The bits of a number, and the number with given bits. */
 IST_FN uint32_t ist_float_bits(float value) {
     uint32_t bits;
-    IST_TARGET_CAST_BITS(uint, value, bits);
+    ISTI_TARGET_CAST_BITS(uint, value, bits);
     return bits;
 }
 
 IST_FN float ist_float_from_bits(uint32_t bits) {
     float value;
-    IST_TARGET_CAST_BITS(float, bits, value);
+    ISTI_TARGET_CAST_BITS(float, bits, value);
     return value;
 }
 
 IST_FN uint64_t ist_double_bits(double value) {
     uint64_t bits;
-    IST_TARGET_CAST_BITS(ulong, value, bits);
+    ISTI_TARGET_CAST_BITS(ulong, value, bits);
     return bits;
 }
 
 IST_FN double ist_double_from_bits(uint64_t bits) {
     double value;
-    IST_TARGET_CAST_BITS(double, bits, value);
+    ISTI_TARGET_CAST_BITS(double, bits, value);
     return value;
 }
 
 /* Byte k of the result is byte n of the eight in high:low, where n, from 0 to 7, is the selector's k-th hex
  * digit. */
 IST_FN uint32_t ist_permute_bytes(uint32_t low, uint32_t high, uint32_t selector) {
-#ifdef IST_TARGET_PERMUTE_BYTES
-    return IST_TARGET_PERMUTE_BYTES(low, high, selector);
+#ifdef ISTI_TARGET_PERMUTE_BYTES
+    return ISTI_TARGET_PERMUTE_BYTES(low, high, selector);
 #else
     uint64_t bytes = (uint64_t)high << 32 | low;
     uint32_t result = 0;
@@ -57,7 +57,7 @@ IST_FN uint32_t ist_permute_bytes(uint32_t low, uint32_t high, uint32_t selector
 
 /* The zero bits above the highest one and below the lowest one. `value` must not be 0. */
 IST_FN int32_t ist_leading_zeros(uint64_t value) {
-    return (int32_t)IST_TARGET_LEADING_ZEROS(value);
+    return (int32_t)ISTI_TARGET_LEADING_ZEROS(value);
 }
 
 IST_FN int32_t ist_trailing_zeros(uint64_t value) {
@@ -92,19 +92,19 @@ IST_FN float ist_infinityf(void) {
 }
 
 IST_FN double ist_abs(double x) {
-    return IST_TARGET_DOUBLE(fabs)(x);
+    return ISTI_TARGET_DOUBLE(fabs)(x);
 }
 
 IST_FN float ist_absf(float x) {
-    return IST_TARGET_FLOAT(fabs)(x);
+    return ISTI_TARGET_FLOAT(fabs)(x);
 }
 
 IST_FN double ist_sqrt(double x) {
-    return IST_TARGET_DOUBLE(sqrt)(x);
+    return ISTI_TARGET_DOUBLE(sqrt)(x);
 }
 
 IST_FN float ist_sqrtf(float x) {
-    return IST_TARGET_FLOAT(sqrt)(x);
+    return ISTI_TARGET_FLOAT(sqrt)(x);
 }
 
 IST_FN bool ist_is_nan(double x) {
@@ -124,44 +124,44 @@ IST_FN bool ist_is_finitef(float x) {
 }
 
 IST_FN double ist_copysign(double magnitude, double sign) {
-    return IST_TARGET_DOUBLE(copysign)(magnitude, sign);
+    return ISTI_TARGET_DOUBLE(copysign)(magnitude, sign);
 }
 
 IST_FN float ist_copysignf(float magnitude, float sign) {
-    return IST_TARGET_FLOAT(copysign)(magnitude, sign);
+    return ISTI_TARGET_FLOAT(copysign)(magnitude, sign);
 }
 
 /* Whole numbers: below, above, toward zero, and nearest with ties to even. Each keeps the sign of x. */
 IST_FN double ist_floor(double x) {
-    return IST_TARGET_DOUBLE(floor)(x);
+    return ISTI_TARGET_DOUBLE(floor)(x);
 }
 
 IST_FN float ist_floorf(float x) {
-    return IST_TARGET_FLOAT(floor)(x);
+    return ISTI_TARGET_FLOAT(floor)(x);
 }
 
 IST_FN double ist_ceil(double x) {
-    return IST_TARGET_DOUBLE(ceil)(x);
+    return ISTI_TARGET_DOUBLE(ceil)(x);
 }
 
 IST_FN float ist_ceilf(float x) {
-    return IST_TARGET_FLOAT(ceil)(x);
+    return ISTI_TARGET_FLOAT(ceil)(x);
 }
 
 IST_FN double ist_trunc(double x) {
-    return IST_TARGET_DOUBLE(trunc)(x);
+    return ISTI_TARGET_DOUBLE(trunc)(x);
 }
 
 IST_FN float ist_truncf(float x) {
-    return IST_TARGET_FLOAT(trunc)(x);
+    return ISTI_TARGET_FLOAT(trunc)(x);
 }
 
 IST_FN double ist_rint(double x) {
-    return IST_TARGET_DOUBLE(rint)(x);
+    return ISTI_TARGET_DOUBLE(rint)(x);
 }
 
 IST_FN float ist_rintf(float x) {
-    return IST_TARGET_FLOAT(rint)(x);
+    return ISTI_TARGET_FLOAT(rint)(x);
 }
 
 /* Given a NaN, or zeros of both signs, these return either argument, and devices may differ. */
@@ -174,26 +174,26 @@ IST_FN double ist_max(double a, double b) {
 }
 
 IST_FN float ist_minf(float a, float b) {
-    return IST_TARGET_MINF(a, b);
+    return ISTI_TARGET_MINF(a, b);
 }
 
 IST_FN float ist_maxf(float a, float b) {
-    return IST_TARGET_MAXF(a, b);
+    return ISTI_TARGET_MAXF(a, b);
 }
 
 /* a * b + c, rounded once where the device has that instruction and twice elsewhere. Devices differ, so it is
  * for estimates whose error bound covers both. */
 IST_FN double ist_mad(double a, double b, double c) {
-#if IST_TARGET_FUSES
-    return IST_TARGET_DOUBLE(fma)(a, b, c);
+#if ISTI_TARGET_FUSES
+    return ISTI_TARGET_DOUBLE(fma)(a, b, c);
 #else
     return a * b + c;
 #endif
 }
 
 IST_FN float ist_madf(float a, float b, float c) {
-#if IST_TARGET_FUSES
-    return IST_TARGET_FLOAT(fma)(a, b, c);
+#if ISTI_TARGET_FUSES
+    return ISTI_TARGET_FLOAT(fma)(a, b, c);
 #else
     return a * b + c;
 #endif

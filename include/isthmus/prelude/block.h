@@ -66,7 +66,7 @@ typedef struct ist_thread {
 
 /* The same, held to the registers of an IST_LEAN_KERNEL, so that a block may always have 1,024 threads. */
 #define IST_LEAN_BLOCK_KERNEL(...)                                                                           \
-    ISTI_BY_COUNT(ISTI_BLOCK_KERNEL_, __VA_ARGS__)(IST_TARGET_LEAN, __VA_ARGS__)
+    ISTI_BY_COUNT(ISTI_BLOCK_KERNEL_, __VA_ARGS__)(ISTI_TARGET_LEAN, __VA_ARGS__)
 
 /* Runs the statement that follows for each thread of the block, as the ist_thread `thread`. There is a
  * barrier before and after it: the first keeps the phase from overwriting what code outside has yet to read.
@@ -109,11 +109,12 @@ ISTI_DEFINE_ATOMICS(ist_shared_atomic, IST_SHARED)
     ISTI_BLOCK_KERNEL(attributes, name, type, arguments, block, shared_type, shared, sizeof(shared_type))
 #define ISTI_BLOCK_KERNEL(attributes, name, type, arguments, block, shared_type, shared, static_bytes)       \
     ISTI_BLOCK_BODY(name, type, arguments, block, shared_type, shared);                                      \
-    IST_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                                \
+    ISTI_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                               \
     ISTI_BLOCK_BODY(name, type, arguments, block, shared_type, shared)
 #define ISTI_BLOCK_BODY(name, type, arguments, block, shared_type, shared)                                   \
-    IST_FN void ist_body_##name(IST_TARGET_ARGUMENTS(IST_RECEIVED(type), arguments), const ist_block block,  \
-                                IST_SHARED shared_type *const shared __attribute__((unused)))
+    IST_FN void isti_body_##name(ISTI_TARGET_ARGUMENTS(IST_RECEIVED(type), arguments),                       \
+                                 const ist_block block,                                                      \
+                                 IST_SHARED shared_type *const shared __attribute__((unused)))
 
 #define ISTI_PER_THREAD(block, T, name, brackets, ...)                                                       \
     struct {                                                                                                 \
@@ -155,15 +156,15 @@ IST_FN ist_block isti_block_at(ist_xyz index, ist_xyz size, ist_xyz grid_size, I
 #define ISTI_UNSET(block, variable) ISTI_COMPILES(block)
 
 IST_FN ist_thread isti_phase_begin(ist_block block) {
-    IST_TARGET_BARRIER();
-    ist_xyz index = {IST_TARGET_THREAD_XYZ};
+    ISTI_TARGET_BARRIER();
+    ist_xyz index = {ISTI_TARGET_THREAD_XYZ};
     ist_thread thread = {index, (uint32_t)isti_rank(index, block.size), 1};
     return thread;
 }
 
 IST_FN ist_thread isti_phase_next(ist_block block, ist_thread thread) {
     (void)block;
-    IST_TARGET_BARRIER();
+    ISTI_TARGET_BARRIER();
     thread.isti_left = 0;
     return thread;
 }

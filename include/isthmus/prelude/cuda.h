@@ -8,30 +8,30 @@
 #ifdef __NVCC__
 #define IST_FN static __host__ __device__ __forceinline__ __attribute__((unused))
 #define IST_COLD_VOID static __host__ __device__ __noinline__ __attribute__((unused)) void
-#define IST_TARGET_PLACE(variable, special_register, axis) variable.axis
-#define IST_TARGET_IN_SHARED __shared__
+#define ISTI_TARGET_PLACE(variable, special_register, axis) variable.axis
+#define ISTI_TARGET_IN_SHARED __shared__
 #else
 #define IST_FN static inline __attribute__((host, device, always_inline, unused))
 #define IST_COLD_VOID static __attribute__((host, device, noinline, unused)) void
-#define IST_TARGET_PLACE(variable, special_register, axis)                                                   \
+#define ISTI_TARGET_PLACE(variable, special_register, axis)                                                  \
     (uint32_t) __nvvm_read_ptx_sreg_##special_register##_##axis()
-#define IST_TARGET_IN_SHARED __attribute__((shared))
+#define ISTI_TARGET_IN_SHARED __attribute__((shared))
 #endif
 
-#define IST_TARGET_THREAD_INDEX                                                                              \
-    (IST_TARGET_PLACE(blockIdx, ctaid, x) * IST_TARGET_PLACE(blockDim, ntid, x) +                            \
-     IST_TARGET_PLACE(threadIdx, tid, x))
-#define IST_TARGET_XYZ(...)                                                                                  \
-    IST_TARGET_PLACE(__VA_ARGS__, x), IST_TARGET_PLACE(__VA_ARGS__, y), IST_TARGET_PLACE(__VA_ARGS__, z)
-#define IST_TARGET_THREAD_XYZ IST_TARGET_XYZ(threadIdx, tid)
-#define IST_TARGET_BARRIER __syncthreads
+#define ISTI_TARGET_THREAD_INDEX                                                                             \
+    (ISTI_TARGET_PLACE(blockIdx, ctaid, x) * ISTI_TARGET_PLACE(blockDim, ntid, x) +                          \
+     ISTI_TARGET_PLACE(threadIdx, tid, x))
+#define ISTI_TARGET_XYZ(...)                                                                                 \
+    ISTI_TARGET_PLACE(__VA_ARGS__, x), ISTI_TARGET_PLACE(__VA_ARGS__, y), ISTI_TARGET_PLACE(__VA_ARGS__, z)
+#define ISTI_TARGET_THREAD_XYZ ISTI_TARGET_XYZ(threadIdx, tid)
+#define ISTI_TARGET_BARRIER __syncthreads
 
 #define IST_GLOBAL
 #define IST_SHARED
 
 /* A reference leaves the struct in parameter space. A copy would go to local memory as soon as the body
  * indexed an array in it. */
-#define IST_TARGET_ARGUMENTS(type, name) const type &name
+#define ISTI_TARGET_ARGUMENTS(type, name) const type &name
 
 /* So would the struct itself, if a function that is not inlined were given an address in it. */
 #if defined(__NVCC__) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700 &&                                   \
@@ -42,7 +42,7 @@
 #endif
 
 /* A block this large has 64 registers for each thread. */
-#define IST_TARGET_LEAN __attribute__((launch_bounds(1024)))
+#define ISTI_TARGET_LEAN __attribute__((launch_bounds(1024)))
 
 /* Compilation at run time defines this, to learn each kernel's name and arguments. */
 #ifndef ISTI_LIST_KERNEL
@@ -50,27 +50,28 @@
 #endif
 
 /* One item to a thread. The library splits a count that passes 32 bits into several launches. */
-#define IST_TARGET_ENTRY(attributes, name, type)                                                             \
+#define ISTI_TARGET_ENTRY(attributes, name, type)                                                            \
     ISTI_LIST_KERNEL(name, type, false)                                                                      \
     extern "C" __attribute__((global)) attributes void ist_entry_##name(                                     \
         const ISTI_IN_PLACE IST_RECEIVED(type) arguments, uint64_t first_item, uint32_t item_count) {        \
-        uint32_t index = IST_TARGET_THREAD_INDEX;                                                            \
+        uint32_t index = ISTI_TARGET_THREAD_INDEX;                                                           \
         if (index < item_count)                                                                              \
-            ist_body_##name(arguments, first_item + index);                                                  \
+            isti_body_##name(arguments, first_item + index);                                                 \
     }
 
-#define IST_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                            \
+#define ISTI_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                           \
     ISTI_LIST_KERNEL(name, type, true)                                                                       \
     extern "C" __attribute__((global)) attributes void ist_entry_##name(                                     \
         const ISTI_IN_PLACE IST_RECEIVED(type) ist_arguments, uint32_t ist_shared_bytes) {                   \
-        IST_TARGET_IN_SHARED shared_type ist_static;                                                         \
-        extern IST_TARGET_IN_SHARED                                                                          \
+        ISTI_TARGET_IN_SHARED shared_type ist_static;                                                        \
+        extern ISTI_TARGET_IN_SHARED                                                                         \
             __attribute__((aligned(IST_SHARED_ALIGNMENT))) char isti_launch_shared[];                        \
-        ist_body_##name(ist_arguments,                                                                       \
-                        isti_block_at({IST_TARGET_XYZ(blockIdx, ctaid)}, {IST_TARGET_XYZ(blockDim, ntid)},   \
-                                      {IST_TARGET_XYZ(gridDim, nctaid)}, isti_launch_shared,                 \
-                                      ist_shared_bytes, nullptr),                                            \
-                        &ist_static);                                                                        \
+        isti_body_##name(ist_arguments,                                                                      \
+                         isti_block_at({ISTI_TARGET_XYZ(blockIdx, ctaid)},                                   \
+                                       {ISTI_TARGET_XYZ(blockDim, ntid)},                                    \
+                                       {ISTI_TARGET_XYZ(gridDim, nctaid)}, isti_launch_shared,               \
+                                       ist_shared_bytes, nullptr),                                           \
+                         &ist_static);                                                                       \
     }
 
 /* A CUDA compiler reads a file once for the host and once for the GPU. */
@@ -81,28 +82,28 @@
 #define IST_CONSTANT static __attribute__((device)) const
 
 #ifdef __NVCC__
-#define IST_TARGET_LOAD_VECTOR(address) __ldg((const uint4 *)(address))
-#define IST_TARGET_PERMUTE_BYTES __byte_perm
-#define IST_TARGET_LEADING_ZEROS(value) __clzll((long long)(value))
-#define IST_TARGET_DOUBLE(function) ::function
-#define IST_TARGET_FLOAT(function) ::function##f
+#define ISTI_TARGET_LOAD_VECTOR(address) __ldg((const uint4 *)(address))
+#define ISTI_TARGET_PERMUTE_BYTES __byte_perm
+#define ISTI_TARGET_LEADING_ZEROS(value) __clzll((long long)(value))
+#define ISTI_TARGET_DOUBLE(function) ::function
+#define ISTI_TARGET_FLOAT(function) ::function##f
 #else
 typedef uint32_t ist_target_vector __attribute__((ext_vector_type(4)));
-#define IST_TARGET_LOAD_VECTOR(address) __nvvm_ldg_ui4((const ist_target_vector *)(address))
-#define IST_TARGET_PERMUTE_BYTES(low, high, selector)                                                        \
+#define ISTI_TARGET_LOAD_VECTOR(address) __nvvm_ldg_ui4((const ist_target_vector *)(address))
+#define ISTI_TARGET_PERMUTE_BYTES(low, high, selector)                                                       \
     (uint32_t) __nvvm_prmt((int)(low), (int)(high), (int)(selector))
-#define IST_TARGET_LEADING_ZEROS __builtin_clzll
-#define IST_TARGET_DOUBLE(function) __builtin_##function
-#define IST_TARGET_FLOAT(function) __builtin_##function##f
+#define ISTI_TARGET_LEADING_ZEROS __builtin_clzll
+#define ISTI_TARGET_DOUBLE(function) __builtin_##function
+#define ISTI_TARGET_FLOAT(function) __builtin_##function##f
 #endif
 
-#define IST_TARGET_LOAD_QUAD(address, quad)                                                                  \
-    const auto words = IST_TARGET_LOAD_VECTOR(address);                                                      \
+#define ISTI_TARGET_LOAD_QUAD(address, quad)                                                                 \
+    const auto words = ISTI_TARGET_LOAD_VECTOR(address);                                                     \
     (quad) = {words.x, words.y, words.z, words.w}
-#define IST_TARGET_CAST_BITS(type, from, to) __builtin_memcpy(&(to), &(from), sizeof(to))
-#define IST_TARGET_MINF IST_TARGET_FLOAT(fmin)
-#define IST_TARGET_MAXF IST_TARGET_FLOAT(fmax)
-#define IST_TARGET_FUSES 1
+#define ISTI_TARGET_CAST_BITS(type, from, to) __builtin_memcpy(&(to), &(from), sizeof(to))
+#define ISTI_TARGET_MINF ISTI_TARGET_FLOAT(fmin)
+#define ISTI_TARGET_MAXF ISTI_TARGET_FLOAT(fmax)
+#define ISTI_TARGET_FUSES 1
 
 #endif
 

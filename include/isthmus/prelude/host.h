@@ -12,29 +12,29 @@
 #define IST_COLD_VOID static __attribute__((noinline, unused)) void
 #define IST_GLOBAL
 #define IST_SHARED
-#define IST_TARGET_ARGUMENTS(type, name) const type name
+#define ISTI_TARGET_ARGUMENTS(type, name) const type name
 #endif
 
 #define IST_CONSTANT static const
 
 /* ist_add_kernels() defines these before it includes the source, so as to list the kernels. */
-#ifndef IST_TARGET_ENTRY
-#define IST_TARGET_ENTRY(attributes, name, type)
-#define IST_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)
+#ifndef ISTI_TARGET_ENTRY
+#define ISTI_TARGET_ENTRY(attributes, name, type)
+#define ISTI_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)
 #endif
 
-#define IST_TARGET_LOAD_QUAD(address, quad) __builtin_memcpy(&(quad), address, 16)
-#define IST_TARGET_CAST_BITS(type, from, to) __builtin_memcpy(&(to), &(from), sizeof(to))
-#define IST_TARGET_LEADING_ZEROS __builtin_clzll
-#define IST_TARGET_DOUBLE(function) __builtin_##function
-#define IST_TARGET_FLOAT(function) __builtin_##function##f
-#define IST_TARGET_MINF(a, b) ((a) < (b) ? (a) : (b))
-#define IST_TARGET_MAXF(a, b) ((a) > (b) ? (a) : (b))
+#define ISTI_TARGET_LOAD_QUAD(address, quad) __builtin_memcpy(&(quad), address, 16)
+#define ISTI_TARGET_CAST_BITS(type, from, to) __builtin_memcpy(&(to), &(from), sizeof(to))
+#define ISTI_TARGET_LEADING_ZEROS __builtin_clzll
+#define ISTI_TARGET_DOUBLE(function) __builtin_##function
+#define ISTI_TARGET_FLOAT(function) __builtin_##function##f
+#define ISTI_TARGET_MINF(a, b) ((a) < (b) ? (a) : (b))
+#define ISTI_TARGET_MAXF(a, b) ((a) > (b) ? (a) : (b))
 
 #if defined(__FMA__) || defined(__aarch64__)
-#define IST_TARGET_FUSES 1
+#define ISTI_TARGET_FUSES 1
 #else
-#define IST_TARGET_FUSES 0
+#define ISTI_TARGET_FUSES 0
 #endif
 
 #endif

@@ -6,18 +6,18 @@
 
 /* Defines a kernel, whose body follows. `type` was declared by IST_ARGUMENTS. In the body, `arguments` is
  * the struct that was received, and `item` is a uint64_t below the launch's count. */
-#define IST_KERNEL(name, type, arguments, item) IST_TARGET_KERNEL(, name, type, arguments, item)
+#define IST_KERNEL(name, type, arguments, item) ISTI_TARGET_KERNEL(, name, type, arguments, item)
 
 /* The same, held to so few registers that half of a GPU's threads can run at once: 64 on NVIDIA's. What does
  * not fit goes to memory. It pays where a rare path would otherwise set the count. */
 #define IST_LEAN_KERNEL(name, type, arguments, item)                                                         \
-    IST_TARGET_KERNEL(IST_TARGET_LEAN, name, type, arguments, item)
+    ISTI_TARGET_KERNEL(ISTI_TARGET_LEAN, name, type, arguments, item)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is the name of a parameter */
-#define IST_TARGET_KERNEL(attributes, name, type, arguments, item)                                           \
-    IST_FN void ist_body_##name(IST_TARGET_ARGUMENTS(IST_RECEIVED(type), arguments), const uint64_t item);   \
-    IST_TARGET_ENTRY(attributes, name, type)                                                                 \
-    IST_FN void ist_body_##name(IST_TARGET_ARGUMENTS(IST_RECEIVED(type), arguments), const uint64_t item)
+#define ISTI_TARGET_KERNEL(attributes, name, type, arguments, item)                                          \
+    IST_FN void isti_body_##name(ISTI_TARGET_ARGUMENTS(IST_RECEIVED(type), arguments), const uint64_t item); \
+    ISTI_TARGET_ENTRY(attributes, name, type)                                                                \
+    IST_FN void isti_body_##name(ISTI_TARGET_ARGUMENTS(IST_RECEIVED(type), arguments), const uint64_t item)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -35,10 +35,10 @@ typedef ulong uint64_t;
 #define IST_SHARED __local
 #define IST_CONSTANT static __constant
 
-#define IST_TARGET_ARGUMENTS(type, name) const type name
+#define ISTI_TARGET_ARGUMENTS(type, name) const type name
 
 /* A kernel's parameter may not be a struct that holds pointers, so the struct travels as words. */
-#define IST_TARGET_WORDS(name, type)                                                                         \
+#define ISTI_TARGET_WORDS(name, type)                                                                        \
     typedef struct {                                                                                         \
         ulong words[(sizeof(IST_RECEIVED(type)) + 7) / 8];                                                   \
     } ist_words_##name;                                                                                      \
@@ -47,40 +47,40 @@ typedef ulong uint64_t;
         IST_RECEIVED(type) arguments;                                                                        \
     } ist_union_##name;
 
-#define IST_TARGET_ENTRY(attributes, name, type)                                                             \
-    IST_TARGET_WORDS(name, type)                                                                             \
+#define ISTI_TARGET_ENTRY(attributes, name, type)                                                            \
+    ISTI_TARGET_WORDS(name, type)                                                                            \
     __kernel void ist_entry_##name(ist_words_##name words, ulong first_item, uint item_count) {              \
         ist_union_##name received = {words};                                                                 \
         if (get_global_id(0) < item_count)                                                                   \
-            ist_body_##name(received.arguments, first_item + get_global_id(0));                              \
+            isti_body_##name(received.arguments, first_item + get_global_id(0));                             \
     }
 
-#define IST_TARGET_XYZ(function) (uint) function(0), (uint)function(1), (uint)function(2)
-#define IST_TARGET_THREAD_XYZ IST_TARGET_XYZ(get_local_id)
-#define IST_TARGET_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define ISTI_TARGET_XYZ(function) (uint) function(0), (uint)function(1), (uint)function(2)
+#define ISTI_TARGET_THREAD_XYZ ISTI_TARGET_XYZ(get_local_id)
+#define ISTI_TARGET_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
 /* Only the entry's outermost scope may declare local memory. uint4 aligns the launch's. */
-#define IST_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                            \
-    IST_TARGET_WORDS(name, type)                                                                             \
+#define ISTI_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                           \
+    ISTI_TARGET_WORDS(name, type)                                                                            \
     __kernel void ist_entry_##name(ist_words_##name ist_words, uint ist_shared_bytes,                        \
                                    __local uint4 *ist_shared) {                                              \
         __local shared_type ist_static;                                                                      \
         ist_union_##name ist_received = {ist_words};                                                         \
-        ist_body_##name(ist_received.arguments,                                                              \
-                        isti_block_at((ist_xyz){IST_TARGET_XYZ(get_group_id)},                               \
-                                      (ist_xyz){IST_TARGET_XYZ(get_local_size)},                             \
-                                      (ist_xyz){IST_TARGET_XYZ(get_num_groups)}, (__local char *)ist_shared, \
-                                      ist_shared_bytes, 0),                                                  \
-                        &ist_static);                                                                        \
+        isti_body_##name(ist_received.arguments,                                                             \
+                         isti_block_at((ist_xyz){ISTI_TARGET_XYZ(get_group_id)},                             \
+                                       (ist_xyz){ISTI_TARGET_XYZ(get_local_size)},                           \
+                                       (ist_xyz){ISTI_TARGET_XYZ(get_num_groups)},                           \
+                                       (__local char *)ist_shared, ist_shared_bytes, 0),                     \
+                         &ist_static);                                                                       \
     }
 
-#define IST_TARGET_LOAD_QUAD(address, quad) (quad) = *(address)
-#define IST_TARGET_CAST_BITS(type, from, to) (to) = as_##type(from)
-#define IST_TARGET_LEADING_ZEROS clz
-#define IST_TARGET_DOUBLE(function) function
-#define IST_TARGET_FLOAT(function) function
-#define IST_TARGET_MINF fmin
-#define IST_TARGET_MAXF fmax
-#define IST_TARGET_FUSES 0
+#define ISTI_TARGET_LOAD_QUAD(address, quad) (quad) = *(address)
+#define ISTI_TARGET_CAST_BITS(type, from, to) (to) = as_##type(from)
+#define ISTI_TARGET_LEADING_ZEROS clz
+#define ISTI_TARGET_DOUBLE(function) function
+#define ISTI_TARGET_FLOAT(function) function
+#define ISTI_TARGET_MINF fmin
+#define ISTI_TARGET_MAXF fmax
+#define ISTI_TARGET_FUSES 0
 
 #endif

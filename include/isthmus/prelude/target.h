@@ -1,5 +1,5 @@
 /* Chooses the language. Each of the three files gives the markers that prelude.h lists, the fixed-width
- * integers and the primitives named IST_TARGET_*. */
+ * integers and the primitives named ISTI_TARGET_*. */
 #ifndef ISTHMUS_PRELUDE_TARGET_H
 #define ISTHMUS_PRELUDE_TARGET_H
 

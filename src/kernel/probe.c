@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 /* More than one block, and not a whole number of them. */
+#define BLOCK_SIZE 128
 #define ITEM_COUNT 200
 #define RESULT_BYTES (ITEM_COUNT * sizeof(uint64_t))
 
@@ -15,7 +16,7 @@ IST_DECLARE_PROGRAM(isti_probe_program);
 static ist_status run_and_compare(ist_kernel *kernel, void *block, ist_stream *stream) {
     uint64_t squares[ITEM_COUNT];
     isti_probe_arguments arguments = {block};
-    ist_launch_options options = {.threads = 1};
+    ist_launch_options options = {.block_size = BLOCK_SIZE, .threads = 1};
     /* The block may hold the right answers from an earlier probe. */
     IST_TRY(isti_raw_fill(UINT8_MAX, RESULT_BYTES, stream, block));
     IST_TRY(ist_launch(kernel, ITEM_COUNT, IST_TYPED(isti_probe_arguments, &arguments), &options, stream));
@@ -40,16 +41,11 @@ static ist_status run_in_new_block(ist_kernel *kernel, ist_stream *stream) {
 
 ist_status ist_kernel_probe(ist_device *device) {
     ISTI_REQUIRE(device);
-    ist_module *module = NULL;
-    IST_TRY(ist_module_load(device, isti_probe_program(), &module));
     ist_kernel *kernel = NULL;
     ist_stream *stream = NULL;
-    ist_status status = ist_module_find(module, "square", &kernel);
-    if (status == IST_OK)
-        status = ist_stream_create(device, &stream);
-    if (status == IST_OK)
-        status = run_in_new_block(kernel, stream);
+    IST_TRY(ist_kernel_load(device, isti_probe_program(), "square", &kernel));
+    IST_TRY(ist_stream_create(device, &stream));
+    ist_status status = run_in_new_block(kernel, stream);
     ist_stream_release(stream);
-    ist_module_release(module);
     return status;
 }

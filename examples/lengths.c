@@ -24,14 +24,9 @@ static ist_status measure(ist_device *device) {
         {.items = {vectors}, .item_bytes = sizeof vectors[0], .access = IST_READ},
         {.items = {lengths}, .item_bytes = sizeof lengths[0], .access = IST_OVERWRITE},
     };
-    ist_module *module = NULL;
     ist_kernel *kernel = NULL;
-    IST_TRY(ist_module_load(device, lengths_program(), &module));
-    ist_status status = ist_module_find(module, "measure", &kernel);
-    if (status == IST_OK)
-        status = ist_pipeline_run(device, arrays, 2, COUNT, queue_chunk, kernel, NULL);
-    ist_module_release(module);
-    return status;
+    IST_TRY(ist_kernel_load(device, lengths_program(), "measure", &kernel));
+    return ist_pipeline_run(device, arrays, 2, COUNT, queue_chunk, kernel, NULL);
 }
 
 /* (3, 4, 12) has the length 13, and small multiples of it are measured without rounding. */

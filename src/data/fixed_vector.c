@@ -32,10 +32,6 @@ static size_t bytes_of(const ist_fixed_vector *vector, uint64_t count) {
     return count * vector->item->bytes;
 }
 
-static ist_status choose_own_stream(const ist_fixed_vector *vector, ist_stream **stream) {
-    return isti_storage_choose_stream(vector->storage.space, vector->storage.space, stream);
-}
-
 static ist_status allocate(const ist_fixed_vector *vector, ist_resource *resource, uint64_t capacity,
                            ist_stream *stream, isti_storage *out) {
     if (vector->view == IST_TYPE_STACK && capacity > IST_STACK_MAX_CAPACITY)
@@ -55,7 +51,7 @@ ist_status isti_fixed_vector_create(ist_type_kind view, const ist_type *item, ui
                                     ist_resource *resource, ist_stream *stream, ist_fixed_vector **out) {
     ist_space space = ist_resource_space(resource);
     IST_TRY(isti_storage_admit(resource, item, &item));
-    IST_TRY(isti_storage_choose_stream(space, space, &stream));
+    IST_TRY(isti_storage_choose_own_stream(space, &stream));
     ist_fixed_vector *vector = isti_new(1, sizeof *vector, "a container");
     if (!vector)
         return IST_OUT_OF_MEMORY;
@@ -111,10 +107,7 @@ static ist_status open_vector(const ist_ref *ref, const isti_access *access, voi
     const ist_fixed_vector *vector = ref->owner;
     if (ref->detail[ISTI_IS_SLICE])
         return isti_place_open_slice(room_of(vector), ref, access, view);
-    if (access->view->kind != vector->view || access->view->bytes != sizeof(isti_any_appender))
-        return isti_ref_refuse(ref, access);
-    if (access->view->item != vector->item)
-        return isti_type_check_items(ref->table->noun, vector->item, access->view->item);
+    IST_TRY(isti_ref_check_view(ref, access, vector->view, sizeof(isti_any_appender), vector->item));
     void *block = vector->storage.data;
     IST_TRY(isti_ref_reach(ref, access, vector->storage.space, &block));
     isti_any_appender appender = {(char *)block + ITEMS_OFFSET, vector->capacity, block};
@@ -144,7 +137,7 @@ ist_ref ist_fixed_vector_slice_ref(const ist_fixed_vector *vector, uint64_t firs
 
 ist_status ist_fixed_vector_clear(ist_fixed_vector *vector, ist_stream *stream) {
     ISTI_REQUIRE(vector);
-    IST_TRY(choose_own_stream(vector, &stream));
+    IST_TRY(isti_storage_choose_own_stream(vector->storage.space, &stream));
     return set_count(&vector->storage, 0, stream);
 }
 
@@ -171,7 +164,7 @@ ist_status ist_fixed_vector_count(const ist_fixed_vector *vector, ist_stream *st
 /* The counter goes back to the count, or later items would follow a gap where the refused ones belong. */
 ist_status ist_fixed_vector_reserve(ist_fixed_vector *vector, uint64_t capacity, ist_stream *stream) {
     ISTI_REQUIRE(vector);
-    IST_TRY(choose_own_stream(vector, &stream));
+    IST_TRY(isti_storage_choose_own_stream(vector->storage.space, &stream));
     if (capacity <= vector->capacity)
         return IST_OK;
     ist_tally tally = {0};

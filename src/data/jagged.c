@@ -29,10 +29,6 @@ static isti_place items_of(const ist_jagged *jagged) {
     return (isti_place){NOUN, &jagged->storage, layout->item, layout->items_at, layout->capacity};
 }
 
-static ist_status choose_own_stream(const ist_jagged *jagged, ist_stream **stream) {
-    return isti_storage_choose_stream(jagged->storage.space, jagged->storage.space, stream);
-}
-
 void ist_jagged_release(ist_jagged *jagged) {
     if (!jagged || jagged->is_column)
         return;
@@ -182,7 +178,7 @@ ist_status ist_jagged_from_pointers(const ist_type *item, const void *const *row
     ist_stream *own_stream = stream;
     ist_resource *staging = NULL;
     IST_TRY(isti_storage_admit(resource, item, &item));
-    IST_TRY(isti_storage_choose_stream(own, own, &own_stream));
+    IST_TRY(isti_storage_choose_own_stream(own, &own_stream));
     if (own.kind != IST_MEMORY_HOST)
         IST_TRY(ist_resource_default(host, &staging));
     ist_jagged *jagged = NULL;
@@ -231,10 +227,7 @@ static ist_status open_jagged(const ist_ref *ref, const isti_access *access, voi
     const isti_jagged_layout *layout = &jagged->layout;
     if (ref->detail[ISTI_IS_SLICE])
         return isti_place_open_slice(items_of(jagged), ref, access, view);
-    if (access->view->kind != IST_TYPE_JAGGED || access->view->bytes != sizeof(isti_any_jagged))
-        return isti_ref_refuse(ref, access);
-    if (access->view->item != layout->item)
-        return isti_type_check_items(NOUN, layout->item, access->view->item);
+    IST_TRY(isti_ref_check_view(ref, access, IST_TYPE_JAGGED, sizeof(isti_any_jagged), layout->item));
     void *block = jagged->storage.data;
     IST_TRY(isti_ref_reach(ref, access, jagged->storage.space, &block));
     isti_any_jagged opened = isti_jagged_view(layout, block);
@@ -266,7 +259,7 @@ static ist_status check_resizable(const ist_jagged *jagged) {
 ist_status ist_jagged_clear(ist_jagged *jagged, ist_stream *stream) {
     ISTI_REQUIRE(jagged);
     IST_TRY(check_resizable(jagged));
-    IST_TRY(choose_own_stream(jagged, &stream));
+    IST_TRY(isti_storage_choose_own_stream(jagged->storage.space, &stream));
     return isti_jagged_clear(&jagged->layout, &jagged->storage, stream);
 }
 
@@ -300,7 +293,7 @@ ist_status ist_jagged_read_tallies(const ist_jagged *jagged, uint64_t first, uin
 ist_status ist_jagged_count(const ist_jagged *jagged, ist_stream *stream, uint64_t *count) {
     ISTI_REQUIRE(jagged);
     ISTI_REQUIRE(count);
-    IST_TRY(choose_own_stream(jagged, &stream));
+    IST_TRY(isti_storage_choose_own_stream(jagged->storage.space, &stream));
     *count = jagged->layout.capacity;
     if (!jagged->layout.is_resizable)
         return IST_OK;

@@ -33,14 +33,6 @@ static ist_status measure(const isti_member *whole, const ist_resource *resource
     return IST_OK;
 }
 
-static ist_status allocate_on_host(size_t bytes, isti_storage *out) {
-    ist_resource *host = NULL;
-    IST_TRY(ist_resource_default((ist_space){ist_device_cpu(), IST_MEMORY_HOST}, &host));
-    ist_status status = isti_storage_allocate(host, bytes, NULL, out);
-    ist_resource_release(host);
-    return status;
-}
-
 /* Fills the host's block and view, to the last byte. */
 static ist_status pack(const isti_member *source, ist_params *params) {
     char *view = memset(params->host_view.data, 0, params->host_view.bytes);
@@ -65,13 +57,13 @@ static ist_status pack(const isti_member *source, ist_params *params) {
 static ist_status place(const isti_member *source, size_t bytes, ist_resource *resource, ist_stream *stream,
                         ist_params *params) {
     IST_TRY(isti_members_create(source->type, &params->whole));
-    IST_TRY(allocate_on_host(source->type->bytes, &params->host_view));
+    IST_TRY(isti_storage_allocate_on(ist_device_cpu(), source->type->bytes, NULL, &params->host_view));
     IST_TRY(isti_storage_allocate(resource, bytes, stream, &params->block));
     if (params->block.space.kind != IST_MEMORY_DEVICE) {
         IST_TRY(ist_stream_wait(stream)); /* the resource may have queued work on the block */
         return pack(source, params);
     }
-    IST_TRY(allocate_on_host(bytes, &params->mirror));
+    IST_TRY(isti_storage_allocate_on(ist_device_cpu(), bytes, NULL, &params->mirror));
     IST_TRY(pack(source, params));
     IST_TRY(isti_storage_write(&params->block, 0, params->mirror.data, bytes, stream));
     return ist_stream_wait(stream);
@@ -88,7 +80,7 @@ ist_status ist_params_create(const ist_params_builder *builder, ist_resource *re
     IST_TRY(isti_params_builder_members(builder, &source));
     IST_TRY(isti_members_check(source));
     IST_TRY(measure(source, resource, &bytes));
-    IST_TRY(isti_storage_choose_stream(space, space, &stream));
+    IST_TRY(isti_storage_choose_own_stream(space, &stream));
     IST_TRY(isti_stream_check_not_capturing(stream, "finish params"));
     ist_params *params = isti_new(1, sizeof *params, "params");
     if (!params)

@@ -40,7 +40,7 @@ ist_status isti_place_read(isti_place place, ist_stream *stream, const ist_type 
 
 ist_status isti_place_fill(isti_place place, const ist_type *item, const void *value, ist_stream *stream) {
     IST_TRY(isti_type_check_items(place.subject, place.item, item));
-    IST_TRY(isti_storage_choose_stream(place.storage->space, place.storage->space, &stream));
+    IST_TRY(isti_storage_choose_own_stream(place.storage->space, &stream));
     return isti_storage_fill(place.storage, place.offset, place.item, value, place.count, stream);
 }
 

@@ -85,13 +85,8 @@ static ist_status launch(const char *name, uint64_t count, const ist_type *type,
     return ist_launch(kernel, count, type, arguments, NULL, stream);
 }
 
-/* Scratch memory comes from the default resource, since the container's may never reuse a block. */
 static ist_status allocate_words(uint64_t count, ist_stream *stream, isti_storage *out) {
-    ist_resource *resource = NULL;
-    IST_TRY(ist_resource_default((ist_space){stream->device, IST_MEMORY_DEVICE}, &resource));
-    ist_status status = isti_storage_allocate(resource, count * sizeof(uint64_t), stream, out);
-    ist_resource_release(resource);
-    return status;
+    return isti_storage_allocate_on(stream->device, count * sizeof(uint64_t), stream, out);
 }
 
 /* Sums */

@@ -121,7 +121,7 @@ ist_status ist_state_create(const ist_type *view, uint64_t slot_count, ist_resou
         return ist_fail(IST_OVER_LIMIT, "%s cannot have %" PRIu64 " slots: %s counts to %" PRIu64, view->name,
                         slot_count, view->index->name, isti_id_limit(view->index));
     ist_space space = ist_resource_space(resource);
-    IST_TRY(isti_storage_choose_stream(space, space, &stream));
+    IST_TRY(isti_storage_choose_own_stream(space, &stream));
     ist_state *state = isti_new(1, sizeof *state + view->field_count * sizeof(column), "a state");
     if (!state)
         return IST_OUT_OF_MEMORY;
@@ -204,7 +204,7 @@ ist_ref ist_state_column_ref(const ist_state *state, const char *name) {
 
 ist_status ist_state_reset(ist_state *state, ist_stream *stream) {
     ISTI_REQUIRE(state);
-    IST_TRY(isti_storage_choose_stream(state->storage.space, state->storage.space, &stream));
+    IST_TRY(isti_storage_choose_own_stream(state->storage.space, &stream));
     for (uint32_t k = 0; k < state->view->field_count; k++) {
         isti_place all = place_of(state, &state->columns[k], 0, state->slot_count);
         IST_TRY(isti_storage_fill(all.storage, all.offset, all.item, NULL, all.count, stream));

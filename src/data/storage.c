@@ -79,6 +79,14 @@ ist_status isti_storage_allocate(ist_resource *resource, size_t bytes, ist_strea
     return status;
 }
 
+ist_status isti_storage_allocate_on(ist_device *device, size_t bytes, ist_stream *stream, isti_storage *out) {
+    ist_resource *resource = NULL;
+    IST_TRY(ist_resource_default((ist_space){device, IST_MEMORY_DEVICE}, &resource));
+    ist_status status = isti_storage_allocate(resource, bytes, stream, out);
+    ist_resource_release(resource);
+    return status;
+}
+
 void isti_storage_release(isti_storage *storage, ist_stream *stream) {
     if (!storage->resource)
         return;

@@ -32,10 +32,14 @@ ist_status isti_storage_measure(const ist_type *item, uint64_t count, size_t *by
 ist_status isti_storage_find_items(const char *subject, const ist_type *held, const ist_type *item,
                                    const void *items, uint64_t count, ist_space *out);
 
-/* The resolved stream for work on a container's space and another one, or on one space that is passed twice.
- * Null becomes the default stream of the first that is not the CPU's. It refuses a stream that belongs to
- * neither, unless both are the CPU's. */
+/* The resolved stream for work on a container's space and another one. Null becomes the default stream of the
+ * first that is not the CPU's. It refuses a stream that belongs to neither, unless both are the CPU's. */
 ist_status isti_storage_choose_stream(ist_space own, ist_space other, ist_stream **stream);
+
+/* The same for work on the container's space alone. */
+static inline ist_status isti_storage_choose_own_stream(ist_space own, ist_stream **stream) {
+    return isti_storage_choose_stream(own, own, stream);
+}
 
 /* The stream if it is the device's, and else the device's default one, which a copy between two devices
  * follows. */
@@ -54,6 +58,10 @@ isti_storage isti_storage_in(ist_resource *resource);
 
 /* Gives new storage, which may be used on the stream at once. */
 ist_status isti_storage_allocate(ist_resource *resource, size_t bytes, ist_stream *stream, isti_storage *out);
+
+/* The same in a device's default resource. Scratch memory comes from there, since a container's resource may
+ * never reuse a block. */
+ist_status isti_storage_allocate_on(ist_device *device, size_t bytes, ist_stream *stream, isti_storage *out);
 
 /* Does not block, and leaves all zeros. Given a stream on which the block is about to be replaced, the
  * resource may reuse it there at once; otherwise pass null. */

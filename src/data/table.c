@@ -81,7 +81,7 @@ static ist_status admit(ist_table *table, const ist_type *type, const ist_resour
 static ist_status set_up(ist_table *table, const ist_type *type, ist_resource *resource, uint64_t capacity,
                          ist_stream *stream) {
     IST_TRY(admit(table, type, resource));
-    IST_TRY(isti_storage_choose_stream(ist_resource_space(resource), ist_resource_space(resource), &stream));
+    IST_TRY(isti_storage_choose_own_stream(ist_resource_space(resource), &stream));
     IST_TRY(isti_table_allocate(table, resource, capacity, stream));
     for (uint32_t k = 0; k < table->member_count; k++) {
         const isti_table_member *member = &table->members[k];
@@ -269,7 +269,7 @@ ist_status ist_table_fill(ist_table *table, const ist_type *row, const void *val
     ISTI_REQUIRE(table);
     ISTI_REQUIRE(value);
     IST_TRY(isti_type_check_items(NOUN, table->row, row));
-    IST_TRY(isti_storage_choose_stream(table->storage.space, table->storage.space, &stream));
+    IST_TRY(isti_storage_choose_own_stream(table->storage.space, &stream));
     return fill_rows(table, value, 0, table->count, stream);
 }
 
@@ -278,7 +278,7 @@ ist_status ist_table_fill(ist_table *table, const ist_type *row, const void *val
 ist_status ist_table_begin_appends(ist_table *table, ist_stream *stream) {
     ISTI_REQUIRE(table);
     IST_TRY(isti_table_check_appending(table, false));
-    IST_TRY(isti_storage_choose_stream(table->storage.space, table->storage.space, &stream));
+    IST_TRY(isti_storage_choose_own_stream(table->storage.space, &stream));
     IST_TRY(
         isti_storage_repeat(&table->storage, 0, &(ist_tally){table->count}, sizeof(ist_tally), 1, stream));
     table->is_appending = true;
@@ -296,7 +296,7 @@ ist_status ist_table_read_tally(const ist_table *table, ist_stream *stream, ist_
 ist_status ist_table_end_appends(ist_table *table, ist_stream *stream) {
     ISTI_REQUIRE(table);
     ist_tally tally = {0};
-    IST_TRY(isti_storage_choose_stream(table->storage.space, table->storage.space, &stream));
+    IST_TRY(isti_storage_choose_own_stream(table->storage.space, &stream));
     IST_TRY(ist_table_read_tally(table, stream, &tally));
     uint64_t count = ist_tally_count(tally);
     bool is_sound = count >= table->count && count <= table->capacity;

@@ -145,13 +145,9 @@ static ist_status relay_through_host(const isti_transposition *work, ist_stream 
 }
 
 static ist_status relay_through_device(const isti_transposition *work, ist_stream *stream) {
-    ist_resource *resource = NULL;
-    isti_storage buffer = {0};
-    IST_TRY(ist_resource_default((ist_space){ist_stream_device(stream), IST_MEMORY_DEVICE}, &resource));
-    ist_status status = isti_storage_allocate(resource, relay_bytes_of(work), stream, &buffer);
-    ist_resource_release(resource);
-    if (status == IST_OK)
-        status = relay(work, convert_on_device, buffer.data, stream);
+    isti_storage buffer;
+    IST_TRY(isti_storage_allocate_on(ist_stream_device(stream), relay_bytes_of(work), stream, &buffer));
+    ist_status status = relay(work, convert_on_device, buffer.data, stream);
     isti_storage_release(&buffer, stream);
     return status;
 }

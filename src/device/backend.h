@@ -70,8 +70,8 @@ typedef struct isti_grid {
 
 typedef struct isti_launch {
     const ist_kernel *kernel;
-    const void *arguments;
-    uint64_t count; /* of items, or of a grid's blocks */
+    const void *arguments; /* a copy, which no kernel can overwrite */
+    uint64_t count;        /* of items, or of a grid's blocks */
     uint32_t block_size;
     uint32_t threads;
     isti_grid grid;       /* for a kernel that takes one */

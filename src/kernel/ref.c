@@ -21,6 +21,14 @@ ist_status isti_ref_refuse(const ist_ref *ref, const isti_access *access) {
                     isti_title_of(access->view).text);
 }
 
+ist_status isti_ref_check_view(const ist_ref *ref, const isti_access *access, ist_type_kind kind,
+                               size_t bytes, const ist_type *item) {
+    const ist_type *wanted = access->view;
+    if (wanted->kind != kind || wanted->bytes != bytes)
+        return isti_ref_refuse(ref, access);
+    return wanted->item == item ? IST_OK : isti_type_check_items(ref->table->noun, item, wanted->item);
+}
+
 ist_status isti_ref_reach(const ist_ref *ref, const isti_access *access, ist_space space, void **address) {
     if (space.device == access->device && space.kind != IST_MEMORY_PINNED)
         return IST_OK;
@@ -33,12 +41,10 @@ ist_status isti_ref_reach(const ist_ref *ref, const isti_access *access, ist_spa
 }
 
 ist_status isti_ref_open_items(const ist_ref *ref, const isti_access *access, isti_items items, void *view) {
-    const ist_type *wanted = access->view;
-    size_t view_bytes = wanted->kind == IST_TYPE_SPAN ? sizeof(isti_span) : sizeof(void *);
-    if ((wanted->kind != IST_TYPE_SPAN && wanted->kind != IST_TYPE_POINTER) || wanted->bytes != view_bytes)
-        return isti_ref_refuse(ref, access);
-    if (items.type != wanted->item)
-        return isti_type_check_items(ref->table->noun, items.type, wanted->item);
+    bool is_span = access->view->kind == IST_TYPE_SPAN;
+    size_t view_bytes = is_span ? sizeof(isti_span) : sizeof(void *);
+    IST_TRY(
+        isti_ref_check_view(ref, access, is_span ? IST_TYPE_SPAN : IST_TYPE_POINTER, view_bytes, items.type));
     IST_TRY(isti_ref_reach(ref, access, items.space, &items.data));
     memcpy(view, &(isti_span){items.data, items.count}, view_bytes);
     return IST_OK;

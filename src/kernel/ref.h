@@ -29,6 +29,10 @@ ist_status isti_ref_open(const ist_ref *ref, const isti_access *access, void *vi
 /* Fails with "NOUN cannot serve as VIEW". */
 ist_status isti_ref_refuse(const ist_ref *ref, const isti_access *access);
 
+/* Refuses a view that is not of this kind and size, or not of the interned `item`. */
+ist_status isti_ref_check_view(const ist_ref *ref, const isti_access *access, ist_type_kind kind,
+                               size_t bytes, const ist_type *item);
+
 /* A reference to a part of a container that has no part of that name. It keeps the name's start, and fails to
  * open. */
 ist_ref isti_ref_to_unknown(const char *name);

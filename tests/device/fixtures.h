@@ -47,10 +47,8 @@ static inline void free_block(void *block, size_t bytes) {
 }
 
 static inline ist_kernel *get_kernel(ist_device *device, const ist_program *program, const char *name) {
-    ist_module *module = NULL;
     ist_kernel *kernel = NULL;
-    CHECK_OK(ist_module_load(device, program, &module));
-    CHECK_OK(ist_module_find(module, name, &kernel));
+    CHECK_OK(ist_kernel_load(device, program, name, &kernel));
     return kernel;
 }
 

@@ -195,12 +195,7 @@ static void run_range(void *context, uint64_t begin, uint64_t end) {
 void isti_cpu_run(const isti_launch *launch) {
     uint32_t threads = isti_thread_count(launch->threads);
     uint64_t grain = isti_min(isti_divide_up(launch->count, threads * RANGES_PER_THREAD), MAX_RANGE_ITEMS);
-    /* A kernel may overwrite the memory that its arguments came from. */
-    char arguments[IST_MAX_ARGUMENT_BYTES];
-    memcpy(arguments, launch->arguments, launch->kernel->entry->argument_bytes);
-    isti_launch copied = *launch;
-    copied.arguments = arguments;
-    isti_parallel_for(launch->count, grain, threads, run_range, &copied);
+    isti_parallel_for(launch->count, grain, threads, run_range, (void *)launch);
 }
 
 static ist_status cpu_launch(const isti_launch *launch, ist_stream *stream) {

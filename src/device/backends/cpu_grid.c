@@ -8,7 +8,6 @@
 #include "device/backends/cpu.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* As for items, but a block is hundreds of them. */
 #define RANGES_PER_THREAD 32
@@ -19,7 +18,6 @@ typedef struct grid_run {
     const isti_disorder *disorder;
     uint64_t first_rank, rank_step; /* turn t goes to the block first + t step, modulo the count */
     isti_failure failure;
-    char arguments[IST_MAX_ARGUMENT_BYTES]; /* a kernel may overwrite the memory that they came from */
 } grid_run;
 
 /* What one host thread needs to run blocks. Each kind of shared memory is allocated apart, so that a
@@ -106,7 +104,7 @@ static ist_status run_block(const grid_run *run, runner *r, uint64_t rank) {
     }
     r->phases.unset(r->static_shared, kernel->static_shared_bytes);
     r->phases.unset(r->launch_shared, grid->shared_bytes);
-    kernel->entry->run_block(run->arguments, &block, r->static_shared);
+    kernel->entry->run_block(run->launch->arguments, &block, r->static_shared);
     if (r->phases.is_open || r->has_begun_in_a_phase)
         return ist_fail(IST_DEVICE_ERROR,
                         "%s: kernel '%s', block (%u, %u, %u): a phase %s; a thread may leave a phase only by "
@@ -152,7 +150,6 @@ static void choose_block_order(grid_run *run) {
 
 ist_status isti_cpu_run_grid(const isti_launch *launch, const isti_disorder *disorder) {
     grid_run run = {launch, disorder, .rank_step = 1};
-    memcpy(run.arguments, launch->arguments, launch->kernel->entry->argument_bytes);
     if (disorder)
         choose_block_order(&run);
     uint32_t threads = isti_thread_count(launch->threads);

@@ -4,6 +4,7 @@
 
 #include <isthmus/adaptors.h>
 #include <isthmus/arena.h>
+#include <isthmus/array.h>
 #include <isthmus/auxiliary.h>
 #include <isthmus/bins.h>
 #include <isthmus/buddy.h>
@@ -16,11 +17,14 @@
 #include <isthmus/emu.h>
 #include <isthmus/fixed_vector.h>
 #include <isthmus/graph.h>
+#include <isthmus/image.h>
 #include <isthmus/instruments.h>
 #include <isthmus/jagged.h>
 #include <isthmus/kernel.h>
+#include <isthmus/location.h>
 #include <isthmus/managed.h>
 #include <isthmus/params.h>
+#include <isthmus/part.h>
 #include <isthmus/pinned.h>
 #include <isthmus/pipeline.h>
 #include <isthmus/pool.h>

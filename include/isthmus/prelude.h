@@ -35,5 +35,6 @@
 #include <isthmus/prelude/small_vector.h>
 #include <isthmus/prelude/state.h>
 #include <isthmus/prelude/table.h>
+#include <isthmus/prelude/voxel_grid.h>
 
 #endif

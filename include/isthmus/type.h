@@ -11,6 +11,14 @@
  */
 IST_API ist_status ist_type_intern(const ist_type *type, const ist_type **out);
 
+/* The descriptor of a number type, or null if `scalar` is none. */
+IST_API const ist_type *ist_type_of_scalar(ist_scalar scalar);
+
+/* Gives an interned record whose fields have these names, types and shapes, and are laid out as in a C
+ * struct. It equals what IST_RECORD or IST_DESCRIBE makes of the same. */
+IST_API ist_status ist_type_make_record(const char *name, const ist_field *fields, uint32_t count,
+                                        const ist_type **out);
+
 /* Fails, naming the first difference, unless the two types are equal. */
 IST_API ist_status ist_type_check_equal(const ist_type *expected, const ist_type *given);
 

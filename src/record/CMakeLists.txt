@@ -1,1 +1,2 @@
 target_sources(isthmus PRIVATE compare.c intern.c validate.c value.c)
+target_sources(isthmus PRIVATE build.c)

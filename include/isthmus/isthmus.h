@@ -12,6 +12,7 @@
 #include <isthmus/callbacks.h>
 #include <isthmus/compile.h>
 #include <isthmus/contiguous.h>
+#include <isthmus/convert.h>
 #include <isthmus/copy.h>
 #include <isthmus/device.h>
 #include <isthmus/emu.h>

@@ -1,0 +1,23 @@
+/* Characters in UTF-8. */
+#ifndef ISTI_IO_UTF8_H
+#define ISTI_IO_UTF8_H
+
+#include "base/internal.h"
+#include "io/span.h"
+
+#define ISTI_UTF8_MAX_BYTES 4
+#define ISTI_LAST_CHARACTER 0x10ffff
+
+static inline bool isti_is_surrogate(uint32_t code) {
+    return code >= 0xd800 && code < 0xe000;
+}
+
+/* The bytes of the character that `text` begins with; 0 if it is empty, cut off or malformed. */
+size_t isti_utf8_length(isti_span text);
+
+bool isti_is_utf8(const char *text);
+
+/* Writes a character, and returns its bytes. */
+size_t isti_utf8_put(uint32_t code, char *text);
+
+#endif

@@ -18,7 +18,7 @@ ctest = ctest --output-on-failure --no-tests=error --test-dir
 pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
 .PHONY: all demo everything test test-sanitizers test-release test-gpu test-gpu-sanitizer lint ptx clean
-.PHONY: bench bench-segments bench-allocators bench-data bench-cpu
+.PHONY: bench bench-segments bench-allocators bench-data bench-placed bench-cpu
 
 all:
 	$(call build,$(BUILD),,isthmus_command)
@@ -79,11 +79,15 @@ ptx:
 
 # One after the other, even under -j, and each even if an earlier one misses a target.
 bench:
-	status=0; for part in segments allocators data; do $(MAKE) bench-$$part || status=1; done; exit $$status
+	status=0; for part in segments allocators data placed; do $(MAKE) bench-$$part || status=1; done; exit $$status
 
 bench-data:
 	$(call build,$(BUILD),,bench_data)
 	$(BUILD)/bench/bench_data
+
+bench-placed:
+	$(call build,$(BUILD),,bench_placed)
+	$(BUILD)/bench/bench_placed
 
 bench-allocators:
 	$(call build,$(BUILD),,bench_allocators)

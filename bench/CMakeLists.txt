@@ -13,5 +13,15 @@ if(embree_FOUND)
     target_link_libraries(bench_segments_cpu PRIVATE embree)
 endif()
 
+# Builds bench_NAME from the current folder's main.c and the other sources.
+function(ist_add_races name)
+    add_executable(bench_${name} main.c ../race.c ../report.c ${ARGN})
+    ist_own_target(bench_${name})
+    set_target_properties(bench_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
+    target_include_directories(bench_${name} PRIVATE ..)
+    target_link_libraries(bench_${name} PRIVATE isthmus ${CMAKE_DL_LIBS})
+endfunction()
+
 add_subdirectory(allocators)
 add_subdirectory(data)
+add_subdirectory(placed)

@@ -3,7 +3,7 @@
 #include "base/checked.h"
 #include "base/random.h"
 #include "kernels.h"
-#include "race.h"
+#include "races.h"
 #include "report.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Uploading a jagged vector, beside one flat copy of as many bytes as its items and offsets have. */
 #include "base/clock.h"
 #include "base/random.h"
-#include "race.h"
+#include "races.h"
 #include "report.h"
 
 #include <stdio.h>

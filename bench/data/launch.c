@@ -1,7 +1,7 @@
 /* The host's time for one launch, beside cuLaunchKernel's. Both kernels are empty, and take the same bytes.
  */
 #include "kernels.h"
-#include "race.h"
+#include "races.h"
 #include "report.h"
 
 #include <stdio.h>

@@ -1,20 +1,20 @@
 /* What views, launches and containers cost on a GPU, each beside the plain way.  Usage: bench_data */
-#include "race.h"
+#include "races.h"
 #include "report.h"
 
-#include <stdio.h>
+IST_DECLARE_PROGRAM(data_bench_program);
+
+ist_kernel *find_kernel(const char *name) {
+    ist_kernel *kernel = NULL;
+    require(ist_kernel_load(device, data_bench_program(), name, &kernel));
+    return kernel;
+}
 
 int main(void) {
-    setvbuf(stdout, NULL, _IOLBF, 0);
-    ist_device_info info;
-    require(ist_device_get("cuda:0", &device));
-    require(ist_device_describe(device, &info));
-    require(ist_resource_default((ist_space){device, IST_MEMORY_DEVICE}, &memory));
-    require(ist_stream_create(device, &stream));
-    printf("%s; each figure is the median of interleaved runs\n", info.model);
+    bool has_targets = start_races();
     bool met = race_views();
     met &= race_launches();
     met &= race_appends();
     met &= race_uploads();
-    return !met && targets_apply_to(info.model);
+    return !met && has_targets;
 }

@@ -1,7 +1,7 @@
 /* Kernels through views, beside the same on raw pointers to the same memory. */
 #include "base/random.h"
 #include "kernels.h"
-#include "race.h"
+#include "races.h"
 #include "report.h"
 
 #include <stdio.h>

@@ -2,12 +2,11 @@
 
 #include "report.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A fill of this size keeps the GPU busy while the host queues what is timed. */
 #define HEAD_START_BYTES ((size_t)256 << 20)
-
-IST_DECLARE_PROGRAM(data_bench_program);
 
 ist_device *device;
 ist_resource *memory;
@@ -15,6 +14,17 @@ ist_stream *stream;
 
 static ist_event *started, *stopped;
 static void *head_start;
+
+bool start_races(void) {
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    ist_device_info info;
+    require(ist_device_get("cuda:0", &device));
+    require(ist_device_describe(device, &info));
+    require(ist_resource_default((ist_space){device, IST_MEMORY_DEVICE}, &memory));
+    require(ist_stream_create(device, &stream));
+    printf("%s; each figure is the median of interleaved runs\n", info.model);
+    return targets_apply_to(info.model);
+}
 
 void race(lap_function *lap, void *context, int runners, int rounds, double *medians) {
     double *samples = touched_memory(sizeof(double) * (size_t)(runners * rounds));
@@ -45,10 +55,4 @@ double stop_gpu_clock(void) {
     require(ist_event_record(stopped, stream));
     require(ist_event_elapsed(started, stopped, &seconds));
     return seconds;
-}
-
-ist_kernel *find_kernel(const char *name) {
-    ist_kernel *kernel = NULL;
-    require(ist_kernel_load(device, data_bench_program(), name, &kernel));
-    return kernel;
 }

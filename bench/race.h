@@ -1,6 +1,6 @@
 /* Timing several ways to do one job, in turns. */
-#ifndef BENCH_DATA_RACE_H
-#define BENCH_DATA_RACE_H
+#ifndef BENCH_RACE_H
+#define BENCH_RACE_H
 
 #include <isthmus/isthmus.h>
 
@@ -11,6 +11,9 @@ extern ist_device *device;
 extern ist_resource *memory;
 extern ist_stream *stream;
 
+/* Sets those three, and prints the GPU's model. Returns whether the targets hold for it. */
+bool start_races(void);
+
 /* Does the job once in the way numbered `runner`, and gives its seconds. */
 typedef double lap_function(void *context, int runner);
 
@@ -20,13 +23,5 @@ void race(lap_function *lap, void *context, int runners, int rounds, double *med
 /* The GPU's own time for the work that is queued between the two calls. The second waits. */
 void start_gpu_clock(void);
 double stop_gpu_clock(void);
-
-ist_kernel *find_kernel(const char *name);
-
-/* Each prints its figures, and returns whether its targets were met. */
-bool race_views(void);
-bool race_launches(void);
-bool race_appends(void);
-bool race_uploads(void);
 
 #endif

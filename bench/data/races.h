@@ -1,0 +1,15 @@
+/* The races of views, launches and containers. */
+#ifndef BENCH_DATA_RACES_H
+#define BENCH_DATA_RACES_H
+
+#include "race.h"
+
+ist_kernel *find_kernel(const char *name);
+
+/* Each prints its figures, and returns whether its targets were met. */
+bool race_views(void);
+bool race_launches(void);
+bool race_appends(void);
+bool race_uploads(void);
+
+#endif

@@ -1,0 +1,1 @@
+ist_add_races(placed)

@@ -1,0 +1,9 @@
+/* The races of placed arrays and images. */
+#ifndef BENCH_PLACED_RACES_H
+#define BENCH_PLACED_RACES_H
+
+#include "race.h"
+
+/* Each prints its figures, and returns whether its targets were met. */
+
+#endif

@@ -24,12 +24,14 @@
 #include <isthmus/kernel.h>
 #include <isthmus/location.h>
 #include <isthmus/managed.h>
+#include <isthmus/operations.h>
 #include <isthmus/params.h>
 #include <isthmus/part.h>
 #include <isthmus/pinned.h>
 #include <isthmus/pipeline.h>
 #include <isthmus/pool.h>
 #include <isthmus/prelude.h>
+#include <isthmus/reductions.h>
 #include <isthmus/ref.h>
 #include <isthmus/resource.h>
 #include <isthmus/resource_table.h>

@@ -15,9 +15,10 @@ typedef struct ist_part {
     const char *path;
 } ist_part;
 
-/* `whole` refers to a placed array, an image, a vector, a table, a column, or a span of your own. A path is
- * written as in C, as in "energy", "track.start" or "velocity[2]", and null or "" is the whole. The whole of
- * a table or an image is its only column or channel. If it has more, the whole is the bytes of its block. */
+/* `whole` refers to a placed array, an image, a vector, a jagged vector's items, a table, a column, or a span
+ * of your own. A path is written as in C, as in "energy", "track.start" or "velocity[2]", and null or "" is
+ * the whole. The whole of a table or an image is its only column or channel. If it has more, the whole is the
+ * bytes of its block. */
 IST_API ist_part ist_part_of(ist_ref whole, const char *path);
 
 /* A part of your own memory, in any space: `count` entries of `components` adjacent items each. Entry i
@@ -61,7 +62,8 @@ typedef struct ist_lease ist_lease;
  *
  * A placed array is copied to that side unless it is current there, or the part is all of it and is
  * overwritten. If the device has no room or the type holds pointers, the call fails and the data stays where
- * it was. Other memory never moves, so the device must be able to reach it, and you order its streams. */
+ * it was. Other memory never moves, so the device must be able to reach it. You order its streams, and keep
+ * its container until the lease ends. */
 IST_API ist_status ist_part_acquire(ist_part part, ist_device *device, ist_access access, ist_stream *stream,
                                     ist_strided_view *view, ist_lease **out);
 
@@ -87,7 +89,8 @@ IST_API ist_status ist_view_acquire(ist_ref ref, ist_device *device, ist_stream 
  *
  * A read-only export shows its side's copy as of that side's latest refresh. While a side has writable
  * exports it owns the data: the other side copies afresh for each acquire, writes back at the release, and
- * cannot have writable exports. The array takes the holder's work to be on `stream`. */
+ * cannot have writable exports. The array takes the holder's work to be on `stream`. An overwrite counts as a
+ * write. */
 IST_API ist_status ist_part_export(ist_part part, ist_device *device, ist_access access, ist_stream *stream,
                                    ist_strided_view *view, ist_lease **out);
 

@@ -6,3 +6,4 @@ target_sources(isthmus PRIVATE hash_index.c names.c params.c params_builder.c pa
 target_sources(isthmus PRIVATE auxiliary.c state.c)
 target_sources(isthmus PRIVATE table.c table_block.c table_columns.c table_jagged.c table_views.c transpose.c)
 ist_add_kernels(isthmus isti_transpose_program transpose_kernel.c)
+target_sources(isthmus PRIVATE array.c array_views.c image.c lease.c loan.c order.c part.c placement.c replica.c)

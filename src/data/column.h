@@ -25,6 +25,14 @@ static inline size_t isti_column_place(const ist_field *field, uint64_t capacity
     return offset;
 }
 
+/* The offset of one of the columns, from the first. */
+static inline size_t isti_column_offset(const ist_field *fields, const ist_field *field, uint64_t capacity) {
+    size_t next = 0;
+    for (const ist_field *earlier = fields; earlier < field; earlier++)
+        isti_column_place(earlier, capacity, &next);
+    return next;
+}
+
 /* Sets every value in `count` rows from `first` on as isti_storage_fill does: null is the blank value. */
 static inline ist_status isti_column_fill(const isti_storage *storage, size_t offset, const ist_field *field,
                                           const void *value, uint64_t first, uint64_t count,

@@ -239,8 +239,13 @@ static ist_status mark_jagged(const ist_ref *ref, ist_stream *stream) {
     return isti_storage_mark(&((const ist_jagged *)ref->owner)->storage, stream);
 }
 
+static ist_status find_in_jagged(const ist_ref *ref, const char **path, isti_extent *out) {
+    (void)path;
+    return isti_place_find(items_of(ref->owner), ref, out);
+}
+
 ist_ref ist_jagged_ref(const ist_jagged *jagged) {
-    static const isti_ref_table table = {NOUN, open_jagged, mark_jagged};
+    static const isti_ref_table table = {NOUN, open_jagged, mark_jagged, find_in_jagged};
     return (ist_ref){jagged ? &table : NULL, (void *)jagged};
 }
 

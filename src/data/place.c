@@ -58,3 +58,12 @@ ist_status isti_place_open_slice(isti_place place, const ist_ref *ref, const ist
     IST_TRY(isti_place_narrow(&place, ref->detail[ISTI_SLICE_FIRST], ref->detail[ISTI_SLICE_COUNT]));
     return isti_place_open(place, ref, access, view);
 }
+
+ist_status isti_place_find(isti_place place, const ist_ref *ref, isti_extent *out) {
+    if (ref->detail[ISTI_IS_SLICE])
+        IST_TRY(isti_place_narrow(&place, ref->detail[ISTI_SLICE_FIRST], ref->detail[ISTI_SLICE_COUNT]));
+    *out =
+        isti_extent_of(ref, (isti_items){place.item, place.storage->space, place.storage->data, place.count});
+    out->offset = place.offset;
+    return IST_OK;
+}

@@ -55,4 +55,7 @@ static inline ist_status isti_place_open(isti_place place, const ist_ref *ref, c
 /* The same for those of them that a reference to a slice names. */
 ist_status isti_place_open_slice(isti_place place, const ist_ref *ref, const isti_access *access, void *view);
 
+/* Finds the items, or the slice of them that the reference names, for a part. */
+ist_status isti_place_find(isti_place place, const ist_ref *ref, isti_extent *out);
+
 #endif

@@ -17,7 +17,8 @@ ist_status isti_storage_admit(const ist_resource *resource, const ist_type *item
     if (isti_type_is_view(*out) || (*out)->kind == IST_TYPE_ARGUMENTS)
         return ist_fail(IST_INVALID_ARGUMENT, "%s is no value, so no container holds it",
                         isti_title_of(*out).text);
-    return ist_resource_space(resource).kind == IST_MEMORY_HOST ? IST_OK : ist_type_check_storable(*out);
+    return !resource || ist_resource_space(resource).kind == IST_MEMORY_HOST ? IST_OK
+                                                                             : ist_type_check_storable(*out);
 }
 
 ist_status isti_storage_measure(const ist_type *item, uint64_t count, size_t *bytes) {

@@ -21,7 +21,8 @@ typedef struct isti_storage {
     uint64_t noted[ISTI_NOTED_STREAMS]; /* ids of streams that need no further mark; accessed atomically */
 } isti_storage;
 
-/* Interns the type of a container's items, unless it is no value or the resource cannot hold it. */
+/* Interns the type of a container's items, unless it is no value or the resource cannot hold it. A null
+ * resource is the host's. */
 ist_status isti_storage_admit(const ist_resource *resource, const ist_type *item, const ist_type **out);
 
 /* The bytes of `count` items, or IST_OUT_OF_MEMORY if no address space has room for them. */

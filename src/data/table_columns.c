@@ -13,10 +13,7 @@ const ist_field *isti_table_find(const ist_type *type, ist_field_role role, cons
 }
 
 size_t isti_table_column_offset(const ist_table *table, const ist_field *field) {
-    size_t next = table->head_bytes;
-    for (const ist_field *earlier = table->row->fields; earlier < field; earlier++)
-        isti_column_place(earlier, table->capacity, &next);
-    return next;
+    return table->head_bytes + isti_column_offset(table->row->fields, field, table->capacity);
 }
 
 ist_status isti_table_refuse_name(const char *what, const char *name) {

@@ -2,6 +2,7 @@
 #include "data/table.h"
 
 #include "base/failure.h"
+#include "data/part.h"
 
 #define NOUN ISTI_TABLE_NOUN
 
@@ -102,8 +103,20 @@ static ist_status mark_table(const ist_ref *ref, ist_stream *stream) {
     return isti_storage_mark(&((const ist_table *)ref->owner)->storage, stream);
 }
 
+static isti_extent rows_of(const ist_ref *ref) {
+    const ist_table *table = ref->owner;
+    return (isti_extent){ref->table->noun, .count = table->count, .offset = table->head_bytes,
+                         .block = table->storage.data, .space = table->storage.space};
+}
+
+static ist_status find_in_table(const ist_ref *ref, const char **path, isti_extent *out) {
+    const ist_table *table = ref->owner;
+    *out = rows_of(ref);
+    return isti_extent_find_column(table->row, table->capacity, path, out);
+}
+
 ist_ref ist_table_ref(const ist_table *table) {
-    static const isti_ref_table functions = {NOUN, open_table, mark_table};
+    static const isti_ref_table functions = {NOUN, open_table, mark_table, find_in_table};
     return (ist_ref){table ? &functions : NULL, (void *)table};
 }
 
@@ -117,8 +130,16 @@ static ist_status open_column(const ist_ref *ref, const isti_access *access, voi
     return isti_place_open(items, ref, access, view);
 }
 
+static ist_status find_in_column(const ist_ref *ref, const char **path, isti_extent *out) {
+    (void)path;
+    const ist_table *table = ref->owner;
+    *out = rows_of(ref);
+    isti_extent_enter_column(table->row->fields, &table->row->fields[ref->detail[0]], table->capacity, out);
+    return IST_OK;
+}
+
 ist_ref ist_table_column_ref(const ist_table *table, const char *name) {
-    static const isti_ref_table functions = {"the column", open_column, mark_table};
+    static const isti_ref_table functions = {"the column", open_column, mark_table, find_in_column};
     if (!table)
         return (ist_ref){0};
     const ist_field *field = name ? isti_table_find(table->row, IST_FIELD_VALUE, name) : NULL;

@@ -91,8 +91,13 @@ static ist_status mark_vector(const ist_ref *ref, ist_stream *stream) {
     return isti_storage_mark(&((const ist_vector *)ref->owner)->storage, stream);
 }
 
+static ist_status find_in_vector(const ist_ref *ref, const char **path, isti_extent *out) {
+    (void)path;
+    return isti_place_find(items_of(ref->owner), ref, out);
+}
+
 ist_ref ist_vector_ref(const ist_vector *vector) {
-    static const isti_ref_table table = {NOUN, open_vector, mark_vector};
+    static const isti_ref_table table = {NOUN, open_vector, mark_vector, find_in_vector};
     return (ist_ref){vector ? &table : NULL, (void *)vector};
 }
 

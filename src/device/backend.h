@@ -31,12 +31,18 @@ struct ist_event {
     void *handle;
 };
 
+typedef struct isti_traffic {
+    _Atomic uint64_t copies, bytes;
+} isti_traffic;
+
 /* The first member of a back end's own record of a device. */
 struct ist_device {
     const isti_backend *backend;
     char name[24];
     ist_stream default_stream;
     isti_timeline default_timeline;
+    _Atomic uint64_t held_bytes;
+    isti_traffic uploads, downloads;
 };
 
 struct ist_kernel {
@@ -62,6 +68,9 @@ typedef struct isti_copy {
     size_t bytes;
     ist_memory_kind source_kind, destination_kind;
 } isti_copy;
+
+/* Counts a copy that was queued, if it crosses the bus. */
+void isti_device_note_copy(const isti_copy *copy, ist_stream *stream);
 
 /* An ist_grid that has been checked. */
 typedef struct isti_grid {

@@ -132,7 +132,9 @@ ist_status isti_raw_copy(const void *source, size_t bytes, ist_stream *stream, v
     IST_TRY(isti_stream_resolve(device, stream, &stream));
     if (copy.source_kind == IST_MEMORY_HOST || copy.destination_kind == IST_MEMORY_HOST)
         IST_TRY(isti_stream_check_not_capturing(stream, "copy to or from pageable memory"));
-    return device->backend->copy(&copy, stream);
+    IST_TRY(device->backend->copy(&copy, stream));
+    isti_device_note_copy(&copy, stream);
+    return IST_OK;
 }
 
 ist_status isti_raw_fill(uint8_t value, size_t bytes, ist_stream *stream, void *destination) {

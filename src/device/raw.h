@@ -42,6 +42,9 @@ ist_status isti_raw_check_range(const void *pointer, size_t bytes, const char *r
 ist_status isti_raw_copy(const void *source, size_t bytes, ist_stream *stream, void *destination);
 ist_status isti_raw_fill(uint8_t value, size_t bytes, ist_stream *stream, void *destination);
 
+/* Adds to the bytes that placed arrays hold on a device. */
+void isti_device_note_held(ist_device *device, int64_t bytes);
+
 /* Refuses values that the enums lack, and a device whose managed memory cannot be steered. */
 ist_status isti_managed_check(ist_device *device, ist_advice advice, ist_side side);
 

@@ -4,17 +4,26 @@
 
 #include <isthmus/kernel.h>
 
+#include "kernel/ref.h"
+
 typedef struct isti_arguments {
     const ist_type *type; /* the caller's, interned */
     const char *sent;
     _Alignas(16) char received[IST_MAX_ARGUMENT_BYTES];
+    size_t loan_count;
+    isti_loan loans[IST_MAX_ARGUMENT_BYTES / sizeof(void *) + 1]; /* a view holds a pointer at least */
 } isti_arguments;
 
-/* Checks the caller's type against the kernel's, copies values and opens references. */
+/* Checks the caller's type against the kernel's, copies values and opens references. The stream is
+ * resolved. After a success, isti_arguments_close follows. */
 ist_status isti_arguments_open(const ist_kernel *kernel, const ist_type *type, const void *sent,
-                               isti_arguments *out);
+                               ist_stream *stream, isti_arguments *out);
 
-/* Follows a launch on a resolved stream, even one that failed, since part of it may have been queued. */
-void isti_arguments_mark(const isti_arguments *arguments, ist_stream *stream);
+/* Follows a launch that had `status`, and gives the final one. Even a launch that failed may be partly
+ * queued. */
+ist_status isti_arguments_close(isti_arguments *arguments, ist_status status, ist_stream *stream);
+
+/* Takes the place of the close if nothing was launched. */
+void isti_arguments_drop(isti_arguments *arguments);
 
 #endif

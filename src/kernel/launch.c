@@ -23,14 +23,15 @@ static ist_status queue(isti_launch *launch, const ist_type *type, const void *a
     IST_TRY(isti_stream_resolve(device, stream, &stream));
     IST_TRY(isti_device_check(device));
     isti_arguments opened;
-    IST_TRY(isti_arguments_open(launch->kernel, type, arguments, &opened));
-    if (launch->count == 0)
+    IST_TRY(isti_arguments_open(launch->kernel, type, arguments, stream, &opened));
+    if (launch->count == 0) {
+        isti_arguments_drop(&opened);
         return IST_OK;
+    }
     launch->arguments = opened.received;
     launch->type = opened.type;
     launch->threads = options->threads;
-    ist_status status = device->backend->launch(launch, stream);
-    isti_arguments_mark(&opened, stream);
+    ist_status status = isti_arguments_close(&opened, device->backend->launch(launch, stream), stream);
     return status; /* NOLINT(clang-analyzer-core.StackAddressEscape): the callers are done with `launch` */
 }
 

@@ -16,6 +16,21 @@ ist_status isti_ref_open(const ist_ref *ref, const isti_access *access, void *vi
     return ref->table->open(ref, access, view);
 }
 
+void isti_ref_mark_or_wait(const ist_ref *ref, ist_stream *stream) {
+    if (ref->table->mark && ref->table->mark(ref, stream) != IST_OK)
+        ist_stream_wait(stream);
+}
+
+ist_status isti_loans_end(isti_loan *loans, size_t count, ist_status status, isti_outcome if_failed) {
+    isti_failure failure;
+    atomic_init(&failure.status, IST_OK);
+    isti_failure_keep(&failure, status);
+    for (isti_loan *loan = loans; loan < loans + count; loan++)
+        if (loan->end)
+            isti_failure_keep(&failure, loan->end(loan, status == IST_OK ? ISTI_DONE : if_failed));
+    return isti_failure_raise(&failure);
+}
+
 ist_status isti_ref_refuse(const ist_ref *ref, const isti_access *access) {
     return ist_fail(IST_INVALID_ARGUMENT, "%s cannot serve as '%s'", ref->table->noun,
                     isti_title_of(access->view).text);
@@ -50,15 +65,21 @@ ist_status isti_ref_open_items(const ist_ref *ref, const isti_access *access, is
     return IST_OK;
 }
 
-static ist_status open_unknown(const ist_ref *ref, const isti_access *access, void *view) {
-    (void)access;
-    (void)view;
+static ist_status find_unknown(const ist_ref *ref, const char **path, isti_extent *out) {
+    (void)path;
+    (void)out;
     return ist_fail(IST_INVALID_ARGUMENT, "the container has no member '%.*s'", (int)sizeof ref->detail,
                     (const char *)ref->detail);
 }
 
+static ist_status open_unknown(const ist_ref *ref, const isti_access *access, void *view) {
+    (void)access;
+    (void)view;
+    return find_unknown(ref, NULL, NULL);
+}
+
 ist_ref isti_ref_to_unknown(const char *name) {
-    static const isti_ref_table table = {"the member", open_unknown, NULL};
+    static const isti_ref_table table = {"the member", open_unknown, NULL, find_unknown};
     ist_ref ref = {&table};
     if (name)
         memcpy(ref.detail, name, strnlen(name, sizeof ref.detail));
@@ -67,30 +88,44 @@ ist_ref isti_ref_to_unknown(const char *name) {
 
 /* The user's own memory */
 
-static ist_status open_memory(const ist_ref *ref, const isti_access *access, void *view) {
-    isti_items items = {NULL, {access->device, IST_MEMORY_DEVICE}, ref->owner, ref->detail[0]};
+/* No items count as being on `device`. */
+static ist_status check_memory(const ist_ref *ref, ist_device *device, isti_items *items) {
+    ist_memory_kind kind = device == ist_device_cpu() ? IST_MEMORY_HOST : IST_MEMORY_DEVICE;
+    *items = (isti_items){NULL, {device, kind}, ref->detail[0] ? ref->owner : NULL, ref->detail[0]};
     if (!ref->type)
         return ist_fail(IST_INVALID_ARGUMENT, "the type of the items is null");
-    IST_TRY(isti_type_intern(ref->type, &items.type));
-    if (items.count == 0) {
-        items.data = NULL;
-        return isti_ref_open_items(ref, access, items, view);
-    }
+    IST_TRY(isti_type_intern(ref->type, &items->type));
+    const ist_type *type = items->type;
     size_t bytes = 0;
-    if (!items.data || !isti_multiply(items.count, items.type->bytes, &bytes))
-        return ist_fail(IST_INVALID_ARGUMENT, "there cannot be %" PRIu64 " items of %s at %p", items.count,
-                        items.type->name, items.data);
-    if (isti_padding((uintptr_t)items.data, items.type->alignment))
-        return ist_fail(IST_INVALID_ARGUMENT, "%s must be aligned to %zu bytes, and %p is not",
-                        items.type->name, items.type->alignment, items.data);
-    IST_TRY(isti_raw_check_range(items.data, bytes, "span", &items.space));
-    if (access->device != ist_device_cpu() && isti_type_traits_of(items.type)->has_pointers)
-        return ist_type_check_storable(items.type);
+    if (items->count == 0)
+        return IST_OK;
+    if (!items->data || !isti_multiply(items->count, type->bytes, &bytes))
+        return ist_fail(IST_INVALID_ARGUMENT, "there cannot be %" PRIu64 " items of %s at %p", items->count,
+                        type->name, items->data);
+    if (isti_padding((uintptr_t)items->data, type->alignment))
+        return ist_fail(IST_INVALID_ARGUMENT, "%s must be aligned to %zu bytes, and %p is not", type->name,
+                        type->alignment, items->data);
+    IST_TRY(isti_raw_check_range(items->data, bytes, "span", &items->space));
+    bool is_refused = device != ist_device_cpu() && isti_type_traits_of(type)->has_pointers;
+    return is_refused ? ist_type_check_storable(type) : IST_OK;
+}
+
+static ist_status open_memory(const ist_ref *ref, const isti_access *access, void *view) {
+    isti_items items;
+    IST_TRY(check_memory(ref, access->device, &items));
     return isti_ref_open_items(ref, access, items, view);
 }
 
+static ist_status find_memory(const ist_ref *ref, const char **path, isti_extent *out) {
+    (void)path;
+    isti_items items;
+    IST_TRY(check_memory(ref, ist_device_cpu(), &items));
+    *out = isti_extent_of(ref, items);
+    return IST_OK;
+}
+
 ist_ref ist_span_ref(const ist_type *item, const void *items, uint64_t count) {
-    static const isti_ref_table table = {"the memory", open_memory, NULL};
+    static const isti_ref_table table = {"the memory", open_memory, NULL, find_memory};
     return (ist_ref){&table, (void *)items, item, {count}};
 }
 

@@ -1,0 +1,25 @@
+/* From a part's reference and path to where its entries lie. */
+#ifndef ISTI_DATA_PART_H
+#define ISTI_DATA_PART_H
+
+#include <isthmus/part.h>
+
+#include "kernel/ref.h"
+
+ist_status isti_part_find(ist_part part, isti_extent *out);
+
+/* The view of an extent, but for its address. */
+ist_strided_view isti_extent_layout(const isti_extent *extent);
+
+/* For the `find` of a container of columns, as column.h places them. The extent has the rows' count, and its
+ * offset is that of the first column. */
+
+/* Narrows it to one of the columns. */
+void isti_extent_enter_column(const ist_field *columns, const ist_field *column, uint64_t capacity,
+                              isti_extent *extent);
+
+/* Narrows it to the column that the path begins with, and takes that name off the path. */
+ist_status isti_extent_find_column(const ist_type *row, uint64_t capacity, const char **path,
+                                   isti_extent *extent);
+
+#endif

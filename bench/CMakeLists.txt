@@ -20,6 +20,12 @@ function(ist_add_races name)
     set_target_properties(bench_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/..)
     target_include_directories(bench_${name} PRIVATE ..)
     target_link_libraries(bench_${name} PRIVATE isthmus ${CMAKE_DL_LIBS})
+    # Peers that call the driver need the toolkit's headers.
+    if(IST_CUDA_INCLUDE)
+        target_sources(bench_${name} PRIVATE ../cuda_calls.c)
+        target_include_directories(bench_${name} SYSTEM PRIVATE ${IST_CUDA_INCLUDE})
+        target_compile_definitions(bench_${name} PRIVATE HAS_TOOLKIT)
+    endif()
 endfunction()
 
 add_subdirectory(allocators)

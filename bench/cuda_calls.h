@@ -15,6 +15,8 @@
     X(cuGetErrorString)                                                                                      \
     X(cuLaunchKernel)                                                                                        \
     X(cuMemAllocAsync)                                                                                       \
+    X(cuMemcpyDtoH)                                                                                          \
+    X(cuMemcpyHtoD)                                                                                          \
     X(cuMemFreeAsync)                                                                                        \
     X(cuMemPoolGetAttribute)                                                                                 \
     X(cuMemPoolSetAttribute)                                                                                 \

@@ -18,12 +18,14 @@ enum {
     DRIVER,
     CONTAINERS,
     OWN_MEMORY,
+    PLACED,
     NO_CONTEXT, /* as on a thread that never used the CUDA runtime, where each launch enters and leaves it */
     RUNNERS
 };
 
 static const char *const names[RUNNERS] = {"cuLaunchKernel", "ist_launch on vectors",
-                                           "ist_launch on pointers", "on vectors, with no context current"};
+                                           "ist_launch on pointers", "ist_launch on placed arrays",
+                                           "on vectors, with no context current"};
 
 static const char peer_source[] = ".version 6.0\n.target sm_60\n.address_size 64\n"
                                   ".entry nothing(.param .align 8 .b8 arguments[40]) { ret; }\n";
@@ -33,6 +35,7 @@ typedef struct launches {
     CUfunction peer;
     ist_kernel *kernel;
     ist_vector *x, *y;
+    ist_array *placed[2];
 } launches;
 
 static void launch_once(const launches *l, int runner) {
@@ -46,6 +49,9 @@ static void launch_once(const launches *l, int runner) {
     if (runner == OWN_MEMORY) {
         arguments.x = ist_span_ref(IST_TYPE(float), ist_vector_data(l->x), 1);
         arguments.y = ist_span_ref(IST_TYPE(float), ist_vector_data(l->y), 1);
+    } else if (runner == PLACED) {
+        arguments.x = ist_array_ref(l->placed[0]);
+        arguments.y = ist_array_ref(l->placed[1]);
     }
     require(ist_launch(l->kernel, 1, IST_TYPED(saxpy_arguments, &arguments), NULL, stream));
 }
@@ -69,6 +75,9 @@ bool race_launches(void) {
     CALL(cuModuleGetFunction(&l.peer, module, "nothing"));
     require(ist_vector_upload(device, IST_TYPED(float, &(float){1}), 1, stream, &l.x));
     require(ist_vector_upload(device, IST_TYPED(float, &(float){1}), 1, stream, &l.y));
+    for (int k = 0; k < 2; k++)
+        require(ist_array_create(IST_TYPE(float), 1, &(ist_array_options){ist_device_name(device)}, stream,
+                                 &l.placed[k]));
     double seconds[RUNNERS];
     race(lap, &l, RUNNERS, ROUNDS, seconds);
     printf("\nA launch with a number and two spans, in microseconds\n");
@@ -80,6 +89,8 @@ bool race_launches(void) {
                              1e6 * (seconds[runner] - seconds[DRIVER]), true, 1);
     ist_vector_release(l.x);
     ist_vector_release(l.y);
+    ist_array_release(l.placed[0]);
+    ist_array_release(l.placed[1]);
     return met;
 }
 

@@ -1,1 +1,1 @@
-ist_add_races(placed)
+ist_add_races(placed placement.c)

@@ -3,6 +3,6 @@
 
 int main(void) {
     bool has_targets = start_races();
-    bool met = true;
+    bool met = race_placement();
     return !met && has_targets;
 }

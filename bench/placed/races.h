@@ -5,5 +5,6 @@
 #include "race.h"
 
 /* Each prints its figures, and returns whether its targets were met. */
+bool race_placement(void);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <isthmus/isthmus.h>
 
+#include <isthmus/cpp/array.hpp>
 #include <isthmus/cpp/block.hpp>
 #include <isthmus/cpp/containers.hpp>
 #include <isthmus/cpp/error.hpp>

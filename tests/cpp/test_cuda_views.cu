@@ -71,6 +71,19 @@ static void a_container_may_be_released_under_a_kernel() {
     CHECK(to.download(stream) == std::vector<int32_t>(COUNT, 7));
 }
 
+static void the_host_waits_for_a_kernel_on_placed_arrays() {
+    const std::vector<int32_t> sevens(COUNT, 7);
+    isthmus::array<int32_t> from(0), to(COUNT);
+    from.append(sevens.data(), COUNT);
+    {
+        isthmus::device_lease<IST_CONST_SPAN(int32_t)> read(from.ref(), stream);
+        isthmus::device_lease<IST_SPAN(int32_t)> written(ist_ref_overwritten(to.ref()), stream);
+        copy_late<<<1, 256, 0, native>>>(read, written);
+    }
+    isthmus::host_lease<IST_CONST_SPAN(int32_t)> result(to.ref());
+    CHECK(std::equal(sevens.begin(), sevens.end(), result.view().data));
+}
+
 int main(int argc, char **argv) {
     start_tests(argc, argv);
     CHECK_CUDA(cudaStreamCreateWithFlags(&native, cudaStreamNonBlocking));
@@ -79,4 +92,5 @@ int main(int argc, char **argv) {
     RUN(a_kernel_reads_every_view_as_the_host_does);
     RUN(a_kernel_appends);
     RUN(a_container_may_be_released_under_a_kernel);
+    RUN(the_host_waits_for_a_kernel_on_placed_arrays);
 }

@@ -78,6 +78,34 @@ static void iterators_serve_the_standard_algorithms() {
                 3);
 }
 
+static void a_lease_ends_with_its_scope() {
+    using span = IST_SPAN(int32_t);
+    isthmus::image<int32_t> image({{2, 2, 1}, {1, 1, 1}, {}}, {ist_device_name(device)});
+    {
+        isthmus::host_lease<span> lease(image.ref());
+        std::iota(lease.view().data, lease.view().data + image.size(), 1);
+        CHECK_THROWS(image.prefer("cpu"), IST_INVALID_ARGUMENT, "acquired for writing");
+    }
+    image.prefer(ist_device_name(device));
+    CHECK(image.location().device == device);
+    try {
+        isthmus::host_lease<span> lease(image.ref());
+        lease.view().data[3] = 0;
+        throw std::runtime_error("gave up");
+    } catch (const std::runtime_error &) {
+        isthmus::host_lease<span> lease(image.ref());
+        CHECK_EQUAL(lease.view().data[3], device == ist_device_cpu() ? 0 : 4);
+    }
+
+    auto readings = isthmus::array<lab::reading>::table(1);
+    const lab::reading row(1, 2.5);
+    readings.append(&row, 1);
+    isthmus::host_lease<reading_columns> lease(readings.ref());
+    CHECK(isthmus::records(lease.view())[1].value == 2.5);
+    lease.release();
+    readings.resize(1);
+}
+
 int main(int argc, char **argv) try {
     start_tests(argc, argv);
     RUN(a_type_finds_its_descriptor_in_any_namespace);
@@ -85,6 +113,7 @@ int main(int argc, char **argv) try {
     RUN(bools_are_downloaded_too);
     RUN(one_function_reads_every_view_through_iterators);
     RUN(iterators_serve_the_standard_algorithms);
+    RUN(a_lease_ends_with_its_scope);
 } catch (const std::exception &failure) {
     check_failed(__FILE__, __LINE__, failure.what());
 }

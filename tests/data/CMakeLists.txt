@@ -25,3 +25,6 @@ ist_add_kernels(test_table table_test_program table_kernels.c)
 target_compile_definitions(test_table PRIVATE IST_CHECK_BOUNDS=1)
 
 ist_add_test(ordering test_ordering.c DEVICES cpu emu cuda)
+
+ist_add_test(array test_array.c rig.c DEVICES cpu emu cuda)
+ist_add_kernels(test_array array_test_program array_kernels.c)

@@ -48,6 +48,9 @@ template <class View> class sealed {
         check(ist_view_on_device(ref, on, type_of<View>(), &room_));
     }
 
+    explicit sealed(const detail::view_room<View> &room) noexcept : room_(room) {
+    }
+
 #ifdef __CUDACC__
     __device__ const View &open() const noexcept {
         return room_.view;

@@ -15,6 +15,7 @@
 #include <isthmus/convert.h>
 #include <isthmus/copy.h>
 #include <isthmus/device.h>
+#include <isthmus/document.h>
 #include <isthmus/emu.h>
 #include <isthmus/fixed_vector.h>
 #include <isthmus/graph.h>

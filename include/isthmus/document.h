@@ -1,0 +1,115 @@
+/* Documents: named arrays, event tables, images and params in one .npz file, which numpy.load also opens.
+ *
+ * A document holds each entry's type and preferred device, but not its location, so it opens on any machine.
+ * docs/format.md specifies the file. A damaged one gives IST_BAD_DATA. */
+#ifndef ISTHMUS_DOCUMENT_H
+#define ISTHMUS_DOCUMENT_H
+
+#include <isthmus/convert.h>
+#include <isthmus/image.h>
+#include <isthmus/params.h>
+
+#define IST_DOCUMENT_VERSION 1    /* of the format: the one that is written, and the newest that is read */
+#define IST_DOCUMENT_MAX_NAME 255 /* the bytes in the name of an entry that is saved */
+#define IST_DOCUMENT_MAX_RANK 64
+
+/* Saving */
+
+/* A name, which is any UTF-8 text but the empty one, and exactly one of the three containers. */
+typedef struct ist_entry {
+    const char *name;
+    const ist_array *array; /* of items side by side, or an event table */
+    const ist_image *image;
+    const ist_params *params;
+    uint64_t reserved[4];
+} ist_entry;
+
+typedef struct ist_save_options {
+    uint64_t reserved[8];
+} ist_save_options;
+
+/* Creates or replaces a file in one step. Equal entries give equal bytes. Each array is read on the host,
+ * after the work that writes it, and keeps its device's copy. A null path is standard output. */
+IST_API ist_status ist_document_save(const char *path, const ist_entry *entries, size_t count,
+                                     const ist_save_options *options, ist_stream *stream);
+
+/* Opening. Any threads may use a document at once. */
+
+typedef struct ist_document ist_document;
+
+/* Reads the directory and the manifest. An .npz file with no manifest opens too: its entries are its arrays,
+ * whose headers are read instead. The file stays open, so a later save to the path changes nothing here. A
+ * null path is standard input. */
+IST_API ist_status ist_document_open(const char *path, ist_document **out);
+
+/* What was loaded from it stays. Null is ignored. */
+IST_API void ist_document_release(ist_document *document);
+
+/* The format's version, or 0 for a file with no manifest. */
+IST_API uint32_t ist_document_version(const ist_document *document);
+
+/* The number of entries. */
+IST_API size_t ist_document_count(const ist_document *document);
+
+typedef enum ist_entry_kind {
+    IST_ENTRY_UNSUPPORTED = 0, /* such as NumPy's array of strings, or a kind from a later library */
+    IST_ENTRY_ARRAY = 1,
+    IST_ENTRY_TABLE = 2,
+    IST_ENTRY_IMAGE = 3,
+    IST_ENTRY_PARAMS = 4
+} ist_entry_kind;
+
+/* Its pointers last as long as the document. */
+typedef struct ist_entry_info {
+    const char *name;
+    ist_entry_kind kind;
+    uint32_t rank;
+    /* NumPy's, so the last index changes fastest: {count}, or an image's {z, y, x}, or anything in a file
+     * with no manifest. For params it has rank 0. */
+    const uint64_t *shape;
+    uint64_t count;               /* items, rows or voxels; for params, the items of all collections */
+    const ist_type *type;         /* interned: the item, the row, the voxel, or the view of params */
+    const ist_voxel_grid *grid;   /* an image's, and else null */
+    const char *preferred_device; /* null for params, and in a file with no manifest */
+    const char *obstacle;         /* why an entry is unsupported, and else null */
+    uint64_t reserved[8];
+} ist_entry_info;
+
+/* Entries are in the order in which they were saved. */
+IST_API ist_status ist_document_describe(const ist_document *document, size_t index, ist_entry_info *out);
+
+/* Gives IST_INVALID_ARGUMENT if no entry has the name. */
+IST_API ist_status ist_document_find(const ist_document *document, const char *name, ist_entry_info *out);
+
+/* Reads the whole file, and checks every checksum, and every header against the manifest. */
+IST_API ist_status ist_document_verify(const ist_document *document);
+
+/* Loading. Each call checks the checksums of what it reads. */
+
+typedef struct ist_load_options {
+    /* The item, row, voxel or view of params that is wanted, to which the stored one is converted by the
+     * names of its fields. Null takes the stored one. */
+    const ist_type *type;
+    const ist_conversion_options *conversion; /* aliases, defaults, and who hears of changes */
+    /* A preferred device here overrides the saved one, and the label is by default the entry's name. Params
+     * ignore it. */
+    const ist_array_options *array;
+    uint64_t reserved[5];
+} ist_load_options;
+
+/* Loads an array or an event table, and places it at once. If the saved preference names a device that is
+ * absent or unknown, the array keeps the preference and stays on the host. */
+IST_API ist_status ist_document_load_array(const ist_document *document, const char *name,
+                                           const ist_load_options *options, ist_stream *stream,
+                                           ist_array **out);
+
+IST_API ist_status ist_document_load_image(const ist_document *document, const char *name,
+                                           const ist_load_options *options, ist_stream *stream,
+                                           ist_image **out);
+
+/* Ends as ist_params_create does, which checks every id and range. */
+IST_API ist_status ist_document_load_params(const ist_document *document, const char *name,
+                                            const ist_load_options *options, ist_resource *resource,
+                                            ist_stream *stream, ist_params **out);
+
+#endif

@@ -1,0 +1,1 @@
+target_sources(isthmus PRIVATE zip_reader.c zip_writer.c)

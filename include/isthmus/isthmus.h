@@ -20,6 +20,7 @@
 #include <isthmus/fixed_vector.h>
 #include <isthmus/graph.h>
 #include <isthmus/image.h>
+#include <isthmus/image_files.h>
 #include <isthmus/instruments.h>
 #include <isthmus/jagged.h>
 #include <isthmus/kernel.h>

@@ -50,6 +50,13 @@ void isti_text_print(isti_text *text, const char *format, ...) {
     va_end(values);
 }
 
+void isti_text_cut(isti_text *text, size_t length) {
+    if (length >= text->length)
+        return;
+    text->length = length;
+    text->bytes[length] = '\0';
+}
+
 bool isti_text_read(isti_text *text, int descriptor) {
     if (descriptor < 0)
         return false;

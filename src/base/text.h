@@ -14,18 +14,21 @@ typedef struct isti_text {
 /* Lengthens the text, and gives the new bytes for the caller to fill; null if memory ran out. */
 char *isti_text_extend(isti_text *text, size_t count);
 
-void isti_text_add(isti_text *text, const void *bytes, size_t count);
+ISTI_API void isti_text_add(isti_text *text, const void *bytes, size_t count);
 void isti_text_print(isti_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Keeps the first `length` bytes, or all if there are no more. */
+void isti_text_cut(isti_text *text, size_t length);
 
 /* Adds the rest of an open file, and closes it. It fails as system calls do, with errno, also when given -1.
  */
-bool isti_text_read(isti_text *text, int descriptor);
+ISTI_API bool isti_text_read(isti_text *text, int descriptor);
 
 /* Fails, naming `what`, if memory ran out. */
-ist_status isti_text_check(const isti_text *text, const char *what);
+ISTI_API ist_status isti_text_check(const isti_text *text, const char *what);
 
 /* Leaves it empty. */
-void isti_text_release(isti_text *text);
+ISTI_API void isti_text_release(isti_text *text);
 
 static inline const char *isti_text_string(const isti_text *text) {
     return text->bytes ? text->bytes : "";

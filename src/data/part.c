@@ -153,12 +153,7 @@ ist_strided_view isti_extent_layout(const isti_extent *extent) {
         view.rank = 3;
         memcpy(view.shape, grid_of(extent)->size, sizeof view.shape);
     }
-    int letter = item->kind == IST_TYPE_BOOL   ? 'b'
-                 : item->kind == IST_TYPE_CHAR ? 'S'
-                 : item->scalar                ? ist_scalar_name(item->scalar)[0]
-                                               : 'V';
-    int order = item->bytes == 1 || letter == 'V' ? '|' : __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<';
-    snprintf(view.type_string, sizeof view.type_string, "%c%c%u", order, letter, (unsigned)item->bytes);
+    isti_type_code(item, view.type_string);
     return view;
 }
 

@@ -3,3 +3,5 @@ target_sources(isthmus PRIVATE
     input.c npy_header.c
     npy_reader.c output.c replace.c table_reader.c table_writer.c utf16.c)
 add_subdirectory(document)
+target_sources(isthmus PRIVATE
+    json_get.c json_parse.c json_write.c npy_descr.c npy_item.c python_literal.c schema.c utf8.c)

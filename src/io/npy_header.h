@@ -36,6 +36,9 @@ ist_status isti_npy_header_read(isti_input *input, isti_npy_header *header);
 /* The product of the shape. False if it passes 64 bits. */
 ISTI_API bool isti_npy_header_count(const isti_npy_header *header, uint64_t *count);
 
+/* Adds the shape as a tuple, whose first length is padded to `first_width`. */
+void isti_npy_shape_write(const isti_npy_header *header, int first_width, isti_text *text);
+
 /* An array in C order and in the machine's byte order. */
 typedef struct isti_npy_array {
     const ist_type *item; /* storable; it need not be interned */
@@ -54,15 +57,5 @@ ISTI_API ist_status isti_npy_header_write(const isti_npy_array *array, isti_text
 
 /* Fails with IST_BAD_DATA unless the header means what the one above would. It interns nothing. */
 ISTI_API ist_status isti_npy_header_check(const isti_npy_header *header, const isti_npy_array *array);
-
-#define ISTI_NPY_TYPE_BYTES 8
-
-/* Writes NumPy's code for a type in the machine's byte order, such as "<f8". */
-void isti_npy_type_code(ist_scalar type, char code[ISTI_NPY_TYPE_BYTES]);
-
-/* Writes the header of a vector of `count` items, whose type is the Python literal `descr`, and returns its
- * length. That does not depend on the count, and is less than the literal's plus ISTI_NPY_HEADER_OVERHEAD. */
-#define ISTI_NPY_HEADER_OVERHEAD 192
-size_t isti_npy_header_print(const char *descr, uint64_t count, char *header);
 
 #endif

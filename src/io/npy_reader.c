@@ -4,7 +4,6 @@
 #include "io/binary.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 /* Rows that are converted at a time, while they are in the cache. */
 enum {
@@ -16,12 +15,22 @@ static ist_status check_shape(const isti_npy_reader *reader) {
     bool is_empty_list = header->dimensions == 1 && header->shape[0] == 0;
     if (is_empty_list || (header->dimensions == 2 && header->shape[1] == reader->columns))
         return IST_OK;
-    char shape[128] = "";
-    for (size_t i = 0, length = 0; i < header->dimensions && length < sizeof shape; i++)
-        length += (size_t)snprintf(shape + length, sizeof shape - length, "%s%" PRIu64, i ? ", " : "",
-                                   header->shape[i]);
-    return isti_input_fail(reader->input, "the array's shape is (%s%s), but must be (N, %zu)", shape,
-                           header->dimensions == 1 ? "," : "", reader->columns);
+    isti_text shape = {0};
+    isti_npy_shape_write(header, 0, &shape);
+    ist_status status = isti_input_fail(reader->input, "the array's shape is %s, but must be (N, %zu)",
+                                        isti_text_string(&shape), reader->columns);
+    isti_text_release(&shape);
+    return status;
+}
+
+static ist_status check_type(const isti_npy_reader *reader) {
+    const isti_npy_header *header = &reader->header;
+    if (header->type)
+        return IST_OK;
+    if (isti_span_has_prefix(header->descr, "["))
+        return isti_input_fail(reader->input, "the array has named fields; save a plain array of numbers");
+    return isti_input_fail(reader->input, "the array's type is %.*s; save float32, float64 or integers",
+                           ISTI_QUOTE(header->descr));
 }
 
 static ist_status refuse_excess(const isti_npy_reader *reader) {
@@ -35,6 +44,7 @@ ist_status isti_npy_reader_begin(isti_input *input, size_t columns, isti_npy_rea
     isti_npy_header *header = &reader->header;
     IST_TRY(isti_npy_header_read(input, header));
     input->place_is_a_byte = false;
+    IST_TRY(check_type(reader));
     IST_TRY(check_shape(reader));
     reader->given_type = header->type == IST_FLOAT32 ? IST_FLOAT32 : IST_FLOAT64;
     if (header->is_fortran_order && isti_input_remaining(input) == ISTI_UNKNOWN_SIZE)

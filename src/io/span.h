@@ -5,6 +5,7 @@
 #include "base/ascii.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 typedef struct isti_span {
@@ -31,6 +32,19 @@ static inline size_t isti_span_leading_digits(isti_span text) {
     while (count < text.length && isti_is_digit(text.text[count]))
         count++;
     return count;
+}
+
+/* Removes exactly `count` hexadecimal digits, which are at most 8, if the span begins with so many. */
+static inline bool isti_span_take_hex(isti_span *span, size_t count, uint32_t *value) {
+    *value = 0;
+    for (size_t k = 0; k < count; k++) {
+        int digit = k < span->length ? isti_lower(span->text[k]) : 0;
+        if (!isti_is_digit((char)digit) && (digit < 'a' || digit > 'f'))
+            return false;
+        *value = *value << 4 | (uint32_t)(digit < 'a' ? digit - '0' : digit - 'a' + 10);
+    }
+    *span = isti_span_from(*span, count);
+    return true;
 }
 
 /* Removes `prefix`, if the span begins with it. */

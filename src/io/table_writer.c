@@ -5,16 +5,15 @@
 #include "base/number.h"
 #include "base/threads.h"
 #include "io/npy_header.h"
+#include "record/type.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 /* Threads encode a block of rows each, and the blocks are then written in order. */
 enum {
     BLOCK_ROWS = 4096,
-    BLOCKS = 32,
-    HEADER_BYTES = 64 * ISTI_MAX_WRITTEN_COLUMNS
+    BLOCKS = 32
 };
 
 struct isti_table_writer {
@@ -86,25 +85,36 @@ static void encode_blocks(void *writer, uint64_t begin, uint64_t end) {
         encode_block(writer, index);
 }
 
-static size_t print_csv_header(const isti_table_writer *writer, char *header) {
-    char *end = header;
+static ist_status print_csv_header(const isti_table_writer *writer, isti_text *header) {
     for (size_t i = 0; i < writer->column_count; i++)
-        end += sprintf(end, "%s%c", writer->columns[i].name, i + 1 < writer->column_count ? ',' : '\n');
-    return (size_t)(end - header);
+        isti_text_print(header, "%s%c", writer->columns[i].name, i + 1 < writer->column_count ? ',' : '\n');
+    return isti_text_check(header, "a table's header");
 }
 
-static size_t print_npy_header(const isti_table_writer *writer, char *header) {
-    static const ist_scalar scalars[] = {
-        [ISTI_CELL_INT32] = IST_INT32, [ISTI_CELL_INT64] = IST_INT64, [ISTI_CELL_FLOAT64] = IST_FLOAT64};
-    char descr[HEADER_BYTES - ISTI_NPY_HEADER_OVERHEAD] = "[", *end = descr + 1;
+/* A row is a record without padding. */
+static ist_status print_npy_header(const isti_table_writer *writer, isti_text *header) {
+    const ist_type *const types[] = {[ISTI_CELL_FLAG] = isti_type_of_bool(),
+                                     [ISTI_CELL_INT32] = ist_type_of_scalar(IST_INT32),
+                                     [ISTI_CELL_INT64] = ist_type_of_scalar(IST_INT64),
+                                     [ISTI_CELL_FLOAT64] = ist_type_of_scalar(IST_FLOAT64)};
+    ist_field fields[ISTI_MAX_WRITTEN_COLUMNS];
+    ist_type row = {"row", IST_TYPE_RECORD, .fields = fields, .field_count = (uint32_t)writer->column_count};
     for (size_t i = 0; i < writer->column_count; i++) {
-        const isti_table_column *column = &writer->columns[i];
-        char code[ISTI_NPY_TYPE_BYTES] = "|b1";
-        if (column->type != ISTI_CELL_FLAG)
-            isti_npy_type_code(scalars[column->type], code);
-        end += sprintf(end, "('%s', '%s')%s", column->name, code, i + 1 < writer->column_count ? ", " : "]");
+        fields[i] = (ist_field){writer->columns[i].name, types[writer->columns[i].type], row.bytes};
+        row.bytes += fields[i].type->bytes;
     }
-    return isti_npy_header_print(descr, writer->rows_written, header);
+    return isti_npy_header_write(&(isti_npy_array){&row, 1, &writer->rows_written}, header);
+}
+
+static ist_status write_header(const isti_table_writer *writer, bool is_again) {
+    isti_text header = {0};
+    ist_status status = writer->format == ISTI_TABLE_NPY ? print_npy_header(writer, &header)
+                                                         : print_csv_header(writer, &header);
+    if (status == IST_OK)
+        status = is_again ? isti_output_rewrite_start(writer->output, header.bytes, header.length)
+                          : isti_output_write(writer->output, header.bytes, header.length);
+    isti_text_release(&header);
+    return status;
 }
 
 ist_status isti_table_writer_create(isti_output *output, isti_table_format format,
@@ -115,10 +125,7 @@ ist_status isti_table_writer_create(isti_output *output, isti_table_format forma
     if (!writer)
         return IST_OUT_OF_MEMORY;
     *writer = (isti_table_writer){output, format, columns, column_count, threads, .block_bytes = block_bytes};
-    char header[HEADER_BYTES];
-    size_t length =
-        format == ISTI_TABLE_NPY ? print_npy_header(writer, header) : print_csv_header(writer, header);
-    ist_status status = isti_output_write(output, header, length);
+    ist_status status = write_header(writer, false);
     if (status == IST_OK)
         *out = writer;
     else
@@ -144,8 +151,7 @@ ist_status isti_table_writer_append(isti_table_writer *writer, size_t count) {
 }
 
 ist_status isti_table_writer_commit(isti_table_writer *writer) {
-    char header[HEADER_BYTES];
     if (writer->format == ISTI_TABLE_NPY)
-        IST_TRY(isti_output_rewrite_start(writer->output, header, print_npy_header(writer, header)));
+        IST_TRY(write_header(writer, true));
     return isti_output_commit(writer->output);
 }

@@ -12,10 +12,18 @@ static inline bool isti_is_surrogate(uint32_t code) {
     return code >= 0xd800 && code < 0xe000;
 }
 
+/* The character that two units of UTF-16 make, if they are a pair. */
+static inline bool isti_join_surrogates(uint32_t high, uint32_t low, uint32_t *code) {
+    bool is_pair = high >> 10 == 0xd800 >> 10 && low >> 10 == 0xdc00 >> 10;
+    if (is_pair)
+        *code = 0x10000 + ((high & 0x3ff) << 10 | (low & 0x3ff));
+    return is_pair;
+}
+
 /* The bytes of the character that `text` begins with; 0 if it is empty, cut off or malformed. */
 size_t isti_utf8_length(isti_span text);
 
-bool isti_is_utf8(const char *text);
+ISTI_API bool isti_is_utf8(const char *text);
 
 /* Writes a character, and returns its bytes. */
 size_t isti_utf8_put(uint32_t code, char *text);

@@ -1,5 +1,6 @@
 /* Descriptors that are made at run time. They equal those that the macros declare. */
 #include <isthmus/prelude/item.h>
+#include <isthmus/scalar.h>
 
 #include "base/checked.h"
 #include "base/failure.h"
@@ -7,6 +8,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 const ist_type *ist_type_of_scalar(ist_scalar scalar) {
     static const ist_type *const types[] = {
@@ -19,14 +21,25 @@ const ist_type *ist_type_of_scalar(ist_scalar scalar) {
     return (size_t)scalar < ISTI_LENGTH(types) ? types[scalar] : NULL;
 }
 
-/* Sizes past the limit are cut to twice that, which interning refuses. */
-static ist_status lay_out(ist_field *fields, ist_type *record) {
+const ist_type *isti_type_of_bool(void) {
+    return IST_TYPE(bool);
+}
+
+const ist_type *isti_type_of_char(void) {
+    return IST_TYPE(char);
+}
+
+ist_scalar isti_scalar_named(const char *name) {
+    for (ist_scalar scalar = IST_INT8; scalar <= IST_FLOAT64; scalar++)
+        if (strcmp(name, ist_scalar_name(scalar)) == 0)
+            return scalar;
+    return 0;
+}
+
+/* Sizes past the limit are cut to twice that, which the checks refuse. */
+static void lay_out(ist_field *fields, ist_type *record) {
     const size_t too_many = 2 * (size_t)IST_TYPE_MAX_BYTES;
     for (ist_field *field = fields; field < fields + record->field_count; field++) {
-        if (!field->type)
-            return ist_fail(IST_INVALID_ARGUMENT, "type '%.255s': field %td has no type", record->name,
-                            field - fields);
-        IST_TRY(isti_type_intern(field->type, &field->type));
         size_t bytes = field->type->bytes;
         for (int k = 0; k < IST_FIELD_MAX_RANK && field->shape[k]; k++)
             bytes = isti_min(bytes * field->shape[k], too_many);
@@ -35,7 +48,44 @@ static ist_status lay_out(ist_field *fields, ist_type *record) {
         record->alignment = isti_max(record->alignment, field->type->alignment);
     }
     record->bytes = isti_align_up(record->bytes, record->alignment);
+}
+
+static ist_status check_count(const char *name, uint32_t count) {
+    if (count == 0 || count > IST_TYPE_MAX_FIELDS)
+        return ist_fail(count ? IST_OVER_LIMIT : IST_INVALID_ARGUMENT,
+                        "type '%.255s' must have 1 to %d fields, not %u", name, IST_TYPE_MAX_FIELDS, count);
     return IST_OK;
+}
+
+/* The id's name is the record's with a suffix, and is cut between characters if it would be too long. */
+ist_status isti_record_draft_make(const char *name, ist_field *fields, uint32_t count,
+                                  isti_record_draft *out) {
+    IST_TRY(check_count(name, count));
+    size_t stem = strnlen(name, IST_TYPE_MAX_NAME - strlen("_id"));
+    while (stem > 0 && (unsigned char)name[stem] >> 6 == 2)
+        stem--;
+    snprintf(out->id_name, sizeof out->id_name, "%.*s_id", (int)stem, name);
+    out->id.type = (ist_type){out->id_name, IST_TYPE_ID, IST_INT32, sizeof(int32_t), _Alignof(int32_t)};
+    out->record.type = (ist_type){name,
+                                  IST_TYPE_RECORD,
+                                  .alignment = 1,
+                                  .index = &out->id.type,
+                                  .fields = fields,
+                                  .field_count = count};
+    lay_out(fields, &out->record.type);
+    IST_TRY(isti_type_check_draft(&out->id));
+    return isti_type_check_draft(&out->record);
+}
+
+static ist_status make_record(const char *name, ist_field *fields, uint32_t count, const ist_type **out) {
+    for (uint32_t k = 0; k < count; k++) {
+        if (!fields[k].type)
+            return ist_fail(IST_INVALID_ARGUMENT, "type '%.255s': field %u has no type", name, k);
+        IST_TRY(isti_type_intern(fields[k].type, &fields[k].type));
+    }
+    isti_record_draft draft;
+    IST_TRY(isti_record_draft_make(name, fields, count, &draft));
+    return ist_type_intern(&draft.record.type, out);
 }
 
 ist_status ist_type_make_record(const char *name, const ist_field *fields, uint32_t count,
@@ -43,22 +93,11 @@ ist_status ist_type_make_record(const char *name, const ist_field *fields, uint3
     ISTI_REQUIRE(name);
     ISTI_REQUIRE(fields);
     ISTI_REQUIRE(out);
-    if (count == 0 || count > IST_TYPE_MAX_FIELDS)
-        return ist_fail(count ? IST_OVER_LIMIT : IST_INVALID_ARGUMENT,
-                        "type '%.255s' must have 1 to %d fields, not %u", name, IST_TYPE_MAX_FIELDS, count);
+    IST_TRY(check_count(name, count));
     ist_field *placed = isti_new(count, sizeof *placed, "a type");
     if (!placed)
         return IST_OUT_OF_MEMORY;
-    for (uint32_t k = 0; k < count; k++)
-        placed[k] = fields[k];
-    char id_name[IST_TYPE_MAX_NAME + 1];
-    snprintf(id_name, sizeof id_name, "%.*s_id", IST_TYPE_MAX_NAME - 3, name);
-    ist_type id = {id_name, IST_TYPE_ID, IST_INT32, sizeof(int32_t), _Alignof(int32_t)};
-    ist_type record = {name,         IST_TYPE_RECORD,  .alignment = 1,
-                       .index = &id, .fields = placed, .field_count = count};
-    ist_status status = lay_out(placed, &record);
-    if (status == IST_OK)
-        status = ist_type_intern(&record, out);
+    ist_status status = make_record(name, memcpy(placed, fields, count * sizeof *placed), count, out);
     free(placed);
     return status;
 }

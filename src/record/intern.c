@@ -11,10 +11,9 @@
 
 /* Never changes once it is listed. Its names follow its fields. */
 typedef struct interned {
-    ist_type type;
+    isti_type_draft checked;
     const ist_type *self;
     struct interned *next;
-    isti_type_traits traits;
     ist_field fields[];
 } interned;
 
@@ -22,7 +21,7 @@ typedef struct interned {
 static interned *buckets[BUCKETS];
 
 const isti_type_traits *isti_type_traits_of(const ist_type *type) {
-    return &((const interned *)type)->traits;
+    return &((const isti_type_draft *)type)->traits;
 }
 
 static interned **bucket_of(const ist_type *type) {
@@ -39,7 +38,7 @@ static bool is_same_field(const ist_field *a, const ist_field *b) {
 }
 
 static bool is_same(const interned *first, const interned *second) {
-    const ist_type *a = &first->type, *b = &second->type;
+    const ist_type *a = &first->checked.type, *b = &second->checked.type;
     bool same = a->kind == b->kind && a->scalar == b->scalar && a->bytes == b->bytes &&
                 a->alignment == b->alignment && a->item == b->item && a->index == b->index &&
                 a->field_count == b->field_count && a->is_read_only == b->is_read_only &&
@@ -64,11 +63,11 @@ static interned *copy_of(const ist_type *type) {
     if (!copy)
         return NULL;
     char *room = (char *)copy->fields + fields_bytes;
-    copy->type = *type;
-    copy->type.name = keep_name(type->name, &room);
-    copy->type.fields = type->field_count ? copy->fields : NULL;
-    copy->type.interned = &copy->self;
-    copy->self = &copy->type;
+    copy->checked.type = *type;
+    copy->checked.type.name = keep_name(type->name, &room);
+    copy->checked.type.fields = type->field_count ? copy->fields : NULL;
+    copy->checked.type.interned = &copy->self;
+    copy->self = &copy->checked.type;
     for (uint32_t k = 0; k < type->field_count; k++) {
         copy->fields[k] = type->fields[k];
         copy->fields[k].name = keep_name(type->fields[k].name, &room);
@@ -78,17 +77,17 @@ static interned *copy_of(const ist_type *type) {
 
 /* Takes the copy, and gives the listed type that equals it. */
 static const ist_type *list(interned *copy) {
-    interned **bucket = bucket_of(&copy->type);
+    interned **bucket = bucket_of(&copy->checked.type);
     copy->next = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
     do {
         for (const interned *each = copy->next; each; each = each->next)
             if (is_same(each, copy)) {
                 free(copy);
-                return &each->type;
+                return &each->checked.type;
             }
     } while (
         !__atomic_compare_exchange_n(bucket, &copy->next, copy, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
-    return &copy->type;
+    return &copy->checked.type;
 }
 
 static ist_status refuse_depth(const char *name) {
@@ -96,17 +95,26 @@ static ist_status refuse_depth(const char *name) {
                     name ? name : "", IST_TYPE_MAX_DEPTH);
 }
 
+static ist_status check_layout_and_depth(isti_type_draft *draft) {
+    IST_TRY(isti_type_check_layout(&draft->type, &draft->traits));
+    return draft->traits.depth > IST_TYPE_MAX_DEPTH ? refuse_depth(draft->type.name) : IST_OK;
+}
+
+ist_status isti_type_check_draft(isti_type_draft *draft) {
+    IST_TRY(isti_type_check_parts(&draft->type));
+    return check_layout_and_depth(draft);
+}
+
 static ist_status replace_by_interned(uint32_t depth, const ist_type **type);
 
 static ist_status complete(interned *copy, uint32_t depth) {
-    IST_TRY(replace_by_interned(depth + 1, &copy->type.item));
-    IST_TRY(replace_by_interned(depth + 1, &copy->type.index));
-    for (uint32_t k = 0; k < copy->type.field_count; k++) {
+    IST_TRY(replace_by_interned(depth + 1, &copy->checked.type.item));
+    IST_TRY(replace_by_interned(depth + 1, &copy->checked.type.index));
+    for (uint32_t k = 0; k < copy->checked.type.field_count; k++) {
         IST_TRY(replace_by_interned(depth + 1, &copy->fields[k].type));
         IST_TRY(replace_by_interned(depth + 1, &copy->fields[k].index));
     }
-    IST_TRY(isti_type_check_layout(&copy->type, &copy->traits));
-    return copy->traits.depth > IST_TYPE_MAX_DEPTH ? refuse_depth(copy->type.name) : IST_OK;
+    return check_layout_and_depth(&copy->checked);
 }
 
 /* Leaves null as it is. `depth` only ends a cycle: it allows for the index of the innermost type. */

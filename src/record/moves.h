@@ -20,7 +20,7 @@ typedef enum isti_move_kind {
 typedef struct isti_move {
     isti_move_kind kind;
     uint32_t from, to, count;
-    uint32_t from_bytes, to_bytes;     /* of one thing */
+    uint32_t from_bytes, to_bytes;     /* of one thing; a move that reads no source has no `from_bytes` */
     ist_scalar from_scalar, to_scalar; /* of a widening */
     uint32_t inner_count;              /* the moves that a repeat governs */
 } isti_move;
@@ -35,7 +35,10 @@ typedef struct isti_moves {
 /* Joins the move to the last one, if it continues that. */
 ist_status isti_moves_add(isti_moves *moves, isti_move move);
 
-/* Adds the moves of a record for `place.count` adjacent records. `place` has their offsets and sizes. */
+/* Adds a copy, a zeroing, a default or bools, for bytes that have the same offset on both sides. */
+ist_status isti_moves_add_bytes(isti_moves *moves, isti_move_kind kind, size_t offset, size_t bytes);
+
+/* Adds the moves of one value for `place.count` adjacent values. `place` has their offsets and sizes. */
 ist_status isti_moves_add_records(isti_moves *moves, const isti_moves *inner, isti_move place);
 
 void isti_moves_release(isti_moves *moves);

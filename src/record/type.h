@@ -10,6 +10,7 @@
 typedef struct isti_type_traits {
     bool has_ids; /* not counting those of ranges */
     bool has_ranges;
+    bool has_bools;
     bool has_padding;
     bool has_pointers; /* an address, a view or an opaque type */
     uint32_t depth;
@@ -28,6 +29,33 @@ ist_status isti_type_check_parts(const ist_type *type);
 
 /* Checks a type whose parts have passed, and refers only to interned types. Sets its traits. */
 ist_status isti_type_check_layout(const ist_type *type, isti_type_traits *traits);
+
+/* A type that is checked before it is interned, as a file's must be. isti_type_traits_of takes one too. */
+typedef struct isti_type_draft {
+    ist_type type;
+    isti_type_traits traits;
+} isti_type_draft;
+
+/* Makes every check of interning, for a draft that refers only to interned types and to drafts that passed.
+ */
+ist_status isti_type_check_draft(isti_type_draft *draft);
+
+typedef struct isti_record_draft {
+    isti_type_draft record, id;
+    char id_name[IST_TYPE_MAX_NAME + 1];
+} isti_record_draft;
+
+/* ist_type_make_record without interning, for fields of such types. It sets their offsets, and the draft
+ * refers to them and to the name. */
+ist_status isti_record_draft_make(const char *name, ist_field *fields, uint32_t count,
+                                  isti_record_draft *out);
+
+/* Like ist_type_of_scalar. */
+const ist_type *isti_type_of_bool(void);
+const ist_type *isti_type_of_char(void);
+
+/* The number type that has NumPy's name, or 0. */
+ist_scalar isti_scalar_named(const char *name);
 
 /* Whether a launch makes values of the type from an ist_ref. These two take any descriptor. */
 static inline bool isti_type_is_view(const ist_type *type) {
@@ -69,6 +97,11 @@ typedef struct isti_type_title {
 } isti_type_title;
 
 isti_type_title isti_title_of(const ist_type *type);
+
+/* Writes NumPy's code for any descriptor: "<f4", "|b1", "<i4" for an id, or "|V24" for a range or a record.
+ */
+#define ISTI_TYPE_CODE_BYTES 16
+void isti_type_code(const ist_type *type, char code[ISTI_TYPE_CODE_BYTES]);
 
 /* Fails, naming the first difference, unless the two have the same size and fields. Their names may differ.
  */

@@ -107,6 +107,7 @@ static void inherit(isti_type_traits *traits, const ist_type *part) {
     const isti_type_traits *of_part = isti_type_traits_of(part);
     traits->has_ids |= of_part->has_ids;
     traits->has_ranges |= of_part->has_ranges;
+    traits->has_bools |= of_part->has_bools;
     traits->has_padding |= of_part->has_padding;
     traits->has_pointers |= of_part->has_pointers;
 }
@@ -155,6 +156,7 @@ static ist_status check_fields(const ist_type *type, isti_type_traits *traits) {
 ist_status isti_type_check_layout(const ist_type *type, isti_type_traits *traits) {
     *traits = (isti_type_traits){.has_ids = type->kind == IST_TYPE_ID,
                                  .has_ranges = type->kind == IST_TYPE_RANGE,
+                                 .has_bools = type->kind == IST_TYPE_BOOL,
                                  .has_pointers = type->kind == IST_TYPE_ADDRESS ||
                                                  type->kind == IST_TYPE_OPAQUE || isti_type_is_view(type),
                                  .depth = 1};

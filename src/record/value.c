@@ -1,4 +1,6 @@
 /* What a descriptor says of values. */
+#include <isthmus/scalar.h>
+
 #include "base/checked.h"
 #include "base/failure.h"
 #include "record/type.h"
@@ -75,4 +77,13 @@ int64_t isti_id_read(const ist_type *type, const void *id) {
 void isti_id_write(const ist_type *type, int64_t index, void *id) {
     int32_t narrow = (int32_t)index;
     memcpy(id, type->scalar == IST_INT32 ? (void *)&narrow : &index, type->bytes);
+}
+
+void isti_type_code(const ist_type *type, char code[ISTI_TYPE_CODE_BYTES]) {
+    int letter = type->kind == IST_TYPE_BOOL   ? 'b'
+                 : type->kind == IST_TYPE_CHAR ? 'S'
+                 : type->scalar                ? ist_scalar_name(type->scalar)[0]
+                                               : 'V';
+    int order = type->bytes == 1 || letter == 'V' ? '|' : __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<';
+    snprintf(code, ISTI_TYPE_CODE_BYTES, "%c%c%u", order, letter, (unsigned)type->bytes);
 }

@@ -1,0 +1,29 @@
+/* NumPy's descriptions of types: a code such as '<f8', or a list of fields. */
+#ifndef ISTI_IO_NPY_DESCR_H
+#define ISTI_IO_NPY_DESCR_H
+
+#include <isthmus/descriptor.h>
+
+#include "base/text.h"
+#include "io/span.h"
+
+typedef struct isti_npy_code {
+    char kind; /* such as 'f', 'b' or 'S' */
+    uint64_t bytes;
+    bool is_big_endian;
+    ist_scalar scalar; /* 0 unless it is one of our numbers */
+} isti_npy_code;
+
+/* Reads a byte order, a letter and a size. All zeros if the text is anything else. */
+isti_npy_code isti_npy_code_parse(isti_span text);
+
+/* Adds the description of a storable type, which need not be interned. `shape` is a field's or null, and
+ * `*rank` becomes the number of its lengths that the description leaves to the caller. A record whose fields
+ * would take more than `most_bytes` is described as raw bytes. */
+ist_status isti_npy_descr_write(const ist_type *type, const uint32_t *shape, size_t most_bytes,
+                                isti_text *text, size_t *rank);
+
+/* Whether a description means what one of the above does. */
+bool isti_npy_descr_matches(isti_span given, bool is_utf8, isti_span written);
+
+#endif

@@ -28,3 +28,4 @@ ist_add_test(ordering test_ordering.c DEVICES cpu emu cuda)
 
 ist_add_test(array test_array.c rig.c DEVICES cpu emu cuda)
 ist_add_kernels(test_array array_test_program array_kernels.c)
+add_subdirectory(operations)

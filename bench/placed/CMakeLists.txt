@@ -1,1 +1,1 @@
-ist_add_races(placed placement.c)
+ist_add_races(placed operations.c placement.c)

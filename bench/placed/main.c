@@ -4,5 +4,6 @@
 int main(void) {
     bool has_targets = start_races();
     bool met = race_placement();
+    met &= race_operations();
     return !met && has_targets;
 }

@@ -5,6 +5,7 @@
 #include "race.h"
 
 /* Each prints its figures, and returns whether its targets were met. */
+bool race_operations(void);
 bool race_placement(void);
 
 #endif

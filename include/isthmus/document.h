@@ -10,7 +10,7 @@
 #include <isthmus/params.h>
 
 #define IST_DOCUMENT_VERSION 1    /* of the format: the one that is written, and the newest that is read */
-#define IST_DOCUMENT_MAX_NAME 255 /* the bytes in the name of an entry that is saved */
+#define IST_DOCUMENT_MAX_NAME 255 /* the bytes in the name of an entry of a manifest */
 #define IST_DOCUMENT_MAX_RANK 64
 
 /* Saving */

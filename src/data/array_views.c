@@ -36,13 +36,13 @@ static ist_status lend(const ist_ref *ref, const isti_access *access, char **blo
 static ist_status open_columns(const ist_ref *ref, const isti_access *access, char *view) {
     const ist_array *array = ref->owner;
     char *block = NULL;
-    IST_TRY(isti_ref_check_view(ref, access, IST_TYPE_COLUMNS, array->column_count * sizeof(isti_span),
+    IST_TRY(isti_ref_check_view(ref, access, IST_TYPE_COLUMNS, array->column_count * sizeof(isti_span_view),
                                 array->item));
     IST_TRY(lend(ref, access, &block));
     size_t next = 0;
     for (uint32_t k = 0; k < array->column_count; k++)
         isti_column_open(block, isti_column_place(&array->columns[k], array->capacity, &next), array->count,
-                         view + k * sizeof(isti_span));
+                         view + k * sizeof(isti_span_view));
     return IST_OK;
 }
 

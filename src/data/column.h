@@ -43,7 +43,7 @@ static inline ist_status isti_column_fill(const isti_storage *storage, size_t of
 
 /* Writes a member that ISTI_COLUMN declared. `block` is an address that isti_ref_reach gave. */
 static inline void isti_column_open(char *block, size_t offset, uint64_t count, void *member) {
-    memcpy(member, &(isti_span){block ? block + offset : NULL, count}, sizeof(isti_span));
+    memcpy(member, &(isti_span_view){block ? block + offset : NULL, count}, sizeof(isti_span_view));
 }
 
 #endif

@@ -194,6 +194,10 @@ ist_ref ist_params_member_ref(const ist_params *params, const char *path) {
 
 /* Inspection and names */
 
+const isti_member *isti_params_members(const ist_params *params) {
+    return params->whole;
+}
+
 ist_status ist_params_inspect(const ist_params *params, const char *path, ist_params_member *out) {
     ISTI_REQUIRE(params);
     ISTI_REQUIRE(out);

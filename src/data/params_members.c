@@ -28,7 +28,7 @@ static const char *fault_of(const ist_type *group, const ist_field *field) {
                    : NULL;
     if (field->role != IST_FIELD_COLLECTION || isti_type_is_view(field->type))
         return "is no collection of values, no value and no group";
-    if (isti_field_room(group, field) < sizeof(isti_span))
+    if (isti_field_room(group, field) < sizeof(isti_span_view))
         return "has no room for a pointer and a count";
     return index_of(field) ? NULL : "has no index";
 }

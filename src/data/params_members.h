@@ -48,4 +48,7 @@ ist_status isti_members_check(const isti_member *whole);
 /* Gives the whole group of a builder, or its kept failure. */
 ist_status isti_params_builder_members(const ist_params_builder *builder, const isti_member **out);
 
+/* Gives the whole group of finished params. */
+const isti_member *isti_params_members(const ist_params *params);
+
 #endif

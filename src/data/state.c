@@ -11,7 +11,7 @@
 
 /* The layout of an IST_ROWS member. */
 typedef struct rows {
-    isti_span slots;
+    isti_span_view slots;
     uint64_t width;
 } rows;
 
@@ -52,7 +52,7 @@ static ist_status check_field(const ist_type *view, const ist_field *field, cons
     bool is_rows = field->role == IST_FIELD_ROWS;
     if (is_rows ? field->shape[0] != 0 : field->role != IST_FIELD_COLUMN)
         return ist_fail(IST_INVALID_ARGUMENT, "it is neither a column nor rows of items");
-    if (isti_field_room(view, field) < (is_rows ? sizeof(rows) : sizeof(isti_span)))
+    if (isti_field_room(view, field) < (is_rows ? sizeof(rows) : sizeof(isti_span_view)))
         return ist_fail(IST_INVALID_ARGUMENT, "it has too little room in the view");
     const ist_type *admitted = NULL;
     return isti_storage_admit(resource, field->type, &admitted);

@@ -13,7 +13,7 @@ typedef struct appender_tail {
 } appender_tail;
 
 static size_t bytes_of_columns(const ist_type *row) {
-    return row->field_count * sizeof(isti_span);
+    return row->field_count * sizeof(isti_span_view);
 }
 
 ist_status isti_table_check_view(const ist_type *view) {
@@ -67,7 +67,7 @@ static void open_columns(const ist_table *table, char *block, uint64_t count, ch
     size_t next = table->head_bytes;
     for (uint32_t k = 0; k < table->row->field_count; k++)
         isti_column_open(block, isti_column_place(&table->row->fields[k], table->capacity, &next), count,
-                         view + k * sizeof(isti_span));
+                         view + k * sizeof(isti_span_view));
 }
 
 static void open_members(const ist_table *table, char *block, char *view) {

@@ -57,11 +57,11 @@ ist_status isti_ref_reach(const ist_ref *ref, const isti_access *access, ist_spa
 
 ist_status isti_ref_open_items(const ist_ref *ref, const isti_access *access, isti_items items, void *view) {
     bool is_span = access->view->kind == IST_TYPE_SPAN;
-    size_t view_bytes = is_span ? sizeof(isti_span) : sizeof(void *);
+    size_t view_bytes = is_span ? sizeof(isti_span_view) : sizeof(void *);
     IST_TRY(
         isti_ref_check_view(ref, access, is_span ? IST_TYPE_SPAN : IST_TYPE_POINTER, view_bytes, items.type));
     IST_TRY(isti_ref_reach(ref, access, items.space, &items.data));
-    memcpy(view, &(isti_span){items.data, items.count}, view_bytes);
+    memcpy(view, &(isti_span_view){items.data, items.count}, view_bytes);
     return IST_OK;
 }
 

@@ -101,10 +101,10 @@ static inline isti_extent isti_extent_of(const ist_ref *ref, isti_items items) {
 }
 
 /* The layout of every span and collection. */
-typedef struct isti_span {
+typedef struct isti_span_view {
     void *data;
     uint64_t count;
-} isti_span;
+} isti_span_view;
 
 /* Opens them as a span or a pointer, and refuses any other view. */
 ist_status isti_ref_open_items(const ist_ref *ref, const isti_access *access, isti_items items, void *view);

@@ -66,7 +66,7 @@ static void put_local_header(isti_zip_writer *zip, const char *name, uint64_t by
     size_t extra_bytes = wide_field_bytes(wide_count) + ISTI_ZIP_EXTRA_BYTES + 2;
     size_t padding =
         isti_padding(zip->offset + ISTI_ZIP_LOCAL_BYTES + strlen(name) + extra_bytes, ISTI_ZIP_ALIGNMENT);
-    record->length = 0;
+    isti_text_cut(record, 0);
     put_signature(record, ISTI_ZIP_LOCAL);
     put_description(zip, name, bytes, crc, record);
     put(record, extra_bytes + padding, 2);

@@ -1,0 +1,13 @@
+/* Saving a document, for tests of ZIP64 that need no huge file. */
+#ifndef ISTI_IO_DOCUMENT_SAVE_H
+#define ISTI_IO_DOCUMENT_SAVE_H
+
+#include <isthmus/document.h>
+
+#include "base/internal.h"
+
+/* ist_document_save, but sizes, offsets and counts from `wide_from` on take ZIP64's form. */
+ISTI_API ist_status isti_document_save(const char *path, const ist_entry *entries, size_t count,
+                                       uint64_t wide_from, ist_stream *stream);
+
+#endif

@@ -19,3 +19,4 @@ endif()
 
 add_subdirectory(files)
 add_subdirectory(formats)
+add_subdirectory(voxels)

@@ -1,6 +1,7 @@
 /* Checks a query, and runs it through the pipeline a batch at a time. */
 #include "base/failure.h"
 #include "placement.h"
+#include "segments.h"
 #include "wide/walk.h"
 
 #include <isthmus/copy.h>
@@ -36,14 +37,8 @@ static ist_status add_segments(ist_triples starts, ist_triples ends, query *job)
     job->batch.is_double[ISTI_ENDS] = ends.type == IST_FLOAT64;
     job->arrays[ISTI_STARTS] =
         (ist_pipeline_array){{(void *)starts.data, starts.stride}, start_bytes, IST_READ};
-    /* Rows of six numbers travel whole, which is much faster than picking out their halves. */
-    if (starts.type == ends.type && starts.stride == ends.stride &&
-        (uintptr_t)ends.data == (uintptr_t)starts.data + start_bytes) {
-        job->ends_offset = start_bytes;
-        job->arrays[ISTI_STARTS].item_bytes += end_bytes;
-    } else {
-        job->arrays[ISTI_ENDS] = (ist_pipeline_array){{(void *)ends.data, ends.stride}, end_bytes, IST_READ};
-    }
+    job->arrays[ISTI_ENDS] = (ist_pipeline_array){{(void *)ends.data, ends.stride}, end_bytes, IST_READ};
+    job->ends_offset = isti_join_ends(&job->arrays[ISTI_STARTS], &job->arrays[ISTI_ENDS]);
     return IST_OK;
 }
 

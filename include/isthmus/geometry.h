@@ -5,5 +5,6 @@
 #include <isthmus/intersect.h>
 #include <isthmus/intersect_files.h>
 #include <isthmus/mesh.h>
+#include <isthmus/voxels.h>
 
 #endif

@@ -1,0 +1,2 @@
+target_sources(isthmus_geometry PRIVATE job.c layers.c project.c traverse.c)
+ist_add_kernels(isthmus_geometry isti_trace_program kernels.c)

@@ -1,0 +1,72 @@
+/* What the host tells the tracing kernels, and how they read it. */
+#ifndef ISTI_VOXELS_ARGUMENTS_H
+#define ISTI_VOXELS_ARGUMENTS_H
+
+#include <isthmus/prelude.h>
+
+/* Entries of float32 or float64 numbers. */
+typedef struct isti_numbers {
+    IST_GLOBAL char *data;
+    int64_t stride;
+    uint64_t is_double;
+} isti_numbers;
+
+/* The parts of a call. Those before the image have an entry for each segment. */
+enum {
+    ISTI_TRACE_STARTS,
+    ISTI_TRACE_ENDS,
+    ISTI_TRACE_VALUES,
+    ISTI_TRACE_IMAGE,
+    ISTI_TRACE_PARTS
+};
+
+/* The layout of ist_voxel_crossing, whose header is for the host. */
+typedef struct isti_crossing {
+    int64_t voxel;
+    double length;
+} isti_crossing;
+
+/* A batch of segments, and what is done with them. */
+typedef struct isti_trace {
+    ist_voxel_grid grid;
+    isti_numbers parts[ISTI_TRACE_PARTS];
+    uint64_t first, count;           /* the batch's place among the call's segments */
+    IST_GLOBAL uint64_t *non_finite; /* counts such segments, unless it is null */
+
+    /* A traversal's rows, for the whole call. */
+    IST_GLOBAL uint32_t *sizes;
+    IST_GLOBAL const int64_t *offsets;
+    IST_GLOBAL isti_crossing *crossings;
+} isti_trace;
+IST_PLAIN_ARGUMENTS(isti_trace);
+
+IST_FN IST_GLOBAL char *isti_entry(isti_numbers numbers, int64_t entry) {
+    return numbers.data + entry * numbers.stride;
+}
+
+IST_FN double isti_number(isti_numbers numbers, int64_t entry, int32_t component) {
+    IST_GLOBAL const char *data = isti_entry(numbers, entry);
+    return numbers.is_double ? ((IST_GLOBAL const double *)data)[component]
+                             : ((IST_GLOBAL const float *)data)[component];
+}
+
+/* Returns whether the segment is finite. */
+IST_FN bool isti_read_segment(const isti_trace *trace, int64_t segment, double *start, double *end) {
+    bool is_finite = true;
+    for (int32_t axis = 0; axis < 3; axis++) {
+        start[axis] = isti_number(trace->parts[ISTI_TRACE_STARTS], segment, axis);
+        end[axis] = isti_number(trace->parts[ISTI_TRACE_ENDS], segment, axis);
+        is_finite = is_finite && ist_is_finite(start[axis]) && ist_is_finite(end[axis]);
+    }
+    return is_finite;
+}
+
+/* The same, for the one pass that counts those that are not. */
+IST_FN bool isti_take_segment(const isti_trace *trace, int64_t segment, double *start, double *end) {
+    bool is_finite = isti_read_segment(trace, segment, start, end);
+    if (!is_finite && trace->non_finite)
+        ist_atomic_add_u64(trace->non_finite, 1);
+    return is_finite;
+}
+
+#endif

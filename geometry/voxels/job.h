@@ -1,0 +1,47 @@
+/* What the three calls share: checking the parts, choosing a device, and bringing the segments to it. */
+#ifndef ISTI_VOXELS_JOB_H
+#define ISTI_VOXELS_JOB_H
+
+#include "arguments.h"
+
+#include <isthmus/voxels.h>
+
+typedef struct isti_trace_job isti_trace_job;
+
+/* Does a call's work on the job's device. After IST_OUT_OF_MEMORY it may be called again for the CPU. */
+typedef ist_status isti_trace_function(isti_trace_job *job);
+
+struct isti_trace_job {
+    /* The caller sets these. A traversal has a grid in place of the values and the image. */
+    ist_part_request requests[ISTI_TRACE_PARTS]; /* but for their devices */
+    const ist_voxel_grid *grid;
+    isti_trace_function *work;
+    void *context;
+
+    /* The work reads these. */
+    ist_voxels_options options;
+    ist_device *device;
+    ist_stream *stream;     /* the device's */
+    ist_resource *resource; /* the device's default */
+    bool is_staged;         /* some part must travel in chunks */
+    isti_trace trace;       /* for all segments; the work may add to it */
+
+    _Atomic bool has_added; /* to the image, so the job cannot begin again */
+};
+
+ist_status isti_trace_run(isti_trace_job *job, const ist_voxels_options *options,
+                          ist_voxels_summary *summary);
+
+/* Queues the work for segments that the device can reach. It is an ist_chunk_function in all else. */
+typedef ist_status isti_batch_function(isti_trace_job *job, const isti_trace *batch, ist_stream *stream);
+
+/* Covers the job's segments with batches of at most ISTI_TRACE_MAX_BATCH. */
+ist_status isti_trace_batches(isti_trace_job *job, isti_batch_function *work);
+
+#define ISTI_TRACE_MAX_BATCH (1 << 24)
+
+/* Queues one of the kernels in kernels.c. */
+ist_status isti_trace_launch(const isti_trace_job *job, const char *name, uint64_t count,
+                             const isti_trace *trace, ist_stream *stream);
+
+#endif

@@ -1,0 +1,58 @@
+/* Tracing, with a thread for each segment. */
+#include "tally.h"
+
+IST_KERNEL(count_crossings, isti_trace, trace, item) {
+    double start[3], end[3];
+    isti_walk walk;
+    uint32_t count = 0;
+    if (isti_take_segment(&trace, (int64_t)item, start, end) &&
+        isti_walk_begin(&trace.grid, isti_whole_box(&trace.grid), start, end, &walk))
+        for (; isti_walk_goes_on(&walk); count++)
+            isti_walk_step(&walk, &trace.grid);
+    trace.sizes[trace.first + item] = count;
+}
+
+IST_KERNEL(list_crossings, isti_trace, trace, item) {
+    double start[3], end[3];
+    isti_walk walk;
+    if (!isti_read_segment(&trace, (int64_t)item, start, end) ||
+        !isti_walk_begin(&trace.grid, isti_whole_box(&trace.grid), start, end, &walk))
+        return;
+    for (int64_t k = trace.offsets[trace.first + item]; isti_walk_goes_on(&walk); k++) {
+        trace.crossings[k].voxel = isti_walk_voxel(&walk, &trace.grid);
+        trace.crossings[k].length = isti_walk_step(&walk, &trace.grid);
+    }
+}
+
+IST_FN void project(const isti_trace *trace, uint64_t item, isti_tally_mode mode, bool is_double) {
+    double start[3], end[3];
+    int64_t segment = (int64_t)item;
+    isti_numbers values = trace->parts[ISTI_TRACE_VALUES];
+    isti_tally tally;
+    tally.mode = mode;
+    tally.image = trace->parts[ISTI_TRACE_IMAGE];
+    tally.image.is_double = is_double;
+    tally.value = mode == ISTI_GATHER ? 0 : isti_number(values, segment, 0);
+    if (isti_take_segment(trace, segment, start, end))
+        isti_tally_segment(&tally, &trace->grid, isti_whole_box(&trace->grid), start, end);
+    if (mode == ISTI_GATHER && values.is_double)
+        *(IST_GLOBAL double *)isti_entry(values, segment) = tally.value;
+    else if (mode == ISTI_GATHER)
+        *(IST_GLOBAL float *)isti_entry(values, segment) = (float)tally.value;
+}
+
+IST_KERNEL(project_floats, isti_trace, trace, item) {
+    project(&trace, item, ISTI_GATHER, false);
+}
+
+IST_KERNEL(project_doubles, isti_trace, trace, item) {
+    project(&trace, item, ISTI_GATHER, true);
+}
+
+IST_KERNEL(back_project_floats, isti_trace, trace, item) {
+    project(&trace, item, ISTI_SCATTER_AT_ONCE, false);
+}
+
+IST_KERNEL(back_project_doubles, isti_trace, trace, item) {
+    project(&trace, item, ISTI_SCATTER_AT_ONCE, true);
+}

@@ -1,0 +1,41 @@
+/* Forward and back projection. */
+#include "job.h"
+#include "layers.h"
+
+static ist_status project_batch(isti_trace_job *job, const isti_trace *batch, ist_stream *stream) {
+    bool is_double = batch->parts[ISTI_TRACE_IMAGE].is_double;
+    return isti_trace_launch(job, is_double ? "project_doubles" : "project_floats", batch->count, batch,
+                             stream);
+}
+
+static ist_status back_project_batch(isti_trace_job *job, const isti_trace *batch, ist_stream *stream) {
+    bool is_double = batch->parts[ISTI_TRACE_IMAGE].is_double;
+    IST_TRY(job->device == ist_device_cpu()
+                ? isti_back_project_by_layers(batch, job->options.threads)
+                : isti_trace_launch(job, is_double ? "back_project_doubles" : "back_project_floats",
+                                    batch->count, batch, stream));
+    job->has_added = true;
+    return IST_OK;
+}
+
+static ist_status project(isti_trace_job *job) {
+    return isti_trace_batches(job, project_batch);
+}
+
+static ist_status back_project(isti_trace_job *job) {
+    return isti_trace_batches(job, back_project_batch);
+}
+
+ist_status ist_voxels_project(ist_part image, ist_part starts, ist_part ends,
+                              const ist_voxels_options *options, ist_part values,
+                              ist_voxels_summary *summary) {
+    isti_trace_job job = {{{starts}, {ends}, {values, .access = IST_OVERWRITE}, {image}}, .work = project};
+    return isti_trace_run(&job, options, summary);
+}
+
+ist_status ist_voxels_back_project(ist_part values, ist_part starts, ist_part ends,
+                                   const ist_voxels_options *options, ist_part image,
+                                   ist_voxels_summary *summary) {
+    isti_trace_job job = {{{starts}, {ends}, {values}, {image, .access = IST_WRITE}}, .work = back_project};
+    return isti_trace_run(&job, options, summary);
+}

@@ -1,0 +1,88 @@
+/* Counts each segment's voxels, makes rows of those sizes, and walks again to fill them. */
+#include "base/checked.h"
+#include "base/failure.h"
+#include "job.h"
+
+_Static_assert(sizeof(isti_crossing) == sizeof(ist_voxel_crossing) &&
+                   offsetof(isti_crossing, length) == offsetof(ist_voxel_crossing, length),
+               "the kernels write the public record");
+
+typedef struct traversal {
+    ist_resource *wanted; /* or null */
+    ist_jagged *rows;
+} traversal;
+
+static ist_status count_batch(isti_trace_job *job, const isti_trace *batch, ist_stream *stream) {
+    return isti_trace_launch(job, "count_crossings", batch->count, batch, stream);
+}
+
+static ist_status fill_batch(isti_trace_job *job, const isti_trace *batch, ist_stream *stream) {
+    return isti_trace_launch(job, "list_crossings", batch->count, batch, stream);
+}
+
+static ist_status make_rows(isti_trace_job *job, ist_resource *resource, ist_jagged **out) {
+    uint64_t count = job->trace.count;
+    size_t bytes = 0;
+    void *sizes = NULL;
+    if (!isti_multiply(count, sizeof(uint32_t), &bytes))
+        return ist_fail(IST_OUT_OF_MEMORY, "no memory holds a row for each of %ju segments",
+                        (uintmax_t)count);
+    IST_TRY(ist_allocate(job->resource, bytes, 0, job->stream, &sizes));
+    job->trace.sizes = sizes;
+    ist_status status = isti_trace_batches(job, count_batch);
+    if (status == IST_OK)
+        status = ist_jagged_create(IST_TYPE(ist_voxel_crossing),
+                                   ist_rows_of_sizes(IST_TYPED(uint32_t, job->trace.sizes), count), resource,
+                                   &(ist_jagged_options){.leaves_unset = true}, job->stream, out);
+    ist_deallocate(job->resource, sizes, bytes, job->stream);
+    return status;
+}
+
+static ist_status fill_rows(isti_trace_job *job, ist_jagged *rows) {
+    job->trace.offsets = ist_jagged_offsets(rows);
+    job->trace.crossings = ist_jagged_data(rows);
+    isti_failure failure = {0};
+    isti_failure_keep(&failure, isti_trace_batches(job, fill_batch));
+    isti_failure_keep(&failure, ist_ref_mark_in_use(ist_jagged_ref(rows), job->stream));
+    return isti_failure_raise(&failure);
+}
+
+/* The copy is complete on return, since the caller has no stream on which to follow both devices. */
+static ist_status move_rows(const isti_trace_job *job, traversal *result) {
+    ist_jagged *moved = NULL;
+    ist_stream *stream = ist_stream_default(ist_resource_space(result->wanted).device);
+    IST_TRY(ist_stream_wait(job->stream));
+    IST_TRY(ist_jagged_create(IST_TYPE(ist_voxel_crossing), ist_rows_even(0, 0), result->wanted, NULL, NULL,
+                              &moved));
+    ist_status status = ist_jagged_copy(result->rows, NULL, moved);
+    ist_jagged_release(result->rows);
+    result->rows = moved;
+    return status == IST_OK ? ist_stream_wait(stream) : status;
+}
+
+static ist_status traverse(isti_trace_job *job) {
+    traversal *result = job->context;
+    ist_resource *resource = result->wanted ? result->wanted : job->resource;
+    ist_space space = ist_resource_space(resource);
+    bool is_in_place = space.device == job->device && space.kind != IST_MEMORY_PINNED;
+    ist_jagged_release(result->rows);
+    result->rows = NULL;
+    IST_TRY(make_rows(job, is_in_place ? resource : job->resource, &result->rows));
+    IST_TRY(fill_rows(job, result->rows));
+    return is_in_place ? IST_OK : move_rows(job, result);
+}
+
+ist_status ist_voxels_traverse(const ist_voxel_grid *grid, ist_part starts, ist_part ends,
+                               ist_resource *resource, const ist_voxels_options *options, ist_jagged **out,
+                               ist_voxels_summary *summary) {
+    ISTI_REQUIRE(grid);
+    ISTI_REQUIRE(out);
+    traversal result = {resource};
+    isti_trace_job job = {{{starts}, {ends}}, grid, traverse, &result};
+    ist_status status = isti_trace_run(&job, options, summary);
+    if (status == IST_OK)
+        *out = result.rows;
+    else
+        ist_jagged_release(result.rows);
+    return status;
+}

@@ -1,0 +1,352 @@
+/* How tracing takes its parts and options, on one device. test_voxels.py tests the geometry. */
+#include "base/internal.h"
+#include "base/random.h"
+#include "check.h"
+
+#include <isthmus/geometry.h>
+#include <isthmus/isthmus.h>
+
+#include <math.h>
+
+enum {
+    SIZE = 40,
+    VOXELS = SIZE * SIZE * SIZE,
+    COUNT = 600,
+    NON_FINITE = 2
+};
+
+IST_RECORD(track, (float, start, 3), (float, end, 3), (float, value));
+IST_RECORD(flow, (double, density), (float, velocity, 3), (float, spare));
+
+static const ist_voxel_grid grid = {{SIZE, SIZE, SIZE}, {1, 0.5, 2}, {-20, -10, -40}};
+static ist_device *device;
+static const char *name;
+static ist_stream *stream;
+static track tracks[COUNT]; /* with their projections on the CPU */
+static float voxels[VOXELS], back_projection[VOXELS];
+static uint64_t crossing_count;
+
+typedef struct parts {
+    ist_part starts, ends, values;
+} parts;
+
+static parts parts_at(track *items, uint64_t count) {
+    return (parts){ist_strided_part(IST_TYPED(float, items->start), count, 3, sizeof *items),
+                   ist_strided_part(IST_TYPED(float, items->end), count, 3, sizeof *items),
+                   ist_strided_part(IST_TYPED(float, &items->value), count, 1, sizeof *items)};
+}
+
+static parts parts_of(const ist_array *array) {
+    return (parts){ist_array_part(array, "start"), ist_array_part(array, "end"),
+                   ist_array_part(array, "value")};
+}
+
+static ist_image *new_image(const char *preferred, const float *contents) {
+    ist_image *image = NULL;
+    CHECK_OK(ist_image_create(IST_TYPE(float), &grid, &(ist_array_options){preferred}, stream, &image));
+    if (contents)
+        CHECK_OK(ist_array_write(ist_image_array(image), 0, IST_TYPED(float, contents), VOXELS, stream));
+    return image;
+}
+
+static ist_array *new_table(const char *preferred) {
+    ist_array *table = NULL;
+    CHECK_OK(ist_array_create_table(IST_TYPE(track), COUNT, &(ist_array_options){preferred}, stream, &table));
+    CHECK_OK(ist_array_write(table, 0, IST_TYPED(track, tracks), COUNT, stream));
+    return table;
+}
+
+static ist_status project(ist_image *image, parts p, ist_voxels_options options,
+                          ist_voxels_summary *summary) {
+    return ist_voxels_project(ist_image_part(image, NULL), p.starts, p.ends, &options, p.values, summary);
+}
+
+static ist_status back_project(ist_image *image, parts p, ist_voxels_options options,
+                               ist_voxels_summary *summary) {
+    return ist_voxels_back_project(p.values, p.starts, p.ends, &options, ist_image_part(image, NULL),
+                                   summary);
+}
+
+static void check_values(const track *found) {
+    for (int i = 0; i < COUNT; i++)
+        CHECK(found[i].value == tracks[i].value);
+}
+
+static void check_table(ist_array *table) {
+    static track found[COUNT];
+    CHECK_OK(ist_array_read(table, 0, COUNT, stream, IST_TYPED(track, found)));
+    check_values(found);
+}
+
+static void check_back_projection(ist_image *image, float times) {
+    static float found[VOXELS];
+    CHECK_OK(ist_array_read(ist_image_array(image), 0, VOXELS, stream, IST_TYPED(float, found)));
+    for (int i = 0; i < VOXELS; i++)
+        CHECK(fabsf(found[i] - times * back_projection[i]) <= 0.02f);
+}
+
+static void check_rows(ist_jagged *rows, ist_stream *on) {
+    ist_voxel_crossing row[3 * SIZE];
+    uint64_t size = 0;
+    double sum = 0;
+    CHECK_EQUAL(ist_jagged_capacity(rows), crossing_count);
+    CHECK_OK(ist_jagged_read_row(rows, COUNT - 1, ISTI_LENGTH(row), on, IST_TYPED(ist_voxel_crossing, row),
+                                 &size));
+    for (uint64_t k = 0; k < size; k++)
+        sum += voxels[row[k].voxel] * row[k].length;
+    CHECK(size > 0 && fabs(sum - tracks[COUNT - 1].value) < 1e-3);
+    ist_jagged_release(rows);
+}
+
+static void make_scene(void) {
+    uint64_t seed = 1;
+    for (int i = 0; i < VOXELS; i++)
+        voxels[i] = (float)(isti_random(&seed) % 100) / 100;
+    for (int i = 0; i < COUNT; i++)
+        for (int axis = 0; axis < 3; axis++) {
+            tracks[i].start[axis] = (float)(isti_random(&seed) % 600) / 10 - 30;
+            tracks[i].end[axis] = (float)(isti_random(&seed) % 400) / 10 - 20;
+        }
+    tracks[3].start[1] = NAN;
+    tracks[7].end[2] = -INFINITY;
+    ist_image *image = new_image("cpu", voxels), *sum = new_image("cpu", NULL);
+    ist_jagged *rows = NULL;
+    parts p = parts_at(tracks, COUNT);
+    CHECK_OK(project(image, p, (ist_voxels_options){0}, NULL));
+    CHECK_OK(back_project(sum, p, (ist_voxels_options){.threads = 1}, NULL));
+    CHECK_OK(ist_array_read(ist_image_array(sum), 0, VOXELS, NULL, IST_TYPED(float, back_projection)));
+    CHECK_OK(ist_voxels_traverse(&grid, p.starts, p.ends, NULL, NULL, &rows, NULL));
+    crossing_count = ist_jagged_capacity(rows);
+    ist_jagged_release(rows);
+    ist_image_release(image);
+    ist_image_release(sum);
+}
+
+static void placed_parts_cross_no_bus_and_back_projection_adds(void) {
+    ist_image *image = new_image(name, voxels), *sum = new_image(name, NULL);
+    ist_array *table = new_table(name);
+    ist_device_counters before, after;
+    CHECK_OK(ist_device_count(device, &before));
+    for (int round = 0; round < 2; round++) {
+        ist_voxels_options options = {.stream = round ? stream : NULL};
+        CHECK_OK(project(image, parts_of(table), options, NULL));
+        CHECK_OK(back_project(sum, parts_of(table), options, NULL));
+    }
+    CHECK_OK(ist_device_count(device, &after));
+    CHECK_EQUAL(after.uploads + after.downloads, before.uploads + before.downloads);
+    check_table(table);
+    check_back_projection(sum, 2);
+    ist_array_release(table);
+    ist_image_release(image);
+    ist_image_release(sum);
+}
+
+static ist_resource *default_resource(int kind) {
+    ist_resource *resource = NULL;
+    CHECK_OK(ist_resource_default((ist_space){kind ? device : ist_device_cpu(), (ist_memory_kind)kind},
+                                  &resource));
+    return resource;
+}
+
+static void segments_and_rows_may_lie_in_any_space(void) {
+    ist_image *image = new_image(name, voxels), *sum = new_image(name, NULL);
+    for (int kind = IST_MEMORY_HOST; kind <= IST_MEMORY_MANAGED; kind++) {
+        static track copy[COUNT];
+        ist_resource *resource = default_resource(kind);
+        ist_voxels_options options = {.stream = stream};
+        ist_voxels_summary summaries[3];
+        ist_jagged *rows = NULL;
+        void *block = NULL;
+        memcpy(copy, tracks, sizeof copy);
+        for (int i = 0; i < COUNT; i++)
+            copy[i].value = -1;
+        CHECK_OK(ist_allocate(resource, sizeof copy, 0, stream, &block));
+        CHECK_OK(ist_copy(copy, sizeof copy, stream, block));
+        parts p = parts_at(block, COUNT);
+        CHECK_OK(project(image, p, options, &summaries[0]));
+        CHECK_OK(back_project(sum, p, options, &summaries[1]));
+        CHECK_OK(ist_voxels_traverse(&grid, p.starts, p.ends, resource, &options, &rows, &summaries[2]));
+        for (int k = 0; k < 3; k++) {
+            CHECK(summaries[k].location.device == device && summaries[k].location.is_preferred);
+            CHECK_EQUAL(summaries[k].non_finite, NON_FINITE);
+        }
+        CHECK(ist_jagged_resource(rows) == resource);
+        check_rows(rows, stream);
+        CHECK_OK(ist_copy(block, sizeof copy, stream, copy));
+        check_values(copy);
+        ist_deallocate(resource, block, sizeof copy, stream);
+        ist_resource_release(resource);
+    }
+    check_back_projection(sum, 4);
+    ist_image_release(image);
+    ist_image_release(sum);
+}
+
+static void a_channel_or_a_component_is_traced_alone(void) {
+    static flow flows[VOXELS];
+    ist_image *image = NULL;
+    ist_array *table = new_table("cpu");
+    parts p = parts_of(table);
+    for (int i = 0; i < VOXELS; i++)
+        flows[i] = (flow){0, {7, voxels[i], 0}, 7};
+    CHECK_OK(ist_image_create(IST_TYPE(flow), &grid, &(ist_array_options){name}, NULL, &image));
+    CHECK_OK(ist_array_write(ist_image_array(image), 0, IST_TYPED(flow, flows), VOXELS, NULL));
+    CHECK_OK(
+        ist_voxels_project(ist_image_part(image, "velocity[1]"), p.starts, p.ends, NULL, p.values, NULL));
+    CHECK_OK(ist_voxels_back_project(p.values, p.starts, p.ends, NULL, ist_image_part(image, "velocity[2]"),
+                                     NULL));
+    CHECK_OK(
+        ist_voxels_back_project(p.values, p.starts, p.ends, NULL, ist_image_part(image, "density"), NULL));
+    check_table(table);
+    CHECK_OK(ist_array_read(ist_image_array(image), 0, VOXELS, NULL, IST_TYPED(flow, flows)));
+    for (int i = 0; i < VOXELS; i++) {
+        CHECK(flows[i].velocity[0] == 7 && flows[i].velocity[1] == voxels[i] && flows[i].spare == 7);
+        CHECK(fabsf(flows[i].velocity[2] - back_projection[i]) <= 0.02f);
+        CHECK(fabs(flows[i].density - back_projection[i]) <= 0.02);
+    }
+    ist_array_release(table);
+    ist_image_release(image);
+}
+
+static void the_cpus_back_projection_has_the_same_bits_on_any_threads(void) {
+    static float found[VOXELS];
+    ist_image *sum = new_image(name, NULL);
+    CHECK_OK(back_project(sum, parts_at(tracks, COUNT), (ist_voxels_options){"cpu", stream, 5}, NULL));
+    CHECK_OK(ist_array_read(ist_image_array(sum), 0, VOXELS, NULL, IST_TYPED(float, found)));
+    for (int i = 0; i < VOXELS; i++)
+        CHECK(found[i] == back_projection[i]);
+    ist_image_release(sum);
+}
+
+static void an_absent_device_gives_way_and_no_segments_work(void) {
+    ist_image *image = new_image(name, voxels);
+    ist_voxels_summary summary;
+    ist_jagged *rows = NULL;
+    parts none = parts_at(tracks, 0);
+    CHECK_OK(project(image, none, (ist_voxels_options){"cuda:63"}, &summary));
+    CHECK(summary.location.device == ist_device_cpu() && !summary.location.is_preferred);
+    CHECK_OK(back_project(image, none, (ist_voxels_options){0}, &summary));
+    CHECK_OK(
+        ist_voxels_traverse(&grid, none.starts, none.ends, NULL, &(ist_voxels_options){name}, &rows, NULL));
+    CHECK_EQUAL(ist_jagged_row_count(rows), 0);
+    ist_jagged_release(rows);
+    ist_image_release(image);
+}
+
+static void bad_input_is_refused_by_name(void) {
+    ist_image *image = new_image(name, voxels);
+    ist_voxels_options none = {0};
+    ist_jagged *rows = NULL;
+    int32_t integers[COUNT];
+    parts p = parts_at(tracks, COUNT), fewer = parts_at(tracks, 5);
+    CHECK_FAILS(project(image, (parts){p.starts, fewer.ends, p.values}, none, NULL), IST_INVALID_ARGUMENT,
+                "600 starts, but 5 ends");
+    CHECK_FAILS(back_project(image, (parts){p.starts, p.ends, fewer.values}, none, NULL),
+                IST_INVALID_ARGUMENT, "600 starts, but 5 values");
+    CHECK_FAILS(project(image, (parts){p.values, p.ends, p.values}, none, NULL), IST_INVALID_ARGUMENT,
+                "starts: an entry must hold 3 of float32 or float64, not 1 of float32");
+    ist_part whole_numbers = ist_strided_part(IST_TYPED(int32_t, integers), COUNT, 1, 0);
+    CHECK_FAILS(project(image, (parts){p.starts, p.ends, whole_numbers}, none, NULL), IST_INVALID_ARGUMENT,
+                "not 1 of int32");
+    CHECK_FAILS(project(NULL, p, none, NULL), IST_INVALID_ARGUMENT, "image: the part is not set");
+    CHECK_FAILS(ist_voxels_project(p.values, p.starts, p.ends, NULL, p.values, NULL), IST_INVALID_ARGUMENT,
+                "has no grid");
+    CHECK_FAILS(project(image, p, (ist_voxels_options){"abacus"}, NULL), IST_INVALID_ARGUMENT, "abacus");
+    CHECK_FAILS(project(image, p, (ist_voxels_options){.reserved = {1}}, NULL), IST_INVALID_ARGUMENT,
+                "reserved");
+    const struct {
+        ist_voxel_grid grid;
+        const char *words;
+    } limits[] = {{{{1, 1, 1}, {1, 1e-101, 1}}, "spacing along y is 1e-101"},
+                  {{{1, 1, 1}, {1, 1, 1}, {0, 0, -2e12}}, "origin along z"},
+                  {{{1 << 21, 1 << 21, 1 << 21}, {1, 1, 1}}, "voxels"}};
+    for (size_t k = 0; k < ISTI_LENGTH(limits); k++)
+        CHECK_FAILS(ist_voxels_traverse(&limits[k].grid, p.starts, p.ends, NULL, NULL, &rows, NULL),
+                    IST_OVER_LIMIT, limits[k].words);
+    ist_image_release(image);
+}
+
+/* Each of these needs emu */
+
+static void configure(ist_emu_options options) {
+    ist_resource *resource = default_resource(IST_MEMORY_DEVICE);
+    CHECK_OK(ist_stream_wait(stream));
+    CHECK_OK(ist_resource_trim(resource, 0));
+    ist_resource_release(resource);
+    CHECK_OK(ist_emu_configure(device, &options));
+}
+
+static void check_all_calls(bool has_room) {
+    ist_image *image = new_image("cpu", voxels), *sum = new_image("cpu", NULL);
+    ist_array *table = new_table("cpu");
+    ist_voxels_options options = {name};
+    ist_voxels_summary summaries[3];
+    ist_jagged *rows = NULL;
+    parts p = parts_at(tracks, COUNT);
+    CHECK_OK(ist_voxels_traverse(&grid, p.starts, p.ends, NULL, &options, &rows, &summaries[0]));
+    check_rows(rows, NULL);
+    CHECK_OK(project(image, parts_of(table), options, &summaries[1]));
+    CHECK_OK(back_project(sum, p, options, &summaries[2]));
+    for (int k = 0; k < 3; k++) {
+        CHECK_EQUAL(summaries[k].non_finite, NON_FINITE);
+        CHECK(has_room ||
+              (!summaries[k].location.is_preferred && strstr(summaries[k].location.words, "host (")));
+    }
+    check_table(table);
+    check_back_projection(sum, 1);
+    ist_array_release(table);
+    ist_image_release(image);
+    ist_image_release(sum);
+}
+
+static void a_full_device_gives_way_to_the_cpu(void) {
+    configure((ist_emu_options){.capacity_bytes = 4096});
+    check_all_calls(false);
+    for (uint64_t nth = 1; nth <= 8; nth++) {
+        configure((ist_emu_options){.fail_allocation = nth});
+        check_all_calls(true);
+    }
+    configure((ist_emu_options){0});
+}
+
+static void a_failed_copy_is_reported_and_loses_nothing(void) {
+    ist_status status = IST_DEVICE_ERROR;
+    for (uint64_t nth = 1; status != IST_OK; nth++) {
+        ist_image *image = new_image("cpu", voxels);
+        ist_array *table = new_table("cpu");
+        ist_voxels_summary summary;
+        configure((ist_emu_options){.fail_copy = nth});
+        status = project(image, parts_of(table), (ist_voxels_options){name}, &summary);
+        CHECK(status == IST_DEVICE_ERROR || nth > 1);
+        configure((ist_emu_options){0});
+        CHECK_OK(project(image, parts_of(table), (ist_voxels_options){name}, NULL));
+        check_table(table);
+        ist_array_release(table);
+        ist_image_release(image);
+    }
+}
+
+int main(int argc, char **argv) {
+    CHECK(argc == 2);
+    name = argv[1];
+    CHECK_OK(ist_device_get(name, &device));
+    CHECK_OK(ist_stream_create(device, &stream));
+    make_scene();
+    RUN(placed_parts_cross_no_bus_and_back_projection_adds);
+    RUN(segments_and_rows_may_lie_in_any_space);
+    RUN(a_channel_or_a_component_is_traced_alone);
+    RUN(the_cpus_back_projection_has_the_same_bits_on_any_threads);
+    RUN(an_absent_device_gives_way_and_no_segments_work);
+    RUN(bad_input_is_refused_by_name);
+    if (strcmp(name, "emu") == 0) {
+        RUN(a_full_device_gives_way_to_the_cpu);
+        RUN(a_failed_copy_is_reported_and_loses_nothing);
+    }
+    ist_resource_stats stats;
+    ist_resource *resource = default_resource(IST_MEMORY_DEVICE);
+    CHECK_OK(ist_resource_measure(resource, &stats));
+    CHECK_EQUAL(stats.live_blocks, 0);
+    ist_resource_release(resource);
+    ist_stream_release(stream);
+    return 0;
+}

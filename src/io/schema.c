@@ -45,6 +45,8 @@ static ist_status find_built_in(const char *name, const ist_type **out) {
 /* What a name means: a built-in type, the first of the list that has it, or null. */
 static ist_status find_named(const type_list *list, const char *name, const ist_type **out) {
     IST_TRY(find_built_in(name, out));
+    if (*out || !list->types)
+        return IST_OK;
     uint64_t hash = isti_hash_bytes(name, strlen(name));
     size_t step = 0;
     for (int64_t k = 0; !*out && (k = isti_hash_index_next(&list->by_name, hash, &step)) != NONE;)
@@ -332,7 +334,7 @@ static ist_status read_definition(type_list *list, const isti_json *value, defin
     if (status == IST_OK && fault_of(type))
         status = ist_fail(IST_BAD_DATA, "type '%s': %s", type->name, fault_of(type));
     if (status != IST_OK)
-        return ist_fail(status == IST_OVER_LIMIT ? status : IST_BAD_DATA, "line %u: %s", value->line,
+        return ist_fail(status == IST_INVALID_ARGUMENT ? IST_BAD_DATA : status, "line %u: %s", value->line,
                         ist_last_error());
     return add_type(list, type);
 }

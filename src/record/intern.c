@@ -24,10 +24,17 @@ const isti_type_traits *isti_type_traits_of(const ist_type *type) {
     return &((const isti_type_draft *)type)->traits;
 }
 
+static uint64_t hash_with(uint64_t hash, const char *name, const ist_type *part) {
+    for (hash += (uintptr_t)part / sizeof(ist_type); *name; name++)
+        hash = hash * 31 + (uint8_t)*name;
+    return hash;
+}
+
+/* Types that come from files often share a name, so the fields count too. */
 static interned **bucket_of(const ist_type *type) {
-    uint64_t hash = type->bytes + (uintptr_t)type->item / sizeof(ist_type);
-    for (const char *each = type->name; *each; each++)
-        hash = hash * 31 + (uint8_t)*each;
+    uint64_t hash = hash_with(type->bytes, type->name, type->item);
+    for (uint32_t k = 0; k < type->field_count; k++)
+        hash = hash_with(hash, type->fields[k].name, type->fields[k].type);
     return &buckets[hash % BUCKETS];
 }
 

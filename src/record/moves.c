@@ -153,6 +153,7 @@ DECLARE_WIDENING(uint16_t)
 DECLARE_WIDENING(int32_t)
 DECLARE_WIDENING(uint32_t)
 DECLARE_WIDENING(int64_t)
+DECLARE_WIDENING(uint64_t)
 DECLARE_WIDENING(float)
 DECLARE_WIDENING(double)
 
@@ -163,7 +164,7 @@ static void widen(const isti_move *move, isti_move_ends ends, size_t count) {
     } loops[] = {[IST_INT8] = {load_int8_t, store_int8_t},    [IST_UINT8] = {load_uint8_t, store_uint8_t},
                  [IST_INT16] = {load_int16_t, store_int16_t}, [IST_UINT16] = {load_uint16_t, store_uint16_t},
                  [IST_INT32] = {load_int32_t, store_int32_t}, [IST_UINT32] = {load_uint32_t, store_uint32_t},
-                 [IST_INT64] = {load_int64_t, store_int64_t}, [IST_UINT64] = {NULL, store_int64_t},
+                 [IST_INT64] = {load_int64_t, store_int64_t}, [IST_UINT64] = {load_uint64_t, store_uint64_t},
                  [IST_FLOAT32] = {load_float, store_float},   [IST_FLOAT64] = {load_double, store_double}};
     double values[WIDENED_AT_ONCE];
     for (size_t done = 0; done < count; done += WIDENED_AT_ONCE) {

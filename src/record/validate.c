@@ -5,6 +5,7 @@
 #include "base/failure.h"
 #include "record/type.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define MAX_ALIGNMENT 256
@@ -68,10 +69,26 @@ static ist_status check_field_parts(const ist_type *type, const ist_field *field
         if (length > IST_TYPE_MAX_BYTES)
             return refuse_field(type, field, "is longer than any type may be");
     }
-    for (const ist_field *earlier = type->fields; earlier < field; earlier++)
-        if (strcmp(earlier->name, field->name) == 0)
-            return refuse_field(type, field, "appears twice");
     return IST_OK;
+}
+
+static int compare_names(const void *first, const void *second) {
+    return strcmp(((const ist_field *)first)->name, ((const ist_field *)second)->name);
+}
+
+/* It sorts, because a file may describe many records of thousands of fields. */
+static ist_status check_unique_names(const ist_type *type) {
+    ist_field *sorted = isti_new(type->field_count, sizeof *sorted, "a type");
+    if (!sorted)
+        return IST_OUT_OF_MEMORY;
+    memcpy(sorted, type->fields, type->field_count * sizeof *sorted);
+    qsort(sorted, type->field_count, sizeof *sorted, compare_names);
+    ist_status status = IST_OK;
+    for (uint32_t k = 1; status == IST_OK && k < type->field_count; k++)
+        if (compare_names(&sorted[k - 1], &sorted[k]) == 0)
+            status = refuse_field(type, &sorted[k], "appears twice");
+    free(sorted);
+    return status;
 }
 
 ist_status isti_type_check_parts(const ist_type *type) {
@@ -95,7 +112,7 @@ ist_status isti_type_check_parts(const ist_type *type) {
         return refuse(type, type->item ? "its kind has no item" : "it has no item");
     for (uint32_t k = 0; k < type->field_count; k++)
         IST_TRY(check_field_parts(type, &type->fields[k]));
-    return IST_OK;
+    return type->field_count > 1 ? check_unique_names(type) : IST_OK;
 }
 
 static void deepen(isti_type_traits *traits, const ist_type *part) {

@@ -5,6 +5,10 @@
 /* Fewer take one thread less time than it takes to wake the others. */
 #define FEWEST_SHARED_NUMBERS 65536
 
+/* Fewer items would leave most of a GPU's multiprocessors without a block. */
+#define FEWEST_ITEMS_IN_FULL_BLOCKS 65536
+#define SMALL_BLOCK_SIZE 32
+
 _Static_assert((int)ISTI_INT8 == IST_INT8 && (int)ISTI_FLOAT64 == IST_FLOAT64, "the codes are ist_scalar's");
 
 uint32_t isti_number_type(const ist_type *type) {
@@ -28,7 +32,8 @@ ist_status isti_launch_runs(const ist_program *program, const char *kernel, uint
                             const ist_type *type, const void *arguments, ist_stream *stream) {
     ist_kernel *loaded = NULL;
     IST_TRY(ist_kernel_load(ist_stream_device(stream), program, kernel, &loaded));
-    ist_launch_options options = {.threads = numbers < FEWEST_SHARED_NUMBERS ? 1 : 0};
+    ist_launch_options options = {.threads = numbers < FEWEST_SHARED_NUMBERS ? 1 : 0,
+                                  .block_size = items < FEWEST_ITEMS_IN_FULL_BLOCKS ? SMALL_BLOCK_SIZE : 0};
     return ist_launch(loaded, items, type, arguments, &options, stream);
 }
 

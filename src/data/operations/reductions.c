@@ -1,5 +1,6 @@
-/* A reduction is a few folds, each of which leaves about one number in 64. Their sizes follow from the shape
- * alone, and so does the order of a sum. A fold reads whole rows, so every axis streams through memory. */
+/* A reduction is a few folds, each of which leaves a fraction of the numbers. Their sizes follow from the
+ * shape alone, and so does the order of a sum. A fold reads whole rows, so every axis streams through memory.
+ */
 #include <isthmus/reductions.h>
 
 #include "base/checked.h"
@@ -9,9 +10,12 @@
 
 #include <inttypes.h>
 
-/* The most rows of a fold. Changing it changes the last bits of sums. The first fold of integers up to 32
- * bits is exact in doubles while it is below 2^21. */
-#define MOST_ROWS 64
+/* A fold takes as many rows as leave a GPU enough columns to be busy. A small one is bound by the latency of
+ * its rows, so it takes few. Changing these changes the last bits of sums. The first fold of integers up to
+ * 32 bits is exact in doubles while it has fewer than 2^21 rows. */
+#define FEWEST_ROWS 16
+#define MOST_ROWS 256
+#define ENOUGH_COLUMNS (1 << 19)
 
 _Static_assert((int)ISTI_FOLD_SUM == IST_REDUCE_SUM && (int)ISTI_FOLD_MAXIMUM == IST_REDUCE_MAXIMUM,
                "the codes are ist_reduction's");
@@ -36,16 +40,19 @@ static bool is_reduced(shape s) {
 }
 
 /* A multiple of a GPU's lanes keeps the rows aligned. */
-static uint64_t folded_length(uint64_t length) {
-    return length <= MOST_ROWS ? 1 : isti_align_up(isti_divide_up(length, MOST_ROWS), ISTI_GPU_LANES);
+static uint64_t folded_length(uint64_t length, uint64_t rows) {
+    return length <= rows ? 1 : isti_align_up(isti_divide_up(length, rows), ISTI_GPU_LANES);
 }
 
-/* Folding `outer` gives the longest rows, so it comes first unless the other saves more. */
+/* Folding `outer` gives the longest rows, so it comes first unless it would leave too many totals. */
 static shape folded(shape s) {
-    if (s.outer > 1 && s.outer >= isti_min(s.inner, MOST_ROWS))
-        s.outer = folded_length(s.outer);
+    uint64_t rows = FEWEST_ROWS;
+    while (rows < MOST_ROWS && entries_of(s) / (2 * rows) >= ENOUGH_COLUMNS)
+        rows *= 2;
+    if (s.outer > 1 && s.outer >= isti_min(s.inner, FEWEST_ROWS))
+        s.outer = folded_length(s.outer, rows);
     else
-        s.inner = folded_length(s.inner);
+        s.inner = folded_length(s.inner, rows);
     return s;
 }
 
@@ -74,7 +81,7 @@ static ist_status launch_fold(const isti_job *job, isti_numbers source, shape fr
                       .whole_rows = (uint32_t)(length / width),
                       .reduction = ((const plan *)job->context)->how,
                       .lanes = isti_lanes_on(job->stream)};
-    if (width == 1) { /* the matrices make the columns of one, so that runs are long */
+    if (width == 1 && fold.lanes == ISTI_CPU_LANES) { /* for long runs, each matrix is a column of one */
         fold.source.step = fold.matrix_step;
         fold.width = matrices;
         matrices = 1;

@@ -63,7 +63,7 @@ static ist_image *image_of(const sample *s, const uint64_t size[3]) {
 }
 
 static void choose_size(uint64_t size[3]) {
-    static const uint64_t lengths[] = {1, 1, 2, 3, 4, 8, 17, 63, 64, 65, 132, 257, 1028, 4100};
+    static const uint64_t lengths[] = {1, 1, 2, 3, 4, 8, 15, 16, 17, 65, 132, 257, 1028, 4100};
     do {
         for (int axis = 0; axis < 3; axis++)
             size[axis] = lengths[below(sizeof lengths / sizeof *lengths)];
@@ -122,6 +122,21 @@ static void float_sums_are_accurate_and_have_the_same_bits_everywhere(void) {
     }
 }
 
+/* From 2^24 voxels on, a fold takes more rows. */
+static void every_voxel_of_a_large_image_counts_once(void) {
+    static const uint64_t size[3] = {260, 257, 255}, count = 260 * 257 * 255;
+    ist_image *image = new_image(IST_TYPE(float), size[0], size[1], size[2]);
+    CHECK_OK(ist_part_fill(1, stream, ist_image_part(image, NULL)));
+    for (int axis = 0; axis < WHOLE; axis++) {
+        uint64_t sums[260] = {0};
+        CHECK_OK(reduce(ist_image_part(image, NULL), IST_REDUCE_SUM, axis, stream,
+                        ist_strided_part(IST_TYPED(uint64_t, sums), size[axis], 1, 0)));
+        for (uint64_t k = 0; k < size[axis]; k++)
+            CHECK_EQUAL(sums[k], count / size[axis]);
+    }
+    ist_image_release(image);
+}
+
 static void an_integer_sum_is_exact_though_its_terms_pass_64_bits(void) {
     int64_t terms[] = {INT64_MAX, INT64_MAX, -7, INT64_MIN}, sum = 0;
     ist_part out = ist_strided_part(IST_TYPED(int64_t, &sum), 1, 1, 0);
@@ -165,6 +180,7 @@ static void a_result_may_lie_within_its_source(void) {
 void test_reductions(void) {
     RUN(each_slice_of_any_shape_and_type_equals_a_plain_loop);
     RUN(float_sums_are_accurate_and_have_the_same_bits_everywhere);
+    RUN(every_voxel_of_a_large_image_counts_once);
     RUN(an_integer_sum_is_exact_though_its_terms_pass_64_bits);
     RUN(an_empty_part_gives_zero_and_the_infinities);
     RUN(a_result_may_lie_within_its_source);

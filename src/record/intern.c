@@ -31,10 +31,11 @@ static uint64_t hash_with(uint64_t hash, const char *name, const ist_type *part)
 }
 
 /* Types that come from files often share a name, so the fields count too. */
-static interned **bucket_of(const ist_type *type) {
+static interned **bucket_of(const interned *copy) {
+    const ist_type *type = &copy->checked.type;
     uint64_t hash = hash_with(type->bytes, type->name, type->item);
     for (uint32_t k = 0; k < type->field_count; k++)
-        hash = hash_with(hash, type->fields[k].name, type->fields[k].type);
+        hash = hash_with(hash, copy->fields[k].name, copy->fields[k].type);
     return &buckets[hash % BUCKETS];
 }
 
@@ -84,7 +85,7 @@ static interned *copy_of(const ist_type *type) {
 
 /* Takes the copy, and gives the listed type that equals it. */
 static const ist_type *list(interned *copy) {
-    interned **bucket = bucket_of(&copy->checked.type);
+    interned **bucket = bucket_of(copy);
     copy->next = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
     do {
         for (const interned *each = copy->next; each; each = each->next)

@@ -157,20 +157,23 @@ DECLARE_WIDENING(uint64_t)
 DECLARE_WIDENING(float)
 DECLARE_WIDENING(double)
 
+/* The loops are in the order of ist_scalar. */
 static void widen(const isti_move *move, isti_move_ends ends, size_t count) {
     static const struct {
         void (*load)(const char *from, size_t stride, size_t count, double *values);
         void (*store)(const double *values, size_t count, char *to, size_t stride);
-    } loops[] = {[IST_INT8] = {load_int8_t, store_int8_t},    [IST_UINT8] = {load_uint8_t, store_uint8_t},
-                 [IST_INT16] = {load_int16_t, store_int16_t}, [IST_UINT16] = {load_uint16_t, store_uint16_t},
-                 [IST_INT32] = {load_int32_t, store_int32_t}, [IST_UINT32] = {load_uint32_t, store_uint32_t},
-                 [IST_INT64] = {load_int64_t, store_int64_t}, [IST_UINT64] = {load_uint64_t, store_uint64_t},
-                 [IST_FLOAT32] = {load_float, store_float},   [IST_FLOAT64] = {load_double, store_double}};
+    } loops[] = {{load_int8_t, store_int8_t},   {load_uint8_t, store_uint8_t},
+                 {load_int16_t, store_int16_t}, {load_uint16_t, store_uint16_t},
+                 {load_int32_t, store_int32_t}, {load_uint32_t, store_uint32_t},
+                 {load_int64_t, store_int64_t}, {load_uint64_t, store_uint64_t},
+                 {load_float, store_float},     {load_double, store_double}};
     double values[WIDENED_AT_ONCE];
     for (size_t done = 0; done < count; done += WIDENED_AT_ONCE) {
         size_t piece = isti_min(WIDENED_AT_ONCE, count - done);
-        loops[move->from_scalar].load(ends.from + done * ends.from_stride, ends.from_stride, piece, values);
-        loops[move->to_scalar].store(values, piece, ends.to + done * ends.to_stride, ends.to_stride);
+        loops[move->from_scalar - IST_INT8].load(ends.from + done * ends.from_stride, ends.from_stride, piece,
+                                                 values);
+        loops[move->to_scalar - IST_INT8].store(values, piece, ends.to + done * ends.to_stride,
+                                                ends.to_stride);
     }
 }
 

@@ -1,8 +1,8 @@
 /* Placed arrays: items of one type that have a preferred device, and know which of their copies are current.
  *
- * An array has a copy on the host, on one device, or on both, and makes each when it is first needed. Every
- * use says whether it reads, writes or overwrites, so nothing is copied that need not be. A launch and the
- * calls below do that themselves; part.h has the calls for your own code.
+ * An array has a copy on the host and on each device that uses it, and makes each when it is first needed.
+ * Every use says whether it reads, writes or overwrites, so nothing is copied that need not be. A launch and
+ * the calls below do that themselves; part.h has the calls for your own code.
  *
  * - The array orders its work across streams, and the host waits for what it needs.
  * - A stream may be null or any device's. A device that it does not belong to uses its default one.
@@ -77,7 +77,8 @@ IST_API ist_ref ist_ref_overwritten(ist_ref ref);
 IST_API ist_part ist_array_part(const ist_array *array, const char *path);
 
 /* Items in and out. Yours lie side by side in any space, and are treated as by ist_copy. These calls use a
- * copy that is current, and so move only the items that they name. */
+ * copy that is current, and so move only the items that they name, unless its device is too full to convert
+ * a table's rows. */
 
 /* Overwrites `count` items from `first` on. */
 IST_API ist_status ist_array_write(ist_array *array, uint64_t first, const ist_type *item, const void *items,

@@ -34,8 +34,8 @@ IST_API ist_array *ist_image_array(const ist_image *image);
 /* ist_array_part of its array: "density", "velocity[0]", or null for the only channel. */
 IST_API ist_part ist_image_part(const ist_image *image, const char *path);
 
-/* Gives the image another grid. If the size changes, every voxel becomes blank, and that is refused while the
- * image is acquired or exported. The data is placed afterwards. The call needs the image alone. */
+/* Gives the image another grid. If the size changes, every voxel becomes blank and the data is placed, and
+ * that is refused while the image is acquired or exported. The call needs the image alone. */
 IST_API ist_status ist_image_set_grid(ist_image *image, const ist_voxel_grid *grid, ist_stream *stream);
 
 #endif

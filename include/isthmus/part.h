@@ -89,12 +89,14 @@ IST_API ist_status ist_view_acquire(ist_ref ref, ist_device *device, ist_stream 
  *
  * A read-only export shows its side's copy as of that side's latest refresh. While a side has writable
  * exports it owns the data: the other side copies afresh for each acquire, writes back at the release, and
- * cannot have writable exports. The array takes the holder's work to be on `stream`. An overwrite counts as a
- * write. */
+ * cannot have writable exports. The array takes the holder's work to be on `stream`, and orders its own
+ * around that. If it is a borrowed stream that may die, wait for it before you use the array. An overwrite
+ * counts as a write. */
 IST_API ist_status ist_part_export(ist_part part, ist_device *device, ist_access access, ist_stream *stream,
                                    ist_strided_view *view, ist_lease **out);
 
-/* Ends a lease once its work has been queued. Unless it is an export, its stream must still be there. It
+/* Ends a lease once its work has been queued. Unless it is an export, its stream must still be there, and a
+ * borrowed one that may die must not have begun a capture. It
  * fails only if a write cannot go back to an owner, and that write is then lost. Null is ignored. */
 IST_API ist_status ist_lease_release(ist_lease *lease);
 

@@ -117,7 +117,7 @@ static ist_status change_block(ist_array *array, const change *c, isti_replica *
         isti_replica_adopt(replica, fresh, own);
     else
         isti_storage_release(&fresh, own);
-    isti_replica_leave(replica, true, own);
+    isti_replica_leave(array, replica, true, own);
     IST_TRY(status);
     isti_replica_prevail(array, replica);
     for (isti_replica *each = &array->host; each && capacity != array->capacity; each = each->next)
@@ -142,6 +142,19 @@ static ist_status change_on(ist_array *array, const change *c, ist_device *devic
     return status == IST_OUT_OF_MEMORY && capacity > count ? change_block(array, c, replica, count) : status;
 }
 
+ist_status isti_array_trim_for(ist_array *array, ist_device *device, ist_stream *stream) {
+    isti_replica *replica = NULL;
+    isti_storage trial;
+    ist_stream *own = NULL;
+    IST_TRY(isti_replica_find(array, device, &replica));
+    IST_TRY(isti_replica_enter(array, replica, true, stream, &own));
+    IST_TRY(isti_replica_allocate(array, replica, array->count, own, &trial));
+    isti_storage_release(&trial, own);
+    IST_TRY(isti_replica_refresh(array, &array->host, stream));
+    change c = {{array->count, .space = {ist_device_cpu()}}, .stream = stream};
+    return change_block(array, &c, &array->host, array->count);
+}
+
 static ist_status apply(ist_array *array, const change *c) {
     size_t bytes = 0;
     IST_TRY(isti_array_check_idle(array, false, "resize it"));
@@ -157,16 +170,16 @@ static ist_status apply(ist_array *array, const change *c) {
         status = change_on(array, c, ist_device_cpu());
     IST_TRY(status);
     array->count = count_after(c);
-    isti_array_settle(array, c->stream);
+    isti_array_settle(array, c->added.items != NULL, c->stream); /* more appends may follow */
     return IST_OK;
 }
 
 static ist_status apply_locked(ist_array *array, change c) {
     if (!c.added.space.device)
         c.added.space.device = ist_device_cpu();
-    pthread_mutex_lock(&array->mutex);
+    isti_array_lock(array);
     ist_status status = apply(array, &c);
-    pthread_mutex_unlock(&array->mutex);
+    isti_array_unlock(array);
     return isti_array_blame(array, status);
 }
 
@@ -298,7 +311,7 @@ void ist_array_release(ist_array *array) {
 
 /* A read is best done where the caller's items are, and a write at home. */
 static ist_device *choose_side(ist_array *array, ist_space items, ist_access access) {
-    pthread_mutex_lock(&array->mutex);
+    isti_array_lock(array);
     ist_device *home = isti_array_home(array);
     ist_device *near = items.kind == IST_MEMORY_DEVICE ? items.device : ist_device_cpu();
     const isti_replica *replica = isti_replica_if_current(array, access == IST_READ ? near : home);
@@ -306,10 +319,25 @@ static ist_device *choose_side(ist_array *array, ist_space items, ist_access acc
         replica = isti_replica_if_current(array, access == IST_READ ? home : near);
     if (!replica)
         replica = isti_replica_any_current(array);
-    pthread_mutex_unlock(&array->mutex);
+    isti_array_unlock(array);
     return access == IST_OVERWRITE ? home : replica->device;
 }
 
+static ist_status exchange_on(ist_array *array, ist_device *side, rows some, ist_access access,
+                              ist_stream *given) {
+    isti_loan loan = {.party = &loan, .stream = given};
+    char *data = NULL;
+    IST_TRY(isti_array_lend(array, side, access, false, &loan, &data));
+    const isti_storage *block = &loan.replica->storage;
+    ist_stream *stream = NULL;
+    ist_status status = choose_stream(block->space, some.space, given, &stream);
+    if (status == IST_OK)
+        status = finish_on(block, copy_rows(array, block, array->capacity, some, access == IST_READ, stream),
+                           stream);
+    return isti_loans_end(&loan, 1, isti_array_blame(array, status), ISTI_FAILED);
+}
+
+/* A device may lack the room for a block, or for converting a table's rows. */
 static ist_status exchange(ist_array *array, const ist_type *item, rows some, bool is_read,
                            ist_stream *given) {
     IST_TRY(isti_check_slice(array->subject, array->count, "items", some.first, some.count));
@@ -317,15 +345,11 @@ static ist_status exchange(ist_array *array, const ist_type *item, rows some, bo
     if (some.count == 0)
         return IST_OK;
     ist_access access = is_read ? IST_READ : some.count == array->count ? IST_OVERWRITE : IST_WRITE;
-    isti_loan loan = {.party = &loan, .stream = given};
-    char *data = NULL;
-    IST_TRY(isti_array_lend(array, choose_side(array, some.space, access), access, false, &loan, &data));
-    const isti_storage *block = &loan.replica->storage;
-    ist_stream *stream = NULL;
-    ist_status status = choose_stream(block->space, some.space, given, &stream);
-    if (status == IST_OK)
-        status = finish_on(block, copy_rows(array, block, array->capacity, some, is_read, stream), stream);
-    return isti_loans_end(&loan, 1, isti_array_blame(array, status), ISTI_FAILED);
+    ist_device *side = choose_side(array, some.space, access);
+    ist_status status = exchange_on(array, side, some, access, given);
+    if (status == IST_OUT_OF_MEMORY && side != ist_device_cpu())
+        status = exchange_on(array, ist_device_cpu(), some, access, given);
+    return status;
 }
 
 ist_status ist_array_write(ist_array *array, uint64_t first, const ist_type *item, const void *items,

@@ -31,7 +31,8 @@ struct ist_array {
     ist_field only_column;
     ist_voxel_grid grid;
     ist_resource *host_resource, *device_resource; /* retained, or null */
-    uint64_t count, capacity;
+    uint64_t count;
+    _Atomic uint64_t capacity; /* another thread may change it, unless there is a loan */
 
     pthread_mutex_t mutex; /* guards all below */
     isti_replica host;     /* the first in the list */
@@ -51,6 +52,10 @@ ist_status isti_array_create(const ist_type *item, bool is_table, uint64_t count
 
 /* Sets the count, and makes every item blank. */
 ist_status isti_array_renew(ist_array *array, uint64_t count, ist_stream *stream);
+
+/* Gives up the spare room, if `device` could then hold the array. The data is left on the host. The caller
+ * holds the mutex, and there is no loan. */
+ist_status isti_array_trim_for(ist_array *array, ist_device *device, ist_stream *stream);
 
 /* Puts the array's name before the message of a failure. */
 ist_status isti_array_blame(const ist_array *array, ist_status status);
@@ -92,7 +97,7 @@ ist_status isti_replica_enter(const ist_array *array, isti_replica *replica, boo
                               ist_stream **own);
 
 /* Notes the work that was queued on that stream since. */
-void isti_replica_leave(isti_replica *replica, bool writes, ist_stream *own);
+void isti_replica_leave(const ist_array *array, isti_replica *replica, bool writes, ist_stream *own);
 
 /* The bytes from a block's start to the end of the last row. */
 size_t isti_array_used_bytes(const ist_array *array);
@@ -109,6 +114,10 @@ ist_status isti_array_check_idle(const ist_array *array, bool allows_exports, co
 
 /* placement.c */
 
+/* A preferred device that is gone, as in a forked child, counts as absent from here on. */
+void isti_array_lock(ist_array *array);
+void isti_array_unlock(ist_array *array);
+
 /* ist_array_prefer, but a name that is no device's counts as an absent device's. */
 ist_status isti_array_prefer_any(ist_array *array, const char *device, ist_stream *stream);
 
@@ -118,7 +127,7 @@ ist_status isti_array_prefer_any(ist_array *array, const char *device, ist_strea
 ist_status isti_array_set_preference(ist_array *array, const char *device, bool allows_unknown);
 
 /* Places the data. A failure only becomes the obstacle. */
-void isti_array_settle(ist_array *array, ist_stream *stream);
+void isti_array_settle(ist_array *array, bool keeps_room, ist_stream *stream);
 
 /* Where to work on it. */
 ist_device *isti_array_home(const ist_array *array);

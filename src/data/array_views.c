@@ -66,10 +66,11 @@ static ist_status open_array(const ist_ref *ref, const isti_access *access, void
 
 static ist_status find_part(const ist_ref *ref, const char **path, isti_extent *out) {
     ist_array *array = ref->owner;
-    *out = (isti_extent){.subject = array->subject, .array = array, .count = array->count};
+    *out = (isti_extent){
+        .subject = array->subject, .array = array, .count = array->count, .capacity = array->capacity};
     if (array->is_table && !ref->detail[COLUMN])
-        return isti_extent_find_column(array->item, array->capacity, path, out);
-    isti_extent_enter_column(array->columns, column_of(ref), array->capacity, out);
+        return isti_extent_find_column(array->item, out->capacity, path, out);
+    isti_extent_enter_column(array->columns, column_of(ref), out->capacity, out);
     return IST_OK;
 }
 

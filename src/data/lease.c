@@ -97,6 +97,10 @@ static ist_status add_part(ist_lease *lease, const ist_part_request *request, bo
         if (access == IST_OVERWRITE && !is_all_of_array(&extent, view))
             access = IST_WRITE;
         IST_TRY(isti_array_lend(extent.array, request->device, access, is_export, loan, &data));
+        if (extent.array->capacity != extent.capacity) { /* it was trimmed before the loan began */
+            IST_TRY(isti_part_find(request->part, &extent));
+            view->count = view->shape[0] = extent.count;
+        }
         data = extent.count ? data + extent.offset : NULL;
     }
     view->data = data;

@@ -59,7 +59,7 @@ static ist_status begin(ist_array *array, ist_device *device, isti_loan *loan) {
     if (device == array->wanted)
         array->obstacle[0] = '\0';
     if (loan->is_export) {
-        isti_replica_leave(replica, writes(loan), loan->stream);
+        isti_replica_leave(array, replica, writes(loan), loan->stream);
         loan->holder = loan->stream->timeline ? isti_timeline_retain(loan->stream->timeline) : NULL;
         if (writes(loan))
             isti_replica_prevail(array, array->owner = replica);
@@ -99,7 +99,7 @@ static ist_status end_access(ist_array *array, const isti_loan *loan, isti_outco
     isti_replica *replica = loan->replica;
     if (outcome == ISTI_UNUSED)
         return IST_OK;
-    isti_replica_leave(replica, writes(loan), loan->stream);
+    isti_replica_leave(array, replica, writes(loan), loan->stream);
     /* A party's last writer does the rest for all. */
     if (!writes(loan) || has_writer(array, false) || replica == array->owner)
         return IST_OK;
@@ -114,7 +114,7 @@ static ist_status end_access(ist_array *array, const isti_loan *loan, isti_outco
 
 static ist_status end(isti_loan *loan, isti_outcome outcome) {
     ist_array *array = loan->array;
-    pthread_mutex_lock(&array->mutex);
+    isti_array_lock(array);
     isti_loan **link = &array->loans;
     while (*link != loan)
         link = &(*link)->next;
@@ -125,8 +125,8 @@ static ist_status end(isti_loan *loan, isti_outcome outcome) {
     else
         status = isti_array_blame(array, end_access(array, loan, outcome));
     if (status == IST_OK && array->awaits_placement && !array->loans && array->owners > 1)
-        isti_array_settle(array, NULL);
-    pthread_mutex_unlock(&array->mutex);
+        isti_array_settle(array, false, NULL);
+    isti_array_unlock(array);
     ist_array_release(array);
     return status;
 }
@@ -139,13 +139,13 @@ ist_status isti_array_lend(ist_array *array, ist_device *device, ist_access acce
                         .array = array,
                         .access = is_export && access == IST_OVERWRITE ? IST_WRITE : access,
                         .is_export = is_export};
-    pthread_mutex_lock(&array->mutex);
+    isti_array_lock(array);
     ist_status status = begin(array, device, loan);
     if (status == IST_OK) {
         loan->end = end;
         *block = loan->replica->storage.data;
         ist_array_retain(array);
     }
-    pthread_mutex_unlock(&array->mutex);
+    isti_array_unlock(array);
     return isti_array_blame(array, status);
 }

@@ -7,12 +7,21 @@
 /* With this many entries, it is worth asking the driver which have finished. */
 #define CROWD 8
 
+static bool conflicts(isti_queued earlier, bool writes, const isti_timeline *later) {
+    return (writes || earlier.writes) && earlier.timeline != later;
+}
+
 ist_status isti_queued_follow(isti_queued earlier, bool writes, ist_stream *stream) {
-    if (!(writes || earlier.writes) || earlier.timeline == stream->timeline)
+    if (!conflicts(earlier, writes, stream->timeline))
         return IST_OK;
     if (!isti_timeline_cover(earlier.timeline, earlier.tick))
         return ist_fail(IST_INVALID_ARGUMENT, "its last use is on a stream that has since begun a capture");
     return isti_timeline_follow(earlier.timeline, earlier.tick, stream);
+}
+
+void isti_queued_precede(isti_queued earlier, bool writes, isti_timeline *later) {
+    if (conflicts(earlier, writes, later) && isti_timeline_cover(earlier.timeline, earlier.tick))
+        isti_timeline_precede(earlier.timeline, earlier.tick, later);
 }
 
 static void clear(isti_order *order) {

@@ -20,7 +20,10 @@ typedef struct isti_order {
 /* Holds back a resolved stream until `earlier` has finished, unless both only read. */
 ist_status isti_queued_follow(isti_queued earlier, bool writes, ist_stream *stream);
 
-/* The same for every entry. A stream that writes then stands for them all. */
+/* The same for a stream that is known only by its timeline. */
+void isti_queued_precede(isti_queued earlier, bool writes, isti_timeline *later);
+
+/* isti_queued_follow for every entry. A stream that writes then stands for them all. */
 ist_status isti_order_follow(isti_order *order, bool writes, ist_stream *stream);
 
 /* Notes work on a timeline that the caller owns. Lacking memory for that, it waits for the work. */

@@ -164,9 +164,9 @@ ist_status ist_part_describe(ist_part part, ist_part_info *out) {
     *out = (ist_part_info){isti_extent_layout(&extent), extent.array != NULL, extent.space.device,
                            grid_of(&extent)};
     if (extent.array) {
-        pthread_mutex_lock(&extent.array->mutex);
+        isti_array_lock(extent.array);
         out->device = isti_array_home(extent.array);
-        pthread_mutex_unlock(&extent.array->mutex);
+        isti_array_unlock(extent.array);
     }
     return IST_OK;
 }

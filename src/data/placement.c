@@ -2,6 +2,7 @@
 #include "data/array.h"
 
 #include "base/failure.h"
+#include "device/backend.h"
 #include "kernel/location.h"
 
 #include <stdio.h>
@@ -9,6 +10,18 @@
 static void note_obstacle(ist_array *array) {
     snprintf(array->obstacle, sizeof array->obstacle, "%.*s", (int)sizeof array->obstacle - 1,
              ist_last_error());
+}
+
+void isti_array_lock(ist_array *array) {
+    pthread_mutex_lock(&array->mutex);
+    if (array->wanted && isti_device_check(array->wanted) != IST_OK) {
+        array->wanted = NULL;
+        note_obstacle(array);
+    }
+}
+
+void isti_array_unlock(ist_array *array) {
+    pthread_mutex_unlock(&array->mutex);
 }
 
 ist_status isti_array_set_preference(ist_array *array, const char *device, bool allows_unknown) {
@@ -47,7 +60,7 @@ static ist_status move_to(ist_array *array, ist_device *device, ist_stream *stre
     return isti_replica_refresh(array, replica, stream);
 }
 
-static ist_status move_home(ist_array *array, ist_stream *stream) {
+static ist_status move_home(ist_array *array, bool keeps_room, ist_stream *stream) {
     if (array->wanted) {
         array->obstacle[0] = '\0';
         ist_status status = move_to(array, array->wanted, stream);
@@ -55,14 +68,17 @@ static ist_status move_home(ist_array *array, ist_stream *stream) {
             return status;
         ist_fail(status, "%s is full: %s", ist_device_name(array->wanted), ist_last_error());
         note_obstacle(array);
+        if (!keeps_room && !array->loans && array->capacity > array->count &&
+            isti_array_trim_for(array, array->wanted, stream) == IST_OK)
+            return move_home(array, true, stream);
     }
     return move_to(array, ist_device_cpu(), stream);
 }
 
 /* An owner has the data wherever it should be, and an exported block stays. */
-static ist_status place(ist_array *array, ist_stream *stream) {
+static ist_status place(ist_array *array, bool keeps_room, ist_stream *stream) {
     if (!array->owner)
-        IST_TRY(move_home(array, stream));
+        IST_TRY(move_home(array, keeps_room, stream));
     const ist_device *home = isti_array_home(array);
     array->awaits_placement = array->owner && home != array->wanted;
     for (isti_replica *each = array->host.next; each; each = each->next) {
@@ -74,9 +90,9 @@ static ist_status place(ist_array *array, ist_stream *stream) {
     return IST_OK;
 }
 
-void isti_array_settle(ist_array *array, ist_stream *stream) {
+void isti_array_settle(ist_array *array, bool keeps_room, ist_stream *stream) {
     array->awaits_placement = false;
-    if (place(array, stream) != IST_OK)
+    if (place(array, keeps_room, stream) != IST_OK)
         note_obstacle(array);
 }
 
@@ -88,7 +104,7 @@ static ist_status change_preference(ist_array *array, const char *device, bool a
     memcpy(preference, array->preference, sizeof preference);
     memcpy(obstacle, array->obstacle, sizeof obstacle);
     IST_TRY(isti_array_set_preference(array, device, allows_unknown));
-    ist_status status = place(array, stream);
+    ist_status status = place(array, false, stream);
     if (status != IST_OK) {
         array->wanted = wanted;
         memcpy(array->preference, preference, sizeof preference);
@@ -101,9 +117,9 @@ static ist_status change_preference(ist_array *array, const char *device, bool a
 }
 
 static ist_status prefer(ist_array *array, const char *device, bool allows_unknown, ist_stream *stream) {
-    pthread_mutex_lock(&array->mutex);
+    isti_array_lock(array);
     ist_status status = change_preference(array, device, allows_unknown, stream);
-    pthread_mutex_unlock(&array->mutex);
+    isti_array_unlock(array);
     return isti_array_blame(array, status);
 }
 
@@ -124,7 +140,7 @@ const char *ist_array_preference(const ist_array *array) {
 ist_status ist_array_location(ist_array *array, ist_location *out) {
     ISTI_REQUIRE(array);
     ISTI_REQUIRE(out);
-    pthread_mutex_lock(&array->mutex);
+    isti_array_lock(array);
     const isti_replica *first = isti_replica_if_current(array, array->wanted);
     char reason[sizeof array->obstacle + 1];
     bool is_preferred = first != NULL;
@@ -139,6 +155,6 @@ ist_status ist_array_location(ist_array *array, ist_location *out) {
     for (const isti_replica *each = &array->host; each && !array->owner; each = each->next)
         if (each != first && each->is_current)
             isti_location_add(each->device, out);
-    pthread_mutex_unlock(&array->mutex);
+    isti_array_unlock(array);
     return IST_OK;
 }

@@ -1,6 +1,8 @@
 /* The copies of a placed array: their blocks, the order of work on them, and transfers between them. */
 #include "data/array.h"
 
+#include <isthmus/graph.h>
+
 #include "device/backend.h"
 #include "transfer/bulk.h"
 
@@ -74,7 +76,7 @@ ist_status isti_replica_provide(const ist_array *array, isti_replica *replica, i
     IST_TRY(isti_replica_enter(array, replica, true, stream, &own));
     IST_TRY(isti_replica_allocate(array, replica, array->capacity, own, &block));
     isti_replica_adopt(replica, block, own);
-    isti_replica_leave(replica, true, own); /* the block's previous use may still be queued there */
+    isti_replica_leave(array, replica, true, own); /* the block's previous use may still be queued there */
     return IST_OK;
 }
 
@@ -95,11 +97,18 @@ ist_status isti_replica_enter(const ist_array *array, isti_replica *replica, boo
     return isti_order_follow(&replica->order, writes, *own);
 }
 
-void isti_replica_leave(isti_replica *replica, bool writes, ist_stream *own) {
+/* The holder of an export never announces its work, so its stream is held back ahead of time. */
+void isti_replica_leave(const ist_array *array, isti_replica *replica, bool writes, ist_stream *own) {
     if (!own->timeline)
         return;
     isti_storage_mark_or_wait(&replica->storage, own);
-    isti_order_note(&replica->order, (isti_queued){own->timeline, isti_timeline_tick(own->timeline), writes});
+    isti_queued work = {own->timeline, 0, writes};
+    work.tick = ist_stream_is_capturing(own) ? isti_timeline_latest(own->timeline)
+                                             : isti_timeline_tick(own->timeline);
+    isti_order_note(&replica->order, work);
+    for (const isti_loan *loan = array->loans; loan; loan = loan->next)
+        if (loan->holder && loan->replica == replica)
+            isti_queued_precede(work, loan->access != IST_READ, loan->holder);
 }
 
 /* Transfers */
@@ -123,7 +132,7 @@ static ist_status transfer(ist_array *array, isti_replica *far, bool is_upload, 
     IST_TRY(isti_replica_enter(array, far, is_upload, stream, &own));
     ist_status status = is_upload ? isti_copy_bulk(host->data, bytes, own, far->storage.data)
                                   : isti_copy_bulk(far->storage.data, bytes, own, host->data);
-    isti_replica_leave(far, is_upload, own);
+    isti_replica_leave(array, far, is_upload, own);
     if (status == IST_OK && (!is_upload || host->space.kind != IST_MEMORY_HOST))
         status = ist_stream_wait(own);
     return status;

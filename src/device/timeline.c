@@ -183,6 +183,17 @@ ist_status isti_timeline_follow(isti_timeline *timeline, uint64_t tick, ist_stre
     return event ? ist_stream_wait_event(stream, event) : IST_OK;
 }
 
+ist_status isti_timeline_precede(isti_timeline *timeline, uint64_t tick, isti_timeline *later) {
+    ist_event *event = later == timeline ? NULL : event_for(timeline, &tick);
+    if (!event)
+        return IST_OK;
+    pthread_mutex_lock(&later->mutex);
+    bool is_held_back = later->stream && !later->is_eager && isti_stream_can_record(later->stream) &&
+                        ist_stream_wait_event(later->stream, event) == IST_OK;
+    pthread_mutex_unlock(&later->mutex);
+    return is_held_back ? IST_OK : isti_timeline_wait(timeline, tick);
+}
+
 ist_status isti_timeline_wait(isti_timeline *timeline, uint64_t tick) {
     ist_event *event = event_for(timeline, &tick);
     ist_status status = event ? ist_event_wait(event) : IST_OK;

@@ -82,6 +82,10 @@ bool isti_timeline_cover(isti_timeline *timeline, uint64_t tick);
 /* Holds back `stream` until a covered tick has finished. */
 ist_status isti_timeline_follow(isti_timeline *timeline, uint64_t tick, ist_stream *stream);
 
+/* The same for the stream of `later`, which the caller does not hold. If that may be dead or is capturing,
+ * the host waits instead. */
+ist_status isti_timeline_precede(isti_timeline *timeline, uint64_t tick, isti_timeline *later);
+
 /* Blocks until a covered tick has finished. It has afterwards, even if its work failed. */
 ist_status isti_timeline_wait(isti_timeline *timeline, uint64_t tick);
 

@@ -48,6 +48,7 @@ typedef struct isti_extent {
     bool is_block; /* they are the bytes of several columns */
     /* Either a placed array, or a block and its space. */
     struct ist_array *array;
+    uint64_t capacity; /* the array's, for which the offset holds */
     char *block;
     ist_space space;
 } isti_extent;

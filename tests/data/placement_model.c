@@ -208,7 +208,7 @@ void check_held_bytes(const model *models, size_t count, ist_device *side, uint6
         if (is_current(m, side))
             least += item_bytes(m, m->count);
         if (is_host(side) || (m->visited & bit_of(side)))
- most += most_bytes(m, 2 * m->count) + COLUMN_ALIGNMENT;
+            most += most_bytes(m, 2 * m->count) + COLUMN_ALIGNMENT;
     }
     ist_device_counters counted;
     CHECK_OK(ist_device_count(side, &counted));

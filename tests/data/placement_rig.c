@@ -9,8 +9,17 @@
 #define SAMPLE_WORDS ((size_t)MAX_COUNT * MAX_WORDS)
 #define SAMPLES_BYTES (SAMPLES * SAMPLE_WORDS * sizeof(uint32_t))
 
-enum { DEFAULT_STREAM, BORROWED_STREAM = 3, STREAMS_ON_A_CARD };
-enum { POOLED, UNPOOLED, NEARLY_FULL, DEVICE_RESOURCES };
+enum {
+    DEFAULT_STREAM,
+    BORROWED_STREAM = 3,
+    STREAMS_ON_A_CARD
+};
+enum {
+    POOLED,
+    UNPOOLED,
+    NEARLY_FULL,
+    DEVICE_RESOURCES
+};
 
 ist_stream *streams[STREAMS + 1];
 static ist_stream *lenders[CARDS];
@@ -49,7 +58,7 @@ static void open_stream(int s) {
     } else if (role == BORROWED_STREAM) {
         lenders[c] = new_stream(cards[c]);
         is_promised[c] = one_in(3);
- streams[s] = borrow_stream(cards[c], ist_stream_handle(lenders[c]), is_promised[c]);
+        streams[s] = borrow_stream(cards[c], ist_stream_handle(lenders[c]), is_promised[c]);
     } else {
         streams[s] = new_stream(cards[c]);
     }
@@ -137,7 +146,8 @@ void seed_rig(uint64_t seed) {
 }
 
 bool choose_resources(ist_array_options *options) {
-    uint64_t host = one_in(2) ? 0 : below(CARDS + 2), device = one_in(2) ? POOLED : below(DEVICE_RESOURCES + 1);
+    uint64_t host = one_in(2) ? 0 : below(CARDS + 2),
+             device = one_in(2) ? POOLED : below(DEVICE_RESOURCES + 1);
     note("  host resource %d, device resource %d", (int)host, (int)device);
     options->host_resource = host <= CARDS ? host_resources[host] : NULL;
     options->device_resource = device < DEVICE_RESOURCES ? device_resources[device] : NULL;
@@ -156,7 +166,7 @@ uint64_t live_bytes(ist_device *side) {
     ist_resource *standard = NULL;
     CHECK_OK(ist_resource_default((ist_space){side, IST_MEMORY_DEVICE}, &standard));
     uint64_t bytes = live_bytes_of(standard);
- ist_resource_release(standard);
+    ist_resource_release(standard);
     for (int r = 0; r < DEVICE_RESOURCES && side == cards[is_host(cards[0])]; r++)
         bytes += live_bytes_of(device_resources[r]);
     return bytes;

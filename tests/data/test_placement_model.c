@@ -1,8 +1,8 @@
 /* Usage: test_placement_model DEVICE [FIRST_SEED SEEDS]
  *
  * Two arrays of one kind go through random steps, on the host, DEVICE and a second emu. After each step the
- * location, the transfers and the bytes held are those of the model. What a device reads is checked many steps
- * later, so that the test's own waits hide none that the library lacks. */
+ * location, the transfers and the bytes held are those of the model. What a device reads is checked many
+ * steps later, so that the test's own waits hide none that the library lacks. */
 #include "data/placement_kernels.h"
 #include "data/placement_rig.h"
 
@@ -15,7 +15,15 @@ IST_DECLARE_PROGRAM(placement_test_program);
 
 IST_RECORD(lone, (uint32_t, key));
 
-typedef enum kind { WORDS, CELLS, ONE_COLUMN, TABLE, WORD_IMAGE, CELL_IMAGE, KINDS } kind;
+typedef enum kind {
+    WORDS,
+    CELLS,
+    ONE_COLUMN,
+    TABLE,
+    WORD_IMAGE,
+    CELL_IMAGE,
+    KINDS
+} kind;
 
 typedef struct use {
     model *of;
@@ -32,7 +40,7 @@ typedef struct holder {
     size_t count;
     use uses[REQUESTS];
     bool can_give_way; /* to the other side, if its only use is an overwrite that is abandoned */
-    
+
 } holder;
 
 static kind shape;
@@ -82,8 +90,8 @@ static void begin_call(void) {
     is_troubled = invite_trouble();
 }
 
-/* Tells whether the call succeeded. One that is refused changes nothing. One that meets trouble may have moved
- * the data anywhere, but loses none. */
+/* Tells whether the call succeeded. One that is refused changes nothing. One that meets trouble may have
+ * moved the data anywhere, but loses none. */
 static bool end_call(ist_status status, bool is_allowed) {
     note("  gives %s", status == IST_OK ? "IST_OK" : ist_last_error());
     is_troubled |= is_cramped[0] || is_cramped[1];
@@ -133,7 +141,8 @@ static void create(model *m) {
         m->columns = shape == TABLE || shape == CELL_IMAGE ? 3 : 1;
         ist_array_options options = {choose_preference(&m->preferred), .leaves_unset = one_in(10)};
         is_cramped[m - models] = choose_resources(&options);
- is_pinned_afar[m - models] = options.host_resource && ist_resource_space(options.host_resource).device == cards[1];
+        is_pinned_afar[m - models] =
+            options.host_resource && ist_resource_space(options.host_resource).device == cards[1];
         ist_voxel_grid grid = any_grid();
         m->count = shape >= WORD_IMAGE ? grid.size[0] * grid.size[1] * grid.size[2] : any_count();
         renew_items(m, 0, options.leaves_unset);
@@ -141,10 +150,10 @@ static void create(model *m) {
         ist_stream *stream = any_stream();
         ist_array *made = NULL;
         begin_call();
-        ist_status status = shape >= WORD_IMAGE ? ist_image_create(item_type(), &grid, &options, stream, &m->image)
-                            : shape >= ONE_COLUMN
-                                ? ist_array_create_table(item_type(), m->count, &options, stream, &made)
-                                : ist_array_create(item_type(), m->count, &options, stream, &made);
+        ist_status status =
+            shape >= WORD_IMAGE   ? ist_image_create(item_type(), &grid, &options, stream, &m->image)
+            : shape >= ONE_COLUMN ? ist_array_create_table(item_type(), m->count, &options, stream, &made)
+                                  : ist_array_create(item_type(), m->count, &options, stream, &made);
         if (end_call(status, true))
             m->array = shape >= WORD_IMAGE ? ist_image_array(m->image) : made;
     } while (!m->array);
@@ -171,8 +180,8 @@ static void prefer(void) {
     CHECK(strcmp(ist_array_preference(m->array), name) == 0);
     m->preferred = wanted;
     if (!owner_of(m))
- allow_refresh(m, goal_of(m));
- expect_placed(m);
+        allow_refresh(m, goal_of(m));
+    expect_placed(m);
 }
 
 static void set_grid(model *m) {
@@ -222,7 +231,8 @@ static ist_device *side_of(ist_memory_kind memory) {
 
 /* Allows items to cross between the caller's memory and one of some sides. Pinned rows of one card are
  * converted on it. */
-static void allow_exchange(const model *m, side_set some, ist_memory_kind memory, uint64_t count, bool is_read) {
+static void allow_exchange(const model *m, side_set some, ist_memory_kind memory, uint64_t count,
+                           bool is_read) {
     ist_device *mine = side_of(memory), *all[] = {ist_device_cpu(), cards[0], cards[1]};
     if (m->columns > 1 && memory != IST_MEMORY_HOST && is_pinned_afar[m - models])
         allow_items(m, is_read ? cards[1] : NULL, is_read ? NULL : cards[1], count);
@@ -236,7 +246,9 @@ static void allow_exchange(const model *m, side_set some, ist_memory_kind memory
 static void put_items(bool appends) {
     model *m = any_model();
     uint64_t old = m->count, first = appends ? old : one_in(3) ? 0 : below(old + 1);
-    uint64_t count = appends ? below((MAX_COUNT - old) / 3 + 1) : one_in(3) ? old - first : below(old - first + 1);
+    uint64_t count = appends     ? below((MAX_COUNT - old) / 3 + 1)
+                     : one_in(3) ? old - first
+                                 : below(old - first + 1);
     note("%s %d items at %d", appends ? "append" : "write", (int)count, (int)first);
     uint32_t words[MAX_COUNT * MAX_WORDS];
     for (uint64_t w = 0; w < count * m->words; w++)
@@ -263,7 +275,9 @@ static void put_items(bool appends) {
         return;
     side_set before = m->current;
     if (appends) {
-        allow_exchange(m, is_current(m, goal_of(m)) || old == 0 ? bit_of(goal_of(m)) : bit_of(ist_device_cpu()), memory, count, false);
+        allow_exchange(m,
+                       is_current(m, goal_of(m)) || old == 0 ? bit_of(goal_of(m)) : bit_of(ist_device_cpu()),
+                       memory, count, false);
         allow_change(m, old + count, true);
         expect_placed(m);
     } else if (count) {
@@ -289,11 +303,12 @@ static void read_range(model *m, uint64_t first, uint64_t count) {
     sample into = new_sample(memory);
     ist_stream *stream = any_stream();
     begin_call();
-    if (!end_call(ist_array_read(m->array, first, count, stream, item_type(), into.words), !is_being_written(m) || !count))
+    if (!end_call(ist_array_read(m->array, first, count, stream, item_type(), into.words),
+                  !is_being_written(m) || !count))
         return;
     allow_exchange(m, is_current(m, side_of(memory)) ? 0 : m->current, memory, count, true);
- if (is_troubled)
- adopt_location(m);
+    if (is_troubled)
+        adopt_location(m);
     for (uint64_t w = 0; w < count * m->words; w++)
         into.expected[w] = m->values.words[first + w / m->words][w % m->words];
     if (memory == IST_MEMORY_HOST)
@@ -334,7 +349,7 @@ static void launch(void) {
         target = ist_array_column_ref(to->array, "none");
     uint32_t period = (uint32_t)from->count;
     const char *name = part.words == 1 ? "mix_words" : shape == CELLS ? "mix_cells" : "mix_rows";
-    const ist_type *type = part.words == 1 ? IST_TYPE(words_arguments)
+    const ist_type *type = part.words == 1  ? IST_TYPE(words_arguments)
                            : shape == CELLS ? IST_TYPE(cells_arguments)
                                             : IST_TYPE(rows_arguments);
     words_arguments arguments = {source, target, how, period}; /* the three have one layout on the host */
@@ -353,10 +368,11 @@ static void launch(void) {
     if (to != from)
         bring(to, side, how.reads || by_column);
     if (to->count)
- end_write(to, side);
+        end_write(to, side);
     for (uint64_t i = 0; i < to->count; i++)
         for (uint32_t w = 0; w < part.words; w++)
-            to->values.words[i][w] = changed_word(how, to->values.words[i][w], from->values.words[i % period][w]);
+            to->values.words[i][w] =
+                changed_word(how, to->values.words[i][w], from->values.words[i % period][w]);
 }
 
 /* The whole of several columns is bytes, which can only be filled. */
@@ -440,9 +456,9 @@ static void end_lease(holder *h) {
             adopt_location(u->of);
         if (!is_kept && !(is_abandoned && h->can_give_way))
             forget_field(u->of, u->part);
- }
- for (const use *u = h->uses; u < h->uses + h->count; u++)
- expect_catching_up(u->of);
+    }
+    for (const use *u = h->uses; u < h->uses + h->count; u++)
+        expect_catching_up(u->of);
 }
 
 static bool may_hold(const holder *h) {
@@ -479,16 +495,16 @@ static void begin_lease(holder *h, bool is_export) {
     ist_lease *lease = NULL;
     bool is_allowed = may_hold(h);
     begin_call();
-    ist_status status = is_export ? ist_part_export(requests->part, a->side, a->access, h->stream, views, &lease)
-                                  : ist_parts_acquire(requests, h->count, h->stream, views, &lease);
+    ist_status status = is_export
+                            ? ist_part_export(requests->part, a->side, a->access, h->stream, views, &lease)
+                            : ist_parts_acquire(requests, h->count, h->stream, views, &lease);
     if (!end_call(status, is_allowed)) {
- if (status == IST_INVALID_ARGUMENT && a != b && may_acquire(a->of, a->access))
-   bring(a->of, a->side, !overwrites_all(a));
- return;
- }
- h->lease = lease;
-    h->can_give_way = !is_export && a == b && overwrites_all(a) &&
-                      (a->of->current & ~bit_of(a->side));
+        if (status == IST_INVALID_ARGUMENT && a != b && may_acquire(a->of, a->access))
+            bring(a->of, a->side, !overwrites_all(a));
+        return;
+    }
+    h->lease = lease;
+    h->can_give_way = !is_export && a == b && overwrites_all(a) && (a->of->current & ~bit_of(a->side));
     bool is_one_use = a->of == b->of && a->side == b->side;
     bring(a->of, a->side, is_export || !overwrites_all(a) || (is_one_use && !overwrites_all(b)));
     if (!is_one_use)
@@ -502,8 +518,8 @@ static void begin_lease(holder *h, bool is_export) {
     if (is_export && a->access != IST_READ)
         end_write(a->of, a->side);
     count_claims(h, 1);
- if (is_export)
- order_holder(h);
+    if (is_export)
+        order_holder(h);
 }
 
 /* The holder of an export works unannounced, though not during a lease. */
@@ -514,7 +530,7 @@ static void use_export(void) {
         return;
     note("use export %d", (int)(h - holders));
     work_on(u, u->access == IST_READ ? IST_READ : IST_WRITE, h->stream);
- order_holder(h);
+    order_holder(h);
 }
 
 static void check_held(size_t arrays) {
@@ -576,10 +592,10 @@ static void wait_for_stream(void) {
 
 static void run_steps(uint64_t seed) {
     static void (*const steps[])(void) = {
-        launch,        launch,        launch,        launch,      acquire,    acquire,       acquire,
-        release_lease, release_lease, release_lease, use_export,  use_export, use_export,    use_export,
-        read_items,    read_items,    write_items,   append_items, resize,    prefer,        replace,
-        change_stream, wait_for_stream, export};
+        launch,     launch,        launch,        launch,        acquire,         acquire,
+        acquire,    release_lease, release_lease, release_lease, use_export,      use_export,
+        use_export, use_export,    read_items,    read_items,    write_items,     append_items,
+        resize,     prefer,        replace,       change_stream, wait_for_stream, export};
     seed_rig(seed);
     shape = (kind)below(KINDS);
     note("seed %d, kind %d", (int)seed, (int)shape);
@@ -602,9 +618,10 @@ static void run_steps(uint64_t seed) {
     for (model *m = models; m < models + ARRAYS; m++) {
         read_range(m, 0, m->count);
         ist_array_release(m->array);
-        m->array = NULL; }
- settle_samples(true);
- check_held(0);
+        m->array = NULL;
+    }
+    settle_samples(true);
+    check_held(0);
 }
 
 int main(int argc, char **argv) {

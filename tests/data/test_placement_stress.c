@@ -128,7 +128,8 @@ static void *work_in_crowd(void *context) {
             read_somehow(c, way, own, stream);
         } else if (way == 4) {
             CHECK_OK(ist_lease_release(export));
-            has_passed(ist_part_export(ist_array_part(c->array, NULL), side, IST_READ, stream, &view, &export), c);
+            has_passed(
+                ist_part_export(ist_array_part(c->array, NULL), side, IST_READ, stream, &view, &export), c);
         } else if (way == 5) {
             check_located(c->array, "");
         } else if (way == 6) {
@@ -177,7 +178,8 @@ static ist_stream *borrowed_twin(ist_stream *stream, int kind) {
 static void a_holder_sees_what_was_written_back_or_launched_elsewhere(void) {
     for (int kind = 0; kind < 3; kind++) {
         ist_array *array = new_words(COUNT, device);
-        ist_stream *holder = new_stream(device), *twin = borrowed_twin(holder, kind), *other = new_stream(device);
+        ist_stream *holder = new_stream(device), *twin = borrowed_twin(holder, kind),
+                   *other = new_stream(device);
         ist_strided_view view;
         ist_lease *export = NULL;
         CHECK_OK(ist_part_export(ist_array_part(array, NULL), device, IST_WRITE, twin ? twin : holder, &view,
@@ -206,6 +208,8 @@ static void a_lease_may_end_after_its_stream_has_begun_a_capture(void) {
         ist_graph *graph = NULL;
         CHECK_OK(ist_part_acquire(ist_array_part(array, NULL), device, IST_WRITE, stream, &view, &lease));
         CHECK_OK(mix(ref_to(view), ref_to(view), COUNT, 3, stream));
+        if (kind == 2)
+            CHECK_OK(ist_stream_wait(stream));
         CHECK_OK(ist_stream_begin_capture(stream));
         CHECK_OK(ist_lease_release(lease));
         CHECK_FAILS(add(array, 1, stream), IST_INVALID_ARGUMENT, "through an export");
@@ -219,7 +223,9 @@ static void a_lease_may_end_after_its_stream_has_begun_a_capture(void) {
 }
 
 static void readers_on_many_streams_all_precede_a_writer(void) {
-    enum { READERS = 20 };
+    enum {
+        READERS = 20
+    };
     ist_array *array = new_words(COUNT, device), *copies[READERS];
     for (int r = 0; r < READERS; r++) {
         ist_stream *stream = new_stream(device);
@@ -328,7 +334,24 @@ static void a_large_array_crosses_to_a_device_that_has_room_for_nothing_else(voi
     CHECK_OK(ist_array_resize(array, STAGED_COUNT + 1000, NULL, NULL));
     check_located(array, "is full");
     CHECK_OK(ist_array_resize(array, STAGED_COUNT, NULL, NULL));
-    check_located(array, "emu:0 (");
+    check_located(array, "emu:0 (emulated");
+    check_array(array, 1, 1);
+    ist_array_release(array);
+    ist_resource_release(options.device_resource);
+    configure((ist_emu_options){0});
+}
+
+static void spare_room_does_not_keep_an_array_from_its_device(void) {
+    ist_array_options options = unpooled_options();
+    ist_array *array = NULL;
+    options.preferred_device = "cpu";
+    CHECK_OK(ist_array_create(IST_TYPE(uint32_t), COUNT, &options, NULL, &array));
+    CHECK_OK(set_on_host(array, 0, 1));
+    CHECK_OK(ist_array_append(array, IST_TYPED(uint32_t, &(uint32_t){COUNT}), 1, NULL));
+    leave_room(COUNT * sizeof(uint32_t) + 256);
+    CHECK_OK(ist_array_prefer(array, "emu", NULL));
+    check_located(array, "emu:0 (emulated");
+    CHECK_OK(add(array, 1, ist_stream_default(device)));
     check_array(array, 1, 1);
     ist_array_release(array);
     ist_resource_release(options.device_resource);
@@ -387,11 +410,9 @@ static void a_forked_child_keeps_what_the_host_had(void) {
 }
 
 int main(int argc, char **argv) {
-    CHECK(argc >= 2);
+    CHECK_EQUAL(argc, 2);
     device = get_device(argv[1]);
     cpu = ist_device_cpu();
-#undef RUN
-#define RUN(t) if (argc == 2 || strstr(#t, argv[2])) { puts(#t); fflush(stdout); t(); }
     RUN(readers_never_conflict_and_share_one_upload);
     RUN(each_write_among_threads_is_whole_or_refused);
     RUN(readers_on_many_streams_all_precede_a_writer);
@@ -405,6 +426,7 @@ int main(int argc, char **argv) {
     if (strcmp(argv[1], "emu") == 0) {
         RUN(a_staged_copy_that_fails_half_way_loses_nothing);
         RUN(a_large_array_crosses_to_a_device_that_has_room_for_nothing_else);
+        RUN(spare_room_does_not_keep_an_array_from_its_device);
         RUN(a_table_on_a_full_device_still_takes_and_gives_rows);
     }
     CHECK_EQUAL(counters_of(device).held_bytes, 0);

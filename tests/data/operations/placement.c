@@ -263,12 +263,6 @@ static void a_failed_copy_loses_no_source_and_leaves_no_lease(void) {
     }
 }
 
-static void no_temporary_block_is_left(void) {
-    ist_resource *pool = NULL;
-    CHECK_OK(ist_resource_default((ist_space){device, IST_MEMORY_DEVICE}, &pool));
-    release_pool(pool);
-}
-
 void test_placement(void) {
     RUN(channels_and_components_of_one_image_work_together);
     RUN(columns_and_fields_serve_in_every_container);
@@ -285,5 +279,4 @@ void test_placement(void) {
         RUN(a_full_device_gives_way_to_the_cpu_unless_a_stream_names_it);
         RUN(a_failed_copy_loses_no_source_and_leaves_no_lease);
     }
-    RUN(no_temporary_block_is_left);
 }

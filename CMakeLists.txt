@@ -11,6 +11,8 @@ endif()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 if(IST_SANITIZE)
     add_compile_options(-fsanitize=${IST_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+    # Clang's check also reports a null pointer plus 0, which is the end of any empty array. GCC's stays on.
+    add_compile_options($<$<COMPILE_LANG_AND_ID:C,Clang>:-fno-sanitize=pointer-overflow>)
     add_link_options(-fsanitize=${IST_SANITIZE})
 endif()
 

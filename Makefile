@@ -17,7 +17,7 @@ build = cmake -S . -B $(1) $(CMAKE_FLAGS) $(2) && cmake --build $(1) -j $(JOBS) 
 ctest = ctest --output-on-failure --no-tests=error --test-dir
 pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
-.PHONY: all demo everything test test-sanitizers test-release test-gpu test-gpu-sanitizer lint ptx clean
+.PHONY: all demo everything test test-sanitizers test-release test-gpu test-gpu-sanitizer fuzz lint ptx clean
 .PHONY: bench bench-segments bench-allocators bench-data bench-placed bench-cpu
 
 all:
@@ -44,6 +44,15 @@ test-sanitizers:
 test-release: everything $(PYTHON_SETUP)
 	$(ctest) $(BUILD) -L slow
 	$(pytest) tests/geometry --seeds=10 --full-size
+	$(pytest) tests/io/test_documents.py --full-size
+
+# The document reader under libFuzzer. It needs clang's run-time libraries. Later runs go on from the same corpus.
+FUZZ_SECONDS ?= 300
+fuzz:
+	$(call build,$(BUILD)-fuzz,-DCMAKE_C_COMPILER=clang $(SANITIZED)=address$(comma)undefined$(comma)fuzzer-no-link,fuzz_document)
+	mkdir -p $(BUILD)-fuzz/corpus
+	$(BUILD)-fuzz/tests/io/fuzz_document -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$(BUILD)-fuzz/ \
+	    $(BUILD)-fuzz/corpus tests/io/fixtures
 
 test-gpu: everything $(PYTHON_SETUP)
 	$(ctest) $(BUILD) -L gpu
@@ -102,7 +111,7 @@ bench-cpu: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(BUILD)/
 	$(BUILD)/bench/bench_segments_cpu $(WORKLOADS)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-fuzz
 
 comma = ,
 

@@ -12,7 +12,7 @@ def pytest_addoption(parser):
     parser.addoption("--build", default=ROOT / "build", help="the build folder under test")
     parser.addoption("--devices", default="cpu,emu", help="the devices to test, separated by commas")
     parser.addoption("--seeds", default=1, type=int, help="how many seeds each property test tries")
-    parser.addoption("--full-size", action="store_true", help="run the workloads with 10 million segments")
+    parser.addoption("--full-size", action="store_true", help="run the largest workloads and files")
 
 
 def pytest_generate_tests(metafunc):

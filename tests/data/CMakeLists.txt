@@ -31,7 +31,8 @@ ist_add_kernels(test_array array_test_program array_kernels.c)
 add_subdirectory(operations)
 
 
-ist_add_test(placement_model test_placement_model.c placement_model.c placement_rig.c DEVICES cpu emu cuda)
+ist_add_test(placement_model test_placement_model.c placement_leases.c placement_model.c placement_rig.c
+    DEVICES cpu emu cuda)
 ist_add_kernels(test_placement_model placement_test_program placement_kernels.c)
 add_test(NAME placement_model_at_length.emu COMMAND test_placement_model emu 1000 10000)
 set_tests_properties(placement_model_at_length.emu PROPERTIES LABELS slow)

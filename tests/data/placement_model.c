@@ -87,8 +87,12 @@ static void allow_block(const model *m, const ist_device *from, const ist_device
 }
 
 void allow_refresh(const model *m, const ist_device *side) {
-    if (!is_current(m, side))
-        allow_block(m, side_at(__builtin_ctz(m->current)), side);
+    if (is_current(m, side))
+        return;
+    allow_block(m, NULL, side);
+    for (int c = 0; c < CARDS && !is_current(m, ist_device_cpu()); c++)
+        if (is_current(m, cards[c]))
+            allow_block(m, cards[c], NULL);
 }
 
 void bring(model *m, ist_device *side, bool needs_values) {

@@ -1,5 +1,6 @@
 /* Checks a query, and runs it through the pipeline a batch at a time. */
 #include "base/failure.h"
+#include "outputs.h"
 #include "placement.h"
 #include "segments.h"
 #include "wide/walk.h"
@@ -13,9 +14,17 @@ _Static_assert((int)IST_INTERSECT_FIRST == ISTI_MODE_FIRST && (int)IST_INTERSECT
                    (int)IST_INTERSECT_COUNT == ISTI_MODE_COUNT,
                "the kernels number the modes as the header does");
 
-enum {
-    EVERY_MODE = -1
-};
+#define OUTPUT(name) #name, offsetof(ist_intersect_outputs, name)
+
+const isti_output_kind isti_output_kinds[ISTI_OUTPUTS] = {
+    {OUTPUT(hit), IST_UINT8, 1, ISTI_HIT, ISTI_EVERY_MODE},
+    {OUTPUT(count), IST_INT64, 1, ISTI_COUNT, ISTI_MODE_COUNT},
+    {OUTPUT(triangle), IST_INT32, 1, ISTI_TRIANGLE, ISTI_MODE_FIRST},
+    {OUTPUT(t), IST_FLOAT64, 1, ISTI_T, ISTI_MODE_FIRST},
+    {OUTPUT(distance), IST_FLOAT64, 1, ISTI_DISTANCE, ISTI_MODE_FIRST},
+    {OUTPUT(point), IST_FLOAT64, 3, ISTI_POINT, ISTI_MODE_FIRST},
+    {OUTPUT(u), IST_FLOAT64, 1, ISTI_U, ISTI_MODE_FIRST},
+    {OUTPUT(v), IST_FLOAT64, 1, ISTI_V, ISTI_MODE_FIRST}};
 
 typedef struct query {
     const isti_placement *placement;
@@ -44,40 +53,31 @@ static ist_status add_segments(ist_triples starts, ist_triples ends, query *job)
 
 static ist_status add_outputs(const ist_intersect_outputs *outputs, query *job) {
     static const char *const mode_names[ISTI_MODES] = {"first", "any", "count"};
-    const struct {
-        const char *name;
-        ist_strided items;
-        size_t number_bytes, numbers;
-        int column, mode;
-    } table[] = {{"hit", outputs->hit, 1, 1, ISTI_HIT, EVERY_MODE},
-                 {"count", outputs->count, 8, 1, ISTI_COUNT, ISTI_MODE_COUNT},
-                 {"triangle", outputs->triangle, 4, 1, ISTI_TRIANGLE, ISTI_MODE_FIRST},
-                 {"t", outputs->t, 8, 1, ISTI_T, ISTI_MODE_FIRST},
-                 {"distance", outputs->distance, 8, 1, ISTI_DISTANCE, ISTI_MODE_FIRST},
-                 {"point", outputs->point, 8, 3, ISTI_POINT, ISTI_MODE_FIRST},
-                 {"u", outputs->u, 8, 1, ISTI_U, ISTI_MODE_FIRST},
-                 {"v", outputs->v, 8, 1, ISTI_V, ISTI_MODE_FIRST}};
-    for (size_t k = 0; k < ISTI_LENGTH(table); k++) {
-        ist_strided items = table[k].items;
-        size_t size = table[k].number_bytes;
+    for (const isti_output_kind *kind = isti_output_kinds; kind < isti_output_kinds + ISTI_OUTPUTS; kind++) {
+        ist_strided items = *(const ist_strided *)((const char *)outputs + kind->offset);
+        size_t size = ist_scalar_size(kind->type);
         if (!items.data)
             continue;
-        if (table[k].mode != EVERY_MODE && table[k].mode != job->mode)
+        if (!isti_mode_gives(job->mode, kind))
             return ist_fail(IST_INVALID_ARGUMENT,
-                            "the output '%s' belongs to the mode %s, but the mode is %s", table[k].name,
-                            mode_names[table[k].mode], mode_names[job->mode]);
-        IST_TRY(isti_check_alignment(table[k].name, items.data, items.stride, size));
-        job->arrays[table[k].column] = (ist_pipeline_array){items, size * table[k].numbers, IST_OVERWRITE};
-        job->batch.wants_position |= table[k].column >= ISTI_T;
+                            "the output '%s' belongs to the mode %s, but the mode is %s", kind->name,
+                            mode_names[kind->mode], mode_names[job->mode]);
+        IST_TRY(isti_check_alignment(kind->name, items.data, items.stride, size));
+        job->arrays[kind->column] = (ist_pipeline_array){items, size * kind->components, IST_OVERWRITE};
+        job->batch.wants_position |= kind->column >= ISTI_T;
     }
     return IST_OK;
 }
 
-static ist_status choose_device(const ist_intersect_options *options, const void *starts, ist_device **out) {
+static ist_status choose_device(ist_mesh *mesh, const ist_intersect_options *options, const void *starts,
+                                ist_device **out) {
     *out = options->device ? options->device : options->stream ? ist_stream_device(options->stream) : NULL;
     if (*out)
         return IST_OK;
     ist_space space = ist_space_of(starts);
+    *out = space.kind == IST_MEMORY_DEVICE ? space.device : isti_mesh_home(mesh);
+    if (*out)
+        return IST_OK;
     *out = space.device;
     return space.kind == IST_MEMORY_HOST ? isti_default_device(out) : IST_OK;
 }
@@ -142,7 +142,7 @@ ist_status ist_mesh_intersect(ist_mesh *mesh, ist_triples starts, ist_triples en
     IST_TRY(add_segments(starts, ends, &job));
     IST_TRY(add_outputs(outputs, &job));
     ist_device *device = NULL;
-    IST_TRY(choose_device(options, starts.data, &device));
+    IST_TRY(choose_device(mesh, options, starts.data, &device));
     IST_TRY(isti_mesh_place(mesh, device, options->threads, &job.placement));
     job.batch.triangles = job.placement->triangles;
     if (!summary)

@@ -11,9 +11,10 @@ struct ist_mesh {
     uint32_t (*triangles)[3];
     uint64_t vertex_count;
     uint32_t triangle_count;
-    pthread_mutex_t lock; /* guards the two fields below, which the first query on a device sets */
+    pthread_mutex_t lock; /* guards the fields below */
     struct isti_tree *tree;
     struct isti_placement *placements;
+    ist_location home; /* with no device until the mesh has a preference */
 };
 
 /* Refuses an array whose numbers of `size` bytes are not all aligned. */

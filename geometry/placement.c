@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+IST_DECLARE_PROGRAM(isti_float_pass);
+
 static bool uses_wide_walk(const ist_device *device) {
 #ifdef ISTI_HAS_WIDE_WALK
     const char *setting = getenv("ISTHMUS_AVX2");
@@ -123,7 +125,42 @@ ist_status isti_default_device(ist_device **out) {
 ist_status ist_mesh_prepare(ist_mesh *mesh, ist_device *device) {
     ISTI_REQUIRE(mesh);
     if (!device)
+        device = isti_mesh_home(mesh);
+    if (!device)
         IST_TRY(isti_default_device(&device));
     const isti_placement *placement = NULL;
     return isti_mesh_place(mesh, device, 0, &placement);
+}
+
+ist_status ist_mesh_prefer(ist_mesh *mesh, const char *device) {
+    ISTI_REQUIRE(mesh);
+    ISTI_REQUIRE(device);
+    ist_location home;
+    IST_TRY(ist_device_choose(device, NULL, &home));
+    ist_status status = ist_mesh_prepare(mesh, home.device);
+    if ((status == IST_OUT_OF_MEMORY || status == IST_UNAVAILABLE) && home.device != ist_device_cpu()) {
+        ist_location_fall_back(ist_last_error(), &home);
+        status = ist_mesh_prepare(mesh, home.device);
+    }
+    IST_TRY(status);
+    pthread_mutex_lock(&mesh->lock);
+    mesh->home = home;
+    pthread_mutex_unlock(&mesh->lock);
+    return IST_OK;
+}
+
+ist_device *isti_mesh_home(ist_mesh *mesh) {
+    pthread_mutex_lock(&mesh->lock);
+    ist_device *device = mesh->home.device;
+    pthread_mutex_unlock(&mesh->lock);
+    return device;
+}
+
+ist_status ist_mesh_location(ist_mesh *mesh, ist_location *out) {
+    ISTI_REQUIRE(mesh);
+    ISTI_REQUIRE(out);
+    pthread_mutex_lock(&mesh->lock);
+    *out = mesh->home;
+    pthread_mutex_unlock(&mesh->lock);
+    return out->device ? IST_OK : ist_device_choose(NULL, isti_float_pass(), out);
 }

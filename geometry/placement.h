@@ -23,6 +23,9 @@ typedef struct isti_placement {
 /* "auto", except that a GPU that cannot run the kernels gives way to the CPU, unless the user named it. */
 ist_status isti_default_device(ist_device **out);
 
+/* The device that the mesh's preference led to, or null if it has none. */
+ist_device *isti_mesh_home(ist_mesh *mesh);
+
 /* Finds the placement, or makes it with at most `threads` host threads. */
 ist_status isti_mesh_place(ist_mesh *mesh, ist_device *device, uint32_t threads, const isti_placement **out);
 

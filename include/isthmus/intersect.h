@@ -7,6 +7,7 @@
 #ifndef ISTHMUS_INTERSECT_H
 #define ISTHMUS_INTERSECT_H
 
+#include <isthmus/array.h>
 #include <isthmus/mesh.h>
 #include <isthmus/pipeline.h>
 
@@ -33,8 +34,9 @@ typedef struct ist_intersect_outputs {
 typedef struct ist_intersect_options {
     ist_intersect_mode mode;
     uint32_t threads; /* the most host threads to use; 0 chooses */
-    /* Null: the stream's, else the one whose memory holds the starts, else "auto". There a GPU that cannot
-     * run the kernels gives way to the CPU, unless ISTHMUS_DEVICE names it. */
+    /* Null: the stream's, else the one whose own memory holds the starts, else the mesh's preference. Then
+     * come the device of pinned or managed starts, and "auto". There a GPU that cannot run the kernels gives
+     * way to the CPU, unless ISTHMUS_DEVICE names it. */
     ist_device *device;
     ist_stream *stream; /* the query follows the work queued here; null is the default stream */
     ist_progress_function *progress;
@@ -54,5 +56,16 @@ typedef struct ist_intersect_summary {
 IST_API ist_status ist_mesh_intersect(ist_mesh *mesh, ist_triples starts, ist_triples ends,
                                       const ist_intersect_options *options,
                                       const ist_intersect_outputs *outputs, ist_intersect_summary *summary);
+
+/* The same for segments that are parts of three components. `results` has a record for each. Its fields that
+ * have the names and types of the mode's outputs are set, and the rest stay as they are. It may hold the
+ * segments too.
+ *
+ * Placed arrays move to the device that answers. If the options name none, that is the mesh's preference,
+ * else the device of starts that cannot move, else that of `results`. It gives way to the CPU if it cannot
+ * take them. */
+IST_API ist_status ist_mesh_intersect_parts(ist_mesh *mesh, ist_part starts, ist_part ends,
+                                            const ist_intersect_options *options, ist_array *results,
+                                            ist_intersect_summary *summary);
 
 #endif

@@ -21,6 +21,9 @@ typedef struct ist_location {
  * program, it also passes over a device that cannot load it. Only a name that is no device's fails. */
 IST_API ist_status ist_device_choose(const char *preferred, const ist_program *program, ist_location *out);
 
+/* For an algorithm of your own that gives up on a device: sets a location to the host, for a reason. */
+IST_API void ist_location_fall_back(const char *reason, ist_location *out);
+
 /* Totals since the process began, but for `held_bytes`. */
 typedef struct ist_device_counters {
     uint64_t held_bytes; /* by placed arrays; the CPU's are their host copies */

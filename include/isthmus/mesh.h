@@ -2,7 +2,7 @@
 #ifndef ISTHMUS_MESH_H
 #define ISTHMUS_MESH_H
 
-#include <isthmus/device.h>
+#include <isthmus/location.h>
 #include <isthmus/pipeline.h>
 #include <isthmus/scalar.h>
 
@@ -18,7 +18,7 @@ typedef struct ist_triples {
     ptrdiff_t stride;
 } ist_triples;
 
-/* A mesh never changes, and any number of threads may query it at once. */
+/* A mesh's triangles never change, and any number of threads may query it at once. */
 typedef struct ist_mesh ist_mesh;
 
 /* Copies vertices (float32 or float64) and triangles (any integer type, counting from 0) out of memory that
@@ -57,5 +57,12 @@ IST_API ist_status ist_mesh_describe(const ist_mesh *mesh, ist_mesh_info *out);
 /* Builds the mesh's tree and places it on `device` (null chooses as a query does), where it stays while the
  * mesh lives. The first query on a device does the same; this call only chooses the moment. */
 IST_API ist_status ist_mesh_prepare(ist_mesh *mesh, ist_device *device);
+
+/* Sets the device for queries that name none, and prepares the mesh there. If the device is absent or full,
+ * or cannot run the kernels, the call succeeds and they run on the CPU. */
+IST_API ist_status ist_mesh_prefer(ist_mesh *mesh, const char *device);
+
+/* Where that led, or where "auto" does for a mesh with no preference. */
+IST_API ist_status ist_mesh_location(ist_mesh *mesh, ist_location *out);
 
 #endif

@@ -25,7 +25,7 @@ IST_API ist_part ist_part_of(ist_ref whole, const char *path);
  * begins `i * stride` bytes from `items`, and a stride of 0 means adjacent entries.
  * ist_strided_part(IST_TYPED(float, &rows[0][3]), count, 3, sizeof *rows) is the second half of each row. */
 IST_API ist_part ist_strided_part(const ist_type *item, const void *items, uint64_t count,
-                                  uint64_t components, ptrdiff_t stride);
+                                  uint64_t components, ptrdiff_t stride) ISTI_ONLY_NOTES(2);
 
 /* Entry i begins at (char *)data + i * stride. */
 typedef struct ist_strided_view {

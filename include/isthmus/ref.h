@@ -11,9 +11,16 @@
 #include <isthmus/descriptor.h>
 #include <isthmus/stream.h>
 
+/* Keeps gcc from warning that an output which is not yet set may be read. */
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__) && !defined(__CUDACC__)
+#define ISTI_ONLY_NOTES(argument) __attribute__((access(none, argument)))
+#else
+#define ISTI_ONLY_NOTES(argument)
+#endif
+
 /* Refers to `count` items in any space, for a span or a pointer: ist_span_ref(IST_TYPED(float, x), count).
  * The memory stays yours, and must outlast the work that uses it. */
-IST_API ist_ref ist_span_ref(const ist_type *item, const void *items, uint64_t count);
+IST_API ist_ref ist_span_ref(const ist_type *item, const void *items, uint64_t count) ISTI_ONLY_NOTES(2);
 
 /* Gives a view for host code: ist_view_on_host(ref, IST_TYPED(IST_SPAN(float), &span)). It refuses device
  * memory, and waits for nothing. The view is valid until its container moves or is released. */

@@ -25,6 +25,11 @@ void isti_location_add(const ist_device *device, ist_location *location) {
     snprintf(location->words + length, sizeof location->words - length, " and %s", word_for(device));
 }
 
+void ist_location_fall_back(const char *reason, ist_location *out) {
+    if (out)
+        isti_location_set(ist_device_cpu(), reason ? reason : "for no given reason", out);
+}
+
 ist_status ist_device_choose(const char *preferred, const ist_program *program, ist_location *out) {
     ISTI_REQUIRE(out);
     ist_device *device = NULL;
@@ -38,6 +43,6 @@ ist_status ist_device_choose(const char *preferred, const ist_program *program, 
     if (status == IST_OK)
         isti_location_set(device, NULL, out);
     else
-        isti_location_set(ist_device_cpu(), ist_last_error(), out);
+        ist_location_fall_back(ist_last_error(), out);
     return IST_OK;
 }

@@ -231,6 +231,51 @@ static void progress_can_cancel(void) {
     CHECK_EQUAL(calls, 1);
 }
 
+IST_RECORD(track, (float, start, 3), (float, end, 3), (int64_t, count), (double, t), (double, weight));
+
+static void a_table_and_a_mesh_that_agree_move_nothing(void) {
+    ist_mesh *mesh = create_sheets(1);
+    float *rows = create_segments(IST_FLOAT32, 1, COUNT);
+    static track answers[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        answers[i].weight = (double)i;
+        memcpy(&answers[i], rows + 6 * i, 6 * sizeof *rows);
+    }
+    ist_array *tracks = NULL;
+    ist_location location;
+    ist_device_counters before, after;
+    CHECK_OK(ist_array_create_table(IST_TYPE(track), 0, &(ist_array_options){ist_device_name(device)}, NULL,
+                                    &tracks));
+    CHECK_OK(ist_array_append(tracks, IST_TYPED(track, answers), COUNT, NULL));
+    CHECK_OK(ist_mesh_prefer(mesh, ist_device_name(device)));
+    CHECK_OK(ist_mesh_location(mesh, &location));
+    CHECK(location.device == device && location.is_preferred);
+    ist_part starts = ist_array_part(tracks, "start"), ends = ist_array_part(tracks, "end");
+    ist_intersect_options options = {IST_INTERSECT_COUNT};
+    CHECK_OK(ist_device_count(device, &before));
+    CHECK_OK(ist_mesh_intersect_parts(mesh, starts, ends, &options, tracks, NULL));
+    CHECK_OK(ist_device_count(device, &after));
+    CHECK_EQUAL(after.uploads + after.downloads, before.uploads + before.downloads);
+
+    ist_intersect_summary summary;
+    ist_part pageable = ist_strided_part(IST_TYPED(float, rows), COUNT, 3, 6 * sizeof *rows);
+    CHECK_OK(ist_mesh_intersect_parts(mesh, pageable, ends, NULL, tracks, &summary));
+    CHECK(summary.device == device);
+    CHECK_OK(ist_array_read(tracks, 0, COUNT, NULL, IST_TYPED(track, answers)));
+    for (size_t i = 0; i < COUNT; i++) {
+        CHECK(answers[i].count == expected_count(i) && answers[i].weight == (double)i);
+        CHECK(answers[i].count ? fabs(answers[i].t - expected_t(i)) < 1e-9 : isnan(answers[i].t));
+    }
+    options.mode = IST_INTERSECT_ANY;
+    CHECK_FAILS(ist_mesh_intersect_parts(mesh, starts, ends, &options, tracks, NULL), IST_INVALID_ARGUMENT,
+                "track has no field");
+    CHECK_FAILS(ist_mesh_intersect_parts(mesh, starts, ist_array_part(tracks, "t"), NULL, tracks, NULL),
+                IST_INVALID_ARGUMENT, "ends: an entry must hold 3");
+    ist_array_release(tracks);
+    ist_mesh_release(mesh);
+    free(rows);
+}
+
 int main(int argc, char **argv) {
     CHECK(argc == 2);
     CHECK_OK(ist_device_get(argv[1], &device));
@@ -245,6 +290,7 @@ int main(int argc, char **argv) {
     RUN(the_number_of_threads_changes_no_answer);
     RUN(threads_may_race_to_be_the_first_to_query_a_mesh);
     RUN(progress_can_cancel);
+    RUN(a_table_and_a_mesh_that_agree_move_nothing);
     ist_mesh_release(sheets);
     return 0;
 }

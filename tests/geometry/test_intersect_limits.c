@@ -138,6 +138,42 @@ static void a_failing_allocation_or_copy_leaks_nothing(void) {
     CHECK(count_failures(true) >= 3);
 }
 
+IST_RECORD(tally, (int64_t, count));
+
+static void a_preference_gives_way_to_the_cpu(void) {
+    ist_mesh *mesh = create_sheets(1);
+    ist_location location;
+    empty_the_pools();
+    CHECK_OK(ist_emu_configure(emu, &(ist_emu_options){.capacity_bytes = 1}));
+    CHECK_OK(ist_mesh_prefer(mesh, "emu"));
+    CHECK_OK(ist_mesh_location(mesh, &location));
+    CHECK(!location.is_preferred && strstr(location.words, "host (placing a mesh of 80 triangles on emu:0"));
+    CHECK_OK(count_and_check(mesh, 100, (ist_intersect_options){0}));
+    CHECK_OK(ist_mesh_prefer(mesh, "cuda:99"));
+    CHECK_OK(ist_mesh_location(mesh, &location));
+    CHECK(location.device == ist_device_cpu() && strstr(location.words, "cuda:99 is unavailable"));
+    CHECK_OK(ist_emu_configure(emu, NULL));
+
+    ist_resource *small = NULL;
+    ist_array *results = NULL;
+    ist_intersect_summary summary;
+    float *rows = create_segments(IST_FLOAT32, 1, 100);
+    tally last;
+    CHECK_OK(ist_mesh_prefer(mesh, "emu"));
+    CHECK_OK(ist_resource_parse("limit(emu, max=256)", &small));
+    CHECK_OK(ist_array_create(IST_TYPE(tally), 100, &(ist_array_options){.device_resource = small}, NULL,
+                              &results));
+    CHECK_OK(ist_mesh_intersect_parts(mesh, ist_strided_part(IST_TYPED(float, rows), 100, 3, 24),
+                                      ist_strided_part(IST_TYPED(float, rows + 3), 100, 3, 24),
+                                      &(ist_intersect_options){IST_INTERSECT_COUNT}, results, &summary));
+    CHECK_OK(ist_array_read(results, 97, 1, NULL, IST_TYPED(tally, &last)));
+    CHECK(summary.device == ist_device_cpu() && last.count == expected_count(97) && last.count > 0);
+    ist_array_release(results);
+    ist_resource_release(small);
+    ist_mesh_release(mesh);
+    free(rows);
+}
+
 int main(void) {
     CHECK_OK(ist_device_get("emu", &emu));
     RUN(a_bad_mesh_is_refused_with_the_place);
@@ -146,5 +182,6 @@ int main(void) {
     RUN(segments_larger_than_the_device_stream_through);
     RUN(a_mesh_larger_than_the_device_is_refused);
     RUN(a_failing_allocation_or_copy_leaks_nothing);
+    RUN(a_preference_gives_way_to_the_cpu);
     return 0;
 }

@@ -1,0 +1,26 @@
+/* The outputs of a query. */
+#ifndef ISTI_GEOMETRY_OUTPUTS_H
+#define ISTI_GEOMETRY_OUTPUTS_H
+
+#include <isthmus/intersect.h>
+
+enum {
+    ISTI_OUTPUTS = 8,
+    ISTI_EVERY_MODE = -1
+};
+
+typedef struct isti_output_kind {
+    const char *name;
+    size_t offset; /* in ist_intersect_outputs */
+    ist_scalar type;
+    uint32_t components;
+    int column, mode;
+} isti_output_kind;
+
+extern const isti_output_kind isti_output_kinds[ISTI_OUTPUTS];
+
+static inline bool isti_mode_gives(int mode, const isti_output_kind *kind) {
+    return kind->mode == ISTI_EVERY_MODE || kind->mode == mode;
+}
+
+#endif

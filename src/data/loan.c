@@ -62,7 +62,7 @@ static ist_status begin(ist_array *array, ist_device *device, isti_loan *loan) {
         isti_replica_leave(array, replica, writes(loan), loan->stream);
         loan->holder = loan->stream->timeline ? isti_timeline_retain(loan->stream->timeline) : NULL;
         if (writes(loan))
-            isti_replica_prevail(array, array->owner = replica);
+            array->owner = replica;
     }
     loan->next = array->loans;
     array->loans = loan;

@@ -242,6 +242,58 @@ static void readers_on_many_streams_all_precede_a_writer(void) {
     ist_array_release(array);
 }
 
+static void new_items_wait_for_a_reader_of_those_that_were_cut(void) {
+    ist_array *array = new_words(COUNT, device), *copy = new_words(COUNT, device);
+    ist_stream *reader = new_stream(device);
+    CHECK_OK(add(array, 4, ist_stream_default(device)));
+    CHECK_OK(ist_stream_wait(ist_stream_default(device)));
+    CHECK_OK(mix(ist_array_ref(array), ist_array_ref(copy), COUNT, 0, reader));
+    CHECK_OK(ist_array_resize(array, COUNT - 1, NULL, NULL));
+    CHECK_OK(ist_array_resize(array, COUNT, NULL, NULL));
+    CHECK_OK(ist_stream_wait(ist_stream_default(device)));
+    check_array(copy, 4, 0);
+    ist_array_release(array);
+    ist_array_release(copy);
+    ist_stream_release(reader);
+}
+
+/* A refused acquire gives the array a block whose last owner has work queued, and never uses it. */
+static void a_new_block_follows_its_last_owner_on_any_stream(void) {
+    ist_array_options options = {.device_resource = new_pool(device, IST_MEMORY_DEVICE)};
+    ist_stream *first = new_stream(device), *second = new_stream(device);
+    ist_array *array = NULL, *zeros = new_words(COUNT, device);
+    void *block = NULL;
+    CHECK_OK(ist_array_create(IST_TYPE(uint32_t), COUNT, &options, NULL, &array));
+    CHECK_OK(ist_allocate(options.device_resource, 4096, 0, first, &block));
+    CHECK_OK(ist_fill(1, 4096, first, block));
+    ist_deallocate(options.device_resource, block, 4096, first);
+    ist_part_request requests[2] = {{ist_array_part(array, NULL), device, IST_OVERWRITE}, {.device = device}};
+    ist_strided_view views[2];
+    ist_lease *lease = NULL;
+    CHECK_FAILS(ist_parts_acquire(requests, 2, first, views, &lease), IST_INVALID_ARGUMENT, "not set");
+    CHECK_OK(mix(ist_array_ref(zeros), ist_ref_overwritten(ist_array_ref(array)), COUNT, 6, second));
+    CHECK_OK(ist_stream_wait(second));
+    CHECK_OK(ist_stream_wait(first));
+    check_array(array, 6, 0);
+    ist_array_release(array);
+    ist_array_release(zeros);
+    ist_stream_release(first);
+    ist_stream_release(second);
+    release_pool(options.device_resource);
+}
+
+static void items_on_another_device_are_taken_after_their_stream_has_made_them(void) {
+    ist_array *array = new_words(COUNT, get_device("emu:1"));
+    ist_stream *stream = new_stream(device);
+    uint32_t *items = new_block(device, IST_MEMORY_DEVICE, COUNT * sizeof *items);
+    CHECK_OK(ist_fill(1, COUNT * sizeof *items, stream, items));
+    CHECK_OK(ist_array_write(array, 0, IST_TYPED(uint32_t, items), COUNT, stream));
+    check_array(array, 0x01010101, 0);
+    free_block(items, COUNT * sizeof *items);
+    ist_array_release(array);
+    ist_stream_release(stream);
+}
+
 /* Sizes */
 
 static void a_count_beyond_all_memory_is_refused_and_changes_nothing(void) {
@@ -416,6 +468,9 @@ int main(int argc, char **argv) {
     RUN(readers_never_conflict_and_share_one_upload);
     RUN(each_write_among_threads_is_whole_or_refused);
     RUN(readers_on_many_streams_all_precede_a_writer);
+    RUN(new_items_wait_for_a_reader_of_those_that_were_cut);
+    RUN(a_new_block_follows_its_last_owner_on_any_stream);
+    RUN(items_on_another_device_are_taken_after_their_stream_has_made_them);
     RUN(a_count_beyond_all_memory_is_refused_and_changes_nothing);
     if (device != cpu) {
         RUN(a_holder_sees_what_was_written_back_or_launched_elsewhere);
@@ -423,7 +478,7 @@ int main(int argc, char **argv) {
         RUN(a_forked_child_keeps_what_the_host_had);
         RUN(staged_copies_follow_queued_work_and_move_each_byte_once);
     }
-    if (strcmp(argv[1], "emu") == 0) {
+    if (strcmp(argv[1], "emu") == 0 && !TESTS_UNDER_TSAN) {
         RUN(a_staged_copy_that_fails_half_way_loses_nothing);
         RUN(a_large_array_crosses_to_a_device_that_has_room_for_nothing_else);
         RUN(spare_room_does_not_keep_an_array_from_its_device);

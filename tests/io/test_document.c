@@ -199,7 +199,8 @@ static ist_device_counters counters(void) {
 static void check_location(ist_array *array, ist_device *expected, const char *words) {
     ist_location location;
     CHECK_OK(ist_array_location(array, &location));
-    CHECK(location.device == expected && strstr(location.words, words));
+    if (location.device != expected || !strstr(location.words, words))
+        check_failed(__FILE__, __LINE__, location.words);
 }
 
 static void a_save_keeps_the_devices_copy_and_a_load_places_at_once(void) {
@@ -253,6 +254,20 @@ static void a_failed_copy_loses_nothing(void) {
     CHECK_FAILS(ist_document_load_array(fixture, "events", NULL, stream, &loaded), IST_DEVICE_ERROR,
                 "events");
     ist_array_release(table);
+}
+
+static void a_full_device_leaves_what_is_loaded_on_the_host(void) {
+    ist_resource *bare = NULL; /* a pool would have room */
+    ist_array *table = NULL;
+    CHECK_OK(ist_resource_parse("emu", &bare));
+    ist_load_options options = {.array = &(ist_array_options){.device_resource = bare}};
+    CHECK_OK(ist_emu_configure(device, &(ist_emu_options){.capacity_bytes = 1}));
+    CHECK_OK(ist_document_load_array(fixture, "events", &options, stream, &table));
+    check_location(table, ist_device_cpu(), "is full");
+    check_items(table, 2, IST_TYPE(event), events);
+    ist_array_release(table);
+    ist_resource_release(bare);
+    CHECK_OK(ist_emu_configure(device, NULL));
 }
 
 /* Later types */
@@ -472,8 +487,10 @@ int main(int argc, char **argv) {
     RUN(a_plain_array_is_transposed_and_widened);
     RUN(a_wrong_call_is_refused_and_writes_nothing);
     RUN(threads_share_a_document);
-    if (strcmp(argv[1], "emu") == 0)
+    if (strcmp(argv[1], "emu") == 0) {
         RUN(a_failed_copy_loses_nothing);
+        RUN(a_full_device_leaves_what_is_loaded_on_the_host);
+    }
     if (device == ist_device_cpu() && !TESTS_UNDER_TSAN) {
         RUN(a_damaged_document_is_refused_or_loads_unchanged);
         RUN(the_reader_survives_mutations);

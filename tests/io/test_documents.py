@@ -340,6 +340,13 @@ def test_a_damaged_file_is_refused_with_the_cause(refusal, damage, cause):
         assert message.startswith("IST_BAD_DATA: in.npz: ") and cause in message
 
 
+def test_opening_reads_only_the_directory_and_the_manifest(tool):
+    content = VERSION_1.read_bytes()
+    start, end = content.index(b"PK\3\4", 1), content.index(b"PK\1\2")
+    Path("in.npz").write_bytes(content[:start] + bytes(end - start) + content[end:])
+    assert tool("in.npz").stdout == tool(VERSION_1).stdout != b""
+
+
 def test_a_claim_that_no_compression_could_meet_is_refused(refusal):
     np.savez_compressed("in.npz", a=np.zeros(9))
     content = bytearray(Path("in.npz").read_bytes())

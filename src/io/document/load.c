@@ -148,9 +148,10 @@ static ist_status read_new(const loader *l, const isti_piece *piece, const ist_c
     size_t bytes = 0;
     IST_TRY(isti_storage_measure(item, piece->count, &bytes));
     *out = aligned_alloc(item->alignment, bytes + item->alignment);
-    if (!*out)
-        return ist_fail(IST_OUT_OF_MEMORY, "no host memory for the %zu bytes of %s", bytes,
-                        piece->member->title);
+    if (!*out) {
+        ist_fail(IST_OUT_OF_MEMORY, "no host memory for the %zu bytes of %s", bytes, piece->member->title);
+        return IST_OUT_OF_MEMORY;
+    }
     return isti_piece_read(&l->document->zip, piece, conversion, item->bytes, *out);
 }
 

@@ -38,7 +38,7 @@ SANITIZED = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O1 -DIST_SANITIZE
 test-sanitizers:
 	$(call build,$(BUILD)-asan,$(SANITIZED)=address$(comma)undefined)
 	$(ctest) $(BUILD)-asan -j $(JOBS) -LE 'gpu|slow'
-	$(call build,$(BUILD)-tsan,$(SANITIZED)=thread)
+	$(call build,$(BUILD)-tsan,$(SANITIZED)=thread,threaded-tests)
 	$(ctest) $(BUILD)-tsan -j $(JOBS) -L threaded
 
 test-release: everything $(PYTHON_SETUP)

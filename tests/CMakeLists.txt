@@ -1,7 +1,9 @@
 # ist_add_test(NAME SOURCE... [DEVICES device...] [THREADED])
 #
 # Builds test_NAME. With DEVICES it runs once for each, with the device's name as its argument. A run on cuda has
-# the label `gpu`, and fails without one. THREADED adds the label `threaded`: those also run under TSan.
+# the label `gpu`, and fails without one. THREADED adds the label `threaded`: those also run under TSan,
+# for which the target `threaded-tests` builds them alone.
+add_custom_target(threaded-tests)
 function(ist_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "THREADED" "" "DEVICES")
     add_executable(test_${name} ${arg_UNPARSED_ARGUMENTS})
@@ -10,6 +12,9 @@ function(ist_add_test name)
     string(COMPARE EQUAL "${IST_SANITIZE}" thread is_under_tsan)
     target_compile_definitions(test_${name} PRIVATE TESTS_UNDER_TSAN=${is_under_tsan})
     target_link_libraries(test_${name} PRIVATE isthmus_geometry)
+    if(arg_THREADED)
+        add_dependencies(threaded-tests test_${name})
+    endif()
     if(NOT arg_DEVICES)
         add_test(NAME ${name} COMMAND test_${name})
         set(runs ${name})

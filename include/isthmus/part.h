@@ -96,8 +96,8 @@ IST_API ist_status ist_part_export(ist_part part, ist_device *device, ist_access
                                    ist_strided_view *view, ist_lease **out);
 
 /* Ends a lease once its work has been queued. Unless it is an export, its stream must still be there, and a
- * borrowed one that may die must not have begun a capture. It
- * fails only if a write cannot go back to an owner, and that write is then lost. Null is ignored. */
+ * borrowed one that may die must not have begun a capture. It fails only if a write cannot go back to an
+ * owner, and that write is then lost. Null is ignored. */
 IST_API ist_status ist_lease_release(ist_lease *lease);
 
 /* Ends a lease whose work failed, and keeps the thread's message. What it was to write is unspecified, but an

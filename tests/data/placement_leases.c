@@ -14,10 +14,10 @@ typedef struct use {
 
 typedef struct holder {
     ist_lease *lease; /* null if the slot is free */
-    bool is_export;
     ist_stream *stream;
     size_t count;
     use uses[REQUESTS];
+    bool is_export;
     bool can_give_way; /* to the other side, if its only use is an overwrite that is abandoned */
 
 } holder;

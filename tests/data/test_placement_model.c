@@ -212,7 +212,7 @@ static void put_items(bool appends) {
                      : one_in(3) ? old - first
                                  : below(old - first + 1);
     note("%s %d items at %d", appends ? "append" : "write", (int)count, (int)first);
-    uint32_t words[MAX_COUNT * MAX_WORDS];
+    uint32_t words[MAX_COUNT * MAX_WORDS] = {0};
     for (uint64_t w = 0; w < count * m->words; w++)
         words[w] = (uint32_t)below(UINT32_MAX);
     ist_memory_kind memory = any_memory();

@@ -5,6 +5,7 @@
 #include "base/powers_of_ten.h"
 
 #include <fenv.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -145,7 +146,7 @@ static bool round_long_number(const decimal *number, double *out) {
 }
 
 /* Written without a decimal mark, the number reads the same in every locale. */
-static double round_slowly(const decimal *number) {
+static double round_slowly(const decimal *number, bool is_for_float) {
     char text[DECIDING_DIGITS + 2 + ISTI_NUMBER_BYTES];
     int64_t power = number->power;
     bool is_inexact = false;
@@ -156,7 +157,7 @@ static double round_slowly(const decimal *number) {
     fenv_t previous;
     fegetenv(&previous);
     fesetenv(FE_DFL_ENV);
-    double value = strtod(text, NULL);
+    double value = is_for_float ? strtof(text, NULL) : strtod(text, NULL);
     fesetenv(&previous);
     return value;
 }
@@ -171,7 +172,7 @@ const char *isti_scan_double(const char *text, const char *end, char decimal_mar
     bool is_rounded = number.digit_count <= WORD_DIGITS ? round_quickly(number.digits, number.power, &value)
                                                         : round_long_number(&number, &value);
     if (!is_rounded)
-        value = round_slowly(&number);
+        value = round_slowly(&number, false);
     *out = is_negative ? -value : value;
     return stop;
 }
@@ -185,6 +186,55 @@ bool isti_parse_double(const char *text, size_t length, char decimal_mark, doubl
     bool is_nan = isti_spells(text, length, "nan");
     *out = is_nan ? NAN : is_negative ? -INFINITY : INFINITY;
     return is_nan || isti_spells(text, length, "inf") || isti_spells(text, length, "infinity");
+}
+
+/* Rounding twice errs only if the double lies halfway between two floats. The bits of a normal float are cut
+ * from the double's, so that the floating-point mode does not count. */
+bool isti_parse_float(const char *text, size_t length, char decimal_mark, float *out) {
+    const int dropped = DBL_MANT_DIG - FLT_MANT_DIG;
+    const uint64_t half = (uint64_t)1 << (dropped - 1);
+    double wide = 0;
+    if (!isti_parse_double(text, length, decimal_mark, &wide))
+        return false;
+    uint64_t bits = 0;
+    memcpy(&bits, &wide, sizeof bits);
+    const char *end = text + length;
+    bool is_negative = take_sign(&text, end);
+    decimal number;
+    if (fabs(wide) >= FLT_MIN && fabs(wide) <= FLT_MAX && bits % (2 * half) != half) {
+        bits = (bits + half) >> dropped << dropped;
+        memcpy(&wide, &bits, sizeof wide);
+    } else if (wide != 0 && scan_decimal(text, end, decimal_mark, &number)) {
+        wide = is_negative ? -round_slowly(&number, true) : round_slowly(&number, true);
+    }
+    *out = (float)wide;
+    return true;
+}
+
+bool isti_parse_whole(const char *text, size_t length, char decimal_mark, bool *is_negative,
+                      uint64_t *magnitude) {
+    const char *end = text + length;
+    *is_negative = take_sign(&text, end);
+    decimal number;
+    if (length == 0 || scan_decimal(text, end, decimal_mark, &number) != end)
+        return false;
+    *magnitude = number.digits;
+    if (number.power == 0 && number.digit_count <= WORD_DIGITS)
+        return true;
+    char digits[WORD_DIGITS + 1];
+    int64_t power = number.power;
+    bool is_inexact = false;
+    size_t count = leading_digits(&number, sizeof digits, digits, &power, &is_inexact);
+    for (; count > 0 && digits[count - 1] == '0'; count--)
+        power++;
+    *magnitude = 0;
+    if (count == 0 || is_inexact || power < 0)
+        return count == 0;
+    for (size_t i = 0; i < count + (size_t)power; i++)
+        if (__builtin_mul_overflow(*magnitude, 10, magnitude) ||
+            __builtin_add_overflow(*magnitude, i < count ? digits[i] - '0' : 0, magnitude))
+            return false;
+    return true;
 }
 
 bool isti_parse_integer(const char *text, size_t length, int64_t *out) {

@@ -5,13 +5,15 @@
 #include <string.h>
 
 enum {
-    FRACTION_BITS = 52,
-    NOT_FINITE = 0x7ff,
-    UNIT_BIAS = 1075, /* a double's last bit is worth 2^(its exponent field - this) */
     DIGIT_BYTES = 24,
     LEAST_PLAIN_EXPONENT = -4, /* outside these, a number is printed with an exponent */
     GREATEST_PLAIN_EXPONENT = 15
 };
+
+/* A binary format, by the widths of its fields. */
+typedef struct format {
+    int fraction_bits, exponent_bits;
+} format;
 
 /* digits * 10^power */
 typedef struct short_decimal {
@@ -26,14 +28,16 @@ static uint64_t scale_to_odd(isti_uint128 factor, uint64_t value) {
     return (uint64_t)(product >> 64) | ((uint64_t)product > 1);
 }
 
-/* The numbers that round to a double form an interval. In units of the greatest power of ten that is no
+/* The numbers that round to a value form an interval. In units of the greatest power of ten that is no
  * wider, it holds at least one integer and at most one multiple of ten. All is counted in quarters of that
  * unit. */
-static short_decimal shortest(uint64_t fraction, int exponent_field) {
+static inline short_decimal shortest(format of, uint64_t fraction, int exponent_field) {
+    /* The last bit is worth 2^(the exponent field - this). */
+    const int unit_bias = (1 << (of.exponent_bits - 1)) - 1 + of.fraction_bits;
     const int log10_of_two = 1262611, log10_of_four_thirds = 524031; /* in units of 2^-22 */
-    uint64_t significand = exponent_field ? fraction | (uint64_t)1 << FRACTION_BITS : fraction;
-    int exponent = (exponent_field ? exponent_field : 1) - UNIT_BIAS;
-    bool is_lopsided = fraction == 0 && exponent_field > 1; /* the double below is half as far */
+    uint64_t significand = exponent_field ? fraction | (uint64_t)1 << of.fraction_bits : fraction;
+    int exponent = (exponent_field ? exponent_field : 1) - unit_bias;
+    bool is_lopsided = fraction == 0 && exponent_field > 1; /* the value below is half as far */
     int power = (exponent * log10_of_two - (is_lopsided ? log10_of_four_thirds : 0)) >> 22;
 
     isti_uint128 factor = isti_power_of_ten(-power) + (-power < 0 || -power > ISTI_GREATEST_EXACT_POWER);
@@ -114,26 +118,40 @@ static char *put_decimal(short_decimal number, char *text) {
     return put_with_point(text, digits, count, exponent + 1);
 }
 
-char *isti_print_double(double value, char *text) {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    uint64_t fraction = bits & (((uint64_t)1 << FRACTION_BITS) - 1);
-    int exponent_field = (int)(bits >> FRACTION_BITS) & NOT_FINITE;
-    if (exponent_field == NOT_FINITE && fraction)
+static inline char *put_binary(format of, uint64_t bits, char *text) {
+    const int not_finite = (1 << of.exponent_bits) - 1;
+    uint64_t fraction = bits & (((uint64_t)1 << of.fraction_bits) - 1);
+    int exponent_field = (int)(bits >> of.fraction_bits) & not_finite;
+    if (exponent_field == not_finite && fraction)
         return put(text, "nan", 3);
     *text = '-';
-    text += bits >> 63;
-    if (exponent_field == NOT_FINITE)
+    text += bits >> (of.fraction_bits + of.exponent_bits);
+    if (exponent_field == not_finite)
         return put(text, "inf", 3);
     if (exponent_field == 0 && fraction == 0)
         return put(text, "0", 1);
-    return put_decimal(shortest(fraction, exponent_field), text);
+    return put_decimal(shortest(of, fraction, exponent_field), text);
+}
+
+char *isti_print_double(double value, char *text) {
+    uint64_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return put_binary((format){52, 11}, bits, text);
+}
+
+char *isti_print_float(float value, char *text) {
+    uint32_t bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    return put_binary((format){23, 8}, bits, text);
+}
+
+char *isti_print_unsigned(uint64_t value, char *text) {
+    char buffer[DIGIT_BYTES];
+    const char *first = put_digits(value, buffer + DIGIT_BYTES);
+    return put(text, first, (int)(buffer + DIGIT_BYTES - first));
 }
 
 char *isti_print_integer(int64_t value, char *text) {
-    char buffer[DIGIT_BYTES];
-    char *first = put_digits(value < 0 ? -(uint64_t)value : (uint64_t)value, buffer + DIGIT_BYTES);
-    if (value < 0)
-        *--first = '-';
-    return put(text, first, (int)(buffer + DIGIT_BYTES - first));
+    *text = '-';
+    return isti_print_unsigned(value < 0 ? -(uint64_t)value : (uint64_t)value, text + (value < 0));
 }

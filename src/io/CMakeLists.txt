@@ -5,3 +5,6 @@ target_sources(isthmus PRIVATE
 add_subdirectory(document)
 target_sources(isthmus PRIVATE
     json_get.c json_parse.c json_write.c npy_descr.c npy_item.c python_literal.c schema.c utf8.c)
+target_sources(isthmus PRIVATE
+    csv_census.c csv_columns.c csv_header.c csv_lines.c csv_load.c csv_record.c csv_save.c csv_survey.c
+    csv_text.c csv_traits.c csv_values.c)

@@ -81,8 +81,32 @@ bool isti_csv_next_field(isti_csv_cursor *cursor, isti_span *field) {
         return false;
     }
     *field = trim((isti_span){text, (size_t)((quote ? quote : stop) - text)});
+    cursor->quoted = quote ? (isti_span){text, (size_t)(quote - text)} : (isti_span){0};
     cursor->rest = after_field(stop, end);
     return true;
+}
+
+static isti_span through_line_of(const char *begin, const char *place, const char *end) {
+    while (place < end && *place != '\n' && *place != '\r')
+        place++;
+    return (isti_span){begin, (size_t)(place - begin)};
+}
+
+isti_span isti_csv_first_record(isti_span text, char delimiter) {
+    const char *end = text.text + text.length;
+    isti_span line = through_line_of(text.text, text.text, end), record = line, field;
+    for (isti_csv_cursor cursor = {line, delimiter};;) {
+        while (isti_csv_next_field(&cursor, &field))
+            continue;
+        if (cursor.fault != ISTI_CSV_OPEN_QUOTE)
+            return cursor.fault == ISTI_CSV_SOUND ? record : line;
+        const char *quote = find_closing_quote(record.text + record.length, end);
+        if (!quote)
+            return line;
+        record = through_line_of(text.text, quote, end);
+        cursor =
+            (isti_csv_cursor){isti_span_from(record, (size_t)(cursor.rest.text - record.text)), delimiter};
+    }
 }
 
 /* Most numbers stand bare between delimiters, and then one pass finds both their value and their end. */

@@ -5,7 +5,7 @@
 #include "io/span.h"
 
 /* In the order in which they are tried. Decimal commas and blanks occur beside the ones before them. A space
- * stands for any run of spaces and tabs. */
+ * stands for any run of spaces and tabs. A table of one column may have 0 for none. */
 #define ISTI_CSV_DELIMITERS ";\t|, "
 
 typedef enum isti_csv_fault {
@@ -14,16 +14,37 @@ typedef enum isti_csv_fault {
     ISTI_CSV_TEXT_AFTER_QUOTE
 } isti_csv_fault;
 
+#define ISTI_CSV_QUOTE_FAULT "a quoted field is not closed where it should be"
+
 /* Starts as a record and its delimiter. */
 typedef struct isti_csv_cursor {
     isti_span rest; /* its text is null after the last field */
     char delimiter;
-    isti_csv_fault fault;
+    isti_csv_fault fault; /* `rest` then begins with the faulty field */
+    isti_span quoted;     /* all that is between the latest field's quotes; null if it has none */
 } isti_csv_cursor;
+
+typedef struct isti_csv_cell {
+    isti_span field, quoted; /* as a cursor gives them */
+} isti_csv_cell;
 
 /* Gives the next field without its quotes and outer blanks; doubled quotes stay doubled. It returns false
  * after the last one, and at a fault. */
 bool isti_csv_next_field(isti_csv_cursor *cursor, isti_span *field);
+
+static inline bool isti_csv_next_cell(isti_csv_cursor *cursor, isti_csv_cell *cell) {
+    bool has_next = isti_csv_next_field(cursor, &cell->field);
+    cell->quoted = cursor->quoted;
+    return has_next;
+}
+
+static inline bool isti_csv_is_filled(const isti_csv_cell *cell) {
+    return cell->field.length > 0 || cell->quoted.length > 0;
+}
+
+/* The record that `text` begins with, up to the first line ending outside quotes. If its quotes are faulty,
+ * it is the first line. */
+isti_span isti_csv_first_record(isti_span text, char delimiter);
 
 /* Reads the next field, if it is a plain number with that decimal mark. After a false the cursor is spent. */
 bool isti_csv_next_number(isti_csv_cursor *cursor, char mark, double *out);

@@ -1,100 +1,43 @@
 /* A skipped row would shift the index of every later one, so a line is skipped only if it cannot be a row:
- * it comes before the header, or is a comment, or is too short and has no number. */
+ * it comes before the header, or is a comment, or is too short and has no number.
+ *
+ * Where every row is numbers, each line shows by itself what it is. A survey locates any other table. */
 #include "io/csv_layout.h"
 
 #include "base/ascii.h"
+#include "base/checked.h"
 #include "base/failure.h"
-#include "io/csv_fields.h"
-#include "io/csv_number.h"
+#include "io/csv_census.h"
+#include "io/csv_text.h"
 
 #include <stdio.h>
 
 enum {
     MOST_TITLE_LINES = 1000,
+    SAMPLE_BYTES = 4 << 20,
     NAME_LIST_BYTES = 256
 };
 
-/* A line as one delimiter splits it. */
-typedef struct census {
-    size_t fields, through_last_filled, filled, numbers;
-} census;
-
-/* A line read as a header. */
+/* A line read as a header, by the delimiter and the naming that fit it best. */
 typedef struct match {
-    isti_csv_layout layout;
-    size_t found;
-    const char *missing, *repeated; /* a name each, or null */
+    isti_csv_match names;
+    char delimiter;
+    isti_csv_names columns;
+    size_t positions[ISTI_MAX_WANTED_COLUMNS];
 } match;
 
-static census take_census(isti_span line, char delimiter) {
-    census counts = {0};
-    isti_csv_cursor cursor = {line, delimiter};
-    isti_csv_number number;
-    for (isti_span field; isti_csv_next_field(&cursor, &field);) {
-        counts.fields++;
-        if (field.length > 0) {
-            counts.through_last_filled = counts.fields;
-            counts.filled++;
-            counts.numbers += isti_csv_parse_number(field, &number);
-        }
-    }
-    return counts;
+static isti_csv_names naming_of(const isti_wanted_columns *wanted, size_t index) {
+    return (isti_csv_names){wanted->count, wanted->namings[index].names};
 }
 
-/* Bytes past ASCII count, so that a name with a Greek delta before it is another name. */
-static bool counts_in_name(char c) {
-    return isti_is_letter(c) || isti_is_digit(c) || (unsigned char)c > 0x7f;
-}
-
-/* Neither case nor punctuation counts, nor a unit in brackets after the name. */
-static bool is_named(isti_span field, const char *name) {
-    for (size_t i = 0; i < field.length; i++) {
-        char c = field.text[i];
-        if (!*name && (c == '(' || c == '['))
-            break;
-        if (!counts_in_name(c))
-            continue;
-        name += *name == '_';
-        if (isti_lower(c) != *name++)
-            return false;
-    }
-    return !*name;
-}
-
-static match match_naming(isti_span line, char delimiter, const isti_naming *naming, size_t count) {
-    match result = {.layout = {.delimiter = delimiter, .has_header = true, .naming = naming}};
-    bool is_found[ISTI_MAX_WANTED_COLUMNS] = {0};
-    isti_csv_cursor cursor = {line, delimiter};
-    for (isti_span field; isti_csv_next_field(&cursor, &field); result.layout.most_fields++) {
-        if (field.length > 0)
-            result.layout.least_fields = result.layout.most_fields + 1;
-        for (size_t i = 0; i < count; i++) {
-            if (!is_named(field, naming->names[i]))
-                continue;
-            if (is_found[i])
-                result.repeated = naming->names[i];
-            result.found += !is_found[i];
-            is_found[i] = true;
-            result.layout.positions[i] = result.layout.most_fields;
-        }
-    }
-    for (size_t i = count; i-- > 0;)
-        if (!is_found[i])
-            result.missing = naming->names[i];
-    return result;
-}
-
-/* A header may be a comment, as numpy.savetxt writes it, and may then have a label: "# columns: ...". */
 static match best_match(isti_span line, const isti_wanted_columns *wanted) {
-    if (isti_span_take_prefix(&line, "#")) {
-        const char *colon = memchr(line.text, ':', line.length);
-        line = isti_span_from(line, colon ? (size_t)(colon + 1 - line.text) : 0);
-    }
+    line = isti_csv_uncomment(line);
     match best = {0};
     for (const char *delimiter = ISTI_CSV_DELIMITERS; *delimiter; delimiter++)
         for (size_t i = 0; i < wanted->naming_count; i++) {
-            match candidate = match_naming(line, *delimiter, &wanted->namings[i], wanted->count);
-            if (candidate.found > best.found)
+            match candidate = {.delimiter = *delimiter, .columns = naming_of(wanted, i)};
+            candidate.names = isti_csv_match_names(line, *delimiter, &candidate.columns, candidate.positions);
+            if (candidate.names.found > best.names.found)
                 best = candidate;
         }
     return best;
@@ -104,41 +47,37 @@ bool isti_csv_repeats_header(const isti_csv_layout *layout, const isti_wanted_co
                              isti_span line) {
     isti_span_take_prefix(&line, "\xef\xbb\xbf");
     match again = best_match(line, wanted);
-    return layout->has_header && again.found == wanted->count &&
-           memcmp(again.layout.positions, layout->positions, sizeof layout->positions) == 0;
-}
-
-static bool is_comment(isti_span line) {
-    static const char *const spreadsheet_errors[] = {"#N/A",  "#DIV/0!", "#NAME?",
-                                                     "#NUM!", "#REF!",   "#VALUE!"};
-    line = isti_csv_trim(line);
-    for (size_t i = 0; i < ISTI_LENGTH(spreadsheet_errors); i++)
-        if (isti_span_has_prefix(line, spreadsheet_errors[i]))
-            return false;
-    return isti_span_has_prefix(line, "#");
-}
-
-static bool is_unit(isti_span field) {
-    static const char *const units[] = {"m",      "mm",    "cm",     "km",    "um",     "ft",  "in",
-                                        "metres", "metre", "meters", "meter", "inches", "feet"};
-    for (size_t i = 0; i < ISTI_LENGTH(units); i++)
-        if (is_named(field, units[i]))
-            return true;
-    return false;
+    return layout->header_line && again.names.found == wanted->count &&
+           memcmp(again.positions, layout->positions, sizeof again.positions) == 0;
 }
 
 static bool is_row_of_units(isti_span line, char delimiter) {
-    isti_csv_cursor cursor = {line, delimiter};
-    bool has_unit = false;
-    for (isti_span field; isti_csv_next_field(&cursor, &field);)
-        has_unit |= is_unit(field);
-    return has_unit && take_census(line, delimiter).numbers == 0;
+    return isti_csv_has_unit_of_length(line, delimiter) &&
+           isti_csv_take_census(line, delimiter, false).numbers == 0;
+}
+
+static ist_status adopt_header(const isti_input *input, const isti_csv_match *header,
+                               isti_csv_layout *layout) {
+    if (header->repeated)
+        return isti_input_fail(input, "the header has the column '%s' twice", header->repeated);
+    if (header->alike[0])
+        return isti_input_fail(input, "a column of the header may be '%s' or '%s'; spell both exactly",
+                               header->alike[0], header->alike[1]);
+    layout->header_line = input->line;
+    layout->least_fields = header->through_last_filled;
+    layout->most_fields = header->fields;
+    return IST_OK;
+}
+
+static void take_in_order(isti_csv_layout *layout) {
+    for (size_t i = 0; i < layout->columns.count; i++)
+        layout->positions[i] = i;
 }
 
 /* The first delimiter that finds at least `count` numbers in the line, or 0. */
 static char delimiter_of_row(isti_span line, size_t count) {
     const char *delimiter = ISTI_CSV_DELIMITERS;
-    while (*delimiter && take_census(line, *delimiter).numbers < count)
+    while (*delimiter && isti_csv_take_census(line, *delimiter, false).numbers < count)
         delimiter++;
     return *delimiter;
 }
@@ -153,7 +92,7 @@ static ist_status next_filled_line(isti_input *input, isti_span *line) {
 /* A header that was typed, or passed to numpy.savetxt, need not have the rows' delimiter. */
 static void adopt_delimiter(isti_span row, size_t count, isti_csv_layout *layout) {
     char delimiter = delimiter_of_row(row, count);
-    if (delimiter && take_census(row, layout->delimiter).numbers == 0)
+    if (delimiter && isti_csv_take_census(row, layout->delimiter, false).numbers == 0)
         layout->delimiter = delimiter;
 }
 
@@ -161,10 +100,11 @@ static void adopt_delimiter(isti_span row, size_t count, isti_csv_layout *layout
 static ist_status find_row_below_header(isti_input *input, const isti_wanted_columns *wanted, match header,
                                         isti_csv_layout *layout, isti_span *row) {
     for (;;) {
-        if (header.found == wanted->count) {
-            if (header.repeated)
-                return isti_input_fail(input, "the header has the column '%s' twice", header.repeated);
-            *layout = header.layout;
+        if (header.names.found == wanted->count) {
+            IST_TRY(adopt_header(input, &header.names, layout));
+            layout->delimiter = header.delimiter;
+            layout->columns = header.columns;
+            memcpy(layout->positions, header.positions, sizeof header.positions);
         }
         IST_TRY(next_filled_line(input, row));
         if (!row->text)
@@ -172,69 +112,60 @@ static ist_status find_row_below_header(isti_input *input, const isti_wanted_col
         header = best_match(*row, wanted);
         /* Other lines that begin with '#' may be rows, and are left to the reader. */
         bool is_remark = isti_span_has_prefix(isti_csv_trim(*row), "# ");
-        if (header.found < wanted->count && !is_remark && !is_row_of_units(*row, layout->delimiter))
+        if (header.names.found < wanted->count && !is_remark && !is_row_of_units(*row, layout->delimiter))
             break;
     }
     adopt_delimiter(*row, wanted->count, layout);
     return IST_OK;
 }
 
-static void list_names(const isti_wanted_columns *wanted, char list[NAME_LIST_BYTES]) {
-    for (size_t i = 0, length = 0; i < wanted->count && length < NAME_LIST_BYTES; i++)
-        length += (size_t)snprintf(list + length, NAME_LIST_BYTES - length, "%s%s", i ? "," : "",
-                                   wanted->namings[0].names[i]);
+static void list_names(isti_csv_names wanted, char list[NAME_LIST_BYTES]) {
+    for (size_t i = 0, length = 0; i < wanted.count && length < NAME_LIST_BYTES; i++)
+        length +=
+            (size_t)snprintf(list + length, NAME_LIST_BYTES - length, "%s%s", i ? "," : "", wanted.names[i]);
 }
 
-static ist_status refuse_line(const isti_input *input, const isti_wanted_columns *wanted, isti_span line,
-                              const match *header) {
+static ist_status refuse_line(const isti_input *input, isti_csv_names wanted, isti_span line,
+                              const isti_csv_match *header) {
     char names[NAME_LIST_BYTES] = "";
     list_names(wanted, names);
     if (header->found > 0)
         return isti_input_fail(input, "the header has no column '%s'; the columns needed are %s",
                                header->missing, names);
-    return isti_input_fail(
-        input, "expected a header with the columns %s, or just those %zu numbers, but found '%.*s'", names,
-        wanted->count, ISTI_QUOTE(line));
+    return isti_input_fail(input,
+                           "expected a header with the columns %s, or just those %zu %s, but found '%.*s'",
+                           names, wanted.count, wanted.may_be_alike ? "values" : "numbers", ISTI_QUOTE(line));
 }
 
 /* Whether a line that no header follows is surely neither a damaged row nor a header with other names. */
 static bool is_title(isti_span line, size_t count, const match *header) {
-    if (is_comment(line))
-        return header->found < count / 2;
+    if (isti_csv_is_comment(line))
+        return header->names.found < count / 2;
     for (const char *delimiter = ISTI_CSV_DELIMITERS; *delimiter; delimiter++) {
-        census counts = take_census(line, *delimiter);
+        isti_csv_census counts = isti_csv_take_census(line, *delimiter, false);
         bool is_row_with_gaps = counts.fields >= count && counts.numbers == counts.filled;
         if (counts.numbers > 1 || counts.filled >= count || is_row_with_gaps)
             return false;
     }
-    return header->found == 0;
-}
-
-/* Whether the fields are the bare digits 0, 1, 2 and so on. */
-static bool counts_from_zero(isti_span line, char delimiter) {
-    isti_csv_cursor cursor = {line, delimiter};
-    char digit = '0';
-    for (isti_span field; isti_csv_next_field(&cursor, &field); digit++)
-        if (field.length != 1 || field.text[0] != digit)
-            return false;
-    return true;
+    return header->names.found == 0;
 }
 
 static ist_status begin_without_header(const isti_input *input, const isti_wanted_columns *wanted,
                                        isti_span row, char delimiter, isti_csv_layout *layout) {
-    if (take_census(row, delimiter).through_last_filled != wanted->count)
-        return refuse_line(input, wanted, row, &(match){0});
-    if (counts_from_zero(row, delimiter)) {
+    if (isti_csv_take_census(row, delimiter, false).through_last_filled != wanted->count)
+        return refuse_line(input, naming_of(wanted, 0), row, &(isti_csv_match){0});
+    if (isti_csv_counts_from_zero(row, delimiter)) {
         char names[NAME_LIST_BYTES] = "";
-        list_names(wanted, names);
+        list_names(naming_of(wanted, 0), names);
         return isti_input_fail(input,
                                "'%.*s' may be a row, or the numbers that pandas gives to unnamed columns; "
                                "begin the file with the header %s",
                                ISTI_QUOTE(row), names);
     }
-    *layout = (isti_csv_layout){delimiter, false, wanted->count, wanted->count, wanted->namings};
-    for (size_t i = 0; i < wanted->count; i++)
-        layout->positions[i] = i;
+    layout->delimiter = delimiter;
+    layout->least_fields = layout->most_fields = wanted->count;
+    layout->columns = naming_of(wanted, 0);
+    take_in_order(layout);
     return IST_OK;
 }
 
@@ -246,28 +177,119 @@ typedef struct suspect {
 
 static void consider(const isti_input *input, const isti_wanted_columns *wanted, isti_span line,
                      const match *header, suspect *worst) {
-    size_t rank = is_title(line, wanted->count, header) ? !is_comment(line) : 2 + header->found;
+    size_t rank =
+        is_title(line, wanted->count, header) ? !isti_csv_is_comment(line) : 2 + header->names.found;
     if (rank <= worst->rank)
         return;
     *worst = (suspect){.rank = rank};
-    isti_failure_keep(&worst->failure, refuse_line(input, wanted, line, header));
+    isti_failure_keep(&worst->failure, refuse_line(input, naming_of(wanted, 0), line, &header->names));
 }
 
-ist_status isti_csv_find_layout(isti_input *input, const isti_wanted_columns *wanted, isti_csv_layout *layout,
-                                isti_span *first_row) {
+static ist_status find_numbers(isti_input *input, const isti_wanted_columns *wanted, isti_csv_layout *layout,
+                               isti_span *first_row) {
     suspect worst = {0};
-    for (size_t titles = 0; titles <= MOST_TITLE_LINES; titles += !is_comment(*first_row)) {
+    for (size_t titles = 0; titles <= MOST_TITLE_LINES; titles += !isti_csv_is_comment(*first_row)) {
         IST_TRY(next_filled_line(input, first_row));
         if (!first_row->text)
             break;
         match header = best_match(*first_row, wanted);
-        if (header.found == wanted->count)
+        if (header.names.found == wanted->count)
             return find_row_below_header(input, wanted, header, layout, first_row);
         char delimiter = delimiter_of_row(*first_row, wanted->count);
-        if (delimiter && !is_comment(*first_row))
+        if (delimiter && !isti_csv_is_comment(*first_row))
             return worst.rank > 1 ? isti_failure_raise(&worst.failure)
                                   : begin_without_header(input, wanted, *first_row, delimiter, layout);
         consider(input, wanted, *first_row, &header, &worst);
     }
     return isti_failure_raise(&worst.failure);
+}
+
+ist_status isti_csv_go_to_line(isti_input *input, uint64_t number, isti_span *line) {
+    do
+        IST_TRY(isti_input_line(input, line));
+    while (line->text && input->line < number);
+    return IST_OK;
+}
+
+/* Excel's first line "sep=;" names the delimiter. */
+static ist_status skip_to_sample(isti_input *input, ist_csv_load_options *options) {
+    isti_span start = {0};
+    IST_TRY(isti_input_peek(input, strlen("\"sep=;"), &start));
+    isti_span_take_prefix(&start, "\"");
+    uint64_t skipped = options->header_line - (options->header_line > 0);
+    if (options->header_line != 1 && start.length > 4 && isti_spells(start.text, 4, "sep=") &&
+        start.text[4] && strchr(ISTI_CSV_DELIMITERS, start.text[4])) {
+        options->delimiter = (char)(options->delimiter ? options->delimiter : start.text[4]);
+        skipped = isti_max(skipped, 1);
+    }
+    return skipped ? isti_csv_go_to_line(input, skipped, &start) : IST_OK;
+}
+
+static ist_status peek_sample(isti_input *input, isti_text *room, isti_span *sample) {
+    IST_TRY(isti_input_peek(input, SAMPLE_BYTES, sample));
+    if (memchr(sample->text, '\0', sample->length))
+        return isti_csv_go_to_line(input, UINT64_MAX, sample); /* which fails in the line that has it */
+    size_t length = sample->length;
+    while (sample->length == SAMPLE_BYTES && length > 0 && !strchr("\r\n", sample->text[length - 1]))
+        length--;
+    sample->length = length ? length : sample->length;
+    return isti_csv_make_utf8(sample, room);
+}
+
+static ist_status adopt_survey(const isti_input *input, isti_csv_layout *layout) {
+    const isti_csv_survey *survey = &layout->survey;
+    isti_csv_names *columns = &layout->columns;
+    isti_csv_match top = isti_csv_match_names(survey->top, survey->top_delimiter, columns, layout->positions);
+    if (top.fault != ISTI_CSV_SOUND)
+        return isti_input_fail(input, ISTI_CSV_QUOTE_FAULT);
+    layout->delimiter = survey->delimiter;
+    layout->least_fields = columns->count ? columns->count : top.through_last_filled;
+    layout->most_fields = top.fields;
+    if (columns->count &&
+        (survey->has_header ? top.found < columns->count
+                            : top.through_last_filled > columns->count || top.fields < columns->count))
+        return refuse_line(input, *columns, survey->top, survey->has_header ? &top : &(isti_csv_match){0});
+    if (survey->has_header)
+        IST_TRY(adopt_header(input, &top, layout));
+    if (survey->has_header && columns->count)
+        return IST_OK;
+    if (top.through_last_filled > IST_TYPE_MAX_FIELDS) {
+        isti_input_fail(input, "the table has %zu columns; the limit is %d", top.through_last_filled,
+                        IST_TYPE_MAX_FIELDS);
+        return IST_OVER_LIMIT;
+    }
+    if (!columns->count)
+        columns->count = isti_min(top.fields, IST_TYPE_MAX_FIELDS);
+    layout->most_fields = columns->count;
+    take_in_order(layout);
+    return IST_OK;
+}
+
+static ist_status find_mixed(isti_input *input, ist_csv_load_options options, isti_csv_layout *layout,
+                             isti_span *first_row) {
+    IST_TRY(skip_to_sample(input, &options));
+    isti_csv_survey *survey = &layout->survey;
+    isti_text room = {0};
+    isti_span sample = {0};
+    ist_status status = peek_sample(input, &room, &sample);
+    if (status == IST_OK)
+        status = isti_csv_take_survey(input, sample, &options, &layout->columns, layout->positions, survey);
+    if (status == IST_OK)
+        isti_text_add(&layout->top, survey->top.text, survey->top.length);
+    isti_text_release(&room);
+    IST_TRY(status);
+    IST_TRY(isti_text_check(&layout->top, "a file's header"));
+    survey->top.text = layout->top.bytes;
+    uint64_t latest_line = input->line;
+    input->line = survey->top_line;
+    IST_TRY(adopt_survey(input, layout));
+    input->line = latest_line;
+    return isti_csv_go_to_line(input, survey->rows_line, first_row);
+}
+
+ist_status isti_csv_find_layout(isti_input *input, const isti_csv_request *request, isti_csv_layout *layout,
+                                isti_span *first_row) {
+    layout->columns = request->columns;
+    return request->numbers ? find_numbers(input, request->numbers, layout, first_row)
+                            : find_mixed(input, *request->options, layout, first_row);
 }

@@ -2,21 +2,35 @@
 #ifndef ISTI_IO_CSV_LAYOUT_H
 #define ISTI_IO_CSV_LAYOUT_H
 
-#include "io/input.h"
+#include "base/text.h"
+#include "io/csv_survey.h"
 #include "io/table_reader.h"
+
+/* Either `numbers` or `options` is set. */
+typedef struct isti_csv_request {
+    const isti_wanted_columns *numbers;  /* columns that have a number in every row */
+    const ist_csv_load_options *options; /* for a mixed table, whose cells may also be text or empty */
+    isti_csv_names columns;              /* of a mixed table; none means all, unnamed */
+} isti_csv_request;
 
 typedef struct isti_csv_layout {
     char delimiter;
-    bool has_header;
-    size_t least_fields; /* up to the header's last name */
-    size_t most_fields;  /* with the header's empty fields after that */
-    const isti_naming *naming;
-    size_t positions[ISTI_MAX_WANTED_COLUMNS]; /* of the wanted columns among the fields */
+    uint64_t header_line; /* 0 if there is none */
+    size_t least_fields;  /* up to the header's last name */
+    size_t most_fields;   /* with the header's empty fields after that */
+    isti_csv_names columns;
+    size_t positions[IST_TYPE_MAX_FIELDS]; /* of the wanted columns among the fields */
+    isti_csv_survey survey;                /* of a mixed table */
+    isti_text top;                         /* holds the survey's */
 } isti_csv_layout;
 
-/* Consumes the lines up to the first row, and gives that. Its text is null if the file has no rows. */
-ist_status isti_csv_find_layout(isti_input *input, const isti_wanted_columns *wanted, isti_csv_layout *layout,
+/* Consumes the lines up to the first that may be a row, and gives that. Its text is null if there is none.
+ * `layout` starts as all zeros, and its `top` is to be released even after a failure. */
+ist_status isti_csv_find_layout(isti_input *input, const isti_csv_request *request, isti_csv_layout *layout,
                                 isti_span *first_row);
+
+/* Consumes the lines up to the one with this number, and gives that. */
+ist_status isti_csv_go_to_line(isti_input *input, uint64_t number, isti_span *line);
 
 /* Whether the line is the header again, as it is where files were joined. */
 bool isti_csv_repeats_header(const isti_csv_layout *layout, const isti_wanted_columns *wanted,

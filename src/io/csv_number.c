@@ -4,12 +4,10 @@
 #include "base/number.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 enum {
-    GROUP_DIGITS = 3,
-    MOST_RESPELLED_BYTES = 128
+    GROUP_DIGITS = 3
 };
 
 /* Removes a sign, and returns whether it is a minus. */
@@ -35,9 +33,9 @@ static const char *find_separator(isti_span text) {
 
 /* Reads an unsigned number whose whole part may be in groups between `separator`, if that is not null. */
 static bool parse_respelled(isti_span text, const char *separator, isti_csv_number *number) {
-    char plain[MOST_RESPELLED_BYTES];
+    char *plain = number->respelled;
     size_t length = 0;
-    if (text.length > sizeof plain)
+    if (text.length > sizeof number->respelled)
         return false;
     do {
         size_t digits = isti_span_leading_digits(text);
@@ -52,26 +50,38 @@ static bool parse_respelled(isti_span text, const char *separator, isti_csv_numb
         number->mark = *separator == '.' ? ',' : '.';
     for (size_t i = 0; i < text.length; i++)
         plain[length++] = (char)(isti_lower(text.text[i]) == 'd' ? 'e' : text.text[i]);
+    number->plain = (isti_span){plain, length};
     return isti_parse_double(plain, length, (char)(number->mark ? number->mark : '.'), &number->value);
 }
 
-bool isti_csv_parse_number(isti_span field, isti_csv_number *number) {
-    *number = (isti_csv_number){0};
-    bool is_negative = take_sign(&field);
-    if (field.length == 0 || field.text[0] == '-' || field.text[0] == '+')
-        return false;
+static bool is_mark(char c) {
+    return c == '.' || c == ',';
+}
+
+static bool parse_unusual(isti_span field, isti_csv_number *number) {
     for (size_t i = 0; i < field.length; i++)
-        if (field.text[i] == '.' || field.text[i] == ',')
+        if (is_mark(field.text[i]))
             number->mark = field.text[i];
     const char *separator = find_separator(field);
+    return parse_respelled(field, NULL, number) || (separator && parse_respelled(field, separator, number));
+}
+
+bool isti_csv_parse_number(isti_span field, isti_csv_number *number) {
+    number->mark = 0;
+    number->is_ambiguous = number->has_groups = false;
+    number->is_negative = take_sign(&field);
+    number->plain = field;
+    if (field.length == 0 || field.text[0] == '-' || field.text[0] == '+')
+        return false;
+    const size_t digits = isti_span_leading_digits(field);
+    if (digits < field.length && is_mark(field.text[digits]))
+        number->mark = field.text[digits];
     if (isti_parse_double(field.text, field.length, (char)(number->mark ? number->mark : '.'),
                           &number->value))
-        number->is_ambiguous =
-            separator && field.length == isti_span_leading_digits(field) + 1 + GROUP_DIGITS;
-    else if (!parse_respelled(field, NULL, number) &&
-             !(separator && parse_respelled(field, separator, number)))
+        number->is_ambiguous = field.length == digits + 1 + GROUP_DIGITS && find_separator(field);
+    else if (!parse_unusual(field, number))
         return false;
-    number->value = is_negative ? -number->value : number->value;
+    number->value = number->is_negative ? -number->value : number->value;
     return true;
 }
 
@@ -79,13 +89,27 @@ static const char *name_of(char mark) {
     return mark == '.' ? "point" : "comma";
 }
 
+isti_csv_evidence isti_csv_evidence_of(const isti_csv_number *number, char usual) {
+    if (number->is_ambiguous)
+        return number->mark == usual ? ISTI_CSV_USUAL_MARK : ISTI_CSV_DOUBTFUL_MARK;
+    return number->has_groups ? ISTI_CSV_BOTH_MARKS : number->mark ? ISTI_CSV_SURE_MARK : ISTI_CSV_NO_MARK;
+}
+
+isti_csv_marks isti_csv_marks_of(const isti_input *input, isti_span field, const isti_csv_number *number,
+                                 char usual) {
+    isti_csv_marks marks = {usual, number->mark, isti_csv_evidence_of(number, usual) >= ISTI_CSV_USUAL_MARK,
+                            number->has_groups, input->line};
+    snprintf(marks.first_number, sizeof marks.first_number, "%.*s", ISTI_QUOTE(field));
+    return marks;
+}
+
 static ist_status note_mark(const isti_input *input, isti_csv_marks *marks, const char *name, isti_span field,
                             const isti_csv_number *number) {
-    if (!marks->seen) {
-        marks->seen = number->mark;
-        marks->first_line = input->line;
-        snprintf(marks->first_number, sizeof marks->first_number, "%.*s", ISTI_QUOTE(field));
-    }
+    if (!marks->seen)
+        *marks = isti_csv_marks_of(input, field, number, marks->usual);
+    if (number->mark != marks->seen && !marks->first_line)
+        return isti_input_fail(input, "%s is '%.*s', but decimal_mark is a %s", name, ISTI_QUOTE(field),
+                               name_of(marks->seen));
     if (number->mark != marks->seen)
         return isti_input_fail(
             input,
@@ -93,8 +117,22 @@ static ist_status note_mark(const isti_input *input, isti_csv_marks *marks, cons
             "decimal mark, and no thousands separators",
             name, ISTI_QUOTE(field), marks->first_number, marks->first_line, name_of(marks->seen));
     marks->has_groups |= number->has_groups;
-    marks->is_certain |= !number->is_ambiguous || number->mark == marks->usual;
+    marks->is_certain |= isti_csv_evidence_of(number, marks->usual) >= ISTI_CSV_USUAL_MARK;
     return IST_OK;
+}
+
+ist_status isti_csv_read_spelling(const isti_input *input, isti_csv_marks *marks, const char *name,
+                                  isti_span field, isti_csv_number *number) {
+    if (!isti_csv_parse_number(field, number)) {
+        isti_input_fail(input, "%s is '%.*s', which is not a number", name, ISTI_QUOTE(field));
+        return IST_BAD_DATA;
+    }
+    if (number->is_ambiguous && marks->has_groups && number->mark != marks->seen) {
+        parse_respelled(number->plain, number->mark == '.' ? "." : ",", number);
+        number->value = number->is_negative ? -number->value : number->value;
+        return IST_OK;
+    }
+    return number->mark ? note_mark(input, marks, name, field, number) : IST_OK;
 }
 
 ist_status isti_csv_read_number(const isti_input *input, isti_csv_marks *marks, const char *name,
@@ -104,14 +142,9 @@ ist_status isti_csv_read_number(const isti_input *input, isti_csv_marks *marks, 
     if (field.length == 0)
         return isti_input_fail(input, "%s is empty; give a number, or nan if there is none", name);
     isti_csv_number number;
-    if (!isti_csv_parse_number(field, &number))
-        return isti_input_fail(input, "%s is '%.*s', which is not a number", name, ISTI_QUOTE(field));
-    if (number.is_ambiguous && marks->has_groups && number.mark != marks->seen) {
-        *out = round(number.value * 1000); /* exact: there are six digits at most */
-        return IST_OK;
-    }
+    IST_TRY(isti_csv_read_spelling(input, marks, name, field, &number));
     *out = number.value;
-    return number.mark ? note_mark(input, marks, name, field, &number) : IST_OK;
+    return IST_OK;
 }
 
 ist_status isti_csv_check_marks(isti_input *input, const isti_csv_marks *marks) {

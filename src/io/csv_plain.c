@@ -2,7 +2,8 @@
 
 #include "base/checked.h"
 #include "base/threads.h"
-#include "io/csv_fields.h"
+#include "io/csv_lines.h"
+#include "io/csv_text.h"
 
 #include <stdatomic.h>
 
@@ -12,25 +13,31 @@ enum {
 
 typedef struct run {
     const isti_csv_reader *reader;
-    size_t order[ISTI_MAX_WANTED_COLUMNS]; /* the wanted columns, from left to right */
+    const isti_csv_sink *sink;
     char mark;
-    double *rows;
+    size_t first_row;
     _Atomic size_t length; /* the first line that is known not to be plain */
 } run;
 
-static bool read_line(const run *plain, isti_span line, double *values) {
+static bool read_line(const run *plain, isti_span line, size_t row) {
     const isti_csv_layout *layout = &plain->reader->layout;
     if (isti_span_has_prefix(isti_csv_trim(line), "#"))
         return false;
+    const ist_csv_load_options *mixed = plain->reader->request.options;
+    if (mixed && (isti_csv_role_of(layout, mixed->totals, line) != ISTI_CSV_ROW || !isti_csv_is_utf8(line)))
+        return false;
+    const isti_csv_sink *sink = plain->sink;
+    double *numbers = sink->numbers ? sink->numbers + row * layout->columns.count : NULL;
     isti_csv_cursor cursor = {line, layout->delimiter};
     isti_span field;
     size_t fields = 0;
-    for (size_t i = 0; i < plain->reader->wanted->count; i++, fields++) {
-        size_t column = plain->order[i];
+    for (size_t i = 0; i < layout->columns.count; i++, fields++) {
+        size_t column = plain->reader->order[i];
         for (; fields < layout->positions[column]; fields++)
             if (!isti_csv_next_field(&cursor, &field))
                 return false;
-        if (!isti_csv_next_number(&cursor, plain->mark, &values[column]))
+        if (!(numbers ? isti_csv_next_number(&cursor, plain->mark, &numbers[column])
+                      : sink->try_next(sink, row, column, &cursor)))
             return false;
     }
     for (; cursor.rest.text && isti_csv_next_field(&cursor, &field); fields++)
@@ -43,8 +50,7 @@ static void read_lines(void *context, uint64_t begin, uint64_t end) {
     run *plain = context;
     for (size_t i = begin; i < end; i++) {
         size_t length = atomic_load_explicit(&plain->length, memory_order_relaxed);
-        if (i < length &&
-            read_line(plain, plain->reader->lines[i], plain->rows + i * plain->reader->wanted->count))
+        if (i < length && read_line(plain, plain->reader->lines[i], plain->first_row + i))
             continue;
         while (i < length && !atomic_compare_exchange_weak(&plain->length, &length, i))
             continue;
@@ -53,21 +59,15 @@ static void read_lines(void *context, uint64_t begin, uint64_t end) {
 }
 
 /* Runs begin short and double, so the work that is lost past the end of one is at most what it gained. */
-ist_status isti_csv_read_plain_rows(isti_csv_reader *reader, size_t capacity, double *rows, size_t *count) {
+ist_status isti_csv_walk_plain_rows(isti_csv_reader *reader, const isti_csv_sink *sink, size_t capacity,
+                                    size_t *count) {
     /* Until the mark is certain, only numbers without one are plain. No line holds a NUL. */
-    run plain = {reader, .mark = (char)(reader->marks.is_certain ? reader->marks.seen : '\0')};
-    const size_t columns = reader->wanted->count, *positions = reader->layout.positions;
-    for (size_t i = 0; i < columns; i++) {
-        size_t to_the_left = 0;
-        for (size_t other = 0; other < columns; other++)
-            to_the_left += positions[other] < positions[i];
-        plain.order[to_the_left] = i;
-    }
+    run plain = {reader, sink, (char)(reader->marks.is_certain ? reader->marks.seen : '\0')};
     for (size_t most = 1; *count < capacity; most = isti_min(2 * most, ISTI_LENGTH(reader->lines))) {
         size_t shown = 0;
         IST_TRY(
             isti_input_peek_lines(reader->input, isti_min(most, capacity - *count), reader->lines, &shown));
-        plain.rows = rows + *count * columns;
+        plain.first_row = *count;
         plain.length = shown;
         if (shown <= LINES_FOR_A_THREAD)
             read_lines(&plain, 0, shown);

@@ -1,41 +1,68 @@
 #include "io/csv_reader.h"
 
 #include "base/ascii.h"
-#include "io/csv_fields.h"
+#include "io/csv_lines.h"
 #include "io/csv_plain.h"
+#include "io/csv_text.h"
 
 /* Past this, a quoted field is taken to be a quote that was never closed. */
 enum {
     MOST_LINES_IN_A_ROW = 200
 };
 
+/* Its wanted cells are the reader's. */
 typedef struct record {
-    isti_span cells[ISTI_MAX_WANTED_COLUMNS];
     size_t fields, through_last_filled;
     isti_csv_fault fault;
 } record;
 
-ist_status isti_csv_reader_begin(isti_input *input, const isti_wanted_columns *wanted, uint32_t threads,
+static void sort_columns(isti_csv_reader *reader) {
+    const size_t count = reader->layout.columns.count, *positions = reader->layout.positions;
+    for (size_t i = 0; i < count; i++) {
+        size_t place = i;
+        for (; place > 0 && positions[reader->order[place - 1]] > positions[i]; place--)
+            reader->order[place] = reader->order[place - 1];
+        reader->order[place] = i;
+    }
+}
+
+ist_status isti_csv_reader_begin(isti_input *input, isti_csv_request request, uint32_t threads,
                                  isti_csv_reader *reader) {
     reader->input = input;
-    reader->wanted = wanted;
+    reader->request = request;
     reader->threads = threads;
     IST_TRY(isti_input_begin_text(input));
-    IST_TRY(isti_csv_find_layout(input, wanted, &reader->layout, &reader->line));
+    IST_TRY(isti_csv_find_layout(input, &request, &reader->layout, &reader->line));
     reader->marks.usual = reader->layout.delimiter == ';' ? ',' : '.';
+    sort_columns(reader);
     return IST_OK;
 }
 
-static void split(const isti_csv_reader *reader, record *row) {
+void isti_csv_reader_end(isti_csv_reader *reader) {
+    isti_text_release(&reader->layout.top);
+    isti_text_release(&reader->converted);
+}
+
+ist_status isti_csv_reader_rewind(isti_csv_reader *reader) {
+    sort_columns(reader);
+    IST_TRY(isti_input_rewind(reader->input));
+    IST_TRY(isti_input_begin_text(reader->input));
+    return isti_csv_go_to_line(reader->input, reader->layout.survey.rows_line, &reader->line);
+}
+
+static void split(isti_csv_reader *reader, record *row) {
+    const isti_csv_layout *layout = &reader->layout;
+    const size_t *next = reader->order, *end = next + layout->columns.count;
     *row = (record){0};
-    isti_csv_cursor cursor = {reader->line, reader->layout.delimiter};
-    for (isti_span field; isti_csv_next_field(&cursor, &field); row->fields++) {
-        if (field.length > 0)
+    isti_csv_cursor cursor = {reader->line, layout->delimiter};
+    for (isti_csv_cell cell; isti_csv_next_cell(&cursor, &cell); row->fields++) {
+        if (cell.field.length > 0)
             row->through_last_filled = row->fields + 1;
-        for (size_t i = 0; i < reader->wanted->count; i++)
-            if (reader->layout.positions[i] == row->fields)
-                row->cells[i] = field;
+        if (next < end && layout->positions[*next] == row->fields)
+            reader->cells[*next++] = cell;
     }
+    while (next < end)
+        reader->cells[*next++] = (isti_csv_cell){{"", 0}};
     row->fault = cursor.fault;
 }
 
@@ -53,12 +80,12 @@ static ist_status split_record(isti_csv_reader *reader, record *row) {
     if (row->fault == ISTI_CSV_SOUND)
         return IST_OK;
     input->line = first_line;
-    return isti_input_fail(input, "a quoted field is not closed where it should be");
+    return isti_input_fail(input, ISTI_CSV_QUOTE_FAULT);
 }
 
 static ist_status check_width(const isti_csv_reader *reader, const record *row) {
     const isti_csv_layout *layout = &reader->layout;
-    const char *model = layout->has_header ? "the header" : "the first row";
+    const char *model = layout->header_line ? "the header" : "the first row";
     if (row->fields < layout->least_fields)
         return isti_input_fail(reader->input,
                                "the row is cut off: it has %zu of the %zu fields of %s: '%.*s'", row->fields,
@@ -72,7 +99,7 @@ static ist_status check_width(const isti_csv_reader *reader, const record *row) 
 
 /* A row may begin with '#' too: with a name such as #12, or a spreadsheet's #N/A. It is told from a comment,
  * and from a row that was commented out, by its width and its numbers. */
-static bool is_comment(const isti_csv_reader *reader) {
+static bool is_comment_among_numbers(isti_csv_reader *reader) {
     isti_span text = isti_csv_trim(reader->line);
     if (!isti_span_take_prefix(&text, "#"))
         return false;
@@ -84,37 +111,77 @@ static bool is_comment(const isti_csv_reader *reader) {
         return true;
     size_t numbers = 0;
     isti_csv_number number;
-    for (size_t i = 0; i < reader->wanted->count; i++) {
-        if (reader->layout.positions[i] == 0 && isti_span_take_prefix(&row.cells[i], "#") &&
-            isti_csv_parse_number(row.cells[i], &number))
+    for (size_t i = 0; i < reader->layout.columns.count; i++) {
+        isti_span field = reader->cells[i].field;
+        if (reader->layout.positions[i] == 0 && isti_span_take_prefix(&field, "#") &&
+            isti_csv_parse_number(field, &number))
             return true;
-        numbers += isti_span_has_prefix(row.cells[i], "#") || isti_csv_parse_number(row.cells[i], &number);
+        numbers += isti_span_has_prefix(field, "#") || isti_csv_parse_number(field, &number);
     }
-    return numbers < reader->wanted->count / 2;
+    return numbers < reader->layout.columns.count / 2;
 }
 
-static ist_status read_row(isti_csv_reader *reader, double *values) {
+static isti_csv_role role_of_line(isti_csv_reader *reader) {
+    if (!reader->request.numbers)
+        return isti_csv_role_of(&reader->layout, reader->request.options->totals, reader->line);
+    return isti_csv_is_empty_row(reader->line) || is_comment_among_numbers(reader) ? ISTI_CSV_NO_ROW
+                                                                                   : ISTI_CSV_ROW;
+}
+
+static ist_status read_row(isti_csv_reader *reader, const isti_csv_sink *sink, size_t index) {
     record row;
     IST_TRY(split_record(reader, &row));
+    if (!reader->request.numbers && !isti_csv_is_utf8(reader->line)) {
+        IST_TRY(isti_csv_make_utf8(&reader->line, &reader->converted));
+        split(reader, &row);
+    }
     IST_TRY(check_width(reader, &row));
-    for (size_t i = 0; i < reader->wanted->count; i++)
-        IST_TRY(isti_csv_read_number(reader->input, &reader->marks, reader->layout.naming->names[i],
-                                     row.cells[i], &values[i]));
+    for (size_t i = 0; i < reader->layout.columns.count; i++)
+        IST_TRY(sink->take(sink, index, i, &reader->cells[i]));
     return IST_OK;
 }
 
-ist_status isti_csv_reader_read(isti_csv_reader *reader, size_t capacity, double *rows, size_t *count) {
+static ist_status check_footer(isti_csv_reader *reader, size_t rows) {
+    if (reader->line.text || rows == 0 || reader->footer.rows != rows)
+        return IST_OK;
+    reader->input->line = reader->footer.line;
+    return isti_input_fail(
+        reader->input,
+        "the last row looks like a total or a note; remove it, or set totals to skip or keep it");
+}
+
+ist_status isti_csv_reader_walk(isti_csv_reader *reader, const isti_csv_sink *sink, size_t capacity,
+                                size_t *count) {
     while (*count < capacity && reader->line.text) {
-        if (!isti_csv_is_empty_row(reader->line) && !is_comment(reader)) {
-            ist_status status = read_row(reader, rows + *count * reader->wanted->count);
+        isti_csv_role role = role_of_line(reader);
+        if (role == ISTI_CSV_FOOTER) {
+            reader->footer.line = reader->input->line;
+            reader->footer.rows = *count + 1;
+        }
+        if (role != ISTI_CSV_NO_ROW) {
+            ist_status status = read_row(reader, sink, *count);
             if (status == IST_OK)
                 ++*count;
-            else if (status != IST_BAD_DATA || !reader->line.text ||
-                     !isti_csv_repeats_header(&reader->layout, reader->wanted, reader->line))
+            else if (status != IST_BAD_DATA || !reader->line.text || !reader->request.numbers ||
+                     !isti_csv_repeats_header(&reader->layout, reader->request.numbers, reader->line))
                 return status;
         }
-        IST_TRY(isti_csv_read_plain_rows(reader, capacity, rows, count));
+        IST_TRY(isti_csv_walk_plain_rows(reader, sink, capacity, count));
         IST_TRY(isti_input_line(reader->input, &reader->line));
     }
+    return check_footer(reader, *count);
+}
+
+static ist_status take_number(const isti_csv_sink *sink, size_t row, size_t column,
+                              const isti_csv_cell *cell) {
+    isti_csv_reader *reader = sink->context;
+    const isti_csv_names *columns = &reader->layout.columns;
+    return isti_csv_read_number(reader->input, &reader->marks, columns->names[column], cell->field,
+                                &sink->numbers[row * columns->count + column]);
+}
+
+ist_status isti_csv_reader_read(isti_csv_reader *reader, size_t capacity, double *rows, size_t *count) {
+    isti_csv_sink sink = {.take = take_number, .context = reader, .numbers = rows};
+    IST_TRY(isti_csv_reader_walk(reader, &sink, capacity, count));
     return reader->line.text ? IST_OK : isti_csv_check_marks(reader->input, &reader->marks);
 }

@@ -187,6 +187,17 @@ ist_status isti_input_spool(isti_input *input) {
     return IST_OK;
 }
 
+ist_status isti_input_rewind(isti_input *input) {
+    if (lseek(input->descriptor, (off_t)input->origin, SEEK_SET) < 0)
+        return isti_fail_to("read", input->name);
+    free(input->utf16);
+    input->utf16 = NULL;
+    input->line = input->bytes_read = 0;
+    input->begin = input->end;
+    input->has_ended = input->place_is_a_byte = false;
+    return IST_OK;
+}
+
 ist_status isti_input_begin_text(isti_input *input) {
     static const char mark[] = "\xef\xbb\xbf";
     IST_TRY(fill(input, 4));

@@ -60,6 +60,9 @@ ist_status isti_input_read_at(isti_input *input, uint64_t offset, size_t count, 
 /* Moves the rest of a pipe to a scratch file. Offsets and the size then count from the first unread byte. */
 ist_status isti_input_spool(isti_input *input);
 
+/* Goes back to offset 0 of a regular file, or of a spooled one, as if it were just opened. */
+ist_status isti_input_rewind(isti_input *input);
+
 /* At the start of a text: skips a byte order mark, and from here on converts UTF-16 to UTF-8. */
 ISTI_API ist_status isti_input_begin_text(isti_input *input);
 

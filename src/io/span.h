@@ -23,6 +23,10 @@ static inline isti_span isti_span_from(isti_span span, size_t offset) {
     return (isti_span){span.text + offset, span.length - offset};
 }
 
+static inline bool isti_span_equals(isti_span a, isti_span b) {
+    return a.length == b.length && (a.length == 0 || memcmp(a.text, b.text, a.length) == 0);
+}
+
 static inline bool isti_span_has_prefix(isti_span span, const char *prefix) {
     return span.length >= strlen(prefix) && memcmp(span.text, prefix, strlen(prefix)) == 0;
 }

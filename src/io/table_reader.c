@@ -16,7 +16,7 @@ struct isti_table_reader {
     uint64_t rows_read;
 };
 
-static ist_status refuse_other_formats(const isti_input *input, isti_span start) {
+ist_status isti_table_refuse_packed(const isti_input *input, isti_span start) {
     static const struct {
         const char *signature, *advice;
     } formats[] = {
@@ -36,10 +36,10 @@ static ist_status begin(const char *path, const isti_wanted_columns *wanted, uin
     IST_TRY(isti_input_open(path, input));
     isti_span start = {0};
     IST_TRY(isti_input_peek(input, strlen(ISTI_NPY_MAGIC), &start));
-    IST_TRY(refuse_other_formats(input, start));
+    IST_TRY(isti_table_refuse_packed(input, start));
     reader->is_npy = isti_span_has_prefix(start, ISTI_NPY_MAGIC) || isti_has_extension(input->name, ".npy");
     return reader->is_npy ? isti_npy_reader_begin(input, wanted->count, &reader->npy)
-                          : isti_csv_reader_begin(input, wanted, threads, &reader->csv);
+                          : isti_csv_reader_begin(input, (isti_csv_request){wanted}, threads, &reader->csv);
 }
 
 ist_status isti_table_reader_open(const char *path, const isti_wanted_columns *wanted, uint32_t threads,
@@ -56,8 +56,10 @@ ist_status isti_table_reader_open(const char *path, const isti_wanted_columns *w
 }
 
 void isti_table_reader_close(isti_table_reader *reader) {
-    if (reader)
-        isti_input_close(&reader->input);
+    if (!reader)
+        return;
+    isti_csv_reader_end(&reader->csv);
+    isti_input_close(&reader->input);
     free(reader);
 }
 

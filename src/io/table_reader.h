@@ -6,7 +6,7 @@
 
 #include <isthmus/scalar.h>
 
-#include "base/internal.h"
+#include "io/input.h"
 
 #define ISTI_MAX_WANTED_COLUMNS 8
 
@@ -22,6 +22,9 @@ typedef struct isti_wanted_columns {
 } isti_wanted_columns;
 
 typedef struct isti_table_reader isti_table_reader;
+
+/* Refuses a file that begins as a workbook or an archive does, and says what to do with it. */
+ist_status isti_table_refuse_packed(const isti_input *input, isti_span start);
 
 /* Reads the header. The contents decide the format. A null path is standard input. The path and the columns
  * must outlive the reader. `threads` is the most to use; 0 chooses. */

@@ -4,6 +4,8 @@
 #include "base/checked.h"
 #include "base/number.h"
 #include "base/threads.h"
+#include "io/csv_text.h"
+#include "io/csv_values.h"
 #include "io/npy_header.h"
 #include "record/type.h"
 
@@ -12,7 +14,8 @@
 
 /* Threads encode a block of rows each, and the blocks are then written in order. */
 enum {
-    BLOCK_ROWS = 4096,
+    MOST_BLOCK_ROWS = 4096,
+    BLOCK_BYTES = 2 << 20, /* unless one row needs more */
     BLOCKS = 32
 };
 
@@ -24,7 +27,7 @@ struct isti_table_writer {
     uint32_t threads;
     uint64_t rows_written;
     size_t first_row, end_row; /* of the blocks, in the batch */
-    size_t block_bytes;
+    size_t block_count, block_rows, block_bytes;
     size_t lengths[BLOCKS];
     char blocks[];
 };
@@ -38,8 +41,10 @@ ist_status isti_table_format_of(const char *path, isti_table_format *out) {
     return ist_fail(IST_INVALID_ARGUMENT, "%s: the output's extension must be .csv or .npy", path);
 }
 
-static char *print_cell(isti_cell_type type, const void *cell, char *text) {
-    switch (type) {
+static char *print_cell(const isti_table_column *column, const void *cell, char *text) {
+    switch (column->type) {
+    case ISTI_CELL_ITEM:
+        return isti_csv_print_value(column, cell, text);
     case ISTI_CELL_FLAG:
         return isti_print_integer(*(const uint8_t *)cell, text);
     case ISTI_CELL_INT32:
@@ -62,21 +67,41 @@ static char *pack_cell(isti_cell_type type, const void *cell, char *bytes) {
     }
 }
 
+/* Empty quotes alone are how spreadsheets save an empty row, which readers skip. A row of empty texts differs
+ * from that by having only the first pair. */
+static char *keep_from_looking_empty(char *row, char *end, size_t columns) {
+    if (row[0] != '"' || (size_t)(end - row) != 3 * columns)
+        return end;
+    for (const char *cell = row; cell < end; cell += 3)
+        if (cell[0] != '"' || cell[1] != '"')
+            return end;
+    memset(row + 2, ',', columns - 1);
+    row[columns + 1] = '\n';
+    return row + columns + 2;
+}
+
+static char *encode_row(const isti_table_writer *writer, size_t row, char *start) {
+    char *next = start;
+    for (size_t i = 0; i < writer->column_count; i++) {
+        const isti_table_column *column = &writer->columns[i];
+        const void *cell = (const char *)column->data + row * column->stride;
+        if (writer->format == ISTI_TABLE_NPY) {
+            next = pack_cell(column->type, cell, next);
+        } else {
+            next = print_cell(column, cell, next);
+            *next++ = i + 1 < writer->column_count ? ',' : '\n';
+        }
+    }
+    return writer->format == ISTI_TABLE_NPY ? next
+                                            : keep_from_looking_empty(start, next, writer->column_count);
+}
+
 static void encode_block(isti_table_writer *writer, size_t index) {
     char *block = writer->blocks + index * writer->block_bytes, *next = block;
-    size_t first = writer->first_row + index * BLOCK_ROWS,
-           end = isti_min(first + BLOCK_ROWS, writer->end_row);
+    size_t first = writer->first_row + index * writer->block_rows,
+           end = isti_min(first + writer->block_rows, writer->end_row);
     for (size_t row = first; row < end; row++)
-        for (size_t i = 0; i < writer->column_count; i++) {
-            const isti_table_column *column = &writer->columns[i];
-            const void *cell = (const char *)column->data + row * column->stride;
-            if (writer->format == ISTI_TABLE_NPY) {
-                next = pack_cell(column->type, cell, next);
-            } else {
-                next = print_cell(column->type, cell, next);
-                *next++ = i + 1 < writer->column_count ? ',' : '\n';
-            }
-        }
+        next = encode_row(writer, row, next);
     writer->lengths[index] = (size_t)(next - block);
 }
 
@@ -86,8 +111,13 @@ static void encode_blocks(void *writer, uint64_t begin, uint64_t end) {
 }
 
 static ist_status print_csv_header(const isti_table_writer *writer, isti_text *header) {
-    for (size_t i = 0; i < writer->column_count; i++)
-        isti_text_print(header, "%s%c", writer->columns[i].name, i + 1 < writer->column_count ? ',' : '\n');
+    for (size_t i = 0; i < writer->column_count; i++) {
+        isti_span name = {writer->columns[i].name, strlen(writer->columns[i].name)};
+        char *cell = isti_text_extend(header, isti_csv_text_room(name.length));
+        if (cell)
+            isti_text_cut(header, (size_t)(isti_csv_print_text(name, cell) - header->bytes));
+        isti_text_add(header, i + 1 < writer->column_count ? "," : "\n", 1);
+    }
     return isti_text_check(header, "a table's header");
 }
 
@@ -120,11 +150,16 @@ static ist_status write_header(const isti_table_writer *writer, bool is_again) {
 ist_status isti_table_writer_create(isti_output *output, isti_table_format format,
                                     const isti_table_column *columns, size_t column_count, uint32_t threads,
                                     isti_table_writer **out) {
-    size_t block_bytes = BLOCK_ROWS * column_count * ISTI_NUMBER_BYTES;
-    isti_table_writer *writer = isti_new(1, sizeof *writer + BLOCKS * block_bytes, "a table's writer");
+    size_t row_bytes = 0;
+    for (size_t i = 0; i < column_count; i++)
+        row_bytes += isti_max(ISTI_NUMBER_BYTES, isti_csv_text_room(columns[i].bytes) + 1);
+    size_t block_rows = isti_min(isti_divide_up(BLOCK_BYTES, isti_max(row_bytes, 1)), MOST_BLOCK_ROWS);
+    size_t block_count = row_bytes > BLOCK_BYTES ? 1 : BLOCKS, block_bytes = block_rows * row_bytes;
+    isti_table_writer *writer = isti_new(1, sizeof *writer + block_count * block_bytes, "a table's writer");
     if (!writer)
         return IST_OUT_OF_MEMORY;
-    *writer = (isti_table_writer){output, format, columns, column_count, threads, .block_bytes = block_bytes};
+    *writer = (isti_table_writer){
+        output, format, columns, column_count, threads, .block_count = block_count, block_rows, block_bytes};
     ist_status status = write_header(writer, false);
     if (status == IST_OK)
         *out = writer;
@@ -139,8 +174,8 @@ void isti_table_writer_release(isti_table_writer *writer) {
 
 ist_status isti_table_writer_append(isti_table_writer *writer, size_t count) {
     for (writer->first_row = 0; writer->first_row < count; writer->first_row = writer->end_row) {
-        writer->end_row = isti_min(writer->first_row + (size_t)BLOCKS * BLOCK_ROWS, count);
-        size_t blocks = isti_divide_up(writer->end_row - writer->first_row, BLOCK_ROWS);
+        writer->end_row = isti_min(writer->first_row + writer->block_count * writer->block_rows, count);
+        size_t blocks = isti_divide_up(writer->end_row - writer->first_row, writer->block_rows);
         isti_parallel_for(blocks, 1, writer->threads, encode_blocks, writer);
         for (size_t block = 0; block < blocks; block++)
             IST_TRY(isti_output_write(writer->output, writer->blocks + block * writer->block_bytes,

@@ -1,10 +1,12 @@
-/* Writes columns of numbers as a CSV, or as an .npy with one field a column. */
+/* Writes columns as a CSV, or as an .npy with one field a column. */
 #ifndef ISTI_IO_TABLE_WRITER_H
 #define ISTI_IO_TABLE_WRITER_H
 
+#include <isthmus/descriptor.h>
+
 #include "io/output.h"
 
-#define ISTI_MAX_WRITTEN_COLUMNS 16
+#define ISTI_MAX_WRITTEN_COLUMNS 16 /* of an .npy */
 
 typedef enum isti_table_format {
     ISTI_TABLE_CSV,
@@ -15,14 +17,17 @@ typedef enum isti_cell_type {
     ISTI_CELL_FLAG, /* a byte, 0 or 1 */
     ISTI_CELL_INT32,
     ISTI_CELL_INT64,
-    ISTI_CELL_FLOAT64 /* in a CSV, NaN is an empty cell */
+    ISTI_CELL_FLOAT64, /* in a CSV, NaN is an empty cell */
+    ISTI_CELL_ITEM     /* as csv_values.h prints it; only in a CSV */
 } isti_cell_type;
 
 typedef struct isti_table_column {
-    const char *name; /* up to 32 letters, digits and underscores */
+    const char *name; /* in an .npy, up to 32 letters, digits and underscores */
     isti_cell_type type;
     const void *data; /* where each batch's first value is */
     size_t stride;
+    const ist_type *item; /* of an ISTI_CELL_ITEM: a number, a bool, an id or a char */
+    size_t bytes;         /* of that cell, which for text is the length of its array */
 } isti_table_column;
 
 typedef struct isti_table_writer isti_table_writer;

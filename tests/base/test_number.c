@@ -86,6 +86,17 @@ static void what_is_not_wholly_a_number_is_refused(void) {
     CHECK(!isti_parse_integer("18446744073709551617", 20, &integer));
 }
 
+static void floats_at_and_beside_a_tie_parse_as_strtof_does(void) {
+    uint64_t seed = 5;
+    for (int trial = 0; trial < TRIALS / 10; trial++) {
+        float below = (float)ldexp(isti_random_unit(&seed), trial % 280 - 152), value = 0;
+        char text[256];
+        snprintf(text, sizeof text, "%.*e", trial % 3 ? trial % 23 : 150,
+                 ((double)below + nextafterf(below, INFINITY)) / 2);
+        CHECK(isti_parse_float(text, strlen(text), '.', &value) && value == strtof(text, NULL));
+    }
+}
+
 static void the_rounding_mode_changes_nothing(void) {
     fesetround(FE_UPWARD);
     double tie = parse("9007199254740993"), plain = parse("0.3");
@@ -157,6 +168,7 @@ int main(void) {
     RUN(random_digits_parse_as_strtod_does);
     RUN(numbers_at_and_beside_a_tie_parse_as_strtod_does);
     RUN(what_is_not_wholly_a_number_is_refused);
+    RUN(floats_at_and_beside_a_tie_parse_as_strtof_does);
     RUN(the_rounding_mode_changes_nothing);
     RUN(doubles_print_as_the_nearest_of_the_shortest);
     RUN(printed_doubles_look_as_people_write_them);

@@ -27,3 +27,8 @@ if(IST_SANITIZE MATCHES fuzzer-no-link)
     target_include_directories(fuzz_document PRIVATE ${isthmus_SOURCE_DIR}/tests)
     target_link_libraries(fuzz_document PRIVATE isthmus -fsanitize=fuzzer)
 endif()
+
+ist_add_test(table_files test_table_files.c DEVICES cpu emu cuda)
+add_executable(csv_tool csv_tool.c)
+ist_own_target(csv_tool)
+target_link_libraries(csv_tool PRIVATE isthmus)

@@ -1,0 +1,165 @@
+#include "io/csv_header.h"
+
+#include "base/number.h"
+#include "io/csv_text.h"
+
+#include <isthmus/descriptor.h>
+
+typedef enum likeness {
+    UNLIKE,
+    SAME_LETTERS,
+    SAME_BUT_FOR_CASE,
+    SAME
+} likeness;
+
+/* Bytes past ASCII count, so that a name with a Greek delta before it is another name. */
+static bool counts_in_name(char c) {
+    return isti_is_letter(c) || isti_is_digit(c) || (unsigned char)c > 0x7f;
+}
+
+static const char *skip_punctuation(const char *name) {
+    while (*name && !counts_in_name(*name))
+        name++;
+    return name;
+}
+
+static bool begins_with_index(isti_span text) {
+    if (!isti_span_take_prefix(&text, "["))
+        return false;
+    size_t digits = isti_span_leading_digits(text);
+    return digits > 0 && isti_span_has_prefix(isti_span_from(text, digits), "]");
+}
+
+static bool has_same_letters(isti_span field, const char *name, bool may_have_index) {
+    name = skip_punctuation(name);
+    if (!*name)
+        return false;
+    for (size_t i = 0; i < field.length; i++) {
+        char c = field.text[i];
+        if (!*name && (c == '(' || c == '['))
+            return !may_have_index || !begins_with_index(isti_span_from(field, i));
+        if (!counts_in_name(c))
+            continue;
+        if (isti_lower(c) != isti_lower(*name))
+            return false;
+        name = skip_punctuation(name + 1);
+    }
+    return !*name;
+}
+
+static likeness compare(isti_span field, const char *name, bool may_be_alike) {
+    size_t same = 0;
+    while (may_be_alike && same < field.length && name[same] &&
+           isti_lower(field.text[same]) == isti_lower(name[same]))
+        same++;
+    if (same == field.length && !name[same])
+        return memcmp(field.text, name, same) == 0 ? SAME : SAME_BUT_FOR_CASE;
+    return has_same_letters(field, name, may_be_alike) ? SAME_LETTERS : UNLIKE;
+}
+
+/* What the fields so far are to a name. */
+typedef struct claim {
+    unsigned char likeness;
+    bool is_repeated;
+} claim;
+
+/* A field goes to the names that it is most like. */
+static void offer(isti_span field, size_t position, const isti_csv_names *wanted, claim *claims,
+                  size_t *positions) {
+    unsigned char likenesses[IST_TYPE_MAX_FIELDS], best = UNLIKE;
+    for (size_t i = 0; i < wanted->count; i++) {
+        likenesses[i] = (unsigned char)compare(field, wanted->names[i], wanted->may_be_alike);
+        best = likenesses[i] > best ? likenesses[i] : best;
+    }
+    for (size_t i = 0; best != UNLIKE && i < wanted->count; i++)
+        if (likenesses[i] == best && best >= claims[i].likeness) {
+            claims[i] = (claim){best, best == claims[i].likeness};
+            positions[i] = position;
+        }
+}
+
+isti_csv_match isti_csv_match_names(isti_span line, char delimiter, const isti_csv_names *wanted,
+                                    size_t *positions) {
+    isti_csv_match match = {0};
+    claim claims[IST_TYPE_MAX_FIELDS];
+    memset(claims, 0, wanted->count * sizeof *claims);
+    isti_csv_cursor cursor = {line, delimiter};
+    for (isti_csv_cell cell; isti_csv_next_cell(&cursor, &cell); match.fields++) {
+        char text[IST_TYPE_MAX_DEPTH * (IST_TYPE_MAX_NAME + 1)];
+        size_t length = isti_csv_unquote(&cell, text, sizeof text);
+        if (isti_csv_is_filled(&cell))
+            match.through_last_filled = match.fields + 1;
+        if (length > 0)
+            offer(length <= sizeof text ? (isti_span){text, length} : cell.field, match.fields, wanted,
+                  claims, positions);
+    }
+    match.fault = cursor.fault;
+    for (size_t i = wanted->count; i-- > 0;) {
+        match.found += claims[i].likeness != UNLIKE;
+        if (claims[i].likeness == UNLIKE)
+            match.missing = wanted->names[i];
+        if (claims[i].is_repeated && !match.repeated)
+            match.repeated = wanted->names[i];
+        for (size_t other = 0; claims[i].likeness != UNLIKE && claims[i].likeness != SAME && other < i;
+             other++)
+            if (claims[other].likeness != UNLIKE && positions[other] == positions[i]) {
+                match.alike[0] = wanted->names[other];
+                match.alike[1] = wanted->names[i];
+            }
+    }
+    return match;
+}
+
+bool isti_csv_is_comment(isti_span line) {
+    static const char *const spreadsheet_errors[] = {"#N/A",  "#DIV/0!", "#NAME?",
+                                                     "#NUM!", "#REF!",   "#VALUE!"};
+    line = isti_csv_trim(line);
+    for (size_t i = 0; i < ISTI_LENGTH(spreadsheet_errors); i++)
+        if (isti_span_has_prefix(line, spreadsheet_errors[i]))
+            return false;
+    return isti_span_has_prefix(line, "#");
+}
+
+isti_span isti_csv_uncomment(isti_span line) {
+    if (!isti_span_take_prefix(&line, "#"))
+        return line;
+    const char *colon = memchr(line.text, ':', line.length);
+    return isti_span_from(line, colon ? (size_t)(colon + 1 - line.text) : 0);
+}
+
+static bool has_field_among(isti_span line, char delimiter, const char *const *names, size_t count) {
+    isti_csv_cursor cursor = {line, delimiter};
+    for (isti_span field; isti_csv_next_field(&cursor, &field);)
+        for (size_t i = 0; i < count; i++)
+            if (has_same_letters(field, names[i], false))
+                return true;
+    return false;
+}
+
+bool isti_csv_has_unit_of_length(isti_span line, char delimiter) {
+    static const char *const units[] = {"m",      "mm",    "cm",     "km",    "um",     "ft",  "in",
+                                        "metres", "metre", "meters", "meter", "inches", "feet"};
+    return has_field_among(line, delimiter, units, ISTI_LENGTH(units));
+}
+
+bool isti_csv_has_any_unit(isti_span line, char delimiter) {
+    static const char *const units[] = {"s",  "ms",  "us",  "ns",  "ps",  "hz",  "kg",
+                                        "ev", "kev", "mev", "gev", "deg", "rad", "mrad"};
+    isti_csv_cursor cursor = {line, delimiter};
+    for (isti_span field; isti_csv_next_field(&cursor, &field);)
+        if (field.length > 0 && strchr(field.length == 1 ? "-%" : "[(", field.text[0]))
+            return true;
+    return isti_csv_has_unit_of_length(line, delimiter) ||
+           has_field_among(line, delimiter, units, ISTI_LENGTH(units));
+}
+
+bool isti_csv_counts_from_zero(isti_span line, char delimiter) {
+    isti_csv_cursor cursor = {line, delimiter};
+    uint64_t count = 0;
+    for (isti_span field; isti_csv_next_field(&cursor, &field); count++) {
+        char label[ISTI_NUMBER_BYTES];
+        if (!isti_span_equals(field, (isti_span){label, (size_t)(isti_print_unsigned(count, label) - label)}))
+            return false;
+    }
+    return count > 0;
+}

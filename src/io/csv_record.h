@@ -1,0 +1,25 @@
+/* The record that a CSV's header and cells describe. */
+#ifndef ISTI_IO_CSV_RECORD_H
+#define ISTI_IO_CSV_RECORD_H
+
+#include "io/csv_layout.h"
+#include "io/csv_traits.h"
+
+/* It starts as all zeros, and is to be released even after a failure. */
+typedef struct isti_csv_titles {
+    size_t count;
+    char (*names)[IST_TYPE_MAX_NAME + 1]; /* by position; "column3" where the header gives none */
+    bool is_made_up[IST_TYPE_MAX_FIELDS];
+} isti_csv_titles;
+
+/* Refuses names that are too long, or repeated. */
+ist_status isti_csv_titles_read(isti_input *input, const isti_csv_layout *layout, isti_csv_titles *titles);
+
+void isti_csv_titles_release(isti_csv_titles *titles);
+
+/* Makes the record whose columns have those names. Names such as v[0] and track.x become arrays and nested
+ * records if they make up whole ones. A column with no name and no cells is left out. */
+ist_status isti_csv_make_record(const isti_csv_titles *titles, const isti_csv_traits *traits, char mark,
+                                const ist_type **out);
+
+#endif

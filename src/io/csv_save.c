@@ -1,0 +1,67 @@
+#include <isthmus/table_files.h>
+
+#include "base/checked.h"
+#include "base/failure.h"
+#include "io/csv_columns.h"
+#include "io/csv_text.h"
+#include "io/csv_values.h"
+
+#include <stdlib.h>
+
+/* Other bytes would be read back as Windows-1252. */
+static ist_status check_text(const char *path, const isti_csv_columns *list, size_t rows) {
+    for (const isti_table_column *column = list->columns; column < list->columns + list->count; column++) {
+        if (!isti_csv_is_utf8((isti_span){column->name, strlen(column->name)}))
+            return ist_fail(IST_BAD_DATA, "%s: the name of column %td is not UTF-8", path,
+                            column - list->columns + 1);
+        for (size_t row = 0; column->item->kind == IST_TYPE_CHAR && row < rows; row++)
+            if (!isti_csv_is_utf8(
+                    isti_csv_text_in(column, (const char *)column->data + row * column->stride)))
+                return ist_fail(IST_BAD_DATA,
+                                "%s: %s of row %zu is not UTF-8; keep bytes that are not text as uint8_t",
+                                path, column->name, row);
+    }
+    return IST_OK;
+}
+
+static ist_status write_rows(const char *path, const isti_csv_columns *list, size_t rows, uint32_t threads) {
+    IST_TRY(check_text(path ? path : "standard output", list, rows));
+    isti_output *output = NULL;
+    isti_table_writer *writer = NULL;
+    IST_TRY(isti_output_open(path, &output));
+    ist_status status =
+        isti_table_writer_create(output, ISTI_TABLE_CSV, list->columns, list->count, threads, &writer);
+    if (status == IST_OK)
+        status = isti_table_writer_append(writer, rows);
+    if (status == IST_OK)
+        status = isti_table_writer_commit(writer);
+    isti_table_writer_release(writer);
+    isti_output_close(output);
+    return status;
+}
+
+static ist_status save(const char *path, ist_array *array, uint32_t threads, ist_stream *stream,
+                       isti_csv_columns *list) {
+    ist_lease *lease = NULL;
+    IST_TRY(isti_csv_columns_list(ist_array_type(array), list));
+    IST_TRY(isti_csv_columns_acquire(list, array, IST_READ, stream, &lease));
+    ist_status status = write_rows(path, list, ist_array_count(array), threads);
+    if (status == IST_OK)
+        return ist_lease_release(lease);
+    ist_lease_abandon(lease);
+    return status;
+}
+
+ist_status ist_csv_save(const char *path, ist_array *array, const ist_csv_save_options *options,
+                        ist_stream *stream) {
+    ISTI_REQUIRE(array);
+    if (options)
+        IST_TRY(ISTI_CHECK_RESERVED(options, ist_csv_save_options));
+    isti_csv_columns *list = isti_new(1, sizeof *list, "a table's columns");
+    if (!list)
+        return IST_OUT_OF_MEMORY;
+    ist_status status = save(path, array, options ? options->threads : 0, stream, list);
+    isti_csv_columns_release(list);
+    free(list);
+    return status;
+}

@@ -39,5 +39,6 @@ bool isti_csv_has_no_cells(isti_span line, char delimiter) {
     if (!isti_csv_is_empty_row(line))
         return false;
     isti_csv_census counts = isti_csv_take_census(line, delimiter, false);
-    return counts.filled == 0 && counts.fault != ISTI_CSV_OPEN_QUOTE;
+    bool is_stray = !delimiter && counts.has_bare_field; /* delimiters, in a table that has none */
+    return (counts.filled == 0 || is_stray) && counts.fault != ISTI_CSV_OPEN_QUOTE;
 }

@@ -225,8 +225,8 @@ static void judge_shape(reading *table) {
     table->rank = rank_shape(table, usual_rows, has_values);
     table->is_regular = table->rank > LONE_COLUMN && 4 * usual_rows >= 3 * (table->count - table->top);
     /* Text such as "Room 5" under a header of one word is one column. */
-    bool may_be_prose = table->rank == BEGINS_SOMEHOW && table->records[0].has.fields != table->width;
-    if (table->delimiter == ' ' && (!table->is_regular || may_be_prose)) {
+    if (table->delimiter == ' ' && table->rank == BEGINS_SOMEHOW &&
+        (!table->is_regular || table->records[0].has.fields == 1)) {
         table->rank = NO_TABLE;
         table->is_regular = false;
     }

@@ -35,8 +35,11 @@ static uint32_t sight_number(const isti_csv_number *number) {
         return sightings | (number->mark == '.' ? REAL_WITH_POINT : REAL_WITH_COMMA);
     if (isinf(number->value) && !isti_is_letter(plain.text[0]))
         return TEXT;
+    /* Fortran prints a point before its D, so 1D3 is a label. */
     if (isti_span_leading_digits(plain) < plain.length)
-        return sightings | REAL_WITH_POINT | REAL_WITH_COMMA;
+        return !number->mark && plain.text == number->respelled
+                   ? TEXT
+                   : sightings | REAL_WITH_POINT | REAL_WITH_COMMA;
     const uint64_t int64_limit = (uint64_t)INT64_MAX + number->is_negative;
     uint64_t magnitude = 0;
     if ((plain.text[0] == '0' && plain.length > 1) ||

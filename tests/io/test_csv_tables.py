@@ -213,6 +213,7 @@ INFERRED = [
             ["-1", "18446744073709551615"],
             ["1", "18446744073709551616"],
             ["1", "1e999"],
+            ["1D3", "2D5"],
             ["true", "1"],
             ["true", ""],
             ["NA", "None"],
@@ -292,7 +293,7 @@ def test_a_file_as_people_save_it_gives_the_clean_table(tool, name):
 @pytest.mark.parametrize(
     ("text", "options", "expected"),
     [
-        ("1,2.5\n3,4\n", {}, {"column1": [1, 3], "column2": [2.5, 4]}),
+        (",\n1,2.5\n3,4\n", {}, {"column1": [1, 3], "column2": [2.5, 4]}),
         ("a,1\nb,2\n", {"has_no_header": 1}, {"column1": [b"a", b"b"], "column2": [1, 2]}),
         ("a,2024\nb,2\n", {"header_line": 1}, {"a": [b"b"], "2024": [2]}),
         ("a,b\nx,y\n1,2\n", {"header_line": 2}, {"x": [1], "y": [2]}),
@@ -326,6 +327,7 @@ def test_a_file_of_doubtful_shape_is_read_by_its_evidence_or_by_the_options(tool
         (",0,1\n0,5,6\n", "line 1: ',0,1' may be the header or a row"),
         ("a,b\nx,y\n1,2\n", "line 1: the header may be 'a,b', or 'x,y' in line 2"),
         ("a,b\n1,2\n\nx,y\n3,4\n", "or 'x,y' in line 4"),
+        ("a b\n1 1.5 2\n2 3 4\n", "line 2: the row has 3 fields, but the header has 2"),
         ("a,b\n1\n2\n3\n", "line 2: the row is cut off"),
         ("a,b\n1,2,3\n4,5,6\n", "line 2: the row has 3 fields, but the header has 2"),
         ('a,b\n1,"x\n2,y\n', "line 2: a quoted field is not closed"),

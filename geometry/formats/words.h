@@ -8,11 +8,6 @@
 /* Removes the first word from `line` and returns it; it is empty if there is none. */
 isti_span isti_next_word(isti_span *line);
 
-/* `keyword` is in lower case; the word may be in any. */
-static inline bool isti_word_is(isti_span word, const char *keyword) {
-    return isti_spells(word.text, word.length, keyword);
-}
-
 bool isti_has_words(isti_span line);
 
 /* What comes before the first '#'. */

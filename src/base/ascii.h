@@ -15,12 +15,22 @@ static inline bool isti_is_blank(char c) {
     return c == ' ' || c == '\t';
 }
 
+static inline bool isti_is_space(char c) {
+    return isti_is_blank(c) || c == '\n' || c == '\r';
+}
+
 static inline char isti_lower(char c) {
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
 static inline bool isti_is_letter(char c) {
     return isti_lower(c) >= 'a' && isti_lower(c) <= 'z';
+}
+
+/* The bytes of the control code that a UTF-8 text begins with, or 0. The last of them is its number. */
+static inline size_t isti_control_length(const char *text) {
+    const unsigned char *bytes = (const unsigned char *)text;
+    return bytes[0] < ' ' || bytes[0] == 0x7f ? 1 : bytes[0] == 0xc2 && bytes[1] >> 5 == 4 ? 2 : 0;
 }
 
 /* Whether the `length` bytes spell `word`, which is in lower case, in any case. */

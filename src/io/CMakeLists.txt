@@ -8,3 +8,5 @@ target_sources(isthmus PRIVATE
 target_sources(isthmus PRIVATE
     csv_census.c csv_columns.c csv_header.c csv_lines.c csv_load.c csv_record.c csv_save.c csv_survey.c
     csv_text.c csv_traits.c csv_values.c)
+
+add_subdirectory(images)

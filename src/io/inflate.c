@@ -49,7 +49,7 @@ struct isti_inflater {
     stage stage;
     bool is_last_block;
     size_t stored_bytes;
-    uint64_t adler_low, adler_high;
+    uint32_t adler;
     code literals, distances;
     size_t begin, end; /* of the window's unread bytes */
     uint8_t window[WINDOW_BYTES + LONGEST_MATCH + WORD_BYTES];
@@ -287,15 +287,15 @@ static ist_status check_header(isti_inflater *z) {
     return is_known && (method * 256 + flags) % 31 == 0 ? IST_OK : refuse(z, "it lacks zlib's header");
 }
 
-/* The sums cannot wrap within one window. */
-static void add_to_checksum(isti_inflater *z, size_t from) {
-    uint64_t low = z->adler_low, high = z->adler_high;
-    for (size_t k = from; k < z->end; k++) {
-        low += z->window[k];
-        high += low;
-    }
-    z->adler_low = low % ADLER_MODULUS;
-    z->adler_high = high % ADLER_MODULUS;
+uint32_t isti_adler32(uint32_t sum, const void *bytes, size_t count) {
+    const size_t most_bytes = 1 << 24; /* within which the sums cannot wrap */
+    uint64_t low = sum & UINT16_MAX, high = sum >> 16;
+    for (size_t k = 0; k < count; low %= ADLER_MODULUS, high %= ADLER_MODULUS)
+        for (size_t end = isti_min(count, k + most_bytes); k < end; k++) {
+            low += ((const uint8_t *)bytes)[k];
+            high += low;
+        }
+    return (uint32_t)(high << 16 | low);
 }
 
 static ist_status check_trailer(isti_inflater *z) {
@@ -303,7 +303,7 @@ static ist_status check_trailer(isti_inflater *z) {
     if (z->framing != ISTI_ZLIB)
         return IST_OK;
     take(z, z->bit_count % 8);
-    bool is_right = __builtin_bswap32(take(z, 32)) == (z->adler_high << 16 | z->adler_low);
+    bool is_right = __builtin_bswap32(take(z, 32)) == z->adler;
     return is_right ? IST_OK : refuse(z, "its checksum is wrong");
 }
 
@@ -335,7 +335,7 @@ static ist_status advance(isti_inflater *z) {
         IST_TRY(step(z));
         IST_TRY(check_not_cut(z));
         if (z->framing == ISTI_ZLIB)
-            add_to_checksum(z, z->begin);
+            z->adler = isti_adler32(z->adler, z->window + z->begin, z->end - z->begin);
     }
     return IST_OK;
 }
@@ -349,7 +349,7 @@ ist_status isti_inflater_create(isti_framing framing, isti_inflate_source *sourc
     z->source = source;
     z->context = context;
     z->stage = framing == ISTI_ZLIB ? AT_FRAME : AT_BLOCK;
-    z->adler_low = 1;
+    z->adler = 1;
     return IST_OK;
 }
 

@@ -32,4 +32,7 @@ ist_status isti_inflater_read(isti_inflater *inflater, void *bytes, size_t count
 /* Fails unless the stream ends here. */
 ist_status isti_inflater_finish(isti_inflater *inflater);
 
+/* The checksum of zlib's frame. It continues `sum`, which is 1 before the first byte. */
+uint32_t isti_adler32(uint32_t sum, const void *bytes, size_t count);
+
 #endif

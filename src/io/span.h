@@ -59,4 +59,18 @@ static inline bool isti_span_take_prefix(isti_span *span, const char *prefix) {
     return true;
 }
 
+static inline bool isti_span_is(isti_span span, const char *text) {
+    return isti_span_take_prefix(&span, text) && span.length == 0;
+}
+
+/* `keyword` is in lower case; the word may be in any. */
+static inline bool isti_word_is(isti_span word, const char *keyword) {
+    return isti_spells(word.text, word.length, keyword);
+}
+
+static inline void isti_span_skip_space(isti_span *span) {
+    while (span->length > 0 && isti_is_space(span->text[0]))
+        *span = isti_span_from(*span, 1);
+}
+
 #endif

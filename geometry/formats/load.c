@@ -45,14 +45,22 @@ static ist_status read_piped_stl(isti_input *input, isti_mesh_builder *builder) 
                     ist_last_error());
 }
 
+/* The format is null if nothing tells. */
+static ist_status find_format(isti_input *input, isti_span *start, const isti_mesh_format **format) {
+    IST_TRY(isti_input_peek(input, ISTI_START_BYTES, start));
+    *format = &isti_stl_format;
+    if (isti_is_binary_stl(*start, input->size))
+        return IST_OK;
+    IST_TRY(isti_input_begin_text(input));
+    IST_TRY(isti_input_peek(input, ISTI_START_BYTES, start));
+    *format = choose_format(input->name, *start);
+    return IST_OK;
+}
+
 static ist_status read_mesh(isti_input *input, isti_mesh_builder *builder) {
     isti_span start = {0};
-    IST_TRY(isti_input_peek(input, ISTI_START_BYTES, &start));
-    if (isti_is_binary_stl(start, input->size))
-        return isti_stl_format.read(input, builder);
-    IST_TRY(isti_input_begin_text(input));
-    IST_TRY(isti_input_peek(input, ISTI_START_BYTES, &start));
-    const isti_mesh_format *format = choose_format(input->name, start);
+    const isti_mesh_format *format = NULL;
+    IST_TRY(find_format(input, &start, &format));
     if (!format && input->size == ISTI_UNKNOWN_SIZE && memchr(start.text, '\0', start.length))
         return read_piped_stl(input, builder);
     if (!format)
@@ -80,5 +88,19 @@ ist_status ist_mesh_load(const char *path, const ist_mesh_load_options *options,
     isti_builder_release(&builder);
     isti_input_close(&input);
     isti_float_mode_restore(previous);
+    return status;
+}
+
+ist_status ist_mesh_recognize(const char *path, bool *out) {
+    ISTI_REQUIRE(path);
+    ISTI_REQUIRE(out);
+    isti_input input;
+    isti_span start = {0};
+    const isti_mesh_format *format = NULL;
+    ist_status status = isti_input_open(path, &input);
+    if (status == IST_OK)
+        status = find_format(&input, &start, &format);
+    isti_input_close(&input);
+    *out = format != NULL;
     return status;
 }

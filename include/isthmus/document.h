@@ -72,7 +72,8 @@ typedef struct ist_entry_info {
     const ist_voxel_grid *grid;   /* an image's, and else null */
     const char *preferred_device; /* null for params, and in a file with no manifest */
     const char *obstacle;         /* why an entry is unsupported, and else null */
-    uint64_t reserved[8];
+    uint64_t values_bytes;        /* once they are loaded, less any padding between columns or collections */
+    uint64_t reserved[7];
 } ist_entry_info;
 
 /* Entries are in the order in which they were saved. */

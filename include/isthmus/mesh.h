@@ -35,6 +35,9 @@ typedef struct ist_mesh_load_options {
 /* Reads an OBJ, STL, PLY or OFF file. Triangles keep the file's order; a polygon becomes consecutive ones. */
 IST_API ist_status ist_mesh_load(const char *path, const ist_mesh_load_options *options, ist_mesh **out);
 
+/* Whether ist_mesh_load would choose a format for the file, by its start or its name. It uses up a pipe. */
+IST_API ist_status ist_mesh_recognize(const char *path, bool *out);
+
 /* Null is ignored. */
 IST_API void ist_mesh_release(ist_mesh *mesh);
 

@@ -1,5 +1,7 @@
 #include "base/failure.h"
 
+#include "base/ascii.h"
+
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -19,8 +21,7 @@ ist_status ist_fail(ist_status status, const char *format, ...) {
     va_end(arguments);
     /* Messages quote file names and file contents, yet stay one line that is safe on a terminal. */
     for (char *c = message; *c; c++)
-        if ((unsigned char)*c < ' ' || *c == '\x7f')
-            *c = '?';
+        memset(c, '?', isti_control_length(c));
     memcpy(last_error, message, sizeof message);
     return status;
 }

@@ -15,7 +15,7 @@ typedef struct isti_text {
 char *isti_text_extend(isti_text *text, size_t count);
 
 ISTI_API void isti_text_add(isti_text *text, const void *bytes, size_t count);
-void isti_text_print(isti_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+ISTI_API void isti_text_print(isti_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Keeps the first `length` bytes, or all if there are no more. */
 void isti_text_cut(isti_text *text, size_t length);

@@ -14,8 +14,8 @@ static void add_string(isti_text *text, const char *string) {
         size_t length = isti_utf8_length(rest);
         if (length == 0)
             isti_text_print(text, "\\ufffd");
-        else if ((unsigned char)*rest.text < ' ')
-            isti_text_print(text, "\\u%04x", (unsigned)*rest.text);
+        else if (isti_control_length(rest.text))
+            isti_text_print(text, "\\u%04x", (unsigned char)rest.text[length - 1]);
         else if (*rest.text == '"' || *rest.text == '\\')
             isti_text_print(text, "\\%c", *rest.text);
         else

@@ -141,6 +141,11 @@ size_t ist_document_count(const ist_document *document) {
     return document->count;
 }
 
+static ist_status add_bytes(void *total, const isti_piece *piece) {
+    *(uint64_t *)total += piece->is_names ? 0 : piece->count * piece->width;
+    return IST_OK;
+}
+
 ist_status ist_document_describe(const ist_document *document, size_t index, ist_entry_info *out) {
     ISTI_REQUIRE(document);
     ISTI_REQUIRE(out);
@@ -157,7 +162,7 @@ ist_status ist_document_describe(const ist_document *document, size_t index, ist
                             .grid = entry->kind == IST_ENTRY_IMAGE ? &entry->grid : NULL,
                             .preferred_device = entry->preferred_device,
                             .obstacle = entry->obstacle};
-    return IST_OK;
+    return isti_entry_visit(entry, add_bytes, &out->values_bytes);
 }
 
 ist_status isti_document_find(const ist_document *document, const char *name, const isti_entry **out) {

@@ -1,0 +1,97 @@
+#include "info_data.h"
+
+#include <isthmus/document.h>
+#include <isthmus/image_files.h>
+#include <isthmus/table_files.h>
+
+#include "io/npy_summary.h"
+#include "io/schema.h"
+
+static void report_grid(cli_report *report, const ist_voxel_grid *grid) {
+    cli_report_counts(report, "size", grid->size, 3);
+    cli_report_triple(report, "spacing", grid->spacing);
+    cli_report_triple(report, "origin", grid->origin);
+}
+
+static ist_status report_entry(cli_report *report, const ist_entry_info *entry) {
+    static const char *const kinds[] = {[IST_ENTRY_UNSUPPORTED] = "unsupported",
+                                        [IST_ENTRY_ARRAY] = "array",
+                                        [IST_ENTRY_TABLE] = "table",
+                                        [IST_ENTRY_IMAGE] = "image",
+                                        [IST_ENTRY_PARAMS] = "params"};
+    cli_report_text(report, "kind", kinds[entry->kind]);
+    if (entry->kind == IST_ENTRY_UNSUPPORTED) {
+        cli_report_text(report, "reason", entry->obstacle);
+        return IST_OK;
+    }
+    if (entry->kind != IST_ENTRY_PARAMS)
+        cli_report_counts(report, "shape", entry->shape, entry->rank);
+    if (entry->grid)
+        report_grid(report, entry->grid);
+    cli_report_count(report, "bytes", entry->values_bytes);
+    cli_report_text(report, "preferred_device", entry->preferred_device);
+    cli_report_type(report, entry->type, "fields");
+    return report->is_json ? isti_schema_write(&report->json, "schema", entry->type) : IST_OK;
+}
+
+static ist_status report_document(cli_report *report, const ist_document *document) {
+    IST_TRY(ist_document_verify(document));
+    uint32_t version = ist_document_version(document);
+    cli_report_text(report, "format", version ? "document" : "npz");
+    if (version)
+        cli_report_count(report, "version", version);
+    cli_report_text(report, "checksums", "verified");
+    cli_report_begin_items(report, "entries");
+    for (size_t i = 0; i < ist_document_count(document); i++) {
+        ist_entry_info entry;
+        IST_TRY(ist_document_describe(document, i, &entry));
+        cli_report_begin_item(report, entry.name);
+        IST_TRY(report_entry(report, &entry));
+        cli_report_end(report);
+    }
+    cli_report_end(report);
+    return IST_OK;
+}
+
+ist_status cli_describe_document(const char *path, cli_report *report) {
+    ist_document *document = NULL;
+    IST_TRY(ist_document_open(path, &document));
+    ist_status status = report_document(report, document);
+    ist_document_release(document);
+    return status;
+}
+
+ist_status cli_describe_npy(const char *path, cli_report *report) {
+    isti_npy_summary summary;
+    IST_TRY(isti_npy_summarize(path, &summary));
+    cli_report_text(report, "format", "npy");
+    cli_report_counts(report, "shape", summary.header.shape, summary.header.dimensions);
+    cli_report_text(report, "order", summary.header.is_fortran_order ? "Fortran" : "C");
+    cli_report_count(report, "bytes", summary.values_bytes);
+    cli_report_type(report, summary.type, "fields");
+    return IST_OK;
+}
+
+ist_status cli_describe_image(const char *path, cli_report *report) {
+    ist_image *image = NULL;
+    ist_image_file_info info;
+    IST_TRY(ist_image_load(path, &(ist_image_load_options){.centering = IST_CELL_DATA}, NULL, &info, &image));
+    cli_report_text(report, "format", info.format);
+    cli_report_text(report, "centering", info.centering == IST_CELL_DATA ? "cells" : "points");
+    report_grid(report, ist_image_grid(image));
+    cli_report_type(report, ist_array_type(ist_image_array(image)), "channels");
+    cli_report_text(report, "left_out", info.left_out[0] ? info.left_out : NULL);
+    ist_image_release(image);
+    return IST_OK;
+}
+
+ist_status cli_describe_table(const char *path, cli_report *report) {
+    ist_csv_info info;
+    IST_TRY(ist_csv_describe(path, NULL, &info));
+    cli_report_text(report, "format", "csv");
+    cli_report_count(report, "rows", info.rows);
+    cli_report_text(report, "delimiter", info.delimiter ? (char[]){info.delimiter, '\0'} : NULL);
+    cli_report_text(report, "decimal_mark", info.decimal_mark ? (char[]){info.decimal_mark, '\0'} : NULL);
+    cli_report_type(report, info.row, "columns");
+    return IST_OK;
+}

@@ -1,0 +1,49 @@
+#include "io/file_kind.h"
+
+#include "io/document/zip_format.h"
+#include "io/images/vtk_file.h"
+#include "io/npy_header.h"
+
+#include <sys/stat.h>
+
+static isti_file_kind kind_by_name(const char *path) {
+    static const struct {
+        const char *extension;
+        isti_file_kind kind;
+    } names[] = {{".npz", ISTI_FILE_ZIP}, {".npy", ISTI_FILE_NPY},   {".vti", ISTI_FILE_VTK},
+                 {".vtk", ISTI_FILE_VTK}, {".csv", ISTI_FILE_TABLE}, {".tsv", ISTI_FILE_TABLE}};
+    for (size_t i = 0; i < ISTI_LENGTH(names); i++)
+        if (isti_has_extension(path, names[i].extension))
+            return names[i].kind;
+    return ISTI_FILE_UNSEEN;
+}
+
+/* Leaves `out` as it is if the start has no signature. */
+static ist_status kind_by_start(isti_input *input, isti_file_kind *out) {
+    isti_span start;
+    IST_TRY(isti_input_peek(input, ISTI_VTK_START_BYTES, &start));
+    if (isti_span_has_prefix(start, ISTI_ZIP_LOCAL) || isti_span_has_prefix(start, ISTI_ZIP_END)) {
+        *out = ISTI_FILE_ZIP;
+    } else if (isti_span_has_prefix(start, ISTI_NPY_MAGIC)) {
+        *out = ISTI_FILE_NPY;
+    } else if (isti_input_begin_text(input) == IST_OK &&
+               isti_input_peek(input, ISTI_VTK_START_BYTES, &start) == IST_OK &&
+               (isti_is_legacy_vtk(start) || isti_is_xml_vtk(start))) {
+        *out = ISTI_FILE_VTK;
+    }
+    return IST_OK;
+}
+
+ist_status isti_file_kind_of(const char *path, isti_file_kind *out) {
+    *out = kind_by_name(path);
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return IST_OK;
+    *out = *out == ISTI_FILE_UNSEEN ? ISTI_FILE_OTHER : *out;
+    isti_input input;
+    ist_status status = isti_input_open(path, &input);
+    if (status == IST_OK)
+        status = kind_by_start(&input, out);
+    isti_input_close(&input);
+    return status;
+}

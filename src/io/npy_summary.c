@@ -1,0 +1,29 @@
+#include "io/npy_summary.h"
+
+#include "base/checked.h"
+#include "io/npy_item.h"
+
+static ist_status summarize(isti_input *input, isti_npy_item *item, isti_npy_summary *out) {
+    IST_TRY(isti_npy_header_read(input, &out->header));
+    ist_status status = isti_npy_item_create(&out->header, "record", item);
+    if (status != IST_OK)
+        return ist_fail(status, "%s: %s", input->name, ist_last_error());
+    out->type = item->type;
+    out->header.descr = (isti_span){0};
+    uint64_t count = 0;
+    if (!isti_npy_header_count(&out->header, &count) ||
+        !isti_multiply(count, item->stored_bytes, &out->values_bytes))
+        return isti_input_fail(input, "its shape promises more bytes than 64 bits count");
+    return isti_input_check_claim(input, count, item->stored_bytes, "items");
+}
+
+ist_status isti_npy_summarize(const char *path, isti_npy_summary *out) {
+    isti_input input;
+    isti_npy_item item = {0};
+    ist_status status = isti_input_open(path, &input);
+    if (status == IST_OK)
+        status = summarize(&input, &item, out);
+    isti_npy_item_release(&item);
+    isti_input_close(&input);
+    return status;
+}

@@ -91,14 +91,15 @@ static ist_status read_text(source *s, size_t count, char *values) {
 
 /* Bytes */
 
-/* -1 for a character that is no digit. */
+/* For `count` digits from `first` on, whose values begin at `value`: one more than that of `c`, or else 0. */
+static int digit_among(char c, char first, unsigned count, int value) {
+    return ((unsigned)(c - first) < count) * (c - first + value + 1);
+}
+
+/* -1 for a character that is no digit. It has no branch, since compressed data would defeat prediction. */
 static int base64_value(char c) {
-    return c >= 'A' && c <= 'Z'   ? c - 'A'
-           : c >= 'a' && c <= 'z' ? c - 'a' + 26
-           : isti_is_digit(c)     ? c - '0' + 52
-           : c == '+'             ? 62
-           : c == '/'             ? 63
-                                  : -1;
+    return digit_among(c, 'A', 26, 0) + digit_among(c, 'a', 26, 26) + digit_among(c, '0', 10, 52) +
+           digit_among(c, '+', 1, 62) + digit_among(c, '/', 1, 63) - 1;
 }
 
 /* Any group may end in padding, since a header and its data may be encoded apart. */

@@ -33,6 +33,11 @@ typedef struct isti_trace {
     uint64_t first, count;           /* the batch's place among the call's segments */
     IST_GLOBAL uint64_t *non_finite; /* counts such segments, unless it is null */
 
+    /* A projection may have these, which change only its speed. */
+    IST_GLOBAL uint32_t *order;       /* of the batch's whole bundles, for threads to take them in */
+    IST_GLOBAL uint32_t *bundle_bits; /* a bundle is 2^bundle_bits adjacent segments */
+    IST_GLOBAL float *turned; /* serves in place of the image for runs along x; in it y changes fastest */
+
     /* A traversal's rows, for the whole call. */
     IST_GLOBAL uint32_t *sizes;
     IST_GLOBAL const int64_t *offsets;

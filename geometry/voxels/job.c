@@ -10,8 +10,10 @@
 #include <math.h>
 #include <stdio.h>
 
-/* Walks differ in length, and a block holds its registers until its longest has ended. */
+/* Walks differ in length, and a block holds its registers until its longest has ended. Sorted ones are alike,
+ * and those of a block share a cache. */
 #define BLOCK_SIZE 128
+#define SORTED_BLOCK_SIZE 512
 
 /* Within these, no product in a walk overflows or underflows, and rounding moves a plane by at most 2^-13 of
  * a voxel. */
@@ -116,12 +118,26 @@ ist_status isti_trace_batches(isti_trace_job *job, isti_batch_function *work) {
     return IST_OK;
 }
 
-ist_status isti_trace_launch(const isti_trace_job *job, const char *name, uint64_t count,
-                             const isti_trace *trace, ist_stream *stream) {
+ist_status isti_trace_launch(const isti_trace_job *job, const ist_program *program, const char *name,
+                             uint64_t count, uint32_t block_size, const ist_type *type, const void *arguments,
+                             ist_stream *stream) {
     ist_kernel *kernel = NULL;
-    IST_TRY(ist_kernel_load(job->device, isti_trace_program(), name, &kernel));
-    ist_launch_options options = {BLOCK_SIZE, job->options.threads};
-    return ist_launch(kernel, count, IST_TYPED(isti_trace, trace), &options, stream);
+    ist_kernel_info info;
+    IST_TRY(ist_kernel_load(job->device, program, name, &kernel));
+    IST_TRY(ist_kernel_describe(kernel, &info));
+    ist_launch_options options = {.threads = job->options.threads};
+    if (info.takes_grid)
+        return ist_launch_grid(kernel, &(ist_grid){{count, 1, 1}, {block_size, 1, 1}}, type, arguments,
+                               &options, stream);
+    options.block_size = (uint32_t)isti_min(block_size, info.max_block_size);
+    return ist_launch(kernel, count, type, arguments, &options, stream);
+}
+
+ist_status isti_trace_segments(const isti_trace_job *job, const char *name, const isti_trace *batch,
+                               ist_stream *stream) {
+    return isti_trace_launch(job, isti_trace_program(), name, batch->count,
+                             batch->order ? SORTED_BLOCK_SIZE : BLOCK_SIZE, IST_TYPED(isti_trace, batch),
+                             stream);
 }
 
 /* One attempt, on one device */

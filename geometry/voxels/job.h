@@ -40,8 +40,14 @@ ist_status isti_trace_batches(isti_trace_job *job, isti_batch_function *work);
 
 #define ISTI_TRACE_MAX_BATCH (1 << 24)
 
-/* Queues one of the kernels in kernels.c. */
-ist_status isti_trace_launch(const isti_trace_job *job, const char *name, uint64_t count,
-                             const isti_trace *trace, ist_stream *stream);
+/* Queues a kernel for `count` items, or a cooperative one for so many blocks. A plain kernel may get smaller
+ * blocks than it asks for. */
+ist_status isti_trace_launch(const isti_trace_job *job, const ist_program *program, const char *name,
+                             uint64_t count, uint32_t block_size, const ist_type *type, const void *arguments,
+                             ist_stream *stream);
+
+/* Queues one of those in kernels.c for a batch. */
+ist_status isti_trace_segments(const isti_trace_job *job, const char *name, const isti_trace *batch,
+                               ist_stream *stream);
 
 #endif

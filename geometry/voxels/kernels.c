@@ -24,12 +24,21 @@ IST_KERNEL(list_crossings, isti_trace, trace, item) {
     }
 }
 
+IST_FN int64_t segment_of(const isti_trace *trace, uint64_t item) {
+    uint32_t bits = trace->order ? *trace->bundle_bits : 0;
+    uint64_t bundle = item >> bits;
+    if (trace->order && bundle < trace->count >> bits)
+        item += (trace->order[bundle] - bundle) << bits;
+    return (int64_t)item;
+}
+
 IST_FN void project(const isti_trace *trace, uint64_t item, isti_tally_mode mode, bool is_double) {
     double start[3], end[3];
-    int64_t segment = (int64_t)item;
+    int64_t segment = segment_of(trace, item);
     isti_numbers values = trace->parts[ISTI_TRACE_VALUES];
     isti_tally tally;
     tally.mode = mode;
+    tally.turned = trace->turned;
     tally.image = trace->parts[ISTI_TRACE_IMAGE];
     tally.image.is_double = is_double;
     tally.value = mode == ISTI_GATHER ? 0 : isti_number(values, segment, 0);
@@ -41,7 +50,7 @@ IST_FN void project(const isti_trace *trace, uint64_t item, isti_tally_mode mode
         *(IST_GLOBAL float *)isti_entry(values, segment) = (float)tally.value;
 }
 
-IST_KERNEL(project_floats, isti_trace, trace, item) {
+IST_LEAN_KERNEL(project_floats, isti_trace, trace, item) {
     project(&trace, item, ISTI_GATHER, false);
 }
 
@@ -49,10 +58,10 @@ IST_KERNEL(project_doubles, isti_trace, trace, item) {
     project(&trace, item, ISTI_GATHER, true);
 }
 
-IST_KERNEL(back_project_floats, isti_trace, trace, item) {
-    project(&trace, item, ISTI_SCATTER_AT_ONCE, false);
+IST_LEAN_KERNEL(back_project_floats, isti_trace, trace, item) {
+    project(&trace, item, ISTI_SCATTER_ATOMICALLY, false);
 }
 
 IST_KERNEL(back_project_doubles, isti_trace, trace, item) {
-    project(&trace, item, ISTI_SCATTER_AT_ONCE, true);
+    project(&trace, item, ISTI_SCATTER_ATOMICALLY, true);
 }

@@ -12,6 +12,13 @@
 /* A point is near if it is within this many of the grid's extents from the origin. */
 #define ISTI_NEAR_EXTENTS 64
 
+/* Unrolled, a rare loop would take a GPU's registers from every thread. */
+#ifdef __CUDA_ARCH__
+#define ISTI_KEEP_LOOP _Pragma("unroll 1")
+#else
+#define ISTI_KEEP_LOOP
+#endif
+
 typedef struct isti_line {
     double base[3], shift[3]; /* at time 0 the line is at base + shift */
     double velocity[3];       /* from -1 to 1 */
@@ -36,6 +43,11 @@ IST_FN double isti_line_meets(const isti_line *line, const ist_voxel_grid *grid,
     return distance == 0 && !isti_line_moves(line, axis) ? -ist_infinity() : distance * line->pace[axis];
 }
 
+/* The time between two planes. */
+IST_FN double isti_line_gap(const isti_line *line, const ist_voxel_grid *grid, int32_t axis) {
+    return grid->spacing[axis] * ist_abs(line->pace[axis]);
+}
+
 /* About how many voxels the line is from the origin. */
 IST_FN double isti_line_place(const isti_line *line, const ist_voxel_grid *grid, int32_t axis, double time) {
     double at_first = line->base[axis] - grid->origin[axis] + line->shift[axis];
@@ -44,6 +56,7 @@ IST_FN double isti_line_place(const isti_line *line, const ist_voxel_grid *grid,
 
 /* Adds `term` exactly to a sum that is kept as `count` doubles which share no bits, smallest first. */
 IST_FN void isti_add_exactly(double term, int32_t count, double *sum) {
+    ISTI_KEEP_LOOP
     for (int32_t k = 0; k < count; k++) {
         double total = term + sum[k], share = total - term;
         sum[k] = (term - (total - share)) + (sum[k] - share);
@@ -66,6 +79,7 @@ IST_COLD_VOID isti_find_intercept(const double *along, const double *above, doub
     double along_scale = ist_max(ist_abs(along[0]), ist_abs(along[1])) > huge ? shrink : 1;
     double above_scale = ist_max(ist_abs(above[0]), ist_abs(above[1])) > huge ? shrink : 1;
     double sum[12], determinant = 0;
+    ISTI_KEEP_LOOP
     for (int32_t k = 0; k < 6; k++) {
         double a = above[k / 2] * above_scale;
         double b = along[(k / 2 + 1 + k % 2) % 3] * (k % 2 ? -along_scale : along_scale);

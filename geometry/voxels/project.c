@@ -1,29 +1,28 @@
 /* Forward and back projection. */
-#include "job.h"
 #include "layers.h"
+#include "locality.h"
 
 static ist_status project_batch(isti_trace_job *job, const isti_trace *batch, ist_stream *stream) {
     bool is_double = batch->parts[ISTI_TRACE_IMAGE].is_double;
-    return isti_trace_launch(job, is_double ? "project_doubles" : "project_floats", batch->count, batch,
-                             stream);
+    return isti_launch_in_order(job, is_double ? "project_doubles" : "project_floats", batch, stream);
 }
 
 static ist_status back_project_batch(isti_trace_job *job, const isti_trace *batch, ist_stream *stream) {
     bool is_double = batch->parts[ISTI_TRACE_IMAGE].is_double;
     IST_TRY(job->device == ist_device_cpu()
                 ? isti_back_project_by_layers(batch, job->options.threads)
-                : isti_trace_launch(job, is_double ? "back_project_doubles" : "back_project_floats",
-                                    batch->count, batch, stream));
+                : isti_launch_in_order(job, is_double ? "back_project_doubles" : "back_project_floats", batch,
+                                       stream));
     job->has_added = true;
     return IST_OK;
 }
 
 static ist_status project(isti_trace_job *job) {
-    return isti_trace_batches(job, project_batch);
+    return isti_trace_batches_turning(job, project_batch);
 }
 
 static ist_status back_project(isti_trace_job *job) {
-    return isti_trace_batches(job, back_project_batch);
+    return isti_trace_batches_turning(job, back_project_batch);
 }
 
 ist_status ist_voxels_project(ist_part image, ist_part starts, ist_part ends,

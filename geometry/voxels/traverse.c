@@ -13,11 +13,11 @@ typedef struct traversal {
 } traversal;
 
 static ist_status count_batch(isti_trace_job *job, const isti_trace *batch, ist_stream *stream) {
-    return isti_trace_launch(job, "count_crossings", batch->count, batch, stream);
+    return isti_trace_segments(job, "count_crossings", batch, stream);
 }
 
 static ist_status fill_batch(isti_trace_job *job, const isti_trace *batch, ist_stream *stream) {
-    return isti_trace_launch(job, "list_crossings", batch->count, batch, stream);
+    return isti_trace_segments(job, "list_crossings", batch, stream);
 }
 
 static ist_status make_rows(isti_trace_job *job, ist_resource *resource, ist_jagged **out) {

@@ -47,7 +47,7 @@ IST_FN double isti_walk_tolerance(const isti_walk *walk, const ist_voxel_grid *g
         double far_side = isti_plane(grid, axis, (int32_t)grid->size[axis]);
         if (isti_line_moves(&walk->line, axis))
             coordinate = ist_max(coordinate, ist_max(-grid->origin[axis], far_side));
-        limit = ist_min(limit, 0x1p-10 * grid->spacing[axis] * ist_abs(walk->line.pace[axis]));
+        limit = ist_min(limit, 0x1p-10 * isti_line_gap(&walk->line, grid, axis));
     }
     return ist_min(0x1p-44 * ist_max(-walk->now, walk->end) + 0x1p-50 * coordinate, limit);
 }

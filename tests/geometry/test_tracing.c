@@ -2,6 +2,7 @@
 #include "base/internal.h"
 #include "base/random.h"
 #include "check.h"
+#include "voxels/run.h"
 
 #include <isthmus/geometry.h>
 #include <isthmus/isthmus.h>
@@ -266,6 +267,117 @@ static void bad_input_is_refused_by_name(void) {
     ist_image_release(image);
 }
 
+/* Rows of short segments side by side, or the same in no order. */
+static void make_crowd(bool is_shuffled, track *crowd, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t k = is_shuffled ? (uint32_t)((uint64_t)i * 104729 % count) : i, row = k / 256;
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            uint32_t role = (axis + row) % 3;
+            float start = role == 0 ? (float)(k % 256) / 4 : (float)(row * (role + 6) % 47);
+            crowd[i].start[axis] = start;
+            crowd[i].end[axis] = start + (role == 1 ? 7 : 2.5f) * (row >> axis & 1 ? 1.0f : -1.0f);
+        }
+    }
+}
+
+/* A crowd is sorted, and on a GPU gets a turned image. Small portions on the CPU get neither. */
+static void preparing_for_a_crowd_changes_no_answer(void) {
+    enum {
+        CROWD = (1 << 18) + 45,
+        PORTION = 1 << 16,
+        LARGE = 70 * 50 * 41
+    };
+    static const ist_voxel_grid large = {{70, 50, 41}, {1, 1, 1}, {0, 0, 0}};
+    static track crowd[CROWD], found[CROWD];
+    static float numbers[2][LARGE];
+    ist_image *images[2] = {NULL, NULL};
+    ist_array *array = NULL;
+    CHECK_OK(ist_array_create(IST_TYPE(track), CROWD, &(ist_array_options){name}, stream, &array));
+    for (int is_shuffled = 0; is_shuffled < 2; is_shuffled++) {
+        for (int i = 0; i < LARGE; i++)
+            numbers[0][i] = voxels[i % VOXELS];
+        for (int k = 0; k < 2; k++) {
+            CHECK_OK(ist_image_create(IST_TYPE(float), &large, &(ist_array_options){k ? name : "cpu"}, stream,
+                                      &images[k]));
+            CHECK_OK(
+                ist_array_write(ist_image_array(images[k]), 0, IST_TYPED(float, numbers[0]), LARGE, stream));
+        }
+        make_crowd(is_shuffled, crowd, CROWD);
+        CHECK_OK(ist_array_write(array, 0, IST_TYPED(track, crowd), CROWD, stream));
+        CHECK_OK(project(images[1], parts_of(array), (ist_voxels_options){.stream = stream}, NULL));
+        CHECK_OK(back_project(images[1], parts_of(array), (ist_voxels_options){.stream = stream}, NULL));
+        for (int first = 0; first < CROWD; first += PORTION) {
+            parts portion =
+                parts_at(crowd + first, (uint64_t)(CROWD - first < PORTION ? CROWD - first : PORTION));
+            CHECK_OK(project(images[0], portion, (ist_voxels_options){0}, NULL));
+        }
+        CHECK_OK(back_project(images[0], parts_at(crowd, CROWD), (ist_voxels_options){0}, NULL));
+        CHECK_OK(ist_array_read(array, 0, CROWD, stream, IST_TYPED(track, found)));
+        for (int i = 0; i < CROWD; i++)
+            CHECK(found[i].value == crowd[i].value);
+        for (int k = 0; k < 2; k++) {
+            CHECK_OK(
+                ist_array_read(ist_image_array(images[k]), 0, LARGE, stream, IST_TYPED(float, numbers[k])));
+            ist_image_release(images[k]);
+        }
+        for (int i = 0; i < LARGE; i++)
+            CHECK(fabsf(numbers[1][i] - numbers[0][i]) <= 1e-4f * (1 + numbers[0][i]));
+    }
+    ist_array_release(array);
+}
+
+static void check_in_box(int64_t offset, isti_voxel_box box) {
+    for (int axis = 0; axis < 3; axis++, offset >>= 8)
+        CHECK((offset & 255) >= box.first[axis] && (offset & 255) < box.end[axis]);
+}
+
+/* A plane, or a point that misses it by anything from a voxel down to nothing. */
+static double near_a_plane(const ist_voxel_grid *in, int32_t axis, uint64_t *seed) {
+    uint64_t bits = isti_random(seed);
+    int32_t last = (int32_t)in->size[axis],
+            plane = bits & 1 ? (bits & 2 ? last : 0) : (int32_t)(bits >> 32 & 127) - 9;
+    return isti_plane(in, axis, plane) + ldexp(bits & 4 ? 1 : -1, -(int)(bits >> 8 & 63)) * in->spacing[axis];
+}
+
+/* The CPU touches even the voxels of slivers, which no result shows. */
+static void no_step_leaves_its_box(void) {
+    uint64_t seed = 2;
+    for (int round = 0; round < 200000; round++) {
+        double start[3], end[3];
+        ist_voxel_grid in;
+        isti_voxel_box box;
+        for (int32_t axis = 0; axis < 3; axis++) {
+            in.size[axis] = round % 2 ? 96 : 1 + isti_random(&seed) % 100;
+            in.spacing[axis] = round % 3 ? 0.1 : 0.01 * (double)(1 + isti_random(&seed) % 999);
+            in.origin[axis] = -ldexp(in.spacing[axis] / 3, round % 42);
+            box.end[axis] = (int32_t)in.size[axis];
+            box.first[axis] = round % 5 ? 0 : box.end[axis] / 2;
+            start[axis] = near_a_plane(&in, axis, &seed);
+            end[axis] = near_a_plane(&in, axis, &seed);
+        }
+        isti_walk walk;
+        if (!isti_walk_begin(&in, box, start, end, &walk))
+            continue;
+        int32_t major = isti_major_axis(&walk, &in);
+        if (major >= 0) {
+            isti_slab_run run = isti_run_along(&walk, &in, box, major, (int32_t[]){1, 1 << 8, 1 << 16});
+            isti_leg leg = isti_leg_begin(&run, 0);
+            for (int32_t k = 0; k < run.slabs; k++) {
+                if ((k + run.phase) % ISTI_LEG_SLABS == 0)
+                    leg = isti_leg_begin(&run, k);
+                isti_slab slab =
+                    isti_leg_step(&leg, &run, k == run.slabs - 1 ? ISTI_LAST_SLAB : ISTI_PLAIN_SLAB);
+                for (int piece = 0; piece < 3; piece++)
+                    check_in_box(leg.base + slab.offsets[piece], box);
+            }
+        }
+        while (isti_walk_goes_on(&walk)) {
+            check_in_box(walk.voxel[0] + walk.voxel[1] * 256 + walk.voxel[2] * 65536, box);
+            CHECK(isti_walk_step(&walk, &in) > 0);
+        }
+    }
+}
+
 /* Each of these needs emu */
 
 static void configure(ist_emu_options options) {
@@ -338,6 +450,9 @@ int main(int argc, char **argv) {
     RUN(the_cpus_back_projection_has_the_same_bits_on_any_threads);
     RUN(an_absent_device_gives_way_and_no_segments_work);
     RUN(bad_input_is_refused_by_name);
+    RUN(preparing_for_a_crowd_changes_no_answer);
+    if (device == ist_device_cpu())
+        RUN(no_step_leaves_its_box);
     if (strcmp(name, "emu") == 0) {
         RUN(a_full_device_gives_way_to_the_cpu);
         RUN(a_failed_copy_is_reported_and_loses_nothing);

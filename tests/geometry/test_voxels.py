@@ -138,18 +138,18 @@ def test_known_segments(tracer, spacing, segment, count, total):
     assert row["length"].sum() == pytest.approx(total, rel=1e-15)
 
 
-@pytest.mark.parametrize("place", [name for name in PLACES if name != "float32 tenths"])
+@pytest.mark.parametrize("place", [*EXACT_PLACES, "tenths", "map tenths", "flattened"])
 def test_a_diagonal_between_rounded_corners_leaves_no_sliver(tracer, place):
     grid = Grid((50, 50, 50), *PLACES[place][1:])
     corners = np.transpose([grid.planes(axis) for axis in range(3)])
     segments = np.array([[*corners[3], *corners[47]], [*corners[50], *corners[0]]])
-    if place != "flattened":
-        up, down = tracer.traverse(grid, segments)
-        assert up["voxel"].tolist() == [2551 * k for k in range(3, 47)]
-        assert down["voxel"].tolist() == [2551 * k for k in range(49, -1, -1)]
+    up, down = tracer.traverse(grid, segments)
+    assert up["voxel"].tolist() == [2551 * k for k in range(3, 47)]
+    assert down["voxel"].tolist() == [2551 * k for k in range(49, -1, -1)]
     for dtype in ("f4", "f8") if place not in ("tiny", "vast") else ("f8",):
         image = tracer.back_project(grid, np.zeros(50**3, dtype), segments, np.ones(2))
         assert np.flatnonzero(image).tolist() == [2551 * k for k in range(50)]
+        assert np.isfinite(tracer.project(grid, np.where(image, 1, np.nan).astype(dtype), segments)).all()
 
 
 def test_errors_do_not_accumulate_and_indices_pass_32_bits(tracer):
@@ -186,3 +186,12 @@ def test_projections_agree_with_traversal_and_are_adjoint(library, tracer, place
     cpu = Tracer(library, "cpu")
     assert crossings.tobytes() == np.concatenate(cpu.traverse(grid, segments)).tobytes()
     assert forward.tobytes() == cpu.project(grid, image, segments).tobytes()
+
+
+def test_float32_errors_do_not_accumulate(tracer):
+    grid = Grid((30_000, 11, 7), (0.1, 0.1, 0.1), (0, 0, 0))
+    segments = np.array([[0.03, 0.01, 0.69, 2999.9, 1.08, 0.02]])
+    (row,) = tracer.traverse(grid, segments)
+    image = tracer.back_project(grid, np.zeros(30_000 * 77, "f4"), segments, np.ones(1))
+    np.testing.assert_allclose(image[row["voxel"]], row["length"], rtol=0, atol=2e-6)
+    assert tracer.project(grid, np.ones_like(image), segments) == pytest.approx(row["length"].sum(), rel=1e-7)

@@ -18,7 +18,7 @@ ctest = ctest --output-on-failure --no-tests=error --test-dir
 pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
 .PHONY: all demo everything test test-sanitizers test-release test-gpu test-gpu-sanitizer fuzz lint ptx clean
-.PHONY: bench bench-segments bench-allocators bench-data bench-placed bench-cpu
+.PHONY: bench bench-segments bench-allocators bench-data bench-placed bench-voxels bench-cpu
 
 all:
 	$(call build,$(BUILD),,isthmus_command)
@@ -66,6 +66,7 @@ test-gpu-sanitizer: everything $(PYTHON_SETUP)
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/kernel/test_prelude cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/examples/photons cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_intersect cuda && \
+	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_tracing cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(pytest) --devices=cuda tests/geometry/test_exactness.py \
 	        -k 'known or thirds or map' || exit; \
 	done
@@ -88,7 +89,7 @@ ptx:
 
 # One after the other, even under -j, and each even if an earlier one misses a target.
 bench:
-	status=0; for part in segments allocators data placed; do $(MAKE) bench-$$part || status=1; done; exit $$status
+	status=0; for part in segments allocators data placed voxels; do $(MAKE) bench-$$part || status=1; done; exit $$status
 
 bench-data:
 	$(call build,$(BUILD),,bench_data)
@@ -97,6 +98,10 @@ bench-data:
 bench-placed:
 	$(call build,$(BUILD),,bench_placed)
 	$(BUILD)/bench/bench_placed
+
+bench-voxels:
+	$(call build,$(BUILD),,bench_voxels)
+	$(BUILD)/bench/bench_voxels
 
 bench-allocators:
 	$(call build,$(BUILD),,bench_allocators)
@@ -107,7 +112,8 @@ bench-segments: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(WO
 	$(BUILD)/bench/bench_segments_gpu $(WORKLOADS)
 
 bench-cpu: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(BUILD)/embree
-	$(call build,$(BUILD),,bench_segments_cpu)
+	$(call build,$(BUILD),,bench_segments_cpu bench_voxels)
+	$(BUILD)/bench/bench_voxels cpu
 	$(BUILD)/bench/bench_segments_cpu $(WORKLOADS)
 
 clean:

@@ -1,8 +1,8 @@
 #include "info_data.h"
 
+#include <isthmus/csv_files.h>
 #include <isthmus/document.h>
 #include <isthmus/image_files.h>
-#include <isthmus/table_files.h>
 
 #include "io/npy_summary.h"
 #include "io/schema.h"

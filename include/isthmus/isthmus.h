@@ -14,6 +14,7 @@
 #include <isthmus/contiguous.h>
 #include <isthmus/convert.h>
 #include <isthmus/copy.h>
+#include <isthmus/csv_files.h>
 #include <isthmus/device.h>
 #include <isthmus/document.h>
 #include <isthmus/emu.h>
@@ -44,7 +45,6 @@
 #include <isthmus/status.h>
 #include <isthmus/stream.h>
 #include <isthmus/table.h>
-#include <isthmus/table_files.h>
 #include <isthmus/type.h>
 #include <isthmus/upstream.h>
 #include <isthmus/vector.h>

@@ -3,7 +3,7 @@
 #include "base/ascii.h"
 #include "base/checked.h"
 #include "base/float_mode.h"
-#include "io/csv_reader.h"
+#include "io/csv/reader.h"
 #include "io/npy_reader.h"
 
 #include <stdlib.h>

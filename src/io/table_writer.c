@@ -4,8 +4,8 @@
 #include "base/checked.h"
 #include "base/number.h"
 #include "base/threads.h"
-#include "io/csv_text.h"
-#include "io/csv_values.h"
+#include "io/csv/text.h"
+#include "io/csv/values.h"
 #include "io/npy_header.h"
 #include "record/type.h"
 

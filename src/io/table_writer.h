@@ -18,7 +18,7 @@ typedef enum isti_cell_type {
     ISTI_CELL_INT32,
     ISTI_CELL_INT64,
     ISTI_CELL_FLOAT64, /* in a CSV, NaN is an empty cell */
-    ISTI_CELL_ITEM     /* as csv_values.h prints it; only in a CSV */
+    ISTI_CELL_ITEM     /* as csv/values.h prints it; only in a CSV */
 } isti_cell_type;
 
 typedef struct isti_table_column {

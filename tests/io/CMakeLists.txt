@@ -28,7 +28,7 @@ if(IST_SANITIZE MATCHES fuzzer-no-link)
     target_link_libraries(fuzz_document PRIVATE isthmus -fsanitize=fuzzer)
 endif()
 
-ist_add_test(table_files test_table_files.c DEVICES cpu emu cuda)
+ist_add_test(csv_files test_csv_files.c DEVICES cpu emu cuda)
 add_executable(csv_tool csv_tool.c)
 ist_own_target(csv_tool)
 target_link_libraries(csv_tool PRIVATE isthmus)

@@ -3,7 +3,7 @@
  * Lets the Python tests load and save a CSV; "-" is the standard stream. `type` is a schema, and the other
  * names are options. Loading prints the type's schema, a NUL and the rows' bytes. Saving takes those bytes
  * from standard input. A failure gives status 1 and its message. */
-#include <isthmus/table_files.h>
+#include <isthmus/csv_files.h>
 
 #include "io/schema.h"
 

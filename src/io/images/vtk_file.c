@@ -3,7 +3,7 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "base/number.h"
-#include "io/csv_number.h"
+#include "io/csv/number.h"
 #include "io/images/channels.h"
 
 #include <inttypes.h>

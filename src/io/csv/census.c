@@ -1,7 +1,7 @@
-#include "io/csv_census.h"
+#include "io/csv/census.h"
 
 #include "base/checked.h"
-#include "io/csv_text.h"
+#include "io/csv/text.h"
 
 static void count_filled(const isti_csv_cell *cell, char delimiter, bool quotes_mark_text,
                          isti_csv_census *counts) {

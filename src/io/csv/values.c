@@ -1,9 +1,9 @@
-#include "io/csv_values.h"
+#include "io/csv/values.h"
 
 #include <isthmus/scalar.h>
 
 #include "base/number.h"
-#include "io/csv_text.h"
+#include "io/csv/text.h"
 
 #include <inttypes.h>
 #include <math.h>

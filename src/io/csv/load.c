@@ -1,14 +1,14 @@
 /* A file is read twice. The first pass counts the rows, and finds the decimal mark and the types. The second
  * stores the cells in an array of the right size. */
-#include <isthmus/table_files.h>
+#include <isthmus/csv_files.h>
 
 #include "base/checked.h"
 #include "base/failure.h"
 #include "base/float_mode.h"
-#include "io/csv_columns.h"
-#include "io/csv_reader.h"
-#include "io/csv_record.h"
-#include "io/csv_values.h"
+#include "io/csv/columns.h"
+#include "io/csv/reader.h"
+#include "io/csv/record.h"
+#include "io/csv/values.h"
 #include "io/npy_header.h"
 
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #ifndef ISTI_IO_CSV_VALUES_H
 #define ISTI_IO_CSV_VALUES_H
 
-#include "io/csv_fields.h"
-#include "io/csv_number.h"
+#include "io/csv/fields.h"
+#include "io/csv/number.h"
 #include "io/table_writer.h"
 
 /* The text in a char array, which ends at a NUL or with the array. */

@@ -2,8 +2,8 @@
 #ifndef ISTI_IO_CSV_RECORD_H
 #define ISTI_IO_CSV_RECORD_H
 
-#include "io/csv_layout.h"
-#include "io/csv_traits.h"
+#include "io/csv/layout.h"
+#include "io/csv/traits.h"
 
 /* It starts as all zeros, and is to be released even after a failure. */
 typedef struct isti_csv_titles {

@@ -1,7 +1,7 @@
-#include "io/csv_lines.h"
+#include "io/csv/lines.h"
 
-#include "io/csv_census.h"
-#include "io/csv_text.h"
+#include "io/csv/census.h"
+#include "io/csv/text.h"
 
 /* A lone pair of quotes is how a writer keeps a row of empty cells. */
 static bool is_empty(const isti_csv_layout *layout, isti_span line) {

@@ -3,7 +3,7 @@
 #define ISTI_IO_CSV_HEADER_H
 
 #include "base/internal.h"
-#include "io/csv_fields.h"
+#include "io/csv/fields.h"
 
 /* In names, neither case nor punctuation counts, nor a unit in brackets at the end. */
 typedef struct isti_csv_names {

@@ -2,9 +2,9 @@
 #ifndef ISTI_IO_CSV_READER_H
 #define ISTI_IO_CSV_READER_H
 
-#include "io/csv_fields.h"
-#include "io/csv_layout.h"
-#include "io/csv_number.h"
+#include "io/csv/fields.h"
+#include "io/csv/layout.h"
+#include "io/csv/number.h"
 
 #define ISTI_CSV_LINES_AT_ONCE 16384
 

@@ -1,7 +1,7 @@
-#include "io/csv_header.h"
+#include "io/csv/header.h"
 
 #include "base/number.h"
-#include "io/csv_text.h"
+#include "io/csv/text.h"
 
 #include <isthmus/descriptor.h>
 

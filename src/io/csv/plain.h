@@ -6,7 +6,7 @@
 #ifndef ISTI_IO_CSV_PLAIN_H
 #define ISTI_IO_CSV_PLAIN_H
 
-#include "io/csv_reader.h"
+#include "io/csv/reader.h"
 
 /* Hands over the plain rows that come next, and adds them to `count`, as far as `capacity`. */
 ist_status isti_csv_walk_plain_rows(isti_csv_reader *reader, const isti_csv_sink *sink, size_t capacity,

@@ -1,4 +1,4 @@
-#include "io/csv_fields.h"
+#include "io/csv/fields.h"
 
 #include "base/ascii.h"
 #include "base/number.h"

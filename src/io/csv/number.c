@@ -1,4 +1,4 @@
-#include "io/csv_number.h"
+#include "io/csv/number.h"
 
 #include "base/ascii.h"
 #include "base/number.h"

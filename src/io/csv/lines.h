@@ -3,7 +3,7 @@
 #ifndef ISTI_IO_CSV_LINES_H
 #define ISTI_IO_CSV_LINES_H
 
-#include "io/csv_layout.h"
+#include "io/csv/layout.h"
 
 typedef enum isti_csv_role {
     ISTI_CSV_ROW,

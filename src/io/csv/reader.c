@@ -1,9 +1,9 @@
-#include "io/csv_reader.h"
+#include "io/csv/reader.h"
 
 #include "base/ascii.h"
-#include "io/csv_lines.h"
-#include "io/csv_plain.h"
-#include "io/csv_text.h"
+#include "io/csv/lines.h"
+#include "io/csv/plain.h"
+#include "io/csv/text.h"
 
 /* Past this, a quoted field is taken to be a quote that was never closed. */
 enum {

@@ -1,9 +1,9 @@
 /* The sample is read once with each delimiter. Each reading finds the width that most fields are in, and the
  * line where that begins. The reading whose first line looks most like a header wins. */
-#include "io/csv_survey.h"
+#include "io/csv/survey.h"
 
 #include "base/checked.h"
-#include "io/csv_census.h"
+#include "io/csv/census.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

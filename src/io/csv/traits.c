@@ -1,8 +1,8 @@
-#include "io/csv_traits.h"
+#include "io/csv/traits.h"
 
 #include "base/checked.h"
 #include "base/number.h"
-#include "io/csv_text.h"
+#include "io/csv/text.h"
 #include "record/type.h"
 
 #include <float.h>

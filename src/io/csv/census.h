@@ -3,7 +3,7 @@
 #define ISTI_IO_CSV_CENSUS_H
 
 #include "base/internal.h"
-#include "io/csv_fields.h"
+#include "io/csv/fields.h"
 
 typedef struct isti_csv_census {
     size_t fields, through_last_filled, filled, quoted, numbers;

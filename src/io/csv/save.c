@@ -1,10 +1,10 @@
-#include <isthmus/table_files.h>
+#include <isthmus/csv_files.h>
 
 #include "base/checked.h"
 #include "base/failure.h"
-#include "io/csv_columns.h"
-#include "io/csv_text.h"
-#include "io/csv_values.h"
+#include "io/csv/columns.h"
+#include "io/csv/text.h"
+#include "io/csv/values.h"
 
 #include <stdlib.h>
 

@@ -3,9 +3,9 @@
 #ifndef ISTI_IO_CSV_SURVEY_H
 #define ISTI_IO_CSV_SURVEY_H
 
-#include <isthmus/table_files.h>
+#include <isthmus/csv_files.h>
 
-#include "io/csv_header.h"
+#include "io/csv/header.h"
 #include "io/input.h"
 
 typedef struct isti_csv_survey {

@@ -3,7 +3,7 @@
 #define ISTI_IO_CSV_LAYOUT_H
 
 #include "base/text.h"
-#include "io/csv_survey.h"
+#include "io/csv/survey.h"
 #include "io/table_reader.h"
 
 /* Either `numbers` or `options` is set. */

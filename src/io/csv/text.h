@@ -6,7 +6,7 @@
 #define ISTI_IO_CSV_TEXT_H
 
 #include "base/text.h"
-#include "io/csv_fields.h"
+#include "io/csv/fields.h"
 
 typedef enum isti_csv_kind {
     ISTI_CSV_MISSING, /* empty, or a word such as NA */

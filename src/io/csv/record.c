@@ -1,12 +1,12 @@
 /* The names are sorted into a tree, with a node for each field. The names are distinct, so an array is whole
  * if each leaf has as many columns as the lengths on the way to it multiply to. */
-#include "io/csv_record.h"
+#include "io/csv/record.h"
 
 #include <isthmus/type.h>
 
 #include "base/checked.h"
 #include "base/number.h"
-#include "io/csv_text.h"
+#include "io/csv/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>

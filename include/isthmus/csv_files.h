@@ -3,8 +3,8 @@
  * A column holds one number, bool, id or text, and is named as in C: "energy", "track.start[0]". A char array
  * is one column of UTF-8 text. A table has up to IST_TYPE_MAX_FIELDS columns. No call depends on the locale.
  */
-#ifndef ISTHMUS_TABLE_FILES_H
-#define ISTHMUS_TABLE_FILES_H
+#ifndef ISTHMUS_CSV_FILES_H
+#define ISTHMUS_CSV_FILES_H
 
 #include <isthmus/array.h>
 

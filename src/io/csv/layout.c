@@ -2,13 +2,13 @@
  * it comes before the header, or is a comment, or is too short and has no number.
  *
  * Where every row is numbers, each line shows by itself what it is. A survey locates any other table. */
-#include "io/csv_layout.h"
+#include "io/csv/layout.h"
 
 #include "base/ascii.h"
 #include "base/checked.h"
 #include "base/failure.h"
-#include "io/csv_census.h"
-#include "io/csv_text.h"
+#include "io/csv/census.h"
+#include "io/csv/text.h"
 
 #include <stdio.h>
 

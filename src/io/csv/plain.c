@@ -1,9 +1,9 @@
-#include "io/csv_plain.h"
+#include "io/csv/plain.h"
 
 #include "base/checked.h"
 #include "base/threads.h"
-#include "io/csv_lines.h"
-#include "io/csv_text.h"
+#include "io/csv/lines.h"
+#include "io/csv/text.h"
 
 #include <stdatomic.h>
 

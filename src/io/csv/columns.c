@@ -1,4 +1,4 @@
-#include "io/csv_columns.h"
+#include "io/csv/columns.h"
 
 #include "base/checked.h"
 #include "base/text.h"

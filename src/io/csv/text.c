@@ -1,6 +1,6 @@
-#include "io/csv_text.h"
+#include "io/csv/text.h"
 
-#include "io/csv_number.h"
+#include "io/csv/number.h"
 #include "io/utf8.h"
 
 static bool is_among(isti_span field, const char *const *words, size_t count) {

@@ -4,8 +4,8 @@
 
 #include <isthmus/descriptor.h>
 
-#include "io/csv_fields.h"
-#include "io/csv_number.h"
+#include "io/csv/fields.h"
+#include "io/csv/number.h"
 
 /* All zeros is a column with no cells. Each member only grows, so few cells tell anything new. */
 typedef struct isti_csv_traits {

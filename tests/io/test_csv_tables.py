@@ -33,7 +33,7 @@ class Tool:
     def run(self, verb, path, given, row, options):
         settings = [f"{name}={value}" for name, value in options.items()]
         settings += [f"type={json.dumps(row.schema())}"] if row else []
-        command = [self.build / "tests/io/csv/tool", verb, path, *settings]
+        command = [self.build / "tests/io/csv_tool", verb, path, *settings]
         return subprocess.run(command, input=given, cwd=self.folder, capture_output=True)
 
     def attempt(self, content, row, options, through_pipe=False):

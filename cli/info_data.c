@@ -13,18 +13,18 @@ static void report_grid(cli_report *report, const ist_voxel_grid *grid) {
     cli_report_triple(report, "origin", grid->origin);
 }
 
-static ist_status report_entry(cli_report *report, const ist_entry_info *entry) {
-    static const char *const kinds[] = {[IST_ENTRY_UNSUPPORTED] = "unsupported",
-                                        [IST_ENTRY_ARRAY] = "array",
-                                        [IST_ENTRY_TABLE] = "table",
-                                        [IST_ENTRY_IMAGE] = "image",
-                                        [IST_ENTRY_PARAMS] = "params"};
+static ist_status report_entry(cli_report *report, const ist_document_entry_info *entry) {
+    static const char *const kinds[] = {[IST_DOCUMENT_UNSUPPORTED] = "unsupported",
+                                        [IST_DOCUMENT_ARRAY] = "array",
+                                        [IST_DOCUMENT_TABLE] = "table",
+                                        [IST_DOCUMENT_IMAGE] = "image",
+                                        [IST_DOCUMENT_PARAMS] = "params"};
     cli_report_text(report, "kind", kinds[entry->kind]);
-    if (entry->kind == IST_ENTRY_UNSUPPORTED) {
+    if (entry->kind == IST_DOCUMENT_UNSUPPORTED) {
         cli_report_text(report, "reason", entry->obstacle);
         return IST_OK;
     }
-    if (entry->kind != IST_ENTRY_PARAMS)
+    if (entry->kind != IST_DOCUMENT_PARAMS)
         cli_report_counts(report, "shape", entry->shape, entry->rank);
     if (entry->grid)
         report_grid(report, entry->grid);
@@ -43,7 +43,7 @@ static ist_status report_document(cli_report *report, const ist_document *docume
     cli_report_text(report, "checksums", "verified");
     cli_report_begin_items(report, "entries");
     for (size_t i = 0; i < ist_document_count(document); i++) {
-        ist_entry_info entry;
+        ist_document_entry_info entry;
         IST_TRY(ist_document_describe(document, i, &entry));
         cli_report_begin_item(report, entry.name);
         IST_TRY(report_entry(report, &entry));

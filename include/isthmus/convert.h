@@ -11,35 +11,35 @@
 typedef struct ist_conversion ist_conversion;
 
 /* An earlier name of a field. It applies where the stored record lacks the present one. */
-typedef struct ist_alias {
+typedef struct ist_conversion_alias {
     const char *path;        /* in the wanted type, with no subscripts: "energy" or "track.start" */
     const char *stored_name; /* within the same record: "e" or "origin" */
-} ist_alias;
+} ist_conversion_alias;
 
-typedef enum ist_change_kind {
-    IST_CHANGE_DROPPED = 1,
-    IST_CHANGE_DEFAULTED = 2,
-    IST_CHANGE_RENAMED = 3,
-    IST_CHANGE_WIDENED = 4
-} ist_change_kind;
+typedef enum ist_conversion_change_kind {
+    IST_CONVERSION_DROPPED = 1,
+    IST_CONVERSION_DEFAULTED = 2,
+    IST_CONVERSION_RENAMED = 3,
+    IST_CONVERSION_WIDENED = 4
+} ist_conversion_change_kind;
 
 /* It lasts for the call that it is passed to. */
-typedef struct ist_change {
-    ist_change_kind kind;
+typedef struct ist_conversion_change {
+    ist_conversion_change_kind kind;
     const char *path;        /* in the wanted type, but for a dropped field's own name; "" is the whole */
     const ist_field *stored; /* null if it is defaulted */
     const ist_field *wanted; /* null if it is dropped */
     uint64_t reserved[4];
-} ist_change;
+} ist_conversion_change;
 
 /* Any status but IST_OK ends the planning with that status. */
-typedef ist_status ist_change_function(void *context, const ist_change *change);
+typedef ist_status ist_conversion_callback(void *context, const ist_conversion_change *change);
 
 typedef struct ist_conversion_options {
-    const ist_alias *aliases; /* of several for one field, the first that is stored applies */
+    const ist_conversion_alias *aliases; /* of several for one field, the first that is stored applies */
     size_t alias_count;
-    const void *defaults;           /* a value of the wanted type, for added fields; null is the blank one */
-    ist_change_function *on_change; /* hears of each change as it is planned, so a refusal may follow */
+    const void *defaults; /* a value of the wanted type, for added fields; null is the blank one */
+    ist_conversion_callback *on_change; /* hears of each change as it is planned, so a refusal may follow */
     void *context;
     uint64_t reserved[5];
 } ist_conversion_options;
@@ -56,28 +56,5 @@ IST_API void ist_conversion_release(ist_conversion *conversion);
  * and do not overlap. Every byte is written: a bool as 0 or 1, and padding as zero. */
 IST_API ist_status ist_conversion_apply(const ist_conversion *conversion, const void *stored, size_t count,
                                         void *wanted);
-
-/* The same for values that begin a stride of bytes apart, such as one field of each record. A stride of 0
- * means adjacent values. */
-IST_API ist_status ist_conversion_apply_strided(const ist_conversion *conversion, const void *stored,
-                                                size_t stored_stride, size_t count, void *wanted,
-                                                size_t wanted_stride);
-
-/* Whether it only copies bytes, so that stored values can be read straight into their place. */
-IST_API bool ist_conversion_is_copy(const ist_conversion *conversion);
-
-/* Where one field of the wanted type comes from. It lasts as long as the whole conversion. */
-typedef struct ist_field_source {
-    const ist_field *stored; /* among the interned stored type's `fields`; null if the field is added */
-    /* Converts a column of the field, in which an array is one value, or the items of a collection. For an
-     * added field it writes the default, and takes null for the stored values. That of a nested group of
-     * params cannot be applied, but has fields in turn. */
-    const ist_conversion *conversion;
-    uint64_t reserved[2];
-} ist_field_source;
-
-/* For data that is stored by column, and for params. `index` counts the wanted type's fields. */
-IST_API ist_status ist_conversion_field(const ist_conversion *conversion, uint32_t index,
-                                        ist_field_source *out);
 
 #endif

@@ -16,22 +16,22 @@
 /* Saving */
 
 /* A name, which is any UTF-8 text but the empty one, and exactly one of the three containers. */
-typedef struct ist_entry {
+typedef struct ist_document_entry {
     const char *name;
     const ist_array *array; /* of items side by side, or an event table */
     const ist_image *image;
     const ist_params *params;
     uint64_t reserved[4];
-} ist_entry;
+} ist_document_entry;
 
-typedef struct ist_save_options {
+typedef struct ist_document_save_options {
     uint64_t reserved[8];
-} ist_save_options;
+} ist_document_save_options;
 
 /* Creates or replaces a file in one step. Equal entries give equal bytes. Each array is read on the host,
  * after the work that writes it, and keeps its device's copy. A null path is standard output. */
-IST_API ist_status ist_document_save(const char *path, const ist_entry *entries, size_t count,
-                                     const ist_save_options *options, ist_stream *stream);
+IST_API ist_status ist_document_save(const char *path, const ist_document_entry *entries, size_t count,
+                                     const ist_document_save_options *options, ist_stream *stream);
 
 /* Opening. Any threads may use a document at once. */
 
@@ -51,18 +51,18 @@ IST_API uint32_t ist_document_version(const ist_document *document);
 /* The number of entries. */
 IST_API size_t ist_document_count(const ist_document *document);
 
-typedef enum ist_entry_kind {
-    IST_ENTRY_UNSUPPORTED = 0, /* such as NumPy's array of strings, or a kind from a later library */
-    IST_ENTRY_ARRAY = 1,
-    IST_ENTRY_TABLE = 2,
-    IST_ENTRY_IMAGE = 3,
-    IST_ENTRY_PARAMS = 4
-} ist_entry_kind;
+typedef enum ist_document_entry_kind {
+    IST_DOCUMENT_UNSUPPORTED = 0, /* such as NumPy's array of strings, or a kind from a later library */
+    IST_DOCUMENT_ARRAY = 1,
+    IST_DOCUMENT_TABLE = 2,
+    IST_DOCUMENT_IMAGE = 3,
+    IST_DOCUMENT_PARAMS = 4
+} ist_document_entry_kind;
 
 /* Its pointers last as long as the document. */
-typedef struct ist_entry_info {
+typedef struct ist_document_entry_info {
     const char *name;
-    ist_entry_kind kind;
+    ist_document_entry_kind kind;
     uint32_t rank;
     /* NumPy's, so the last index changes fastest: {count}, or an image's {z, y, x}, or anything in a file
      * with no manifest. For params it has rank 0. */
@@ -74,20 +74,22 @@ typedef struct ist_entry_info {
     const char *obstacle;         /* why an entry is unsupported, and else null */
     uint64_t values_bytes;        /* once they are loaded, less any padding between columns or collections */
     uint64_t reserved[7];
-} ist_entry_info;
+} ist_document_entry_info;
 
 /* Entries are in the order in which they were saved. */
-IST_API ist_status ist_document_describe(const ist_document *document, size_t index, ist_entry_info *out);
+IST_API ist_status ist_document_describe(const ist_document *document, size_t index,
+                                         ist_document_entry_info *out);
 
 /* Gives IST_INVALID_ARGUMENT if no entry has the name. */
-IST_API ist_status ist_document_find(const ist_document *document, const char *name, ist_entry_info *out);
+IST_API ist_status ist_document_find(const ist_document *document, const char *name,
+                                     ist_document_entry_info *out);
 
 /* Reads the whole file, and checks every checksum, and every header against the manifest. */
 IST_API ist_status ist_document_verify(const ist_document *document);
 
 /* Loading. Each call checks the checksums of what it reads. */
 
-typedef struct ist_load_options {
+typedef struct ist_document_load_options {
     /* The item, row, voxel or view of params that is wanted, to which the stored one is converted by the
      * names of its fields. Null takes the stored one. */
     const ist_type *type;
@@ -96,21 +98,21 @@ typedef struct ist_load_options {
      * ignore it. */
     const ist_array_options *array;
     uint64_t reserved[5];
-} ist_load_options;
+} ist_document_load_options;
 
 /* Loads an array or an event table, and places it at once. If the saved preference names a device that is
  * absent or unknown, the array keeps the preference and stays on the host. */
 IST_API ist_status ist_document_load_array(const ist_document *document, const char *name,
-                                           const ist_load_options *options, ist_stream *stream,
+                                           const ist_document_load_options *options, ist_stream *stream,
                                            ist_array **out);
 
 IST_API ist_status ist_document_load_image(const ist_document *document, const char *name,
-                                           const ist_load_options *options, ist_stream *stream,
+                                           const ist_document_load_options *options, ist_stream *stream,
                                            ist_image **out);
 
 /* Ends as ist_params_create does, which checks every id and range. */
 IST_API ist_status ist_document_load_params(const ist_document *document, const char *name,
-                                            const ist_load_options *options, ist_resource *resource,
+                                            const ist_document_load_options *options, ist_resource *resource,
                                             ist_stream *stream, ist_params **out);
 
 #endif

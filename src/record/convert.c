@@ -1,6 +1,7 @@
 /* Planning walks the wanted type, and makes a list of moves for each field, which it then adds to its
  * record's. The outermost fields, and all members of params, keep theirs as conversions of their own. */
-#include <isthmus/convert.h>
+#include "record/convert.h"
+
 #include <isthmus/scalar.h>
 
 #include "base/checked.h"
@@ -45,9 +46,9 @@ static void leave(planner *p, size_t outer) {
     p->path[outer] = '\0';
 }
 
-static ist_status report(const planner *p, ist_change_kind kind, const ist_field *stored,
+static ist_status report(const planner *p, ist_conversion_change_kind kind, const ist_field *stored,
                          const ist_field *wanted) {
-    ist_change change = {kind, p->path, stored, wanted};
+    ist_conversion_change change = {kind, p->path, stored, wanted};
     return p->options.on_change ? p->options.on_change(p->options.context, &change) : IST_OK;
 }
 
@@ -125,7 +126,7 @@ static ist_status report_dropped(planner *p, const ist_type *stored, const ist_c
         if (is_used[k])
             continue;
         size_t outer = enter(p, stored->fields[k].name);
-        IST_TRY(report(p, IST_CHANGE_DROPPED, &stored->fields[k], NULL));
+        IST_TRY(report(p, IST_CONVERSION_DROPPED, &stored->fields[k], NULL));
         leave(p, outer);
     }
     return IST_OK;
@@ -175,7 +176,7 @@ static ist_status plan_leaf(const planner *p, const ist_field *stored, const ist
                                     type->bytes);
     if (!holds_every_value(to, from))
         return refuse(p, stored, wanted, "that would narrow it");
-    IST_TRY(report(p, IST_CHANGE_WIDENED, stored, wanted));
+    IST_TRY(report(p, IST_CONVERSION_WIDENED, stored, wanted));
     uint32_t from_bytes = (uint32_t)ist_scalar_size(from), to_bytes = (uint32_t)ist_scalar_size(to);
     return isti_moves_add(moves, (isti_move){ISTI_MOVE_WIDEN, .count = (uint32_t)type->bytes / to_bytes,
                                              from_bytes, to_bytes, from, to});
@@ -266,9 +267,10 @@ static ist_status plan_member(planner *p, const ist_field *stored, const ist_fie
 
 static ist_status report_source(const planner *p, const ist_field *stored, const ist_field *wanted) {
     if (!stored)
-        return report(p, IST_CHANGE_DEFAULTED, NULL, wanted);
+        return report(p, IST_CONVERSION_DEFAULTED, NULL, wanted);
     IST_TRY(check_match(p, stored, wanted));
-    return strcmp(stored->name, wanted->name) == 0 ? IST_OK : report(p, IST_CHANGE_RENAMED, stored, wanted);
+    return strcmp(stored->name, wanted->name) == 0 ? IST_OK
+                                                   : report(p, IST_CONVERSION_RENAMED, stored, wanted);
 }
 
 /* Makes a record's moves of its fields'. */
@@ -332,7 +334,7 @@ static ist_status check_options(const ist_conversion_options *options, const ist
         return ist_fail(IST_INVALID_ARGUMENT, "%s is a view of params, and takes no defaults", wanted->name);
     for (size_t k = 0; k < options->alias_count; k++) {
         ISTI_REQUIRE(options->aliases);
-        const ist_alias *alias = &options->aliases[k];
+        const ist_conversion_alias *alias = &options->aliases[k];
         ISTI_REQUIRE(alias->path);
         ISTI_REQUIRE(alias->stored_name);
         if (!has_path(wanted, alias->path))
@@ -373,9 +375,9 @@ void ist_conversion_release(ist_conversion *conversion) {
 
 /* Using a plan */
 
-ist_status ist_conversion_apply_strided(const ist_conversion *conversion, const void *stored,
-                                        size_t stored_stride, size_t count, void *wanted,
-                                        size_t wanted_stride) {
+ist_status isti_conversion_apply_strided(const ist_conversion *conversion, const void *stored,
+                                         size_t stored_stride, size_t count, void *wanted,
+                                         size_t wanted_stride) {
     ISTI_REQUIRE(conversion);
     const ist_conversion *c = conversion;
     if (c->wanted->kind == IST_TYPE_PARAMS)
@@ -401,21 +403,21 @@ ist_status ist_conversion_apply_strided(const ist_conversion *conversion, const 
 
 ist_status ist_conversion_apply(const ist_conversion *conversion, const void *stored, size_t count,
                                 void *wanted) {
-    return ist_conversion_apply_strided(conversion, stored, 0, count, wanted, 0);
+    return isti_conversion_apply_strided(conversion, stored, 0, count, wanted, 0);
 }
 
-bool ist_conversion_is_copy(const ist_conversion *conversion) {
+bool isti_conversion_is_copy(const ist_conversion *conversion) {
     return conversion && conversion->moves.count == 1 && conversion->moves.list->kind == ISTI_MOVE_COPY &&
            conversion->stored_bytes == conversion->wanted_bytes;
 }
 
-ist_status ist_conversion_field(const ist_conversion *conversion, uint32_t index, ist_field_source *out) {
+ist_status isti_conversion_field(const ist_conversion *conversion, uint32_t index, isti_field_source *out) {
     ISTI_REQUIRE(conversion);
     ISTI_REQUIRE(out);
     uint32_t count = conversion->fields ? conversion->wanted->field_count : 0;
     if (index >= count)
         return ist_fail(IST_INVALID_ARGUMENT, "the conversion to %s has %u fields, and so no field %u",
                         conversion->wanted->name, count, index);
-    *out = (ist_field_source){conversion->fields[index].stored, &conversion->fields[index]};
+    *out = (isti_field_source){conversion->fields[index].stored, &conversion->fields[index]};
     return IST_OK;
 }

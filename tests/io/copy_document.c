@@ -5,7 +5,7 @@
 static void list(const ist_document *document) {
     static const char *const kinds[] = {"unsupported", "array", "table", "image", "params"};
     for (size_t k = 0; k < ist_document_count(document); k++) {
-        ist_entry_info info;
+        ist_document_entry_info info;
         CHECK_OK(ist_document_describe(document, k, &info));
         printf("%s %s", kinds[info.kind], info.name);
         for (uint32_t axis = 0; axis < info.rank; axis++)

@@ -20,13 +20,13 @@ static void check_answer(ist_status status) {
 static void convert_entries(const ist_document *document) {
     size_t count = ist_document_count(document);
     for (size_t k = 0; k < count; k++) {
-        ist_entry_info info, neighbour;
-        ist_entry entry = {0};
+        ist_document_entry_info info, neighbour;
+        ist_document_entry entry = {0};
         CHECK_OK(ist_document_describe(document, (k + 1) % count, &neighbour));
         CHECK_OK(ist_document_describe(document, k, &info));
         if (!neighbour.type ||
             neighbour.type->bytes < 256) /* a wanted type's size is the caller's to limit */
-            check_answer(load_entry(document, &info, &(ist_load_options){neighbour.type}, &entry));
+            check_answer(load_entry(document, &info, &(ist_document_load_options){neighbour.type}, &entry));
         release_entries(&entry, 1);
     }
 }

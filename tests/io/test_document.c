@@ -106,17 +106,17 @@ static void check_items(ist_array *array, uint64_t count, const ist_type *item, 
     CHECK(memcmp(items, expected, count * item->bytes) == 0);
 }
 
-static void check_entry(const char *name, ist_entry_kind kind, const char *preference, uint64_t count,
-                        const ist_type *item, const void *expected) {
-    ist_entry_info info;
-    ist_entry entry = {0};
+static void check_entry(const char *name, ist_document_entry_kind kind, const char *preference,
+                        uint64_t count, const ist_type *item, const void *expected) {
+    ist_document_entry_info info;
+    ist_document_entry entry = {0};
     CHECK_OK(ist_document_find(fixture, name, &info));
     CHECK(info.kind == kind && info.count == count && strcmp(info.preferred_device, preference) == 0);
     CHECK_OK(ist_type_check_equal(item, info.type));
     CHECK_OK(load_entry(fixture, &info, NULL, &entry));
     ist_array *array = entry.image ? ist_image_array(entry.image) : (ist_array *)entry.array;
     CHECK(strcmp(ist_array_preference(array), preference) == 0);
-    CHECK(entry.image || ist_array_is_table(array) == (kind == IST_ENTRY_TABLE));
+    CHECK(entry.image || ist_array_is_table(array) == (kind == IST_DOCUMENT_TABLE));
     for (int axis = 0; entry.image && axis < 3; axis++) {
         const ist_voxel_grid *loaded = ist_image_grid(entry.image);
         CHECK(info.shape[2 - axis] == grid.size[axis] && info.grid->origin[axis] == grid.origin[axis]);
@@ -145,12 +145,12 @@ static void check_name(const ist_params *params, const char *path, int32_t index
 static void a_file_of_version_1_has_all_its_values(void) {
     CHECK(ist_document_version(fixture) == 1 && ist_document_count(fixture) == ENTRIES);
     CHECK_OK(ist_document_verify(fixture));
-    check_entry("numbers", IST_ENTRY_ARRAY, "cpu", 4, IST_TYPE(int64_t), numbers);
-    check_entry("run 7/hits", IST_ENTRY_ARRAY, "cuda:9", 2, IST_TYPE(hit), hits);
-    check_entry("events", IST_ENTRY_TABLE, "emu", 2, IST_TYPE(event), events);
-    check_entry("none", IST_ENTRY_TABLE, "cpu", 0, IST_TYPE(point), events);
-    check_entry("mask", IST_ENTRY_IMAGE, "cpu", 6, IST_TYPE(uint8_t), mask);
-    check_entry("fl\u00f6w", IST_ENTRY_IMAGE, "emu", 6, IST_TYPE(cell), cells);
+    check_entry("numbers", IST_DOCUMENT_ARRAY, "cpu", 4, IST_TYPE(int64_t), numbers);
+    check_entry("run 7/hits", IST_DOCUMENT_ARRAY, "cuda:9", 2, IST_TYPE(hit), hits);
+    check_entry("events", IST_DOCUMENT_TABLE, "emu", 2, IST_TYPE(event), events);
+    check_entry("none", IST_DOCUMENT_TABLE, "cpu", 0, IST_TYPE(point), events);
+    check_entry("mask", IST_DOCUMENT_IMAGE, "cpu", 6, IST_TYPE(uint8_t), mask);
+    check_entry("fl\u00f6w", IST_DOCUMENT_IMAGE, "emu", 6, IST_TYPE(cell), cells);
     ist_params *params = NULL;
     CHECK_OK(ist_document_load_params(fixture, "matter", NULL, resource, stream, &params));
     CHECK_OK(ist_type_check_equal(IST_TYPE(matter_view), ist_params_type(params)));
@@ -176,13 +176,14 @@ static void the_same_entries_give_the_same_bytes_whatever_their_padding(void) {
     ist_array *table = new_array(true, "emu", 2, IST_TYPE(event), events);
     CHECK_OK(ist_array_resize(table, 3, NULL, stream)); /* leaves spare room */
     CHECK_OK(ist_array_resize(table, 2, NULL, stream));
-    const ist_entry entries[ENTRIES] = {{"numbers", new_array(false, "cpu", 4, IST_TYPE(int64_t), numbers)},
-                                        {"run 7/hits", new_array(false, "cuda:9", 2, IST_TYPE(hit), dirty)},
-                                        {"events", table},
-                                        {"none", new_array(true, "cpu", 0, IST_TYPE(point), NULL)},
-                                        {"mask", .image = new_image("cpu", IST_TYPE(uint8_t), mask)},
-                                        {"fl\u00f6w", .image = new_image("emu", IST_TYPE(cell), cells)},
-                                        {"matter", .params = new_matter()}};
+    const ist_document_entry entries[ENTRIES] = {
+        {"numbers", new_array(false, "cpu", 4, IST_TYPE(int64_t), numbers)},
+        {"run 7/hits", new_array(false, "cuda:9", 2, IST_TYPE(hit), dirty)},
+        {"events", table},
+        {"none", new_array(true, "cpu", 0, IST_TYPE(point), NULL)},
+        {"mask", .image = new_image("cpu", IST_TYPE(uint8_t), mask)},
+        {"fl\u00f6w", .image = new_image("emu", IST_TYPE(cell), cells)},
+        {"matter", .params = new_matter()}};
     CHECK_OK(ist_document_save("saved.npz", entries, ENTRIES, NULL, stream));
     check_same_and_remove("saved.npz", VERSION_1);
     release_entries(entries, ENTRIES);
@@ -208,7 +209,7 @@ static void a_save_keeps_the_devices_copy_and_a_load_places_at_once(void) {
     ist_array *table = new_array(true, ist_device_name(device), 2, IST_TYPE(event), events), *loaded = NULL;
     ist_device_counters before = counters();
     for (int k = 0; k < 2; k++)
-        CHECK_OK(ist_document_save("saved.npz", &(ist_entry){"events", table}, 1, NULL, stream));
+        CHECK_OK(ist_document_save("saved.npz", &(ist_document_entry){"events", table}, 1, NULL, stream));
     CHECK(counters().downloads - before.downloads == once && counters().uploads == before.uploads);
     check_location(table, device, "");
 
@@ -231,7 +232,7 @@ static void an_absent_preference_is_kept_and_can_be_overridden(void) {
     check_location(array, ist_device_cpu(), "cuda:9");
     ist_array_release(array);
     ist_array_options placement = {ist_device_name(device)};
-    ist_load_options options = {.array = &placement};
+    ist_document_load_options options = {.array = &placement};
     CHECK_OK(ist_document_load_array(fixture, "run 7/hits", &options, stream, &array));
     check_location(array, device, "");
     ist_array_release(array);
@@ -246,7 +247,7 @@ static void a_failed_copy_loses_nothing(void) {
     ist_array *table = new_array(true, "emu", 2, IST_TYPE(event), events), *loaded = NULL;
     write_file("old.npz", "old", 1);
     CHECK_OK(ist_emu_configure(device, &(ist_emu_options){.fail_copy = 1}));
-    CHECK_FAILS(ist_document_save("old.npz", &(ist_entry){"events", table}, 1, NULL, stream),
+    CHECK_FAILS(ist_document_save("old.npz", &(ist_document_entry){"events", table}, 1, NULL, stream),
                 IST_DEVICE_ERROR, "events");
     CHECK(file_begins_with("old.npz", "old") && unlink("old.npz") == 0);
     check_items(table, 2, IST_TYPE(event), events);
@@ -260,7 +261,7 @@ static void a_full_device_leaves_what_is_loaded_on_the_host(void) {
     ist_resource *bare = NULL; /* a pool would have room */
     ist_array *table = NULL;
     CHECK_OK(ist_resource_parse("emu", &bare));
-    ist_load_options options = {.array = &(ist_array_options){.device_resource = bare}};
+    ist_document_load_options options = {.array = &(ist_array_options){.device_resource = bare}};
     CHECK_OK(ist_emu_configure(device, &(ist_emu_options){.capacity_bytes = 1}));
     CHECK_OK(ist_document_load_array(fixture, "events", &options, stream, &table));
     check_location(table, ist_device_cpu(), "is full");
@@ -281,41 +282,41 @@ IST_PARAMS(later_curve, IST_VALUE(double, scale), (float, added));
 IST_PARAMS(later_matter, IST_GROUP(later_curve, gain), (atom, atoms), IST_GROUP(curve, loss));
 IST_PARAMS(wrong_matter, (mixture, mixtures), (element, isotopes));
 
-static ist_status note_change(void *notes, const ist_change *change) {
+static ist_status note_change(void *notes, const ist_conversion_change *change) {
     sprintf(strchr(notes, '\0'), "%c%s ", "?-+~^"[change->kind], change -> path);
     return IST_OK;
 }
 
 static void fields_match_by_name(void) {
     char notes[256] = "";
-    ist_conversion_options conversion = {&(ist_alias){"energy", "e"}, 1, &(later_event){.weight = 2, {-1}},
-                                         note_change, notes};
+    ist_conversion_options conversion = {&(ist_conversion_alias){"energy", "e"}, 1,
+                                         &(later_event){.weight = 2, {-1}}, note_change, notes};
     ist_array *array = NULL;
     CHECK_OK(ist_document_load_array(
-        fixture, "events", &(ist_load_options){IST_TYPE(later_event), &conversion}, stream, &array));
+        fixture, "events", &(ist_document_load_options){IST_TYPE(later_event), &conversion}, stream, &array));
     check_items(array, 2, IST_TYPE(later_event), (later_event[]){{0.5, 7, 2, {-1}}, {0.25, 8, 2, {-1}}});
     CHECK(strcmp(notes, "-at -seed -tag -is_good ~energy ^energy ^run +weight +target ") == 0);
     ist_array_release(array);
 
-    CHECK_OK(ist_document_load_array(fixture, "run 7/hits", &(ist_load_options){IST_TYPE(later_hit)}, stream,
-                                     &array));
+    CHECK_OK(ist_document_load_array(fixture, "run 7/hits", &(ist_document_load_options){IST_TYPE(later_hit)},
+                                     stream, &array));
     check_items(array, 2, IST_TYPE(later_hit), (later_hit[]){{1.5}, {-2.25}});
     ist_array_release(array);
 
     ist_image *image = NULL;
-    CHECK_OK(ist_document_load_image(fixture, "fl\u00f6w", &(ist_load_options){IST_TYPE(later_cell)}, stream,
-                                     &image));
+    CHECK_OK(ist_document_load_image(fixture, "fl\u00f6w", &(ist_document_load_options){IST_TYPE(later_cell)},
+                                     stream, &image));
     check_items(ist_image_array(image), 6, IST_TYPE(later_cell),
                 (later_cell[]){{{2, 3}}, {{5, 6}}, {{8, 9}}, {{11, 12}}, {{14, 15}}, {{17, 18}}});
     ist_image_release(image);
-    CHECK_FAILS(ist_document_load_array(fixture, "events", &(ist_load_options){IST_TYPE(narrow_event)},
-                                        stream, &array),
+    CHECK_FAILS(ist_document_load_array(fixture, "events",
+                                        &(ist_document_load_options){IST_TYPE(narrow_event)}, stream, &array),
                 IST_BAD_DATA, "version_1.npz: entry 'events': narrow_event.run is stored as int32");
 }
 
 static void members_of_params_match_by_name_and_ids_are_checked(void) {
-    ist_conversion_options conversion = {&(ist_alias){"atoms", "elements"}, 1};
-    ist_load_options options = {IST_TYPE(later_matter_view), &conversion};
+    ist_conversion_options conversion = {&(ist_conversion_alias){"atoms", "elements"}, 1};
+    ist_document_load_options options = {IST_TYPE(later_matter_view), &conversion};
     ist_params *params = NULL;
     CHECK_OK(ist_document_load_params(fixture, "matter", &options, resource, stream, &params));
     check_member(params, "atoms", 3, (atom[]){{1, 1}, {12, 6}, {16, 8}});
@@ -324,7 +325,7 @@ static void members_of_params_match_by_name_and_ids_are_checked(void) {
     check_member(params, "gain.added", 0, NULL);
     check_member(params, "loss.scale", 1, &(int16_t){0});
     ist_params_release(params);
-    options = (ist_load_options){IST_TYPE(wrong_matter_view)};
+    options = (ist_document_load_options){IST_TYPE(wrong_matter_view)};
     CHECK_FAILS(ist_document_load_params(fixture, "matter", &options, resource, stream, &params),
                 IST_BAD_DATA, "wrong_matter.mixtures[0].of");
 }
@@ -334,8 +335,8 @@ static void a_plain_array_is_transposed_and_widened(void) {
     ist_array *array = NULL;
     CHECK_OK(ist_document_open(FIXTURES "/savez_compressed.npz", &document));
     CHECK_EQUAL(ist_document_version(document), 0);
-    CHECK_OK(
-        ist_document_load_array(document, "fortran", &(ist_load_options){IST_TYPE(double)}, stream, &array));
+    CHECK_OK(ist_document_load_array(document, "fortran", &(ist_document_load_options){IST_TYPE(double)},
+                                     stream, &array));
     check_items(array, 6, IST_TYPE(double), (double[]){0, 1, 2, 3, 4, 5});
     ist_array_release(array);
     CHECK_FAILS(ist_document_load_array(document, "words", NULL, stream, &array), IST_BAD_DATA, "Unicode");
@@ -349,33 +350,35 @@ typedef struct linked {
 } linked;
 IST_DESCRIBE(linked, (ist_address, next));
 
-static ist_status save_two(ist_entry first, ist_entry second) {
-    return ist_document_save("never.npz", (ist_entry[]){first, second}, 2, NULL, stream);
+static ist_status save_two(ist_document_entry first, ist_document_entry second) {
+    return ist_document_save("never.npz", (ist_document_entry[]){first, second}, 2, NULL, stream);
 }
 
 static void a_wrong_call_is_refused_and_writes_nothing(void) {
     ist_array *array = new_array(false, "cpu", 4, IST_TYPE(int64_t), numbers);
     ist_array *pointers = new_array(false, "cpu", 0, IST_TYPE(linked), NULL);
-    ist_entry good = {"a", array};
+    ist_document_entry good = {"a", array};
     char name[IST_DOCUMENT_MAX_NAME + 2] = "";
     memset(name, 'n', sizeof name - 1);
     CHECK_FAILS(save_two(good, good), IST_INVALID_ARGUMENT, "entry 'a': an earlier entry has the same name");
-    CHECK_FAILS(save_two(good, (ist_entry){"\xff", array}), IST_INVALID_ARGUMENT,
+    CHECK_FAILS(save_two(good, (ist_document_entry){"\xff", array}), IST_INVALID_ARGUMENT,
                 "entry 1 is null, empty or");
-    CHECK_FAILS(save_two(good, (ist_entry){name, array}), IST_OVER_LIMIT, "passes 255 bytes");
-    CHECK_FAILS(save_two(good, (ist_entry){"b"}), IST_INVALID_ARGUMENT, "exactly one");
-    CHECK_FAILS(save_two(good, (ist_entry){"b", array, .reserved = {1}}), IST_INVALID_ARGUMENT, "reserved");
-    CHECK_FAILS(save_two(good, (ist_entry){"b", pointers}), IST_INVALID_ARGUMENT, "linked.next is a pointer");
+    CHECK_FAILS(save_two(good, (ist_document_entry){name, array}), IST_OVER_LIMIT, "passes 255 bytes");
+    CHECK_FAILS(save_two(good, (ist_document_entry){"b"}), IST_INVALID_ARGUMENT, "exactly one");
+    CHECK_FAILS(save_two(good, (ist_document_entry){"b", array, .reserved = {1}}), IST_INVALID_ARGUMENT,
+                "reserved");
+    CHECK_FAILS(save_two(good, (ist_document_entry){"b", pointers}), IST_INVALID_ARGUMENT,
+                "linked.next is a pointer");
     ist_strided_view view;
     ist_lease *lease = NULL;
     CHECK_OK(ist_part_acquire(ist_array_part(array, NULL), ist_device_cpu(), IST_WRITE, NULL, &view, &lease));
-    CHECK_FAILS(save_two(good, (ist_entry){"b", array}), IST_INVALID_ARGUMENT, "entry 'a'");
+    CHECK_FAILS(save_two(good, (ist_document_entry){"b", array}), IST_INVALID_ARGUMENT, "entry 'a'");
     CHECK_OK(ist_lease_release(lease));
     CHECK(access("never.npz", F_OK) != 0);
     ist_array_release(array);
     ist_array_release(pointers);
 
-    ist_entry_info info;
+    ist_document_entry_info info;
     ist_document *document = NULL;
     CHECK_FAILS(ist_document_find(fixture, "x", &info), IST_INVALID_ARGUMENT,
                 "no entry 'x'; it has 'numbers',");

@@ -1,12 +1,12 @@
 /* What the Python tests cannot reach: declared types, params, misuse, and many damaged descriptions. */
 #include "check.h"
 
-#include <isthmus/convert.h>
 #include <isthmus/prelude/params.h>
 
 #include "base/random.h"
 #include "io/npy_item.h"
 #include "io/schema.h"
+#include "record/convert.h"
 
 IST_ID64(event);
 IST_ALIGNED_RECORD(old_hit, 16, (float, e), (int32_t, layer), (old_hit_id, next), (char, tag, 4));
@@ -122,20 +122,20 @@ static void a_damaged_npy_header_is_refused_or_gives_a_sound_type(void) {
     isti_text_release(&text);
 }
 
-static ist_field_source source_of(const ist_conversion *conversion, uint32_t index) {
-    ist_field_source source;
-    CHECK_OK(ist_conversion_field(conversion, index, &source));
+static isti_field_source source_of(const ist_conversion *conversion, uint32_t index) {
+    isti_field_source source;
+    CHECK_OK(isti_conversion_field(conversion, index, &source));
     return source;
 }
 
-static ist_status note_change(void *context, const ist_change *change) {
+static ist_status note_change(void *context, const ist_conversion_change *change) {
     char *notes = context;
     sprintf(notes + strlen(notes), "%c%s ", " -+=^"[change->kind], change -> path);
     return IST_OK;
 }
 
 static void params_convert_member_by_member(void) {
-    const ist_alias aliases[] = {{"hits.energy", "e"}, {"cutoff", "cut"}};
+    const ist_conversion_alias aliases[] = {{"hits.energy", "e"}, {"cutoff", "cut"}};
     char notes[256] = "";
     ist_conversion_options options = {aliases, 2, .on_change = note_change, .context = notes};
     ist_conversion *whole = NULL;
@@ -153,13 +153,13 @@ static void params_convert_member_by_member(void) {
     CHECK_FAILS(ist_conversion_apply(whole, notes, 1, notes), IST_INVALID_ARGUMENT, "one by one");
     ist_conversion_release(whole);
 
-    options = (ist_conversion_options){&(ist_alias){"cutoff", "notes"}, 1};
+    options = (ist_conversion_options){&(ist_conversion_alias){"cutoff", "notes"}, 1};
     CHECK_FAILS(ist_conversion_create(IST_TYPE(old_scene_view), IST_TYPE(scene_view), &options, &whole),
                 IST_BAD_DATA, "cutoff is stored as a collection of char, and cannot become float64");
 }
 
 static void columns_convert_from_adjacent_values(void) {
-    ist_conversion_options options = {&(ist_alias){"energy", "e"}, 1, &(hit){.weight = {5}}};
+    ist_conversion_options options = {&(ist_conversion_alias){"energy", "e"}, 1, &(hit){.weight = {5}}};
     ist_conversion *whole = NULL;
     CHECK_OK(ist_conversion_create(IST_TYPE(old_hit), IST_TYPE(hit), &options, &whole));
     double energies[2];
@@ -167,7 +167,7 @@ static void columns_convert_from_adjacent_values(void) {
     CHECK_OK(ist_conversion_apply(source_of(whole, 0).conversion, (float[]){1, 2}, 2, energies));
     CHECK_OK(ist_conversion_apply(source_of(whole, 3).conversion, NULL, 2, weights));
     CHECK(energies[1] == 2 && weights[1].index == 5);
-    CHECK(ist_conversion_is_copy(source_of(whole, 2).conversion) && !ist_conversion_is_copy(whole));
+    CHECK(isti_conversion_is_copy(source_of(whole, 2).conversion) && !isti_conversion_is_copy(whole));
     ist_conversion_release(whole);
 }
 
@@ -176,19 +176,19 @@ static void equal_types_are_one_copy_unless_they_have_bools_or_padding(void) {
     for (size_t k = 0; k < ISTI_LENGTH(types); k++) {
         ist_conversion *conversion = NULL;
         CHECK_OK(ist_conversion_create(types[k], types[k], NULL, &conversion));
-        CHECK_EQUAL(ist_conversion_is_copy(conversion), k < 2);
+        CHECK_EQUAL(isti_conversion_is_copy(conversion), k < 2);
         ist_conversion_release(conversion);
     }
 }
 
-static ist_status refuse_change(void *context, const ist_change *change) {
+static ist_status refuse_change(void *context, const ist_conversion_change *change) {
     return ist_fail(IST_CANCELLED, "%s %s", (const char *)context, change->path);
 }
 
 static void misuse_of_a_conversion_is_refused(void) {
     const ist_type *from = IST_TYPE(old_hit), *to = IST_TYPE(hit);
     ist_conversion *c = NULL;
-    ist_conversion_options typo = {&(ist_alias){"energy.x", "e"}, 1},
+    ist_conversion_options typo = {&(ist_conversion_alias){"energy.x", "e"}, 1},
                            strict = {.on_change = refuse_change, "no"};
     CHECK_FAILS(ist_conversion_create(from, to, &typo, &c), IST_INVALID_ARGUMENT,
                 "'energy.x', but hit has no");
@@ -196,11 +196,12 @@ static void misuse_of_a_conversion_is_refused(void) {
     CHECK_FAILS(ist_conversion_create(from, IST_TYPE(linked), NULL, &c), IST_INVALID_ARGUMENT, "linked.next");
     CHECK_OK(ist_conversion_create(from, to, NULL, &c));
     hit made;
-    ist_field_source source;
+    isti_field_source source;
     CHECK_FAILS(ist_conversion_apply(c, NULL, 1, &made), IST_INVALID_ARGUMENT, "'stored' is null");
     CHECK_FAILS(ist_conversion_apply(c, &made, SIZE_MAX, &made), IST_INVALID_ARGUMENT, "no memory holds");
-    CHECK_FAILS(ist_conversion_apply_strided(c, &made, 4, 1, &made, 0), IST_INVALID_ARGUMENT, "strides of 4");
-    CHECK_FAILS(ist_conversion_field(c, 4, &source), IST_INVALID_ARGUMENT, "no field 4");
+    CHECK_FAILS(isti_conversion_apply_strided(c, &made, 4, 1, &made, 0), IST_INVALID_ARGUMENT,
+                "strides of 4");
+    CHECK_FAILS(isti_conversion_field(c, 4, &source), IST_INVALID_ARGUMENT, "no field 4");
     CHECK_OK(ist_conversion_apply(c, NULL, 0, NULL));
     ist_conversion_release(c);
 }

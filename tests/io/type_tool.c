@@ -1,9 +1,9 @@
 /* Lets the Python tests reach JSON, schemas, .npy headers and conversions. Arguments name files, and results
  * go to standard output. A refusal gives status 1 and its message; a failed check of its own gives 3. */
-#include <isthmus/convert.h>
 
 #include "io/npy_item.h"
 #include "io/schema.h"
+#include "record/convert.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -153,7 +153,7 @@ static void load(const char *path, isti_text *text) {
     free((void *)file.text);
 }
 
-static ist_status print_change(void *context, const ist_change *change) {
+static ist_status print_change(void *context, const ist_conversion_change *change) {
     static const char *const words[] = {"", "dropped", "defaulted", "renamed", "widened"};
     fprintf(context, "%s %s\n", words[change->kind], change->path);
     return IST_OK;
@@ -164,11 +164,11 @@ static void check_fields(const ist_conversion *conversion, const ist_type *from,
                          const char *stored, size_t count, const char *whole) {
     char *wanted = memset(new_bytes(count * to->bytes), 0, count * to->bytes);
     for (uint32_t k = 0; count > 0 && k < to->field_count; k++) {
-        ist_field_source source;
-        need(ist_conversion_field(conversion, k, &source));
-        need(ist_conversion_apply_strided(source.conversion,
-                                          source.stored ? stored + source.stored->offset : NULL, from->bytes,
-                                          count, wanted + to->fields[k].offset, to->bytes));
+        isti_field_source source;
+        need(isti_conversion_field(conversion, k, &source));
+        need(isti_conversion_apply_strided(source.conversion,
+                                           source.stored ? stored + source.stored->offset : NULL, from->bytes,
+                                           count, wanted + to->fields[k].offset, to->bytes));
     }
     expect(!to->field_count || memcmp(wanted, whole, count * to->bytes) == 0,
            "the same values field by field");
@@ -178,12 +178,12 @@ static void check_fields(const ist_conversion *conversion, const ist_type *from,
 /* The request is {"stored", "wanted", "aliases": [[path, name]]}. Changes go to standard error. */
 static void convert(const isti_json *request, const char *path, const char *defaults_path, isti_text *text) {
     const ist_type *from = type_at(request, "stored"), *to = type_at(request, "wanted");
-    ist_alias aliases[256];
+    ist_conversion_alias aliases[256];
     ist_conversion_options options = {aliases, .on_change = print_change, .context = stderr};
     const isti_json *pairs = items_at(request, "aliases", &options.alias_count);
     expect(options.alias_count <= ISTI_LENGTH(aliases), "fewer aliases");
     for (size_t k = 0; k < options.alias_count; k++)
-        aliases[k] = (ist_alias){pairs[k].items[0].text, pairs[k].items[1].text};
+        aliases[k] = (ist_conversion_alias){pairs[k].items[0].text, pairs[k].items[1].text};
     options.defaults = defaults_path ? read_file(defaults_path).text : NULL;
     ist_conversion *conversion = NULL;
     need(ist_conversion_create(from, to, &options, &conversion));
@@ -192,7 +192,7 @@ static void convert(const isti_json *request, const char *path, const char *defa
     size_t count = stored.length / from->bytes;
     char *wanted = new_bytes(count * to->bytes);
     need(ist_conversion_apply(conversion, stored.text, count, wanted));
-    expect(!ist_conversion_is_copy(conversion) || memcmp(stored.text, wanted, stored.length) == 0, "a copy");
+    expect(!isti_conversion_is_copy(conversion) || memcmp(stored.text, wanted, stored.length) == 0, "a copy");
     check_fields(conversion, from, to, stored.text, count, wanted);
     isti_text_add(text, wanted, count * to->bytes);
     free(wanted);

@@ -146,22 +146,22 @@ static ist_status add_bytes(void *total, const isti_piece *piece) {
     return IST_OK;
 }
 
-ist_status ist_document_describe(const ist_document *document, size_t index, ist_entry_info *out) {
+ist_status ist_document_describe(const ist_document *document, size_t index, ist_document_entry_info *out) {
     ISTI_REQUIRE(document);
     ISTI_REQUIRE(out);
     if (index >= document->count)
         return ist_fail(IST_INVALID_ARGUMENT, "%s has %zu entries, so none at %zu", document->zip.input.name,
                         document->count, index);
     const isti_entry *entry = &document->entries[index];
-    *out = (ist_entry_info){.name = entry->name,
-                            .kind = entry->kind,
-                            .rank = entry->rank,
-                            .shape = entry->shape,
-                            .count = entry->count,
-                            .type = entry->type,
-                            .grid = entry->kind == IST_ENTRY_IMAGE ? &entry->grid : NULL,
-                            .preferred_device = entry->preferred_device,
-                            .obstacle = entry->obstacle};
+    *out = (ist_document_entry_info){.name = entry->name,
+                                     .kind = entry->kind,
+                                     .rank = entry->rank,
+                                     .shape = entry->shape,
+                                     .count = entry->count,
+                                     .type = entry->type,
+                                     .grid = entry->kind == IST_DOCUMENT_IMAGE ? &entry->grid : NULL,
+                                     .preferred_device = entry->preferred_device,
+                                     .obstacle = entry->obstacle};
     return isti_entry_visit(entry, add_bytes, &out->values_bytes);
 }
 
@@ -181,7 +181,7 @@ ist_status isti_document_find(const ist_document *document, const char *name, co
     return IST_INVALID_ARGUMENT;
 }
 
-ist_status ist_document_find(const ist_document *document, const char *name, ist_entry_info *out) {
+ist_status ist_document_find(const ist_document *document, const char *name, ist_document_entry_info *out) {
     ISTI_REQUIRE(document);
     ISTI_REQUIRE(name);
     const isti_entry *entry = NULL;

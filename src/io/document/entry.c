@@ -38,7 +38,7 @@ ist_status isti_entry_list_members(isti_entry *entry) {
 }
 
 ist_status isti_entry_give_up(isti_entry *entry) {
-    entry->kind = IST_ENTRY_UNSUPPORTED;
+    entry->kind = IST_DOCUMENT_UNSUPPORTED;
     entry->obstacle = strdup(ist_last_error());
     return entry->obstacle ? IST_OK : ist_fail(IST_OUT_OF_MEMORY, "no host memory for an entry");
 }
@@ -85,10 +85,10 @@ static ist_status visit_member(const isti_entry *entry, const isti_member *membe
 }
 
 ist_status isti_entry_visit(const isti_entry *entry, isti_piece_function *visit, void *context) {
-    if (entry->kind == IST_ENTRY_PARAMS) {
+    if (entry->kind == IST_DOCUMENT_PARAMS) {
         for (size_t k = 0; k < entry->members->extent; k++)
             IST_TRY(visit_member(entry, &entry->members[k], visit, context));
-    } else if (entry->kind != IST_ENTRY_UNSUPPORTED) {
+    } else if (entry->kind != IST_DOCUMENT_UNSUPPORTED) {
         bool has_columns = isti_entry_has_columns(entry);
         for (uint32_t k = 0; k < (has_columns ? entry->type->field_count : 1); k++) {
             isti_piece piece = isti_piece_of_items(entry, has_columns ? &entry->type->fields[k] : NULL);

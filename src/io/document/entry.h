@@ -13,7 +13,7 @@
 
 typedef struct isti_entry {
     const char *name;
-    ist_entry_kind kind;
+    ist_document_entry_kind kind;
     const ist_type *type;
     uint64_t count;
     uint32_t rank;
@@ -41,7 +41,7 @@ void isti_entry_destroy(isti_entry *entry);
 
 /* Whether an array, a table or an image has a member for each field of its type. */
 static inline bool isti_entry_has_columns(const isti_entry *entry) {
-    return entry->kind != IST_ENTRY_ARRAY && entry->type->kind == IST_TYPE_RECORD;
+    return entry->kind != IST_DOCUMENT_ARRAY && entry->type->kind == IST_TYPE_RECORD;
 }
 
 /* What one .npy member holds: `count` values of `width` bytes. It lasts as long as its entry. */

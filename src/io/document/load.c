@@ -3,6 +3,7 @@
 #include "base/failure.h"
 #include "data/array.h"
 #include "io/document/document.h"
+#include "record/convert.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,19 +11,19 @@
 typedef struct loader {
     const ist_document *document;
     const isti_entry *entry;
-    ist_load_options options; /* its type is set, and interned */
+    ist_document_load_options options; /* its type is set, and interned */
     ist_conversion *conversion;
 } loader;
 
-static ist_status check_kind(const isti_entry *entry, ist_entry_kind wanted) {
-    static const char *const kinds[] = {[IST_ENTRY_ARRAY] = "an array; use ist_document_load_array",
-                                        [IST_ENTRY_TABLE] = "a table; use ist_document_load_array",
-                                        [IST_ENTRY_IMAGE] = "an image; use ist_document_load_image",
-                                        [IST_ENTRY_PARAMS] =
+static ist_status check_kind(const isti_entry *entry, ist_document_entry_kind wanted) {
+    static const char *const kinds[] = {[IST_DOCUMENT_ARRAY] = "an array; use ist_document_load_array",
+                                        [IST_DOCUMENT_TABLE] = "a table; use ist_document_load_array",
+                                        [IST_DOCUMENT_IMAGE] = "an image; use ist_document_load_image",
+                                        [IST_DOCUMENT_PARAMS] =
                                             "a group of params; use ist_document_load_params"};
-    if (entry->kind == IST_ENTRY_UNSUPPORTED)
+    if (entry->kind == IST_DOCUMENT_UNSUPPORTED)
         return ist_fail(IST_BAD_DATA, "%s", entry->obstacle);
-    if (entry->kind == wanted || (entry->kind == IST_ENTRY_TABLE && wanted == IST_ENTRY_ARRAY))
+    if (entry->kind == wanted || (entry->kind == IST_DOCUMENT_TABLE && wanted == IST_DOCUMENT_ARRAY))
         return IST_OK;
     return ist_fail(IST_INVALID_ARGUMENT, "it is %s", kinds[entry->kind]);
 }
@@ -32,18 +33,18 @@ static ist_status end_load(loader *l, ist_status status) {
     return isti_document_blame(l->document->zip.input.name, isti_entry_blame(l->entry->name, status));
 }
 
-static ist_status plan(loader *l, ist_entry_kind kind) {
-    ist_load_options *options = &l->options;
-    IST_TRY(ISTI_CHECK_RESERVED(options, ist_load_options));
+static ist_status plan(loader *l, ist_document_entry_kind kind) {
+    ist_document_load_options *options = &l->options;
+    IST_TRY(ISTI_CHECK_RESERVED(options, ist_document_load_options));
     IST_TRY(check_kind(l->entry, kind));
     IST_TRY(isti_type_intern(options->type ? options->type : l->entry->type, &options->type));
     return ist_conversion_create(l->entry->type, options->type, options->conversion, &l->conversion);
 }
 
 /* End the load unless this fails. */
-static ist_status begin_load(const ist_document *document, const char *name, ist_entry_kind kind,
-                             const ist_load_options *options, loader *l) {
-    *l = (loader){document, .options = options ? *options : (ist_load_options){0}};
+static ist_status begin_load(const ist_document *document, const char *name, ist_document_entry_kind kind,
+                             const ist_document_load_options *options, loader *l) {
+    *l = (loader){document, .options = options ? *options : (ist_document_load_options){0}};
     IST_TRY(isti_document_find(document, name, &l->entry));
     ist_status status = plan(l, kind);
     return status == IST_OK ? IST_OK : end_load(l, status);
@@ -57,8 +58,8 @@ static ist_status read_columns(const loader *l, const ist_array *array, char *bl
         const ist_field *column = &array->columns[k];
         size_t offset = isti_column_place(column, array->capacity, &next);
         char *values = block ? block + offset : NULL;
-        ist_field_source source;
-        IST_TRY(ist_conversion_field(l->conversion, k, &source));
+        isti_field_source source;
+        IST_TRY(isti_conversion_field(l->conversion, k, &source));
         if (!source.stored) {
             IST_TRY(ist_conversion_apply(source.conversion, NULL, array->count, values));
             continue;
@@ -101,15 +102,16 @@ static ist_status make_array(const loader *l, ist_stream *stream, ist_array **ou
     options.label = options.label ? options.label : entry->name;
     options.leaves_unset = true;
     IST_TRY(isti_array_create(l->options.type, isti_entry_has_columns(entry), entry->count,
-                              entry->kind == IST_ENTRY_IMAGE ? &entry->grid : NULL, &options, stream, out));
+                              entry->kind == IST_DOCUMENT_IMAGE ? &entry->grid : NULL, &options, stream,
+                              out));
     IST_TRY(fill_array(l, *out, stream));
     if (override)
         return ist_array_prefer(*out, override, stream);
     return entry->preferred_device ? isti_array_prefer_any(*out, entry->preferred_device, stream) : IST_OK;
 }
 
-static ist_status load_array(const ist_document *document, const char *name, ist_entry_kind kind,
-                             const ist_load_options *options, ist_stream *stream, ist_array **out) {
+static ist_status load_array(const ist_document *document, const char *name, ist_document_entry_kind kind,
+                             const ist_document_load_options *options, ist_stream *stream, ist_array **out) {
     loader l;
     ist_array *array = NULL;
     IST_TRY(begin_load(document, name, kind, options, &l));
@@ -122,20 +124,22 @@ static ist_status load_array(const ist_document *document, const char *name, ist
 }
 
 ist_status ist_document_load_array(const ist_document *document, const char *name,
-                                   const ist_load_options *options, ist_stream *stream, ist_array **out) {
+                                   const ist_document_load_options *options, ist_stream *stream,
+                                   ist_array **out) {
     ISTI_REQUIRE(document);
     ISTI_REQUIRE(name);
     ISTI_REQUIRE(out);
-    return load_array(document, name, IST_ENTRY_ARRAY, options, stream, out);
+    return load_array(document, name, IST_DOCUMENT_ARRAY, options, stream, out);
 }
 
 ist_status ist_document_load_image(const ist_document *document, const char *name,
-                                   const ist_load_options *options, ist_stream *stream, ist_image **out) {
+                                   const ist_document_load_options *options, ist_stream *stream,
+                                   ist_image **out) {
     ISTI_REQUIRE(document);
     ISTI_REQUIRE(name);
     ISTI_REQUIRE(out);
     ist_array *array = NULL;
-    IST_TRY(load_array(document, name, IST_ENTRY_IMAGE, options, stream, &array));
+    IST_TRY(load_array(document, name, IST_DOCUMENT_IMAGE, options, stream, &array));
     *out = (ist_image *)array;
     return IST_OK;
 }
@@ -199,9 +203,9 @@ static ist_status load_group(const loader *l, const isti_member *stored, const i
                              ist_params_builder *group) {
     const ist_type *view = ist_params_builder_type(group);
     for (uint32_t k = 0; k < view->field_count; k++) {
-        ist_field_source source;
+        isti_field_source source;
         ist_params_builder *member = NULL;
-        IST_TRY(ist_conversion_field(conversion, k, &source));
+        IST_TRY(isti_conversion_field(conversion, k, &source));
         if (!source.stored)
             continue;
         IST_TRY(ist_params_builder_member(group, view->fields[k].name, &member));
@@ -215,7 +219,7 @@ static ist_status load_group(const loader *l, const isti_member *stored, const i
 }
 
 ist_status ist_document_load_params(const ist_document *document, const char *name,
-                                    const ist_load_options *options, ist_resource *resource,
+                                    const ist_document_load_options *options, ist_resource *resource,
                                     ist_stream *stream, ist_params **out) {
     ISTI_REQUIRE(document);
     ISTI_REQUIRE(name);
@@ -223,7 +227,7 @@ ist_status ist_document_load_params(const ist_document *document, const char *na
     ISTI_REQUIRE(out);
     loader l;
     ist_params_builder *builder = NULL;
-    IST_TRY(begin_load(document, name, IST_ENTRY_PARAMS, options, &l));
+    IST_TRY(begin_load(document, name, IST_DOCUMENT_PARAMS, options, &l));
     ist_status status = ist_params_builder_create(l.options.type, &builder);
     if (status == IST_OK)
         status = load_group(&l, l.entry->members, l.conversion, builder);

@@ -6,10 +6,10 @@
 
 #define FORMAT "isthmus"
 
-static const char *const kind_words[] = {[IST_ENTRY_ARRAY] = "array",
-                                         [IST_ENTRY_TABLE] = "table",
-                                         [IST_ENTRY_IMAGE] = "image",
-                                         [IST_ENTRY_PARAMS] = "params"};
+static const char *const kind_words[] = {[IST_DOCUMENT_ARRAY] = "array",
+                                         [IST_DOCUMENT_TABLE] = "table",
+                                         [IST_DOCUMENT_IMAGE] = "image",
+                                         [IST_DOCUMENT_PARAMS] = "params"};
 
 /* Writing */
 
@@ -52,9 +52,9 @@ static ist_status put_entry(isti_json_writer *writer, const isti_entry *entry) {
     isti_json_begin_object(writer, NULL);
     isti_json_put_string(writer, "name", entry->name);
     isti_json_put_string(writer, "kind", kind_words[entry->kind]);
-    if (entry->kind == IST_ENTRY_PARAMS)
+    if (entry->kind == IST_DOCUMENT_PARAMS)
         put_collections(writer, entry);
-    else if (entry->kind == IST_ENTRY_IMAGE)
+    else if (entry->kind == IST_DOCUMENT_IMAGE)
         put_grid(writer, &entry->grid);
     else
         isti_json_put_unsigned(writer, "count", entry->count);
@@ -129,12 +129,12 @@ static ist_status read_count(const isti_json *value, isti_entry *entry) {
 }
 
 static ist_status read_array(const isti_json *value, isti_entry *entry) {
-    IST_TRY(entry->kind == IST_ENTRY_IMAGE ? read_grid(value, entry) : read_count(value, entry));
+    IST_TRY(entry->kind == IST_DOCUMENT_IMAGE ? read_grid(value, entry) : read_count(value, entry));
     IST_TRY(isti_json_get_string(value, "preferred_device", &entry->preferred_device));
     if (strlen(entry->preferred_device) > IST_MAX_PREFERENCE)
         return ist_fail(IST_BAD_DATA, "the name of its preferred device passes %d bytes", IST_MAX_PREFERENCE);
     IST_TRY(isti_schema_read(value, "type", &entry->type));
-    if (entry->kind == IST_ENTRY_TABLE && entry->type->kind != IST_TYPE_RECORD)
+    if (entry->kind == IST_DOCUMENT_TABLE && entry->type->kind != IST_TYPE_RECORD)
         return ist_fail(IST_BAD_DATA, "a table's rows are records, and %s is none", entry->type->name);
     return ist_type_check_storable(entry->type);
 }
@@ -160,10 +160,10 @@ static ist_status read_params(const isti_json *value, isti_entry *entry) {
 static ist_status read_contents(const isti_json *value, isti_entry *entry) {
     const char *word = NULL;
     IST_TRY(isti_json_get_string(value, "kind", &word));
-    for (ist_entry_kind kind = IST_ENTRY_ARRAY; kind < ISTI_LENGTH(kind_words); kind++)
+    for (ist_document_entry_kind kind = IST_DOCUMENT_ARRAY; kind < ISTI_LENGTH(kind_words); kind++)
         if (strcmp(word, kind_words[kind]) == 0) {
             entry->kind = kind;
-            return kind == IST_ENTRY_PARAMS ? read_params(value, entry) : read_array(value, entry);
+            return kind == IST_DOCUMENT_PARAMS ? read_params(value, entry) : read_array(value, entry);
         }
     ist_fail(IST_BAD_DATA, "its kind is '%.100s', which isthmus " IST_VERSION " does not know", word);
     return isti_entry_give_up(entry);

@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "io/npy_item.h"
+#include "record/convert.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -85,8 +86,8 @@ static ist_status transpose(const reader *r, destination to, const char *values,
             place = place * shape[axis] + rest % shape[axis];
             stride *= shape[axis];
         }
-        IST_TRY(ist_conversion_apply_strided(to.conversion, values + done * r->item.type->bytes, 0, run,
-                                             to.values + place * to.width, stride * to.width));
+        IST_TRY(isti_conversion_apply_strided(to.conversion, values + done * r->item.type->bytes, 0, run,
+                                              to.values + place * to.width, stride * to.width));
     }
     return IST_OK;
 }
@@ -122,7 +123,7 @@ static ist_status convert(reader *r, uint64_t count, size_t width, destination t
 
 static ist_status read_values(reader *r, uint64_t count, size_t width, destination to) {
     bool is_copy = !to.conversion ||
-                   (ist_conversion_is_copy(to.conversion) && !needs_unpacking(r) && !needs_transposing(r));
+                   (isti_conversion_is_copy(to.conversion) && !needs_unpacking(r) && !needs_transposing(r));
     IST_TRY(suspect(r, check_length(r, count, width)));
     if (to.values)
         IST_TRY(is_copy ? isti_unzip_read(&r->unzip, to.values, count * width)
@@ -169,7 +170,7 @@ static ist_status describe(reader *r, const isti_zip *zip, const isti_zip_member
     ist_status status = isti_npy_item_create(&r->header, "record", &r->item);
     if (status != IST_OK)
         return status == IST_OUT_OF_MEMORY ? status : isti_entry_give_up(entry);
-    entry->kind = IST_ENTRY_ARRAY;
+    entry->kind = IST_DOCUMENT_ARRAY;
     entry->type = r->item.type;
     return suspect(r, check_length(r, count, r->item.stored_bytes));
 }

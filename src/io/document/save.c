@@ -12,7 +12,7 @@
 #define BUFFER_BYTES ((size_t)256 << 10)
 
 typedef struct saver {
-    const ist_entry *given;
+    const ist_document_entry *given;
     isti_entry *entries;
     size_t count;
     isti_names names;
@@ -30,13 +30,15 @@ typedef struct saver {
 
 /* Describing */
 
-static const ist_array *array_of(const ist_entry *given) {
+static const ist_array *array_of(const ist_document_entry *given) {
     return given->image ? ist_image_array(given->image) : given->array;
 }
 
-static ist_status describe_array(const ist_entry *given, isti_entry *entry) {
+static ist_status describe_array(const ist_document_entry *given, isti_entry *entry) {
     const ist_array *array = array_of(given);
-    entry->kind = given->image ? IST_ENTRY_IMAGE : array->is_table ? IST_ENTRY_TABLE : IST_ENTRY_ARRAY;
+    entry->kind = given->image      ? IST_DOCUMENT_IMAGE
+                  : array->is_table ? IST_DOCUMENT_TABLE
+                                    : IST_DOCUMENT_ARRAY;
     entry->type = array->item;
     entry->preferred_device = ist_array_preference(array);
     return given->image ? isti_entry_set_grid(entry, &array->grid)
@@ -50,7 +52,7 @@ static const char *name_of_item(const isti_member *collection, uint64_t index) {
 
 static ist_status describe_params(const ist_params *params, isti_entry *entry) {
     const isti_member *members = isti_params_members(params);
-    entry->kind = IST_ENTRY_PARAMS;
+    entry->kind = IST_DOCUMENT_PARAMS;
     entry->type = members->type;
     IST_TRY(isti_entry_list_members(entry));
     for (size_t k = 0; k < members->extent; k++) {
@@ -62,8 +64,8 @@ static ist_status describe_params(const ist_params *params, isti_entry *entry) {
 }
 
 static ist_status describe(saver *s, size_t index) {
-    const ist_entry *given = &s->given[index];
-    IST_TRY(ISTI_CHECK_RESERVED(given, ist_entry));
+    const ist_document_entry *given = &s->given[index];
+    IST_TRY(ISTI_CHECK_RESERVED(given, ist_document_entry));
     if (strlen(given->name) > IST_DOCUMENT_MAX_NAME)
         return ist_fail(IST_OVER_LIMIT, "its name passes %d bytes", IST_DOCUMENT_MAX_NAME);
     if (isti_names_find(&s->names, given->name) >= 0)
@@ -174,8 +176,8 @@ static ist_status save(saver *s, const char *path, ist_stream *stream) {
     return isti_zip_commit(&s->zip);
 }
 
-ist_status isti_document_save(const char *path, const ist_entry *entries, size_t count, uint64_t wide_from,
-                              ist_stream *stream) {
+ist_status isti_document_save(const char *path, const ist_document_entry *entries, size_t count,
+                              uint64_t wide_from, ist_stream *stream) {
     saver s = {entries, isti_new(count, sizeof *s.entries, "a document"), count, .zip.wide_from = wide_from};
     if (!s.entries)
         return IST_OUT_OF_MEMORY;
@@ -191,11 +193,11 @@ ist_status isti_document_save(const char *path, const ist_entry *entries, size_t
     return status;
 }
 
-ist_status ist_document_save(const char *path, const ist_entry *entries, size_t count,
-                             const ist_save_options *options, ist_stream *stream) {
+ist_status ist_document_save(const char *path, const ist_document_entry *entries, size_t count,
+                             const ist_document_save_options *options, ist_stream *stream) {
     if (count)
         ISTI_REQUIRE(entries);
     if (options)
-        IST_TRY(ISTI_CHECK_RESERVED(options, ist_save_options));
+        IST_TRY(ISTI_CHECK_RESERVED(options, ist_document_save_options));
     return isti_document_save(path, entries, count, UINT64_MAX, stream);
 }

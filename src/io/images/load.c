@@ -1,5 +1,4 @@
 /* Makes an image of a VTK file: chooses its arrays, matches them with a voxel type, and decodes them. */
-#include <isthmus/convert.h>
 
 #include "base/checked.h"
 #include "base/failure.h"
@@ -7,6 +6,7 @@
 #include "io/images/channels.h"
 #include "io/images/vtk_file.h"
 #include "io/input.h"
+#include "record/convert.h"
 #include "record/type.h"
 
 #include <inttypes.h>
@@ -165,8 +165,8 @@ static ist_status read_channel(const isti_vtk_file *file, const isti_vtk_array *
     if (status == IST_OK)
         status = read_adjacent(file, array, channel->is_bool, values);
     for (size_t k = 0; status == IST_OK && k < channel->components; k++)
-        status = ist_conversion_apply_strided(conversion, values + k * from_bytes, tuple_bytes, array->tuples,
-                                              channel->data + k * to_bytes, channel->stride);
+        status = isti_conversion_apply_strided(conversion, values + k * from_bytes, tuple_bytes,
+                                               array->tuples, channel->data + k * to_bytes, channel->stride);
     ist_conversion_release(conversion);
     free(values);
     return status;

@@ -97,9 +97,9 @@ static ist_status run(const char *preferred, uint64_t side, const char *picture,
     double error = 0;
     IST_TRY(ist_device_choose(preferred, phantom_program(), &location));
     IST_TRY(simulate(location.device, side));
-    IST_TRY(ist_device_count(location.device, &before));
+    IST_TRY(ist_device_read_counters(location.device, &before));
     IST_TRY(reconstruct());
-    IST_TRY(ist_device_count(location.device, &after));
+    IST_TRY(ist_device_read_counters(location.device, &after));
     IST_TRY(measure_error(&error));
     ist_picture_options options = {.zoom = (uint32_t)(side < 512 ? 512 / side : 1)};
     IST_TRY(ist_picture_save(picture, channel("density"), IST_AXIS_Z, side / 2, &options, NULL));

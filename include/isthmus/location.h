@@ -33,6 +33,6 @@ typedef struct ist_device_counters {
     uint64_t reserved[11];
 } ist_device_counters;
 
-IST_API ist_status ist_device_count(ist_device *device, ist_device_counters *out);
+IST_API ist_status ist_device_read_counters(ist_device *device, ist_device_counters *out);
 
 #endif

@@ -21,7 +21,7 @@ void isti_device_note_copy(const isti_copy *copy, ist_stream *stream) {
     atomic_fetch_add_explicit(&traffic->bytes, copy->bytes, memory_order_relaxed);
 }
 
-ist_status ist_device_count(ist_device *device, ist_device_counters *out) {
+ist_status ist_device_read_counters(ist_device *device, ist_device_counters *out) {
     ISTI_REQUIRE(device);
     ISTI_REQUIRE(out);
     *out = (ist_device_counters){device->held_bytes, device->uploads.copies, device->uploads.bytes,

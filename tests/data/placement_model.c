@@ -125,7 +125,7 @@ void forget_field(model *m, field f) {
 /* The library's count, which emu's own must equal. */
 static bus count_traffic(ist_device *card) {
     ist_device_counters counted;
-    CHECK_OK(ist_device_count(card, &counted));
+    CHECK_OK(ist_device_read_counters(card, &counted));
     ist_emu_counters seen;
     if (ist_emu_count(card, &seen) == IST_OK) {
         CHECK_EQUAL(counted.uploads, seen.uploads);
@@ -215,7 +215,7 @@ void check_held_bytes(const model *models, size_t count, ist_device *side, uint6
             most += most_bytes(m, 2 * m->count) + COLUMN_ALIGNMENT;
     }
     ist_device_counters counted;
-    CHECK_OK(ist_device_count(side, &counted));
+    CHECK_OK(ist_device_read_counters(side, &counted));
     CHECK(counted.held_bytes >= least);
     CHECK(counted.held_bytes <= most);
     CHECK(is_host(side) || counted.held_bytes <= live_bytes);

@@ -11,7 +11,7 @@ static const char *name;
 
 static ist_device_counters counters_of(ist_device *of) {
     ist_device_counters counters;
-    CHECK_OK(ist_device_count(of, &counters));
+    CHECK_OK(ist_device_read_counters(of, &counters));
     return counters;
 }
 

@@ -70,7 +70,7 @@ static void check_located(ist_array *array, const char *words) {
 
 static ist_device_counters counters_of(ist_device *side) {
     ist_device_counters counters;
-    CHECK_OK(ist_device_count(side, &counters));
+    CHECK_OK(ist_device_read_counters(side, &counters));
     return counters;
 }
 

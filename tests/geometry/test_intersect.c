@@ -252,9 +252,9 @@ static void a_table_and_a_mesh_that_agree_move_nothing(void) {
     CHECK(location.device == device && location.is_preferred);
     ist_part starts = ist_array_part(tracks, "start"), ends = ist_array_part(tracks, "end");
     ist_intersect_options options = {IST_INTERSECT_COUNT};
-    CHECK_OK(ist_device_count(device, &before));
+    CHECK_OK(ist_device_read_counters(device, &before));
     CHECK_OK(ist_mesh_intersect_parts(mesh, starts, ends, &options, tracks, NULL));
-    CHECK_OK(ist_device_count(device, &after));
+    CHECK_OK(ist_device_read_counters(device, &after));
     CHECK_EQUAL(after.uploads + after.downloads, before.uploads + before.downloads);
 
     ist_intersect_summary summary;

@@ -127,13 +127,13 @@ static void placed_parts_cross_no_bus_and_back_projection_adds(void) {
     ist_image *image = new_image(name, voxels), *sum = new_image(name, NULL);
     ist_array *table = new_table(name);
     ist_device_counters before, after;
-    CHECK_OK(ist_device_count(device, &before));
+    CHECK_OK(ist_device_read_counters(device, &before));
     for (int round = 0; round < 2; round++) {
         ist_voxels_options options = {.stream = round ? stream : NULL};
         CHECK_OK(project(image, parts_of(table), options, NULL));
         CHECK_OK(back_project(sum, parts_of(table), options, NULL));
     }
-    CHECK_OK(ist_device_count(device, &after));
+    CHECK_OK(ist_device_read_counters(device, &after));
     CHECK_EQUAL(after.uploads + after.downloads, before.uploads + before.downloads);
     check_table(table);
     check_back_projection(sum, 2);

@@ -193,7 +193,7 @@ static void the_same_entries_give_the_same_bytes_whatever_their_padding(void) {
 
 static ist_device_counters counters(void) {
     ist_device_counters now;
-    CHECK_OK(ist_device_count(device, &now));
+    CHECK_OK(ist_device_read_counters(device, &now));
     return now;
 }
 

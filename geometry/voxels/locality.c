@@ -9,7 +9,6 @@
 enum {
     LEAST_SORTED_SEGMENTS = 1 << 18, /* fewer lines are too far apart, in any order */
     LEAST_SORTED_VOXELS = 1 << 17,   /* a smaller image stays in the nearest caches */
-    MOST_SORT_WORKERS = 1 << 18,     /* enough to fill any GPU, and few enough to cost little if idle */
     LEAST_TURNED_CROSSINGS = 8       /* of each voxel, if every segment spanned the grid along x */
 };
 
@@ -40,11 +39,11 @@ static ist_status launch_sort(const isti_trace_job *job, const char *name, uint6
 static ist_status sort_batch(const isti_trace_job *job, isti_sort *sort, ist_stream *stream) {
     IST_TRY(ist_fill(0, (ISTI_BINS + ISTI_GROUP_BINS) * sizeof *sort->bins, stream, sort->bins));
     IST_TRY(launch_sort(job, "choose_bundles", 1, sort, stream));
-    IST_TRY(launch_sort(job, "take_tickets", sort->workers, sort, stream));
+    IST_TRY(launch_sort(job, "take_tickets", ISTI_SORT_WORKERS, sort, stream));
     IST_TRY(launch_sort(job, "sum_sizes", ISTI_GROUPS, sort, stream));
     sort->sums_groups = true;
     IST_TRY(launch_sort(job, "sum_sizes", 1, sort, stream));
-    return launch_sort(job, "write_order", sort->workers, sort, stream);
+    return launch_sort(job, "write_order", ISTI_SORT_WORKERS, sort, stream);
 }
 
 ist_status isti_launch_in_order(const isti_trace_job *job, const char *name, const isti_trace *batch,
@@ -52,14 +51,12 @@ ist_status isti_launch_in_order(const isti_trace_job *job, const char *name, con
     size_t bytes = batch->count * sizeof(isti_ticket) +
                    (ISTI_BINS + ISTI_GROUP_BINS + batch->count + 1) * sizeof(uint32_t);
     void *block = NULL;
-    if (batch->count >= LEAST_SORTED_SEGMENTS && count_voxels(&batch->grid) >= LEAST_SORTED_VOXELS)
+    if (job->device != ist_device_cpu() && batch->count >= LEAST_SORTED_SEGMENTS &&
+        count_voxels(&batch->grid) >= LEAST_SORTED_VOXELS)
         IST_TRY(try_to_allocate(job, bytes, stream, &block));
     if (!block)
         return isti_trace_segments(job, name, batch, stream);
-    /* On the CPU a worker's segments would be far apart in memory. */
-    uint64_t workers =
-        job->device == ist_device_cpu() ? batch->count : isti_min(batch->count, MOST_SORT_WORKERS);
-    isti_sort sort = {*batch, .bins = block, .workers = (uint32_t)workers};
+    isti_sort sort = {*batch, .bins = block};
     for (int axis = 0; axis < 3; axis++)
         sort.scale[axis] = 1 / batch->grid.spacing[axis];
     sort.groups = sort.bins + ISTI_BINS;

@@ -1,5 +1,6 @@
-/* Preparations that bring a projection's accesses close together. None changes a forward projection's bits.
- * Each is left out where it would not repay its cost, or where its memory is not to be had. */
+/* Preparations that bring a projection's accesses close together on a GPU. None changes a forward
+ * projection's bits. Each is left out where it would not repay its cost, or where its memory is not to be
+ * had. */
 #ifndef ISTI_VOXELS_LOCALITY_H
 #define ISTI_VOXELS_LOCALITY_H
 

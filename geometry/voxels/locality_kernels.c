@@ -104,7 +104,7 @@ IST_BLOCK_KERNEL(choose_bundles, isti_sort, sort, block, uint32_t, votes) {
 
 IST_KERNEL(take_tickets, isti_sort, sort, worker) {
     uint32_t bits = *sort.batch.bundle_bits;
-    for (uint64_t bundle = worker; bundle < sort.batch.count >> bits; bundle += sort.workers) {
+    for (uint64_t bundle = worker; bundle < sort.batch.count >> bits; bundle += ISTI_SORT_WORKERS) {
         isti_ticket ticket;
         ticket.bin = bin_of(&sort, (int64_t)((2 * bundle + 1) << bits >> 1)); /* its middle one's */
         ticket.rank = ist_atomic_add_u32(&sort.bins[ticket.bin], 1);
@@ -147,7 +147,7 @@ IST_BLOCK_KERNEL(sum_sizes, isti_sort, sort, block, thread_sums, shared) {
 
 IST_KERNEL(write_order, isti_sort, sort, worker) {
     uint32_t bits = *sort.batch.bundle_bits;
-    for (uint64_t bundle = worker; bundle < sort.batch.count >> bits; bundle += sort.workers) {
+    for (uint64_t bundle = worker; bundle < sort.batch.count >> bits; bundle += ISTI_SORT_WORKERS) {
         isti_ticket ticket = sort.tickets[bundle];
         sort.batch.order[sort.groups[ticket.bin / ISTI_GROUP_BINS] + sort.bins[ticket.bin] + ticket.rank] =
             (uint32_t)bundle;

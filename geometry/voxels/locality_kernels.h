@@ -19,6 +19,7 @@ enum {
     ISTI_GROUP_BINS = ISTI_SORT_THREADS * ISTI_BINS_PER_THREAD,
     ISTI_GROUPS = ISTI_BINS / ISTI_GROUP_BINS,
 
+    ISTI_SORT_WORKERS = 1 << 18, /* enough to fill any GPU, and few enough to cost little if idle */
     ISTI_WARP_BITS = 5
 };
 
@@ -32,8 +33,7 @@ typedef struct isti_sort {
     IST_GLOBAL uint32_t *bins;   /* their sizes, and then their offsets within their groups */
     IST_GLOBAL uint32_t *groups; /* the same for the groups; they follow the bins, as one more group */
     IST_GLOBAL isti_ticket *tickets;
-    uint32_t workers;
-    uint32_t sums_groups;
+    uint64_t sums_groups; /* and not bins */
 } isti_sort;
 IST_PLAIN_ARGUMENTS(isti_sort);
 

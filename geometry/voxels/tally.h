@@ -54,14 +54,18 @@ typedef struct isti_leg_tally {
     float weight, sums[3];
 } isti_leg_tally;
 
-/* A GPU skips a sliver's access. A CPU would mispredict that, so it makes the access and clears the term. */
+/* A GPU skips a sliver's access; a load that gives 0 in its place lets it have more loads under way. A CPU
+ * would mispredict that, so it makes the access and clears the term. */
 IST_FN void isti_tally_piece(isti_leg_tally *tally, const isti_slab *slab, int32_t piece) {
     IST_GLOBAL float *voxel = tally->base + slab->offsets[piece];
     float length = slab->lengths[piece];
 #ifdef __CUDA_ARCH__
-    if (!(length > ISTI_SLIVER))
+    bool counts = length > ISTI_SLIVER;
+    if (!counts && tally->mode != ISTI_GATHER)
         return;
-    float term = (tally->mode == ISTI_GATHER ? ISTI_LOAD(*(const float *)voxel) : tally->weight) * length;
+    float term = length * (tally->mode != ISTI_GATHER ? tally->weight
+                           : counts                   ? ISTI_LOAD(*(const float *)voxel)
+                                                      : 0);
 #else
     float term = (tally->mode == ISTI_GATHER ? *voxel : tally->weight) * length;
     term = ist_float_from_bits(ist_float_bits(term) & (0 - (uint32_t)(length > ISTI_SLIVER)));

@@ -7,7 +7,7 @@
  *
  * Placed parts move to the device that traces, and other memory may lie in any space. If all parts are placed
  * or in that device's own memory, and `summary` is null, a projection only queues its work on the stream.
- * Otherwise it blocks until the results are in place. An output must not overlap an input. */
+ * Otherwise it blocks until it is done with your memory. An output must not overlap an input. */
 #ifndef ISTHMUS_VOXELS_H
 #define ISTHMUS_VOXELS_H
 

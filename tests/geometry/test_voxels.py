@@ -195,3 +195,17 @@ def test_float32_errors_do_not_accumulate(tracer):
     image = tracer.back_project(grid, np.zeros(30_000 * 77, "f4"), segments, np.ones(1))
     np.testing.assert_allclose(image[row["voxel"]], row["length"], rtol=0, atol=2e-6)
     assert tracer.project(grid, np.ones_like(image), segments) == pytest.approx(row["length"].sum(), rel=1e-7)
+
+
+def test_segments_may_span_many_chunks_and_batches(tracer, full_size):
+    grid, few = scene("unit", (3, 2, 2), 101, 0)
+    copies = (2**24 if full_size else 2**18) // len(few) + 1
+    many, image = np.tile(few, (copies, 1)), np.arange(12.0)
+    for trace in (
+        lambda segments: np.diff(tracer.traverse_flat(grid, segments)[0]),
+        lambda segments: tracer.traverse_flat(grid, segments)[1],
+        lambda segments: tracer.project(grid, image, segments),
+    ):
+        assert trace(many).tobytes() == trace(few).tobytes() * copies
+    once, back = (tracer.back_project(grid, 0 * image, rows, np.ones(len(rows))) for rows in (few, many))
+    np.testing.assert_allclose(back, copies * once, 1e-9)

@@ -63,6 +63,10 @@ class Tracer:
 
     def traverse(self, grid, segments):
         """An array of crossings for each segment."""
+        offsets, crossings = self.traverse_flat(grid, segments)
+        return np.split(crossings, offsets[1:-1])
+
+    def traverse_flat(self, grid, segments):
         rows, first = c.c_void_p(), c.c_uint64(0)
         ends = self.ends(segments)
         self.call("ist_voxels_traverse", c.byref(grid), *ends, None, self.options, c.byref(rows), None)
@@ -71,7 +75,7 @@ class Tracer:
         crossings, item = np.empty(offsets[-1], CROSSING), self.pointer("ist_jagged_type", rows)
         self.call("ist_jagged_read", rows, first, c.c_uint64(len(crossings)), None, item, address(crossings))
         self.functions.ist_jagged_release(rows)
-        return np.split(crossings, offsets[1:-1])
+        return offsets, crossings
 
     def project(self, grid, voxels, segments):
         values = np.full(len(segments), np.nan)

@@ -13,6 +13,7 @@
 #include <string.h>
 
 #define VOXELS ((uint64_t)SIZE * SIZE * SIZE)
+#define ORIGIN (-0.5f * SIZE)
 #define GPU_RAYS (1 << 22)
 #define CPU_RAYS (1 << 18)
 #define RAYS_PER_TRAVERSAL (1 << 16)
@@ -28,8 +29,8 @@ enum {
     RUNNERS
 };
 
-static const ist_voxel_grid grid = {{SIZE, SIZE, SIZE}, {1, 1, 1}, {-SIZE / 2.0, -SIZE / 2.0, -SIZE / 2.0}};
-static const float_grid peers_grid = {{SIZE, SIZE, SIZE}, {1, 1, 1}, {-SIZE / 2.0, -SIZE / 2.0, -SIZE / 2.0}};
+static const ist_voxel_grid grid = {{SIZE, SIZE, SIZE}, {1, 1, 1}, {ORIGIN, ORIGIN, ORIGIN}};
+static const float_grid peers_grid = {{SIZE, SIZE, SIZE}, {1, 1, 1}, {ORIGIN, ORIGIN, ORIGIN}};
 
 typedef struct scene {
     uint64_t count;

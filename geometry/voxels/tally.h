@@ -97,7 +97,7 @@ IST_FN bool isti_is_flat_ahead(const isti_leg *leg) {
 #ifdef __CUDA_ARCH__
     return isti_lanes_where(isti_active_lanes(), !is_flat) == 0;
 #else
-    return is_flat && leg->excess[1] >= ISTI_LEG_SLABS / 2;
+    return is_flat && leg->excess[1] >= 4 * ISTI_STRIDE_SLABS;
 #endif
 }
 

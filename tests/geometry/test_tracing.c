@@ -280,11 +280,10 @@ static void make_crowd(bool is_shuffled, track *crowd, uint32_t count) {
     }
 }
 
-/* A crowd is sorted, and on a GPU gets a turned image. Small portions on the CPU get neither. */
+/* A GPU sorts a crowd and gives it a turned image. The CPU does neither. */
 static void preparing_for_a_crowd_changes_no_answer(void) {
     enum {
         CROWD = (1 << 18) + 45,
-        PORTION = 1 << 16,
         LARGE = 70 * 50 * 41
     };
     static const ist_voxel_grid large = {{70, 50, 41}, {1, 1, 1}, {0, 0, 0}};
@@ -304,13 +303,11 @@ static void preparing_for_a_crowd_changes_no_answer(void) {
         }
         make_crowd(is_shuffled, crowd, CROWD);
         CHECK_OK(ist_array_write(array, 0, IST_TYPED(track, crowd), CROWD, stream));
-        CHECK_OK(project(images[1], parts_of(array), (ist_voxels_options){.stream = stream}, NULL));
+        ist_voxels_summary summary;
+        CHECK_OK(project(images[1], parts_of(array), (ist_voxels_options){.stream = stream}, &summary));
+        CHECK(summary.location.device == device);
         CHECK_OK(back_project(images[1], parts_of(array), (ist_voxels_options){.stream = stream}, NULL));
-        for (int first = 0; first < CROWD; first += PORTION) {
-            parts portion =
-                parts_at(crowd + first, (uint64_t)(CROWD - first < PORTION ? CROWD - first : PORTION));
-            CHECK_OK(project(images[0], portion, (ist_voxels_options){0}, NULL));
-        }
+        CHECK_OK(project(images[0], parts_at(crowd, CROWD), (ist_voxels_options){0}, NULL));
         CHECK_OK(back_project(images[0], parts_at(crowd, CROWD), (ist_voxels_options){0}, NULL));
         CHECK_OK(ist_array_read(array, 0, CROWD, stream, IST_TYPED(track, found)));
         for (int i = 0; i < CROWD; i++)
@@ -421,6 +418,12 @@ static void a_full_device_gives_way_to_the_cpu(void) {
     configure((ist_emu_options){0});
 }
 
+static void a_crowd_does_without_scratch_memory(void) {
+    configure((ist_emu_options){.capacity_bytes = 14 << 20});
+    preparing_for_a_crowd_changes_no_answer();
+    configure((ist_emu_options){0});
+}
+
 static void a_failed_copy_is_reported_and_loses_nothing(void) {
     ist_status status = IST_DEVICE_ERROR;
     for (uint64_t nth = 1; status != IST_OK; nth++) {
@@ -450,11 +453,13 @@ int main(int argc, char **argv) {
     RUN(the_cpus_back_projection_has_the_same_bits_on_any_threads);
     RUN(an_absent_device_gives_way_and_no_segments_work);
     RUN(bad_input_is_refused_by_name);
-    RUN(preparing_for_a_crowd_changes_no_answer);
     if (device == ist_device_cpu())
         RUN(no_step_leaves_its_box);
+    else
+        RUN(preparing_for_a_crowd_changes_no_answer);
     if (strcmp(name, "emu") == 0) {
         RUN(a_full_device_gives_way_to_the_cpu);
+        RUN(a_crowd_does_without_scratch_memory);
         RUN(a_failed_copy_is_reported_and_loses_nothing);
     }
     ist_resource_stats stats;

@@ -61,11 +61,12 @@ IST_FN void isti_tally_piece(isti_leg_tally *tally, const isti_slab *slab, int32
     float length = slab->lengths[piece];
 #ifdef __CUDA_ARCH__
     bool counts = length > ISTI_SLIVER;
-    if (!counts && tally->mode != ISTI_GATHER)
+    float factor = tally->weight;
+    if (tally->mode == ISTI_GATHER)
+        factor = counts ? ISTI_LOAD(*(const float *)voxel) : 0;
+    else if (!counts)
         return;
-    float term = length * (tally->mode != ISTI_GATHER ? tally->weight
-                           : counts                   ? ISTI_LOAD(*(const float *)voxel)
-                                                      : 0);
+    float term = factor * length;
 #else
     float term = (tally->mode == ISTI_GATHER ? *voxel : tally->weight) * length;
     term = ist_float_from_bits(ist_float_bits(term) & (0 - (uint32_t)(length > ISTI_SLIVER)));

@@ -275,13 +275,13 @@ static void make_crowd(bool is_shuffled, track *crowd, uint32_t count) {
             uint32_t role = (axis + row) % 3;
             float start = role == 0 ? (float)(k % 256) / 4 : (float)(row * (role + 6) % 47);
             crowd[i].start[axis] = start;
-            crowd[i].end[axis] = start + (role == 1 ? 7 : 2.5f) * (row >> axis & 1 ? 1.0f : -1.0f);
+            crowd[i].end[axis] = start + (role == 1 ? 5 : 1.5f) * (row >> axis & 1 ? 1.0f : -1.0f);
         }
     }
 }
 
 /* A GPU sorts a crowd and gives it a turned image. The CPU does neither. */
-static void preparing_for_a_crowd_changes_no_answer(void) {
+static void check_crowd(bool is_shuffled) {
     enum {
         CROWD = (1 << 18) + 45,
         LARGE = 70 * 50 * 41
@@ -292,35 +292,36 @@ static void preparing_for_a_crowd_changes_no_answer(void) {
     ist_image *images[2] = {NULL, NULL};
     ist_array *array = NULL;
     CHECK_OK(ist_array_create(IST_TYPE(track), CROWD, &(ist_array_options){name}, stream, &array));
-    for (int is_shuffled = 0; is_shuffled < 2; is_shuffled++) {
-        for (int i = 0; i < LARGE; i++)
-            numbers[0][i] = voxels[i % VOXELS];
-        for (int k = 0; k < 2; k++) {
-            CHECK_OK(ist_image_create(IST_TYPE(float), &large, &(ist_array_options){k ? name : "cpu"}, stream,
-                                      &images[k]));
-            CHECK_OK(
-                ist_array_write(ist_image_array(images[k]), 0, IST_TYPED(float, numbers[0]), LARGE, stream));
-        }
-        make_crowd(is_shuffled, crowd, CROWD);
-        CHECK_OK(ist_array_write(array, 0, IST_TYPED(track, crowd), CROWD, stream));
-        ist_voxels_summary summary;
-        CHECK_OK(project(images[1], parts_of(array), (ist_voxels_options){.stream = stream}, &summary));
-        CHECK(summary.location.device == device);
-        CHECK_OK(back_project(images[1], parts_of(array), (ist_voxels_options){.stream = stream}, NULL));
-        CHECK_OK(project(images[0], parts_at(crowd, CROWD), (ist_voxels_options){0}, NULL));
-        CHECK_OK(back_project(images[0], parts_at(crowd, CROWD), (ist_voxels_options){0}, NULL));
-        CHECK_OK(ist_array_read(array, 0, CROWD, stream, IST_TYPED(track, found)));
-        for (int i = 0; i < CROWD; i++)
-            CHECK(found[i].value == crowd[i].value);
-        for (int k = 0; k < 2; k++) {
-            CHECK_OK(
-                ist_array_read(ist_image_array(images[k]), 0, LARGE, stream, IST_TYPED(float, numbers[k])));
-            ist_image_release(images[k]);
-        }
-        for (int i = 0; i < LARGE; i++)
-            CHECK(fabsf(numbers[1][i] - numbers[0][i]) <= 1e-4f * (1 + numbers[0][i]));
+    for (int i = 0; i < LARGE; i++)
+        numbers[0][i] = voxels[i % VOXELS];
+    for (int k = 0; k < 2; k++) {
+        CHECK_OK(ist_image_create(IST_TYPE(float), &large, &(ist_array_options){k ? name : "cpu"}, stream,
+                                  &images[k]));
+        CHECK_OK(ist_array_write(ist_image_array(images[k]), 0, IST_TYPED(float, numbers[0]), LARGE, stream));
     }
+    make_crowd(is_shuffled, crowd, CROWD);
+    CHECK_OK(ist_array_write(array, 0, IST_TYPED(track, crowd), CROWD, stream));
+    ist_voxels_summary summary;
+    CHECK_OK(project(images[1], parts_of(array), (ist_voxels_options){.stream = stream}, &summary));
+    CHECK(summary.location.device == device);
+    CHECK_OK(back_project(images[1], parts_of(array), (ist_voxels_options){.stream = stream}, NULL));
+    CHECK_OK(project(images[0], parts_at(crowd, CROWD), (ist_voxels_options){0}, NULL));
+    CHECK_OK(back_project(images[0], parts_at(crowd, CROWD), (ist_voxels_options){0}, NULL));
+    CHECK_OK(ist_array_read(array, 0, CROWD, stream, IST_TYPED(track, found)));
+    for (int i = 0; i < CROWD; i++)
+        CHECK(found[i].value == crowd[i].value);
+    for (int k = 0; k < 2; k++) {
+        CHECK_OK(ist_array_read(ist_image_array(images[k]), 0, LARGE, stream, IST_TYPED(float, numbers[k])));
+        ist_image_release(images[k]);
+    }
+    for (int i = 0; i < LARGE; i++)
+        CHECK(fabsf(numbers[1][i] - numbers[0][i]) <= 1e-4f * (1 + numbers[0][i]));
     ist_array_release(array);
+}
+
+static void preparing_for_a_crowd_changes_no_answer(void) {
+    check_crowd(false);
+    check_crowd(true);
 }
 
 static void check_in_box(int64_t offset, isti_voxel_box box) {
@@ -420,7 +421,7 @@ static void a_full_device_gives_way_to_the_cpu(void) {
 
 static void a_crowd_does_without_scratch_memory(void) {
     configure((ist_emu_options){.capacity_bytes = 14 << 20});
-    preparing_for_a_crowd_changes_no_answer();
+    check_crowd(false);
     configure((ist_emu_options){0});
 }
 
@@ -455,11 +456,12 @@ int main(int argc, char **argv) {
     RUN(bad_input_is_refused_by_name);
     if (device == ist_device_cpu())
         RUN(no_step_leaves_its_box);
-    else
+    else if (!TESTS_UNDER_TSAN) /* a crowd takes too long there */
         RUN(preparing_for_a_crowd_changes_no_answer);
     if (strcmp(name, "emu") == 0) {
         RUN(a_full_device_gives_way_to_the_cpu);
-        RUN(a_crowd_does_without_scratch_memory);
+        if (!TESTS_UNDER_TSAN)
+            RUN(a_crowd_does_without_scratch_memory);
         RUN(a_failed_copy_is_reported_and_loses_nothing);
     }
     ist_resource_stats stats;

@@ -32,7 +32,8 @@ typedef struct ist_conversion_change {
     uint64_t reserved[4];
 } ist_conversion_change;
 
-/* Any status but IST_OK ends the planning with that status. */
+/* Any status but IST_OK ends the planning with that status. The message names the change, unless the function
+ * sets another with ist_fail. */
 typedef ist_status ist_conversion_callback(void *context, const ist_conversion_change *change);
 
 typedef struct ist_conversion_options {
@@ -44,8 +45,9 @@ typedef struct ist_conversion_options {
     uint64_t reserved[5];
 } ist_conversion_options;
 
-/* Both types are storable, or both are views of params, which take no `defaults`. A field that cannot be
- * converted gives IST_BAD_DATA, with its path and both types. Nothing of the options is referred to later. */
+/* Both types are storable. Two views of params can be planned, with no `defaults`, but not applied. A field
+ * that cannot be converted gives IST_BAD_DATA, with its path and both types. Nothing of the options is
+ * referred to later. */
 IST_API ist_status ist_conversion_create(const ist_type *stored, const ist_type *wanted,
                                          const ist_conversion_options *options, ist_conversion **out);
 

@@ -9,7 +9,7 @@
 #include <isthmus/image.h>
 #include <isthmus/params.h>
 
-#define IST_DOCUMENT_VERSION 1    /* of the format: the one that is written, and the newest that is read */
+#define IST_DOCUMENT_VERSION 1    /* the newest version of the format that is read */
 #define IST_DOCUMENT_MAX_NAME 255 /* the bytes in the name of an entry of a manifest */
 #define IST_DOCUMENT_MAX_RANK 64
 
@@ -18,7 +18,7 @@
 /* A name, which is any UTF-8 text but the empty one, and exactly one of the three containers. */
 typedef struct ist_document_entry {
     const char *name;
-    const ist_array *array; /* of items side by side, or an event table */
+    const ist_array *array; /* items side by side, or an event table; an image's is saved with no grid */
     const ist_image *image;
     const ist_params *params;
     uint64_t reserved[4];
@@ -52,7 +52,7 @@ IST_API uint32_t ist_document_version(const ist_document *document);
 IST_API size_t ist_document_count(const ist_document *document);
 
 typedef enum ist_document_entry_kind {
-    IST_DOCUMENT_UNSUPPORTED = 0, /* such as NumPy's array of strings, or a kind from a later library */
+    IST_DOCUMENT_UNSUPPORTED = 0, /* such as NumPy's array of strings, or a later library's kind or type */
     IST_DOCUMENT_ARRAY = 1,
     IST_DOCUMENT_TABLE = 2,
     IST_DOCUMENT_IMAGE = 3,
@@ -70,7 +70,7 @@ typedef struct ist_document_entry_info {
     uint64_t count;               /* items, rows or voxels; for params, the items of all collections */
     const ist_type *type;         /* interned: the item, the row, the voxel, or the view of params */
     const ist_voxel_grid *grid;   /* an image's, and else null */
-    const char *preferred_device; /* null for params, and in a file with no manifest */
+    const char *preferred_device; /* null if the file has none, as for params */
     const char *obstacle;         /* why an entry is unsupported, and else null */
     uint64_t values_bytes;        /* once they are loaded, less any padding between columns or collections */
     uint64_t reserved[7];
@@ -91,7 +91,7 @@ IST_API ist_status ist_document_verify(const ist_document *document);
 
 typedef struct ist_document_load_options {
     /* The item, row, voxel or view of params that is wanted, to which the stored one is converted by the
-     * names of its fields. Null takes the stored one. */
+     * names of its fields, of which they share one at least. Null takes the stored one. */
     const ist_type *type;
     const ist_conversion_options *conversion; /* aliases, defaults, and who hears of changes */
     /* A preferred device here overrides the saved one, and the label is by default the entry's name. Params
@@ -100,8 +100,8 @@ typedef struct ist_document_load_options {
     uint64_t reserved[5];
 } ist_document_load_options;
 
-/* Loads an array or an event table, and places it at once. If the saved preference names a device that is
- * absent or unknown, the array keeps the preference and stays on the host. */
+/* Loads an array or an event table, and places it at once. The saved preference never fails a load: if its
+ * device is absent, unknown, full or failing, the array keeps the preference and stays on the host. */
 IST_API ist_status ist_document_load_array(const ist_document *document, const char *name,
                                            const ist_document_load_options *options, ist_stream *stream,
                                            ist_array **out);

@@ -33,6 +33,14 @@ static inline size_t isti_control_length(const char *text) {
     return bytes[0] < ' ' || bytes[0] == 0x7f ? 1 : bytes[0] == 0xc2 && bytes[1] >> 5 == 4 ? 2 : 0;
 }
 
+/* The length of a UTF-8 text once it is cut, between characters, to at most `most_bytes`. */
+static inline size_t isti_cut_length(const char *text, size_t most_bytes) {
+    size_t length = strnlen(text, most_bytes);
+    for (int left = 3; left > 0 && length > 0 && (unsigned char)text[length] >> 6 == 2; left--)
+        length--;
+    return length;
+}
+
 /* Whether the `length` bytes spell `word`, which is in lower case, in any case. */
 static inline bool isti_spells(const char *text, size_t length, const char *word) {
     for (size_t i = 0; i < length; i++)

@@ -118,8 +118,9 @@ ist_status isti_array_check_idle(const ist_array *array, bool allows_exports, co
 void isti_array_lock(ist_array *array);
 void isti_array_unlock(ist_array *array);
 
-/* ist_array_prefer, but a name that is no device's counts as an absent device's. */
-ist_status isti_array_prefer_any(ist_array *array, const char *device, ist_stream *stream);
+/* ist_array_prefer for a new array and a name from a file, which is cut if it is too long. Whatever keeps the
+ * data from the device leaves it on the host, and becomes the location's reason. */
+void isti_array_prefer_any(ist_array *array, const char *device, ist_stream *stream);
 
 /* The caller of these holds the mutex. */
 

@@ -33,6 +33,17 @@ static const char *fault_of(const ist_type *group, const ist_field *field) {
     return index_of(field) ? NULL : "has no index";
 }
 
+/* No padding is as wide as the alignment. A file could otherwise claim any size for a view. */
+static ist_status check_filled(const ist_type *group) {
+    size_t filled = 0;
+    for (const ist_field *field = group->fields; field < group->fields + group->field_count; field++)
+        filled += field->role == IST_FIELD_VALUE ? field->type->bytes : sizeof(isti_span_view);
+    if (group->bytes <= filled + group->field_count * group->alignment)
+        return IST_OK;
+    return ist_fail(IST_INVALID_ARGUMENT, "type '%s': its members fill %zu of its %zu bytes", group->name,
+                    filled, group->bytes);
+}
+
 /* Adds the members of a group to `*count`. */
 static ist_status check_group(const ist_type *group, size_t *count) {
     for (const ist_field *field = group->fields; field < group->fields + group->field_count; field++) {
@@ -46,7 +57,7 @@ static ist_status check_group(const ist_type *group, size_t *count) {
         if (field->type->kind == IST_TYPE_PARAMS)
             IST_TRY(check_group(field->type, count));
     }
-    return IST_OK;
+    return check_filled(group);
 }
 
 /* The whole group goes by the name that was declared, which lacks the view's suffix. */

@@ -1,6 +1,7 @@
 /* A placed array's preference, moving it there, and saying where it is. */
 #include "data/array.h"
 
+#include "base/ascii.h"
 #include "base/failure.h"
 #include "device/backend.h"
 #include "kernel/location.h"
@@ -96,14 +97,13 @@ void isti_array_settle(ist_array *array, bool keeps_room, ist_stream *stream) {
         note_obstacle(array);
 }
 
-static ist_status change_preference(ist_array *array, const char *device, bool allows_unknown,
-                                    ist_stream *stream) {
+static ist_status change_preference(ist_array *array, const char *device, ist_stream *stream) {
     IST_TRY(isti_array_check_idle(array, true, "change its preferred device"));
     char preference[sizeof array->preference], obstacle[sizeof array->obstacle];
     ist_device *wanted = array->wanted;
     memcpy(preference, array->preference, sizeof preference);
     memcpy(obstacle, array->obstacle, sizeof obstacle);
-    IST_TRY(isti_array_set_preference(array, device, allows_unknown));
+    IST_TRY(isti_array_set_preference(array, device, false));
     ist_status status = place(array, false, stream);
     if (status != IST_OK) {
         array->wanted = wanted;
@@ -116,21 +116,22 @@ static ist_status change_preference(ist_array *array, const char *device, bool a
     return status;
 }
 
-static ist_status prefer(ist_array *array, const char *device, bool allows_unknown, ist_stream *stream) {
+ist_status ist_array_prefer(ist_array *array, const char *device, ist_stream *stream) {
+    ISTI_REQUIRE(array);
+    ISTI_REQUIRE(device);
     isti_array_lock(array);
-    ist_status status = change_preference(array, device, allows_unknown, stream);
+    ist_status status = change_preference(array, device, stream);
     isti_array_unlock(array);
     return isti_array_blame(array, status);
 }
 
-ist_status ist_array_prefer(ist_array *array, const char *device, ist_stream *stream) {
-    ISTI_REQUIRE(array);
-    ISTI_REQUIRE(device);
-    return prefer(array, device, false, stream);
-}
-
-ist_status isti_array_prefer_any(ist_array *array, const char *device, ist_stream *stream) {
-    return prefer(array, device, true, stream);
+void isti_array_prefer_any(ist_array *array, const char *device, ist_stream *stream) {
+    char name[IST_MAX_PREFERENCE + 1] = "";
+    memcpy(name, device, isti_cut_length(device, IST_MAX_PREFERENCE));
+    isti_array_lock(array);
+    if (isti_array_set_preference(array, name, true) == IST_OK)
+        isti_array_settle(array, false, stream);
+    isti_array_unlock(array);
 }
 
 const char *ist_array_preference(const ist_array *array) {

@@ -51,7 +51,6 @@ ISTI_API ist_status isti_json_get_string(const isti_json *value, const char *key
 ISTI_API ist_status isti_json_get_bool(const isti_json *value, const char *key, bool *out);
 ISTI_API ist_status isti_json_get_unsigned(const isti_json *value, const char *key, uint64_t most,
                                            uint64_t *out);
-ISTI_API ist_status isti_json_get_integer(const isti_json *value, const char *key, int64_t *out);
 ISTI_API ist_status isti_json_get_double(const isti_json *value, const char *key, double *out); /* finite */
 
 /* Refuses anything but an object whose keys are all among `keys`, which end in a null. */

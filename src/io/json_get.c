@@ -70,16 +70,6 @@ ist_status isti_json_get_unsigned(const isti_json *value, const char *key, uint6
     return IST_OK;
 }
 
-ist_status isti_json_get_integer(const isti_json *value, const char *key, int64_t *out) {
-    IST_TRY(isti_json_get(value, key, ISTI_JSON_NUMBER, &value));
-    bool is_negative = *value->text == '-';
-    uint64_t size = 0;
-    if (!read_digits(value->text + is_negative, &size) ||
-        __builtin_mul_overflow(size, is_negative ? -1 : 1, out))
-        return isti_json_fail(value, "must be a signed integer of 64 bits, not %.40s", value->text);
-    return IST_OK;
-}
-
 ist_status isti_json_get_double(const isti_json *value, const char *key, double *out) {
     IST_TRY(isti_json_get(value, key, ISTI_JSON_NUMBER, &value));
     if (!isti_parse_double(value->text, strlen(value->text), '.', out) || !isfinite(*out))

@@ -114,9 +114,10 @@ bool isti_npy_header_count(const isti_npy_header *header, uint64_t *count) {
 /* Writing */
 
 /* Gives the header that the array has. Its `descr` lies in `text`, which was empty. */
-static ist_status describe(const isti_npy_array *array, isti_text *text, isti_npy_header *header) {
+static ist_status describe(const isti_npy_array *array, size_t most_descr_bytes, isti_text *text,
+                           isti_npy_header *header) {
     size_t rank = 0;
-    IST_TRY(isti_npy_descr_write(array->item, array->item_shape, MOST_DESCR_BYTES, text, &rank));
+    IST_TRY(isti_npy_descr_write(array->item, array->item_shape, most_descr_bytes, text, &rank));
     *header = (isti_npy_header){{text->bytes, text->length}, .dimensions = array->dimensions + rank};
     if (header->dimensions > ISTI_NPY_MAX_DIMENSIONS)
         return ist_fail(IST_OVER_LIMIT, "an .npy array has at most %d dimensions, not %zu",
@@ -156,7 +157,7 @@ static ist_status add_header(const isti_npy_header *header, isti_text *dictionar
 ist_status isti_npy_header_write(const isti_npy_array *array, isti_text *text) {
     isti_text descr = {0}, dictionary = {0};
     isti_npy_header header = {0};
-    ist_status status = describe(array, &descr, &header);
+    ist_status status = describe(array, MOST_DESCR_BYTES, &descr, &header);
     if (status == IST_OK)
         status = add_header(&header, &dictionary, text);
     isti_text_release(&descr);
@@ -185,7 +186,10 @@ static ist_status compare(const isti_npy_header *given, const isti_npy_header *e
 ist_status isti_npy_header_check(const isti_npy_header *header, const isti_npy_array *array) {
     isti_text descr = {0};
     isti_npy_header expected = {0};
-    ist_status status = describe(array, &descr, &expected);
+    isti_span given = header->descr, code = {0};
+    bool is_raw = array->item->kind == IST_TYPE_RECORD && isti_python_take_string(&given, &code) &&
+                  isti_npy_code_parse(code).kind == 'V';
+    ist_status status = describe(array, is_raw ? 0 : MOST_DESCR_BYTES, &descr, &expected);
     if (status == IST_OK)
         status = compare(header, &expected);
     isti_text_release(&descr);

@@ -55,7 +55,8 @@ typedef struct isti_npy_array {
  * 10,000 bytes, which some 500 fields make, only if it is given a larger `max_header_size`. */
 ISTI_API ist_status isti_npy_header_write(const isti_npy_array *array, isti_text *text);
 
-/* Fails with IST_BAD_DATA unless the header means what the one above would. It interns nothing. */
+/* Fails with IST_BAD_DATA unless the header means what the one above would, or has raw bytes for a record. It
+ * interns nothing. */
 ISTI_API ist_status isti_npy_header_check(const isti_npy_header *header, const isti_npy_array *array);
 
 #endif

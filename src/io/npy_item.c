@@ -253,10 +253,7 @@ static ist_status parse_item(parser *p, member *whole, isti_npy_item *out) {
 ist_status isti_npy_item_create(const isti_npy_header *header, const char *name, isti_npy_item *out) {
     *out = (isti_npy_item){0};
     member whole = {.length = 1};
-    size_t length = strnlen(name, IST_TYPE_MAX_NAME);
-    while (length > 0 && (unsigned char)name[length] >> 6 == 2) /* cuts between characters */
-        length--;
-    memcpy(whole.name, name, length);
+    memcpy(whole.name, name, isti_cut_length(name, IST_TYPE_MAX_NAME));
     ist_status status = parse_item(&(parser){header->descr, header->is_utf8}, &whole, out);
     release_member(&whole);
     return status;

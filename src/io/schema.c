@@ -34,7 +34,7 @@ static void release_list(type_list *list) {
     isti_hash_index_destroy(&list->by_address);
 }
 
-/* Null if the name is no built-in type's. */
+/* Null if the name is no built-in type's. The list cannot grow, since files use all other names freely. */
 static ist_status find_built_in(const char *name, const ist_type **out) {
     *out = strcmp(name, "bool") == 0   ? isti_type_of_bool()
            : strcmp(name, "char") == 0 ? isti_type_of_char()
@@ -350,7 +350,7 @@ static ist_status read_definitions(const isti_json *array, const ist_type **out)
     ist_status status = IST_OK;
     for (size_t k = 0; status == IST_OK && k < array->count; k++)
         status = read_definition(&list, &array->items[k], &definitions[k]);
-    if (status == IST_OK && out)
+    if (status == IST_OK)
         status = ist_type_intern(&definitions[array->count - 1].draft.type, out);
     for (size_t k = 0; k < array->count; k++)
         free(definitions[k].fields);
@@ -361,10 +361,8 @@ static ist_status read_definitions(const isti_json *array, const ist_type **out)
 
 ist_status isti_schema_read(const isti_json *value, const char *key, const ist_type **out) {
     const isti_json *schema = key ? isti_json_find(value, key) : value;
-    if (schema && schema->kind == ISTI_JSON_STRING) {
-        const ist_type *unwanted = NULL;
-        return read_reference(&(type_list){0}, schema, out ? out : &unwanted);
-    }
+    if (schema && schema->kind == ISTI_JSON_STRING)
+        return read_reference(&(type_list){0}, schema, out);
     IST_TRY(isti_json_get(value, key, ISTI_JSON_ARRAY, &schema));
     return read_definitions(schema, out);
 }

@@ -1,4 +1,4 @@
-/* Types as JSON, in the stored form that docs/records.md specifies. */
+/* Types as JSON, in the stored form that docs/format.md specifies. */
 #ifndef ISTI_IO_SCHEMA_H
 #define ISTI_IO_SCHEMA_H
 
@@ -15,8 +15,7 @@
 ISTI_API ist_status isti_schema_write(isti_json_writer *writer, const char *key, const ist_type *type);
 
 /* Gives the interned type that the member `key` of `value` describes, or `value` itself if `key` is null. It
- * fails with IST_BAD_DATA or IST_OVER_LIMIT, and has then interned nothing. With a null `out` it only checks.
- */
+ * fails with IST_BAD_DATA or IST_OVER_LIMIT, and has then interned nothing. */
 ISTI_API ist_status isti_schema_read(const isti_json *value, const char *key, const ist_type **out);
 
 #endif

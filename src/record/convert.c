@@ -48,8 +48,16 @@ static void leave(planner *p, size_t outer) {
 
 static ist_status report(const planner *p, ist_conversion_change_kind kind, const ist_field *stored,
                          const ist_field *wanted) {
-    ist_conversion_change change = {kind, p->path, stored, wanted};
-    return p->options.on_change ? p->options.on_change(p->options.context, &change) : IST_OK;
+    static const char *const verbs[] = {[IST_CONVERSION_DROPPED] = "dropped",
+                                        [IST_CONVERSION_DEFAULTED] = "defaulted",
+                                        [IST_CONVERSION_RENAMED] = "renamed",
+                                        [IST_CONVERSION_WIDENED] = "widened"};
+    if (!p->options.on_change)
+        return IST_OK;
+    /* The message for a refusal that comes with none. */
+    ist_fail(IST_CANCELLED, "%.100s%s%.400s would be %s, which on_change refuses", p->whole->name,
+             p->path_length ? "." : "", p->path, verbs[kind]);
+    return p->options.on_change(p->options.context, &(ist_conversion_change){kind, p->path, stored, wanted});
 }
 
 /* The number that a value is made of. */
@@ -182,11 +190,33 @@ static ist_status plan_leaf(const planner *p, const ist_field *stored, const ist
                                              from_bytes, to_bytes, from, to});
 }
 
+/* The axis of a field's strings, which is the last of an array of char; -1 for any other field. */
+static int string_axis(const ist_field *field) {
+    int axis = field->type->kind == IST_TYPE_CHAR ? IST_FIELD_MAX_RANK - 1 : -1;
+    while (axis >= 0 && !field->shape[axis])
+        axis--;
+    return axis;
+}
+
+/* One string of a field. It changes `place` from chars to strings. */
+static ist_status plan_string(const planner *p, const ist_field *stored, const ist_field *wanted, int axis,
+                              isti_move *place, isti_moves *moves) {
+    uint32_t from = stored->shape[axis], to = wanted->shape[axis];
+    if (to < from)
+        return refuse(p, stored, wanted, "that would narrow it");
+    if (to > from)
+        IST_TRY(report(p, IST_CONVERSION_WIDENED, stored, wanted));
+    *place = (isti_move){.count = place->count / to, from, to};
+    IST_TRY(isti_moves_add_bytes(moves, ISTI_MOVE_COPY, 0, from));
+    return isti_moves_add_bytes(moves, ISTI_MOVE_ZERO, from, to - from);
+}
+
 static ist_status check_match(const planner *p, const ist_field *stored, const ist_field *wanted) {
     if (stored->type->kind != wanted->type->kind || stored->role != wanted->role)
         return refuse(p, stored, wanted, "they are different kinds of thing");
-    if (memcmp(stored->shape, wanted->shape, sizeof wanted->shape) != 0)
-        return refuse(p, stored, wanted, "the shapes differ");
+    for (int k = 0; k < IST_FIELD_MAX_RANK; k++)
+        if (stored->shape[k] != wanted->shape[k] && (k != string_axis(stored) || k != string_axis(wanted)))
+            return refuse(p, stored, wanted, "the shapes differ");
     return IST_OK;
 }
 
@@ -215,13 +245,18 @@ static ist_status plan_field(planner *p, const ist_field *stored, const ist_fiel
         p->default_count++;
         return isti_moves_add_bytes(&c->moves, ISTI_MOVE_DEFAULT, 0, c->wanted_bytes);
     }
-    c->stored_bytes = length * stored->type->bytes;
+    c->stored_bytes = isti_field_length(stored) * stored->type->bytes;
     isti_moves one = {0};
-    ist_status status = wanted->type->kind == IST_TYPE_RECORD
-                            ? plan_inner_record(p, stored->type, wanted->type, &one)
-                            : plan_leaf(p, stored, wanted, &one);
     isti_move place = {
         .count = (uint32_t)length, (uint32_t)stored->type->bytes, (uint32_t)wanted->type->bytes};
+    int axis = string_axis(wanted);
+    ist_status status = IST_OK;
+    if (wanted->type->kind == IST_TYPE_RECORD)
+        status = plan_inner_record(p, stored->type, wanted->type, &one);
+    else if (axis >= 0)
+        status = plan_string(p, stored, wanted, axis, &place, &one);
+    else
+        status = plan_leaf(p, stored, wanted, &one);
     if (status == IST_OK)
         status = isti_moves_add_records(&c->moves, &one, place);
     isti_moves_release(&one);

@@ -1,8 +1,9 @@
-"""Documents against NumPy and zipfile, and against a writer of its own that follows docs/format.md."""
+"""Documents against NumPy and zipfile, and against a reader and a writer that follow docs/format.md."""
 
+import hashlib
 import io
 import json
-import re
+import random
 import resource
 import shutil
 import signal
@@ -13,9 +14,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from document_reader import MANIFEST, escaped, members_of_entry, read_document
+from stored_types import NAMES, assign, number, random_field, random_record, random_values, record
 
 VERSION_1 = Path(__file__).parent / "fixtures/version_1.npz"
-MANIFEST = "isthmus.json"
 
 
 @pytest.fixture
@@ -51,11 +53,6 @@ def refusal(tool):
     return run
 
 
-def escaped(name):
-    special = r'[\x00-\x1f\x7f%/\\:*?"<>|]|\A\.|[. ]\Z|\.(?=(?i:npy|json)\Z)'
-    return re.sub(special, lambda found: f"%{ord(found[0]):02X}", name, flags=re.ASCII)
-
-
 def npy(array):
     buffer = io.BytesIO()
     np.save(buffer, array)
@@ -74,6 +71,11 @@ def write_zip(members, **options):
     return "in.npz"
 
 
+def write_entries(entries, members):
+    manifest = json.dumps({"format": "isthmus", "version": 1, "entries": entries})
+    return write_zip({MANIFEST: manifest} | {name + ".npy": npy(a) for name, a in members.items()})
+
+
 def array_entry(name, array, preferred_device="cpu"):
     entry = {"name": name, "kind": "array", "count": len(array), "type": array.dtype.name}
     return entry | {"preferred_device": preferred_device}
@@ -81,8 +83,7 @@ def array_entry(name, array, preferred_device="cpu"):
 
 def write_document(arrays, preferred_device="cpu"):
     entries = [array_entry(name, array, preferred_device) for name, array in arrays.items()]
-    manifest = json.dumps({"format": "isthmus", "version": 1, "entries": entries})
-    return write_zip({MANIFEST: manifest} | {escaped(name) + ".npy": npy(a) for name, a in arrays.items()})
+    return write_entries(entries, {escaped(name): array for name, array in arrays.items()})
 
 
 def edit(change):
@@ -94,7 +95,44 @@ def edit(change):
 
 
 def assert_is_version_1(path="out.npz"):
-    assert Path(path).read_bytes() == VERSION_1.read_bytes()
+    """It compares contents, since a later writer may spell them otherwise."""
+    assert read_document(path) == read_document(VERSION_1)
+
+
+def test_the_file_of_version_1_never_changes():
+    """It stands for the files that users have. A new feature or version gets another beside it."""
+    digest = hashlib.sha256(VERSION_1.read_bytes()).hexdigest()
+    assert digest == "1ccb0007cc2b9250688fc3f13befd8bcce193fb872abcc4eace8140e5712aaf8"
+
+
+def random_entry(rng, name):
+    kind = rng.choice(["array", "table", "image"])
+    item = random_record(rng, 2) if kind == "table" else random_field(rng, "", rng.randrange(3))[1]
+    entry = {"name": name, "kind": kind, "type": item.schema()}
+    entry["preferred_device"] = rng.choice(["cpu", "emu", "cuda:7", "", "é"])
+    if kind != "image":
+        return entry | {"count": rng.choice([0, 1, 5])}
+    size, spacing, origin = [1, 2, 3], [5e-324, 1 / 3, 1e300], [-0.0, -1e22, rng.random()]
+    return entry | {"grid": {"size": rng.sample(size, 3), "spacing": spacing, "origin": origin}}
+
+
+@pytest.mark.filterwarnings("ignore:Stored array in format")
+def test_a_load_and_a_save_lose_nothing(copy, seed):
+    rng = random.Random(seed)
+    entries = [random_entry(rng, f"{k}{rng.choice(NAMES)[:9]}") for k in range(100)]
+    members = {}
+    for name, dtype, shape in (member for entry in entries for member in members_of_entry(entry)):
+        members[name] = np.zeros(shape, dtype)
+        assign(members[name], random_values(rng, dtype, members[name].size).reshape(shape))
+    copy(write_entries(entries, members))
+    assert read_document("out.npz") == read_document("in.npz")
+
+
+def test_any_record_may_be_stored_as_raw_bytes(copy):
+    entry = {"name": "a", "kind": "array", "count": 1, "type": record(x=number("int16")).schema()}
+    copy(write_entries([entry], {"a": np.frombuffer(b"\1\2", "V2")}))
+    with np.load("out.npz") as document:
+        assert document["a"]["x"] == 0x201
 
 
 def test_numpy_sees_natural_arrays():
@@ -135,7 +173,7 @@ def test_zip64_reads_back_and_data_is_aligned(copy, wide_from):
     copy(VERSION_1, str(wide_from))
     content = Path("out.npz").read_bytes()
     assert (b"PK\6\6" in content) == (wide_from < len(content))
-    assert members_of("out.npz") == members_of(VERSION_1)
+    assert_is_version_1()
     with zipfile.ZipFile("out.npz") as archive:
         for member in archive.infolist()[1:]:
             start = (
@@ -187,9 +225,14 @@ def test_any_names_stay_apart_and_within_the_folder(copy):
         assert {path.name for path in Path("unzipped").iterdir()} == set(document.zip.namelist())
 
 
-def test_an_unknown_preference_is_kept(copy):
-    copy(write_document({"a": np.int8([1])}, "abacus:3"))
-    assert json.loads(members_of("out.npz")[MANIFEST])["entries"][0]["preferred_device"] == "abacus:3"
+@pytest.mark.parametrize(
+    ("saved", "kept"), [("abacus:3", "abacus:3"), ("auto", "auto"), ("emu", "emu"), ("é" * 40, "é" * 15)]
+)
+def test_no_preference_fails_a_load(copy, monkeypatch, saved, kept):
+    monkeypatch.setenv("ISTHMUS_DEVICE", "abacus")
+    monkeypatch.setenv("ISTHMUS_RESOURCE", "pool(host)")  # which cannot serve emu
+    copy(write_document({"a": np.int8([1])}, saved))
+    assert json.loads(members_of("out.npz")[MANIFEST])["entries"][0]["preferred_device"] == kept
 
 
 def test_checksums_are_right_at_every_length(copy):
@@ -214,21 +257,19 @@ def test_bools_and_padding_are_cleaned(copy):
 
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
 def test_numpys_files_load_as_arrays_with_their_shapes(copy, save, seed):
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     packed = np.dtype([("n", "u1"), ("x", ">f8", 2), ("tag", "S3")])
     arrays = {
-        "cube": random.random((3, 4, 5)),
-        "fortran": np.asfortranarray(random.integers(0, 999, (37, 1, 50, 41))),
-        "swapped": random.random((300, 400)).astype(">f4").T,
+        "cube": rng.random((3, 4, 5)),
+        "fortran": np.asfortranarray(rng.integers(0, 999, (37, 1, 50, 41))),
+        "swapped": rng.random((300, 400)).astype(">f4").T,
         "scalar": np.array(3, "u2"),
         "empty": np.zeros((0, 7), order="F"),
-        "flags": random.random(9) < 0.5,
+        "flags": rng.random(9) < 0.5,
         "records": np.array([(k % 256, (k, -k), b"ab") for k in range(20_000)], packed),
         "zeros": np.zeros(1_000_000, "u1"),
-        "skewed": random.geometric(0.3, 300_000).astype("u1"),
-        "periodic": np.concatenate(
-            [np.tile(random.integers(0, 256, n, "u1"), 9) for n in (2, 7, 8, 9, 30_000)]
-        ),
+        "skewed": rng.geometric(0.3, 300_000).astype("u1"),
+        "periodic": np.concatenate([np.tile(rng.integers(0, 256, n, "u1"), 9) for n in (2, 7, 8, 9, 30_000)]),
     }
     save("in.npz", **arrays, phases=np.complex64([1, 2]))
     *listed, unsupported = copy("in.npz")
@@ -260,8 +301,9 @@ def test_info_zips_streamed_archive_is_the_same(copy):
 
 
 def test_pipes_serve_as_files(tool):
+    tool(VERSION_1, "out.npz")
     result = tool("-", "/dev/stdout", input=VERSION_1.read_bytes())
-    assert VERSION_1.read_bytes() in result.stdout
+    assert Path("out.npz").read_bytes() in result.stdout
 
 
 def test_what_a_later_library_adds_is_passed_over(copy):
@@ -273,6 +315,38 @@ def test_what_a_later_library_adds_is_passed_over(copy):
 
     assert copy(edit(change))[-1].startswith("unsupported surface: its kind is 'mesh'")
     assert_is_version_1()
+
+
+@pytest.mark.parametrize(
+    ("schema", "cause"),
+    [
+        ("float16", "'float16'"),
+        ([{"name": "float16", "kind": "number", "scalar": "float16", "bytes": 2, "alignment": 2}], "scalar"),
+        ([{"name": "u", "kind": "union", "bytes": 2, "alignment": 2}], "'union'"),
+        (record(x=(number("int8"), (1, 1, 1, 1))).schema(), "the limit is 3"),
+    ],
+)
+def test_a_later_type_leaves_the_other_entries_readable(copy, schema, cause):
+    added = {"name": "later", "kind": "array", "count": 0, "type": schema}
+    listed = copy(edit(lambda manifest, entries, members: manifest["entries"].append(added)))
+    assert listed[-1].startswith("unsupported later") and cause in listed[-1]
+    assert_is_version_1()
+
+
+@pytest.mark.parametrize("name", ["float16", "bfloat16", "complex64", "int128", "address"])
+def test_no_name_becomes_built_in(copy, name):
+    inner = record(name, x=number("int8"))
+    schema = record(y=inner).schema()
+    schema[-1]["fields"][0]["type"] = name
+    entry = {"name": "a", "kind": "table", "count": 1, "preferred_device": "cpu", "type": schema}
+    copy(write_entries([entry], {"a/y": np.zeros(1, inner.dtype)}))
+    assert read_document("out.npz") == read_document("in.npz")
+
+
+def test_a_member_that_is_no_array_leaves_numpys_others_readable(copy):
+    listed = copy(write_zip({"__MACOSX/._a.npy": bytes(30), "a.npy": npy(np.int8([1]))}))
+    assert listed[0].startswith("unsupported __MACOSX/._a: this is not an .npy file")
+    assert listed[1:] == ["array a 1"]
 
 
 # Refusals
@@ -289,7 +363,8 @@ def names(text):
         (lambda m, e, z: m.update(format="other"), "the format is 'other'"),
         (lambda m, e, z: e["mask"].update(name="numbers"), "two entries are named 'numbers'"),
         (lambda m, e, z: e["mask"].update(name=""), "a name of 0 bytes"),
-        (lambda m, e, z: e["mask"].update(preferred_device="x" * 32), "passes 31 bytes"),
+        (lambda m, e, z: e["mask"].pop("type"), "lacks 'type'"),
+        (lambda m, e, z: e["matter"]["type"][-1].update(bytes=2**30), "its members fill 76 of its"),
         (lambda m, e, z: e["mask"]["grid"].update(spacing=[1, 0, 1]), "spacing along y must be positive"),
         (
             lambda m, e, z: e["mask"]["grid"].update(size=[2, 1, 3]),
@@ -369,7 +444,7 @@ def test_a_save_that_is_killed_or_has_no_room_leaves_the_old_file(tool, limit, i
     assert result.returncode == (-signal.SIGXFSZ if is_killed else 1)
     assert is_killed or b"out.npz: cannot write: File too large" in result.stderr
     assert sorted(path.name for path in Path().iterdir()) == ["in.npz", "out.npz"]
-    assert_is_version_1()
+    assert Path("out.npz").read_bytes() == VERSION_1.read_bytes()
 
 
 def test_a_full_device_is_reported(refusal):

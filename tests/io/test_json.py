@@ -17,7 +17,7 @@ def random_value(rng, depth):
         return rng.choice([items, list(items.values())])
     real = struct.unpack("d", rng.randbytes(8))[0]
     codes = [rng.randrange(1, rng.choice([0x80, 0xD800])), rng.randrange(0xE000, 0x110000), ord("/")]
-    integers = [rng.randrange(-(2**63), 2**64), -(2**63), 2**64 - 1, 2**53 + 1, 0]
+    integers = [rng.randrange(2**64), -(2**53), 2**64 - 1, 2**53 + 1, 0]
     return rng.choice(
         [None, True, False, "".join(map(chr, codes)), real if real - real == 0 else 0.5, *integers]
     )

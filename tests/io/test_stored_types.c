@@ -182,7 +182,7 @@ static void equal_types_are_one_copy_unless_they_have_bools_or_padding(void) {
 }
 
 static ist_status refuse_change(void *context, const ist_conversion_change *change) {
-    return ist_fail(IST_CANCELLED, "%s %s", (const char *)context, change->path);
+    return context ? ist_fail(IST_CANCELLED, "%s %s", (const char *)context, change->path) : IST_CANCELLED;
 }
 
 static void misuse_of_a_conversion_is_refused(void) {
@@ -193,6 +193,8 @@ static void misuse_of_a_conversion_is_refused(void) {
     CHECK_FAILS(ist_conversion_create(from, to, &typo, &c), IST_INVALID_ARGUMENT,
                 "'energy.x', but hit has no");
     CHECK_FAILS(ist_conversion_create(from, to, &strict, &c), IST_CANCELLED, "no e");
+    strict.context = NULL;
+    CHECK_FAILS(ist_conversion_create(from, to, &strict, &c), IST_CANCELLED, "hit.e would be dropped");
     CHECK_FAILS(ist_conversion_create(from, IST_TYPE(linked), NULL, &c), IST_INVALID_ARGUMENT, "linked.next");
     CHECK_OK(ist_conversion_create(from, to, NULL, &c));
     hit made;

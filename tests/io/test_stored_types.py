@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from document_reader import resolve
 from stored_types import (
     BOOL,
     CHAR,
@@ -59,30 +60,16 @@ def doubling(levels, leaf):
 # Schemas
 
 
-def meaning(schema, reference=-1):
-    """A schema as a tree, read as docs/records.md says."""
-    if isinstance(reference, str):
-        if reference in [*NUMBERS, "bool", "char"]:
-            return reference
-        reference = [each["name"] for each in schema].index(reference)
-
-    def expanded(entry):
-        links = {key: meaning(schema, entry[key]) for key in ("type", "index") if key in entry}
-        return entry | links | {"fields": [expanded(field) for field in entry.get("fields", [])]}
-
-    return expanded(schema[reference])
-
-
 def test_a_schema_is_written_back_with_the_same_meaning(tool, seed):
     rng = random.Random(seed)
     for _ in range(25):
         schema = random_record(rng).schema()
-        assert meaning(json.loads(tool.output("schema", schema))) == meaning(schema)
+        assert resolve(json.loads(tool.output("schema", schema))) == resolve(schema)
 
 
 def test_the_documented_schema_is_written_as_it_is_shown(tool):
-    page = (Path(__file__).parents[2] / "docs/records.md").read_bytes()
-    [text] = re.findall(rb"```json\n(.*?)\n```", page, re.DOTALL)
+    page = (Path(__file__).parents[2] / "docs/format.md").read_bytes()
+    [_, text] = re.findall(rb"```json\n(.*?)\n```", page, re.DOTALL)
     assert tool.output("schema", text) == text
 
 
@@ -357,9 +344,21 @@ def test_one_list_of_aliases_serves_every_version(tool, stored, expected):
     assert list(tool.output("convert", request, bytes(range(1, len(stored) + 1)))) == expected
 
 
+@pytest.mark.parametrize("outer", [(), (3,), (2, 3)])
+def test_a_longer_string_is_filled_with_zeros(tool, outer):
+    earlier, later = (record(tag=(CHAR, (*outer, length)), x=FLOAT) for length in (3, 8))
+    stored, expected = random_values(random.Random(0), earlier.dtype, 5), np.zeros(5, later.dtype)
+    assign(expected, stored)
+    result = tool.run("convert", {"stored": earlier.schema(), "wanted": later.schema()}, bytes(stored.data))
+    assert (result.stdout, result.stderr) == (bytes(expected.data), b"widened tag\n")
+
+
 @pytest.mark.parametrize(
     ("stored", "wanted", "words"),
     [
+        ((CHAR, (4,)), (CHAR, (3,)), "char[4], and cannot become char[3]: that would narrow it"),
+        ((CHAR, (2, 4)), (CHAR, (3, 4)), "char[2][4], and cannot become char[3][4]: the shapes differ"),
+        ((CHAR, (2,)), (CHAR, (2, 4)), "char[2], and cannot become char[2][4]: the shapes differ"),
         ((FLOAT, (3,)), (FLOAT, (4,)), "float32[3], and cannot become float32[4]: the shapes differ"),
         ((FLOAT, (2, 3)), (FLOAT, (3, 2)), "float32[2][3], and cannot become float32[3][2]"),
         (BOOL, number("uint8"), "bool, and cannot become uint8: they are different kinds"),

@@ -56,11 +56,8 @@ static void print_and_release(isti_text *text) {
 
 static void copy_number(const isti_json *value, const char *key, isti_json_writer *writer) {
     uint64_t natural = 0;
-    int64_t integer = 0;
     double real = 0;
-    if (isti_json_get_integer(value, NULL, &integer) == IST_OK) {
-        isti_json_put_integer(writer, key, integer);
-    } else if (isti_json_get_unsigned(value, NULL, UINT64_MAX, &natural) == IST_OK) {
+    if (isti_json_get_unsigned(value, NULL, UINT64_MAX, &natural) == IST_OK) {
         isti_json_put_unsigned(writer, key, natural);
     } else {
         need(isti_json_get_double(value, NULL, &real));

@@ -39,6 +39,7 @@ ist_status isti_entry_list_members(isti_entry *entry) {
 
 ist_status isti_entry_give_up(isti_entry *entry) {
     entry->kind = IST_DOCUMENT_UNSUPPORTED;
+    entry->type = NULL;
     entry->obstacle = strdup(ist_last_error());
     return entry->obstacle ? IST_OK : ist_fail(IST_OUT_OF_MEMORY, "no host memory for an entry");
 }

@@ -1,5 +1,4 @@
-/* Loading entries. Each goes through a conversion, even to its stored type, which cleans bools and padding.
- */
+/* Loading entries. Even the stored type takes a conversion, which cleans bools and padding. */
 #include "base/failure.h"
 #include "data/array.h"
 #include "io/document/document.h"
@@ -33,12 +32,27 @@ static ist_status end_load(loader *l, ist_status status) {
     return isti_document_blame(l->document->zip.input.name, isti_entry_blame(l->entry->name, status));
 }
 
+/* Or else the wrong entry or type would load as nothing but defaults. */
+static ist_status check_shares_a_field(const loader *l) {
+    const ist_type *wanted = l->options.type;
+    bool shares = wanted->field_count == 0;
+    for (uint32_t k = 0; !shares && k < wanted->field_count; k++) {
+        isti_field_source source;
+        IST_TRY(isti_conversion_field(l->conversion, k, &source));
+        shares = source.stored != NULL;
+    }
+    return shares ? IST_OK
+                  : ist_fail(IST_BAD_DATA, "it is stored as %s, which shares no field with %s",
+                             l->entry->type->name, wanted->name);
+}
+
 static ist_status plan(loader *l, ist_document_entry_kind kind) {
     ist_document_load_options *options = &l->options;
     IST_TRY(ISTI_CHECK_RESERVED(options, ist_document_load_options));
     IST_TRY(check_kind(l->entry, kind));
     IST_TRY(isti_type_intern(options->type ? options->type : l->entry->type, &options->type));
-    return ist_conversion_create(l->entry->type, options->type, options->conversion, &l->conversion);
+    IST_TRY(ist_conversion_create(l->entry->type, options->type, options->conversion, &l->conversion));
+    return check_shares_a_field(l);
 }
 
 /* End the load unless this fails. */
@@ -107,7 +121,9 @@ static ist_status make_array(const loader *l, ist_stream *stream, ist_array **ou
     IST_TRY(fill_array(l, *out, stream));
     if (override)
         return ist_array_prefer(*out, override, stream);
-    return entry->preferred_device ? isti_array_prefer_any(*out, entry->preferred_device, stream) : IST_OK;
+    if (entry->preferred_device)
+        isti_array_prefer_any(*out, entry->preferred_device, stream);
+    return IST_OK;
 }
 
 static ist_status load_array(const ist_document *document, const char *name, ist_document_entry_kind kind,

@@ -68,7 +68,7 @@ static ist_status put_entry(isti_json_writer *writer, const isti_entry *entry) {
 ist_status isti_manifest_write(const isti_entry *entries, size_t count, isti_json_writer *writer) {
     isti_json_begin_object(writer, NULL);
     isti_json_put_string(writer, "format", FORMAT);
-    isti_json_put_unsigned(writer, "version", IST_DOCUMENT_VERSION);
+    isti_json_put_unsigned(writer, "version", 1); /* the lowest that holds the file */
     isti_json_begin_array(writer, "entries");
     for (size_t k = 0; k < count; k++)
         IST_TRY(isti_entry_blame(entries[k].name, put_entry(writer, &entries[k])));
@@ -130,10 +130,8 @@ static ist_status read_count(const isti_json *value, isti_entry *entry) {
 
 static ist_status read_array(const isti_json *value, isti_entry *entry) {
     IST_TRY(entry->kind == IST_DOCUMENT_IMAGE ? read_grid(value, entry) : read_count(value, entry));
-    IST_TRY(isti_json_get_string(value, "preferred_device", &entry->preferred_device));
-    if (strlen(entry->preferred_device) > IST_MAX_PREFERENCE)
-        return ist_fail(IST_BAD_DATA, "the name of its preferred device passes %d bytes", IST_MAX_PREFERENCE);
-    IST_TRY(isti_schema_read(value, "type", &entry->type));
+    if (isti_json_find(value, "preferred_device"))
+        IST_TRY(isti_json_get_string(value, "preferred_device", &entry->preferred_device));
     if (entry->kind == IST_DOCUMENT_TABLE && entry->type->kind != IST_TYPE_RECORD)
         return ist_fail(IST_BAD_DATA, "a table's rows are records, and %s is none", entry->type->name);
     return ist_type_check_storable(entry->type);
@@ -142,7 +140,6 @@ static ist_status read_array(const isti_json *value, isti_entry *entry) {
 static ist_status read_params(const isti_json *value, isti_entry *entry) {
     const isti_json *collections = NULL, *collection = NULL;
     IST_TRY(isti_json_get(value, "collections", ISTI_JSON_OBJECT, &collections));
-    IST_TRY(isti_schema_read(value, "type", &entry->type));
     IST_TRY(isti_entry_list_members(entry));
     for (size_t k = 0; k < entry->members->extent; k++) {
         isti_member *member = &entry->members[k];
@@ -157,13 +154,23 @@ static ist_status read_params(const isti_json *value, isti_entry *entry) {
     return IST_OK;
 }
 
+/* A type that cannot be read may be a later library's, so it spoils only its own entry. */
+static ist_status read_known_kind(const isti_json *value, isti_entry *entry) {
+    if (!isti_json_find(value, "type"))
+        return isti_json_fail(value, "lacks 'type'");
+    ist_status status = isti_schema_read(value, "type", &entry->type);
+    if (status != IST_OK)
+        return status == IST_OUT_OF_MEMORY ? status : isti_entry_give_up(entry);
+    return entry->kind == IST_DOCUMENT_PARAMS ? read_params(value, entry) : read_array(value, entry);
+}
+
 static ist_status read_contents(const isti_json *value, isti_entry *entry) {
     const char *word = NULL;
     IST_TRY(isti_json_get_string(value, "kind", &word));
     for (ist_document_entry_kind kind = IST_DOCUMENT_ARRAY; kind < ISTI_LENGTH(kind_words); kind++)
         if (strcmp(word, kind_words[kind]) == 0) {
             entry->kind = kind;
-            return kind == IST_DOCUMENT_PARAMS ? read_params(value, entry) : read_array(value, entry);
+            return read_known_kind(value, entry);
         }
     ist_fail(IST_BAD_DATA, "its kind is '%.100s', which isthmus " IST_VERSION " does not know", word);
     return isti_entry_give_up(entry);

@@ -15,6 +15,7 @@ typedef struct reader {
     isti_npy_header header;
     isti_npy_item item; /* only with no manifest */
     char *stored, *unpacked;
+    bool is_as_written; /* its bytes make no sense, but their checksum is right */
 } reader;
 
 /* Where the values go. */
@@ -40,6 +41,7 @@ static ist_status suspect(reader *r, ist_status status) {
     if (status == IST_OK || status == IST_OUT_OF_MEMORY)
         return status;
     IST_TRY(isti_unzip_finish(&r->unzip));
+    r->is_as_written = true;
     return status;
 }
 
@@ -163,11 +165,13 @@ ist_status isti_piece_read(const isti_zip *zip, const isti_piece *piece, const i
 
 static ist_status describe(reader *r, const isti_zip *zip, const isti_zip_member *member, isti_entry *entry) {
     uint64_t count = 0;
-    IST_TRY(read_header(r, zip, member));
+    ist_status status = read_header(r, zip, member);
+    if (status != IST_OK)
+        return r->is_as_written ? isti_entry_give_up(entry) : status;
     if (!isti_npy_header_count(&r->header, &count))
         return suspect(r, ist_fail(IST_BAD_DATA, "no index counts the items of its shape"));
     IST_TRY(isti_entry_set_shape(entry, r->header.shape, r->header.dimensions));
-    ist_status status = isti_npy_item_create(&r->header, "record", &r->item);
+    status = isti_npy_item_create(&r->header, "record", &r->item);
     if (status != IST_OK)
         return status == IST_OUT_OF_MEMORY ? status : isti_entry_give_up(entry);
     entry->kind = IST_DOCUMENT_ARRAY;

@@ -1,10 +1,8 @@
 #include "memory/instruments/caller.h"
 
-#include <string.h>
+#include "base/ascii.h"
 
-enum {
-    MAX_CONTINUATION_BYTES = 3
-};
+#include <string.h>
 
 static _Thread_local isti_caller caller;
 
@@ -15,17 +13,11 @@ const isti_caller *isti_this_caller(void) {
     return &caller;
 }
 
-static bool continues_a_character(char byte) {
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
 ist_label ist_label_set(const char *text) {
     ist_label previous = caller.label;
     if (!text)
         text = "";
-    size_t length = strnlen(text, IST_LABEL_MAX_BYTES);
-    while (length > IST_LABEL_MAX_BYTES - MAX_CONTINUATION_BYTES && continues_a_character(text[length]))
-        length--;
+    size_t length = isti_cut_length(text, IST_LABEL_MAX_BYTES);
     caller.label = (ist_label){0};
     memcpy(caller.label.text, text, length);
     caller.label_changes += strcmp(caller.label.text, previous.text) != 0;

@@ -2,6 +2,7 @@
  *
  * A column holds one number, bool, id or text, and is named as in C: "energy", "track.start[0]". A char array
  * is one column of UTF-8 text. A table has up to IST_TYPE_MAX_FIELDS columns. No call depends on the locale.
+ * All of them block.
  */
 #ifndef ISTHMUS_CSV_FILES_H
 #define ISTHMUS_CSV_FILES_H
@@ -47,7 +48,8 @@ typedef struct ist_csv_info {
     uint64_t reserved[8];
 } ist_csv_info;
 
-/* Says what ist_csv_load would give with no type, in memory that does not grow with the file. */
+/* Says what ist_csv_load would give with no type, and refuses what that would refuse. Its memory does not
+ * grow with the file. */
 IST_API ist_status ist_csv_describe(const char *path, const ist_csv_load_options *options, ist_csv_info *out);
 
 typedef struct ist_csv_save_options {
@@ -56,7 +58,8 @@ typedef struct ist_csv_save_options {
 } ist_csv_save_options;
 
 /* Writes a header and a row for each item; a null path is standard output. A file is replaced in one step.
- * Loading it with the same type gives the same values. The array is read on the host. */
+ * Loading it with the same type gives the same values, and text that would not come back is refused. The
+ * array is read on the host. */
 IST_API ist_status ist_csv_save(const char *path, ist_array *array, const ist_csv_save_options *options,
                                 ist_stream *stream);
 

@@ -29,6 +29,7 @@ if(IST_SANITIZE MATCHES fuzzer-no-link)
 endif()
 
 ist_add_test(csv_files test_csv_files.c DEVICES cpu emu cuda)
+ist_add_test(csv_threads test_csv_threads.c THREADED)
 add_executable(csv_tool csv_tool.c)
 ist_own_target(csv_tool)
 target_link_libraries(csv_tool PRIVATE isthmus)

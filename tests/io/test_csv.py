@@ -52,6 +52,12 @@ SAME = {
     "reversed": each_line(lambda line: ",".join(reversed(line.split(",")))),
     "decorated names": "X0 (m), Y_0 [m],Z 0,x1,y1,z1\n" + BODY,
     "row of units": HEADER + "m,m,m,[m],[m],[m]\n" + BODY,
+    "dashes for units": HEADER + "-,-,-,-,-,-\n" + BODY,
+    "geant4": "#title a\n"
+    + "".join(f"#column double {name}\n" for name in NAMES[::-1])
+    + each_line(lambda line: ",".join(reversed(line.split(","))), BODY),
+    "root": "x0/D:y0:z0/D:x1:y1:z1\n" + BODY.replace(",", " "),
+    "markdown": each_line(lambda line: f"|{line}|", HEADER + ":--," * 5 + "---\n" + BODY).replace(",", "|"),
     "savetxt": "# " + HEADER + BODY.replace(",", " "),
     "labelled header": "# columns: x0 y0 z0 x1 y1 z1\n" + BODY,
     "pandas index": with_first_column("", 0, 1),
@@ -101,6 +107,8 @@ REFUSED = [
     (HEADER + "#N/A,2,3,4,5,6\n", "line 2: x0 is '#N/A'"),
     (HEADER + ",".join(["#N/A"] * 6), "line 2: x0 is '#N/A'"),
     (HEADER + ",".join(["NA"] * 6), "line 2: x0 is 'NA'"),
+    (HEADER + "(1),(2),(3),(4),(5),(6)\n" + BODY, "line 2: x0 is '(1)'"),
+    (with_first_column("name", "a", "Total"), "line 3: the last row looks like a total"),
     (CLEAN + "z1,y1,x1,z0,y0,x0\n", "line 4: x0 is 'z1'"),
     (with_first_column("note", '"open', "b"), "line 2: a quoted field is not closed"),
     (with_first_column("note", '"open', '"b"'), "line 2: a quoted field is not closed"),

@@ -34,6 +34,29 @@ static void a_table_goes_to_its_preferred_device_and_is_saved_from_there(void) {
     ist_array_release(hits);
 }
 
+static void a_failing_device_loses_no_row_and_no_file(void) {
+    ist_device *device = NULL;
+    ist_resource *bare = NULL;
+    CHECK_OK(ist_device_get("emu", &device));
+    CHECK_OK(ist_resource_parse("emu", &bare));
+    ist_csv_load_options options = {&(ist_array_options){"emu", .device_resource = bare}};
+    for (uint64_t nth = 1; nth <= 6; nth++) {
+        ist_emu_options failures[] = {{.fail_allocation = nth}, {.fail_copy = nth}};
+        for (size_t i = 0; i < ISTI_LENGTH(failures); i++) {
+            ist_array *hits = NULL;
+            CHECK_OK(ist_emu_configure(device, &failures[i]));
+            ist_status status = ist_csv_load("in.csv", IST_TYPE(hit), &options, NULL, &hits);
+            CHECK(status == IST_OK || (failures[i].fail_copy && !hits));
+            CHECK_OK(ist_emu_configure(device, NULL));
+            if (hits)
+                CHECK_OK(ist_csv_save("out.csv", hits, NULL, NULL));
+            CHECK(file_begins_with("out.csv", hits_file));
+            ist_array_release(hits);
+        }
+    }
+    ist_resource_release(bare);
+}
+
 static void a_save_that_fails_leaves_the_old_file(void) {
     ist_array *hits = NULL;
     CHECK_OK(ist_array_create(IST_TYPE(hit), 2, NULL, NULL, &hits));
@@ -79,8 +102,11 @@ static void wrong_arguments_are_refused(void) {
 static void write_damaged_file(uint64_t *seed) {
     static const char *const texts[] = {
         hits_file,
-        "sep=;\nTitle;;\n\nid;p.x[0];p.x[1]\n;[m];[m]\n1;1.234,5;NA\n# "
-        "a\n\"2\";\"a\"\"\nb\";\xe9\nTotal;3;4\n",
+        "#column int a\n#column double b\n1,0.5\n2,\"1,5\"\n",
+        "a/F:b\n|---|\n|1|2|\n",
+        "\"a\" \"b\"\n\"1\" 2 3\n",
+        ("sep=;\nTitle;;\n\nid;p.x[0];p.x[1]\n;[m];[m]\n1;1.234,5;NA\n# "
+         "a\n\"2\";\"a\"\"\nb\";\xe9\nTotal;3;4\n"),
         "# energy at[0] at[1] cause is_kept tag\n1 2 3 4 no '=\n18446744073709551615 1e-46 007 5 1 x\n"};
     static const char bytes[] = "\",;\t|.#\n\r -10e[]'\xc2\xa0";
     char text[256];
@@ -99,7 +125,7 @@ static void write_damaged_file(uint64_t *seed) {
     write_file("in.csv", text, 1);
 }
 
-static void a_damaged_file_gives_a_table_or_a_message(void) {
+static void a_damaged_file_gives_a_table_or_a_message_as_its_description_does(void) {
     uint64_t seed = 1;
     for (int trial = 0; trial < 1500; trial++) {
         write_damaged_file(&seed);
@@ -107,6 +133,11 @@ static void a_damaged_file_gives_a_table_or_a_message(void) {
         ist_status status = ist_csv_load("in.csv", trial % 3 ? NULL : IST_TYPE(hit), NULL, NULL, &table);
         if (status != IST_OK)
             CHECK_FAILS(status, IST_BAD_DATA, "in.csv: ");
+        ist_csv_info info;
+        if (trial % 3)
+            CHECK_EQUAL(ist_csv_describe("in.csv", NULL, &info), status);
+        if (trial % 3 && table)
+            CHECK(info.row == ist_array_type(table) && info.rows == ist_array_count(table));
         ist_array_release(table);
     }
 }
@@ -116,12 +147,14 @@ int main(int count, char **words) {
     device_name = words[1];
     enter_scratch_folder();
     RUN(a_table_goes_to_its_preferred_device_and_is_saved_from_there);
+    if (strcmp(device_name, "emu") == 0)
+        RUN(a_failing_device_loses_no_row_and_no_file);
     if (strcmp(device_name, "cpu") == 0) {
         RUN(a_save_that_fails_leaves_the_old_file);
         RUN(the_rounding_mode_changes_nothing);
         RUN(a_file_is_described_without_an_array);
         RUN(wrong_arguments_are_refused);
-        RUN(a_damaged_file_gives_a_table_or_a_message);
+        RUN(a_damaged_file_gives_a_table_or_a_message_as_its_description_does);
     }
     CHECK(unlink("in.csv") == 0 && unlink("out.csv") == 0);
     leave_scratch_folder();

@@ -11,7 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import test_csv
 from stored_types import BOOL, CHAR, NUMBERS, Type, number, random_record, record
+from table_files import NAMES
 
 F32, F64, I8, I64, U8, U64 = map(number, ["float32", "float64", "int8", "int64", "uint8", "uint64"])
 
@@ -280,7 +282,17 @@ SAME = {
     "empty first column": re.sub("(?m)^(?=.)", ",", CLEAN),
     "joined files": CLEAN.replace("\n2", "\n\ufeff" + HEADER + "2"),
     "total": CLEAN + "Total,,1241.25\n",
+    "geant4": "#title a\n#column int id\n#column string name\n#column double mass\n" + BODY,
+    "root": "id/L:name/C:mass/D\n" + BODY.replace(",", " "),
+    "drawn": re.sub("(?m)^(.+)$", r"+---+---+\n| \1 |", CLEAN.replace(",", " | ")),
+    "underlined": (HEADER + "---,----,----\n" + BODY).replace(",", " "),
 }
+
+
+@pytest.mark.parametrize("name", test_csv.SAME)
+def test_a_load_finds_the_rows_that_the_command_finds(tool, name):
+    loaded = tool.load(test_csv.SAME[name], record(**dict.fromkeys(NAMES, F64)))
+    assert list(map(list, loaded.tolist())) == test_csv.ROWS
 
 
 @pytest.mark.parametrize("name", SAME)
@@ -311,6 +323,15 @@ def test_a_file_as_people_save_it_gives_the_clean_table(tool, name):
         ("a,n\nb,1\nTotal,1\n", {"totals": 2}, {"a": [b"b", b"Total"], "n": [1, 1]}),
         ("a,n\nTotal,1\nb,1\n", {}, {"a": [b"Total", b"b"], "n": [1, 1]}),
         ("a,b\n", {}, {"a": [], "b": []}),
+        ('"x" "n"\n"1" 2.5 3\n', {}, {"column1": [b"1"], "x": [2.5], "n": [3]}),
+        ('"x","id"\n1,"12"\n2,NA\n3,"1,5"\n', {}, {"x": [1, 2, 3], "id": [b"12", b"NA", b"1,5"]}),
+        ("a,b\nNA,-\n1,2\n", {}, {"a": [np.nan, 1], "b": [np.nan, 2]}),
+        ("id,note\n#1,\n#2,x\n", {}, {"id": [b"#1", b"#2"], "note": [b"", b"x"]}),
+        ("# n,t (h:m)\n1,2\n", {}, {"n": [1], "t (h:m)": [2]}),
+        ('a,n\n"1,5",2\n"sum",3\n', {}, {"a": [b"1,5", b"sum"], "n": [2, 3]}),
+        ("Masses,\n1,2\n", {}, {"column1": [1], "column2": [2]}),
+        ('"sep=;",n\n1,2\n', {}, {"sep=;": [1], "n": [2]}),
+        ('x,ids\n0.5,"1,2"\n', {"decimal_mark": "."}, {"x": [0.5], "ids": [b"1,2"]}),
     ],
 )
 def test_a_file_of_doubtful_shape_is_read_by_its_evidence_or_by_the_options(tool, text, options, expected):
@@ -327,6 +348,10 @@ def test_a_file_of_doubtful_shape_is_read_by_its_evidence_or_by_the_options(tool
         (",0,1\n0,5,6\n", "line 1: ',0,1' may be the header or a row"),
         ("a,b\nx,y\n1,2\n", "line 1: the header may be 'a,b', or 'x,y' in line 2"),
         ("a,b\n1,2\n\nx,y\n3,4\n", "or 'x,y' in line 4"),
+        ("a,b\n\nx,absent\n\ny,1\n\nz,2\n\nw,3\n", "or 'x,absent' in line 3"),
+        ('"a b"\n""\n"c d"\n"1"\n"2"\n', "the header may be"),
+        ("#name,town\nJo,Ely\nAl,Rye\n", "line 2: the header may be 'Jo,Ely', or '#name,town' in line 1"),
+        ('x,n\n0.5,"1,234"\n', "no thousands separators, or set decimal_mark"),
         ("a b\n1 1.5 2\n2 3 4\n", "line 2: the row has 3 fields, but the header has 2"),
         ("a,b\n1\n2\n3\n", "line 2: the row is cut off"),
         ("a,b\n1,2,3\n4,5,6\n", "line 2: the row has 3 fields, but the header has 2"),
@@ -388,6 +413,21 @@ def test_a_cell_fits_its_field_exactly_or_is_refused(tool, field, cell, outcome)
         assert f"in.csv: line 3: {outcome}" in tool.refusal(text, record(x=field))
     else:
         np.testing.assert_equal(tool.load(text, record(x=field))["x"][1], outcome)
+
+
+def test_text_comes_back_when_every_cell_has_quotes(tool):
+    row = record(**{"a b": (CHAR, (6,)), "x/F:y": (CHAR, (6,))})
+    values = np.array([(b"12", b"1"), (b"Total", b"2"), (b"3", b"4")], row.dtype)
+    assert tool.load(tool.save(values, row), row).tolist() == values.tolist()
+
+
+def test_a_row_with_more_lines_than_a_load_takes_is_not_saved(tool):
+    row = record(note=(CHAR, (500,)))
+    longest, longer = (np.array([(b"a\n" * (lines - 1),)], row.dtype) for lines in (200, 201))
+    text = tool.save(longest, row)
+    assert tool.load(text, row) == longest
+    assert b"row 0 has 201 lines; the limit is 200" in tool.run("save", "-", longer.tobytes(), row, {}).stderr
+    assert "line 2: a quoted field is not closed within 200" in tool.refusal(text.replace("a", "\n", 1), row)
 
 
 def test_the_limits_can_be_reached_but_not_passed(tool):

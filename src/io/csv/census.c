@@ -42,3 +42,7 @@ bool isti_csv_has_no_cells(isti_span line, char delimiter) {
     bool is_stray = !delimiter && counts.has_bare_field; /* delimiters, in a table that has none */
     return (counts.filled == 0 || is_stray) && counts.fault != ISTI_CSV_OPEN_QUOTE;
 }
+
+bool isti_csv_is_kept_empty_row(isti_span line, char delimiter) {
+    return isti_span_has_prefix(line, "\"") && isti_csv_take_census(line, delimiter, false).quoted == 1;
+}

@@ -19,4 +19,8 @@ isti_csv_census isti_csv_take_census(isti_span line, char delimiter, bool quotes
 /* Whether the line looks like an empty row, and has no text such as ";" either. */
 bool isti_csv_has_no_cells(isti_span line, char delimiter);
 
+/* Whether such a line begins with its only pair of quotes, which is how a writer keeps a row of empty cells.
+ */
+bool isti_csv_is_kept_empty_row(isti_span line, char delimiter);
+
 #endif

@@ -18,6 +18,7 @@ static ist_status add_column(isti_csv_columns *list, const isti_text *path, cons
         return IST_OUT_OF_MEMORY;
     list->names[list->count] = memcpy(name, path->bytes, path->length);
     list->offsets[list->count] = offset;
+    list->text_count += item->kind == IST_TYPE_CHAR;
     list->columns[list->count++] = (isti_table_column){name, ISTI_CELL_ITEM, .item = item, bytes};
     return IST_OK;
 }

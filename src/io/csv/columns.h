@@ -9,7 +9,7 @@
 /* It starts as all zeros, and is to be released even after a failure. */
 typedef struct isti_csv_columns {
     const ist_type *type;
-    size_t count;
+    size_t count, text_count;
     isti_table_column columns[IST_TYPE_MAX_FIELDS];
     char *names[IST_TYPE_MAX_FIELDS];
     size_t offsets[IST_TYPE_MAX_FIELDS]; /* in a value of the type */

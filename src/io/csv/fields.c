@@ -36,6 +36,15 @@ bool isti_csv_is_empty_row(isti_span line) {
     return true;
 }
 
+bool isti_csv_is_rule(isti_span line, char delimiter) {
+    if (delimiter != '|' && delimiter != ' ')
+        return false;
+    for (size_t i = 0; i < line.length; i++)
+        if (!strchr("-+|: ", line.text[i]))
+            return false;
+    return memmem(line.text, line.length, "---", 3);
+}
+
 /* The delimiter that ends the field at `text`, or `end`. */
 static const char *find_delimiter(const char *text, const char *end, char delimiter) {
     if (delimiter != ' ') {
@@ -92,7 +101,7 @@ static isti_span through_line_of(const char *begin, const char *place, const cha
     return (isti_span){begin, (size_t)(place - begin)};
 }
 
-isti_span isti_csv_first_record(isti_span text, char delimiter) {
+static isti_span first_record(isti_span text, char delimiter) {
     const char *end = text.text + text.length;
     isti_span line = through_line_of(text.text, text.text, end), record = line, field;
     for (isti_csv_cursor cursor = {line, delimiter};;) {
@@ -107,6 +116,22 @@ isti_span isti_csv_first_record(isti_span text, char delimiter) {
         cursor =
             (isti_csv_cursor){isti_span_from(record, (size_t)(cursor.rest.text - record.text)), delimiter};
     }
+}
+
+isti_span isti_csv_take_record(isti_span *text, char delimiter) {
+    isti_span record = first_record(*text, delimiter);
+    *text = isti_span_from(*text, record.length);
+    isti_span_take_prefix(text, "\r");
+    isti_span_take_prefix(text, "\n");
+    return record;
+}
+
+uint64_t isti_csv_count_lines(isti_span record) {
+    const char *text = record.text;
+    uint64_t lines = 1;
+    for (size_t i = 0; i < record.length; i++)
+        lines += text[i] == '\r' || (text[i] == '\n' && (i == 0 || text[i - 1] != '\r'));
+    return lines;
 }
 
 /* Most numbers stand bare between delimiters, and then one pass finds both their value and their end. */

@@ -4,9 +4,14 @@
 
 #include "io/span.h"
 
+#include <stdint.h>
+
 /* In the order in which they are tried. Decimal commas and blanks occur beside the ones before them. A space
  * stands for any run of spaces and tabs. A table of one column may have 0 for none. */
 #define ISTI_CSV_DELIMITERS ";\t|, "
+
+/* Past this, a quoted field is taken to be a quote that was never closed. */
+#define ISTI_CSV_MAX_LINES_IN_A_ROW 200
 
 typedef enum isti_csv_fault {
     ISTI_CSV_SOUND,
@@ -42,9 +47,12 @@ static inline bool isti_csv_is_filled(const isti_csv_cell *cell) {
     return cell->field.length > 0 || cell->quoted.length > 0;
 }
 
-/* The record that `text` begins with, up to the first line ending outside quotes. If its quotes are faulty,
+/* Consumes a record and the first line ending outside quotes, and gives the record. If its quotes are faulty,
  * it is the first line. */
-isti_span isti_csv_first_record(isti_span text, char delimiter);
+isti_span isti_csv_take_record(isti_span *text, char delimiter);
+
+/* The lines of a record, which is one more than its line endings. */
+uint64_t isti_csv_count_lines(isti_span record);
 
 /* Reads the next field, if it is a plain number with that decimal mark. After a false the cursor is spent. */
 bool isti_csv_next_number(isti_csv_cursor *cursor, char mark, double *out);
@@ -54,5 +62,8 @@ isti_span isti_csv_trim(isti_span text);
 
 /* Whether the line holds only blanks, delimiters and empty quotes, as a spreadsheet's empty row does. */
 bool isti_csv_is_empty_row(isti_span line);
+
+/* Whether the line is a rule such as |---|---|, in a table that is drawn with bars or blanks. */
+bool isti_csv_is_rule(isti_span line, char delimiter);
 
 #endif

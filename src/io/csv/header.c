@@ -123,34 +123,37 @@ bool isti_csv_is_comment(isti_span line) {
 isti_span isti_csv_uncomment(isti_span line) {
     if (!isti_span_take_prefix(&line, "#"))
         return line;
-    const char *colon = memchr(line.text, ':', line.length);
-    return isti_span_from(line, colon ? (size_t)(colon + 1 - line.text) : 0);
+    size_t label = 0;
+    while (label < line.length && (isti_is_letter(line.text[label]) || line.text[label] == ' '))
+        label++;
+    isti_span rest = isti_span_from(line, label);
+    return isti_span_take_prefix(&rest, ":") ? rest : line;
 }
 
-static bool has_field_among(isti_span line, char delimiter, const char *const *names, size_t count) {
-    isti_csv_cursor cursor = {line, delimiter};
-    for (isti_span field; isti_csv_next_field(&cursor, &field);)
-        for (size_t i = 0; i < count; i++)
-            if (has_same_letters(field, names[i], false))
-                return true;
-    return false;
-}
-
-bool isti_csv_has_unit_of_length(isti_span line, char delimiter) {
-    static const char *const units[] = {"m",      "mm",    "cm",     "km",    "um",     "ft",  "in",
-                                        "metres", "metre", "meters", "meter", "inches", "feet"};
-    return has_field_among(line, delimiter, units, ISTI_LENGTH(units));
-}
-
-bool isti_csv_has_any_unit(isti_span line, char delimiter) {
-    static const char *const units[] = {"s",  "ms",  "us",  "ns",  "ps",  "hz",  "kg",
-                                        "ev", "kev", "mev", "gev", "deg", "rad", "mrad"};
-    isti_csv_cursor cursor = {line, delimiter};
-    for (isti_span field; isti_csv_next_field(&cursor, &field);)
-        if (field.length > 0 && strchr(field.length == 1 ? "-%" : "[(", field.text[0]))
+static bool is_unit(isti_span field) {
+    static const char *const units[] = {
+        "m",  "mm", "cm", "km", "um", "ft", "in", "metres", "metre", "meters", "meter", "inches", "feet", "s",
+        "ms", "us", "ns", "ps", "hz", "kg", "ev", "kev",    "mev",   "gev",    "deg",   "rad",    "mrad"};
+    for (size_t i = 0; i < ISTI_LENGTH(units); i++)
+        if (has_same_letters(field, units[i], false))
             return true;
-    return isti_csv_has_unit_of_length(line, delimiter) ||
-           has_field_among(line, delimiter, units, ISTI_LENGTH(units));
+    if (field.length < 2)
+        return field.length == 1 && strchr("-%", field.text[0]);
+    /* Accountants write a negative number as (5). */
+    isti_span inside = {field.text + 1, field.length - 2};
+    return field.text[0] == '[' || (field.text[0] == '(' && isti_csv_kind_of(inside) != ISTI_CSV_NUMBER);
+}
+
+bool isti_csv_may_be_units(isti_span line, char delimiter) {
+    bool has_unit = false;
+    isti_csv_cursor cursor = {line, delimiter};
+    for (isti_span field; isti_csv_next_field(&cursor, &field);) {
+        if (is_unit(field))
+            has_unit = true;
+        else if (field.length > 0 && isti_csv_kind_of(field) != ISTI_CSV_TEXT)
+            return false;
+    }
+    return has_unit;
 }
 
 bool isti_csv_counts_from_zero(isti_span line, char delimiter) {

@@ -12,6 +12,7 @@ typedef struct isti_csv_names {
     /* They are a record's, and so may differ in just those ways. The closest spelling then wins, and [2] is
      * an index. */
     bool may_be_alike;
+    bool are_all_text; /* the columns are */
 } isti_csv_names;
 
 /* A line read as a header. */
@@ -34,11 +35,9 @@ bool isti_csv_is_comment(isti_span line);
 /* A header may be a comment, as numpy.savetxt writes it, and may then have a label: "# columns: ...". */
 isti_span isti_csv_uncomment(isti_span line);
 
-/* Whether some field is such a unit. */
-bool isti_csv_has_unit_of_length(isti_span line, char delimiter);
-
-/* The same for any common unit, anything in brackets, or the dash of a pure number. */
-bool isti_csv_has_any_unit(isti_span line, char delimiter);
+/* Whether the line has no value and no word such as NA, and some field is a common unit, words in brackets,
+ * or the dash of a pure number. */
+bool isti_csv_may_be_units(isti_span line, char delimiter);
 
 /* Whether the fields are the bare numbers 0, 1, 2 and so on, as pandas labels unnamed columns. */
 bool isti_csv_counts_from_zero(isti_span line, char delimiter);

@@ -8,6 +8,7 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "io/csv/census.h"
+#include "io/csv/dialects.h"
 #include "io/csv/text.h"
 
 #include <stdio.h>
@@ -15,6 +16,8 @@
 enum {
     MOST_TITLE_LINES = 1000,
     SAMPLE_BYTES = 4 << 20,
+    SEP_LINE_BYTES = 64,
+    MOST_DECLARED_BYTES = 16 << 10,
     NAME_LIST_BYTES = 256
 };
 
@@ -51,9 +54,14 @@ bool isti_csv_repeats_header(const isti_csv_layout *layout, const isti_wanted_co
            memcmp(again.positions, layout->positions, sizeof again.positions) == 0;
 }
 
-static bool is_row_of_units(isti_span line, char delimiter) {
-    return isti_csv_has_unit_of_length(line, delimiter) &&
-           isti_csv_take_census(line, delimiter, false).numbers == 0;
+/* Declarations of columns add up in the layout's `top`. */
+static ist_status read_as_header(isti_span line, const isti_wanted_columns *wanted, isti_csv_layout *layout,
+                                 match *out) {
+    bool is_declared =
+        layout->top.length < MOST_DECLARED_BYTES && isti_csv_add_declared_names(line, &layout->top);
+    IST_TRY(isti_text_check(&layout->top, "a file's header"));
+    *out = best_match(is_declared ? (isti_span){layout->top.bytes, layout->top.length} : line, wanted);
+    return IST_OK;
 }
 
 static ist_status adopt_header(const isti_input *input, const isti_csv_match *header,
@@ -85,7 +93,7 @@ static char delimiter_of_row(isti_span line, size_t count) {
 static ist_status next_filled_line(isti_input *input, isti_span *line) {
     do
         IST_TRY(isti_input_line(input, line));
-    while (line->text && isti_csv_is_empty_row(*line));
+    while (line->text && (isti_csv_is_empty_row(*line) || isti_csv_is_rule(*line, ' ')));
     return IST_OK;
 }
 
@@ -109,10 +117,11 @@ static ist_status find_row_below_header(isti_input *input, const isti_wanted_col
         IST_TRY(next_filled_line(input, row));
         if (!row->text)
             return IST_OK;
-        header = best_match(*row, wanted);
+        IST_TRY(read_as_header(*row, wanted, layout, &header));
         /* Other lines that begin with '#' may be rows, and are left to the reader. */
         bool is_remark = isti_span_has_prefix(isti_csv_trim(*row), "# ");
-        if (header.names.found < wanted->count && !is_remark && !is_row_of_units(*row, layout->delimiter))
+        if (header.names.found < wanted->count && !is_remark &&
+            !isti_csv_may_be_units(*row, layout->delimiter))
             break;
     }
     adopt_delimiter(*row, wanted->count, layout);
@@ -192,7 +201,8 @@ static ist_status find_numbers(isti_input *input, const isti_wanted_columns *wan
         IST_TRY(next_filled_line(input, first_row));
         if (!first_row->text)
             break;
-        match header = best_match(*first_row, wanted);
+        match header;
+        IST_TRY(read_as_header(*first_row, wanted, layout, &header));
         if (header.names.found == wanted->count)
             return find_row_below_header(input, wanted, header, layout, first_row);
         char delimiter = delimiter_of_row(*first_row, wanted->count);
@@ -211,15 +221,23 @@ ist_status isti_csv_go_to_line(isti_input *input, uint64_t number, isti_span *li
     return IST_OK;
 }
 
-/* Excel's first line "sep=;" names the delimiter. */
+/* The delimiter that Excel's first line "sep=;" names, or 0 if the text begins with another line. */
+static char named_delimiter(isti_span text) {
+    const size_t key = strlen("sep=");
+    isti_span line = isti_csv_take_record(&text, 0);
+    isti_span_take_prefix(&line, "\"");
+    bool names_one = line.length > key && isti_spells(line.text, key, "sep=") &&
+                     strchr(ISTI_CSV_DELIMITERS, line.text[key]);
+    return (char)(names_one && isti_csv_is_empty_row(isti_span_from(line, key)) ? line.text[key] : '\0');
+}
+
 static ist_status skip_to_sample(isti_input *input, ist_csv_load_options *options) {
     isti_span start = {0};
-    IST_TRY(isti_input_peek(input, strlen("\"sep=;"), &start));
-    isti_span_take_prefix(&start, "\"");
+    IST_TRY(isti_input_peek(input, SEP_LINE_BYTES, &start));
     uint64_t skipped = options->header_line - (options->header_line > 0);
-    if (options->header_line != 1 && start.length > 4 && isti_spells(start.text, 4, "sep=") &&
-        start.text[4] && strchr(ISTI_CSV_DELIMITERS, start.text[4])) {
-        options->delimiter = (char)(options->delimiter ? options->delimiter : start.text[4]);
+    char named = named_delimiter(start);
+    if (named && options->header_line != 1) {
+        options->delimiter = (char)(options->delimiter ? options->delimiter : named);
         skipped = isti_max(skipped, 1);
     }
     return skipped ? isti_csv_go_to_line(input, skipped, &start) : IST_OK;
@@ -269,14 +287,17 @@ static ist_status find_mixed(isti_input *input, ist_csv_load_options options, is
                              isti_span *first_row) {
     IST_TRY(skip_to_sample(input, &options));
     isti_csv_survey *survey = &layout->survey;
-    isti_text room = {0};
+    isti_text converted = {0}, respelled = {0};
     isti_span sample = {0};
-    ist_status status = peek_sample(input, &room, &sample);
+    ist_status status = peek_sample(input, &converted, &sample);
+    if (status == IST_OK && !options.header_line && !options.has_no_header)
+        status = isti_csv_respell_header(&sample, &respelled);
     if (status == IST_OK)
         status = isti_csv_take_survey(input, sample, &options, &layout->columns, layout->positions, survey);
     if (status == IST_OK)
         isti_text_add(&layout->top, survey->top.text, survey->top.length);
-    isti_text_release(&room);
+    isti_text_release(&converted);
+    isti_text_release(&respelled);
     IST_TRY(status);
     IST_TRY(isti_text_check(&layout->top, "a file's header"));
     survey->top.text = layout->top.bytes;

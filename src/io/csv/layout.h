@@ -21,7 +21,7 @@ typedef struct isti_csv_layout {
     isti_csv_names columns;
     size_t positions[IST_TYPE_MAX_FIELDS]; /* of the wanted columns among the fields */
     isti_csv_survey survey;                /* of a mixed table */
-    isti_text top;                         /* holds the survey's */
+    isti_text top;                         /* holds the survey's, or the names that were declared */
 } isti_csv_layout;
 
 /* Consumes the lines up to the first that may be a row, and gives that. Its text is null if there is none.

@@ -3,12 +3,13 @@
 #include "io/csv/census.h"
 #include "io/csv/text.h"
 
-/* A lone pair of quotes is how a writer keeps a row of empty cells. */
 static bool is_empty(const isti_csv_layout *layout, isti_span line) {
+    if (isti_csv_is_rule(line, layout->delimiter))
+        return true;
     if (!isti_csv_has_no_cells(line, layout->delimiter))
         return false;
-    isti_csv_census counts = isti_csv_take_census(line, layout->delimiter, false);
-    return !isti_span_has_prefix(line, "\"") || counts.quoted != 1 || counts.fields < layout->least_fields;
+    return !isti_csv_is_kept_empty_row(line, layout->delimiter) ||
+           isti_csv_take_census(line, layout->delimiter, false).fields < layout->least_fields;
 }
 
 /* A row may begin with '#' too, if its first column holds text such as #ff0000. */
@@ -17,8 +18,8 @@ static bool is_comment(const isti_csv_layout *layout, isti_span line) {
         return false;
     isti_csv_census counts = isti_csv_take_census(line, layout->delimiter, false);
     bool fits = counts.fields >= layout->least_fields && counts.through_last_filled <= layout->most_fields;
-    bool is_remark =
-        isti_span_has_prefix(isti_csv_trim(line), "# ") || (counts.filled == 1 && counts.fields > 1);
+    bool is_padded = counts.filled == 1 && counts.fields > 1 && !layout->survey.has_hashed_rows;
+    bool is_remark = is_padded || isti_span_has_prefix(isti_csv_trim(line), "# ");
     return !fits || layout->survey.begins_with_value || (is_remark && counts.values == 0);
 }
 
@@ -49,6 +50,12 @@ static isti_csv_role role_by_label(const isti_csv_layout *layout, ist_csv_totals
         return ISTI_CSV_NO_ROW;
     bool is_marked_as_data = isti_csv_is_marked(&label, layout->delimiter) && counts.has_bare_value;
     return is_marked_as_data ? ISTI_CSV_ROW : ISTI_CSV_FOOTER;
+}
+
+bool isti_csv_is_labelled_total(const isti_csv_layout *layout, isti_span line) {
+    isti_span label;
+    return isti_csv_next_field(&(isti_csv_cursor){line, layout->delimiter}, &label) && label.length > 0 &&
+           !isti_is_digit(label.text[0]) && isti_csv_is_total(label);
 }
 
 isti_csv_role isti_csv_role_of(const isti_csv_layout *layout, ist_csv_totals totals, isti_span line) {

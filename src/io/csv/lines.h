@@ -13,4 +13,7 @@ typedef enum isti_csv_role {
 
 isti_csv_role isti_csv_role_of(const isti_csv_layout *layout, ist_csv_totals totals, isti_span line);
 
+/* Whether the first field is a label such as "Total". In a table of numbers, that alone makes a footer. */
+bool isti_csv_is_labelled_total(const isti_csv_layout *layout, isti_span line);
+
 #endif

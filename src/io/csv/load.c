@@ -1,5 +1,5 @@
 /* A file is read twice. The first pass counts the rows, and finds the decimal mark and the types. The second
- * stores the cells in an array of the right size. */
+ * stores the cells in an array of the right size, or for a description only checks them. */
 #include <isthmus/csv_files.h>
 
 #include "base/checked.h"
@@ -86,14 +86,14 @@ static ist_status choose_marks(loading *load) {
     char given = load->options.decimal_mark;
     isti_csv_marks marks = given ? (isti_csv_marks){given, given, .is_certain = true, .has_groups = true}
                                  : isti_csv_choose_marks(load->traits, load->reader.layout.columns.count);
+    marks.has_option = true;
     load->reader.marks = marks;
-    if (isti_csv_check_marks(&load->input, &marks) != IST_OK)
-        return ist_fail(IST_BAD_DATA, "%s, or set decimal_mark", ist_last_error());
-    return IST_OK;
+    return isti_csv_check_marks(&load->input, &marks);
 }
 
 static isti_csv_names names_of(const isti_csv_columns *list) {
-    return (isti_csv_names){list->count, (const char *const *)list->names, .may_be_alike = true};
+    return (isti_csv_names){list->count, (const char *const *)list->names, .may_be_alike = true,
+                            .are_all_text = list->count > 0 && list->text_count == list->count};
 }
 
 /* The record's columns have the header's names, but regrouping may have changed their order. */
@@ -122,8 +122,8 @@ static ist_status examine_file(const char *path, const ist_type *row, loading *l
     IST_TRY(isti_csv_reader_begin(&load->input, request, load->options.threads, reader));
     if (!row)
         IST_TRY(isti_csv_titles_read(&load->input, &reader->layout, &load->titles));
-    load->inquiry =
-        (isti_csv_inquiry){&load->input, reader->layout.delimiter, reader->marks.usual, load->is_typed};
+    load->inquiry = (isti_csv_inquiry){&load->input, reader->layout.delimiter, reader->marks.usual,
+                                       load->options.decimal_mark, load->is_typed};
     IST_TRY(isti_csv_reader_walk(reader, &(isti_csv_sink){try_to_pass_over, note_cell, load}, SIZE_MAX,
                                  &load->rows));
     isti_csv_heed_quotes(load->traits, reader->layout.columns.count);
@@ -141,13 +141,18 @@ static void *place_of(const isti_table_column *column, size_t row) {
     return (char *)column->data + row * column->stride;
 }
 
+/* A column with no place is being described. Its text fits, since the first pass measured it. */
 static ist_status store_cell(const isti_csv_sink *sink, size_t row, size_t column,
                              const isti_csv_cell *cell) {
     const loading *load = sink->context;
     const isti_table_column *to = &load->list.columns[column];
-    return row < load->rows
-               ? isti_csv_read_value(&load->input, &load->reader.marks, to, cell, place_of(to, row))
-               : refuse_change(load);
+    if (row >= load->rows)
+        return refuse_change(load);
+    if (!to->data && to->item->kind == IST_TYPE_CHAR)
+        return IST_OK;
+    uint64_t unkept = 0;
+    return isti_csv_read_value(&load->input, &load->reader.marks, to, cell,
+                               to->data ? place_of(to, row) : &unkept);
 }
 
 static bool try_to_store(const isti_csv_sink *sink, size_t row, size_t column, isti_csv_cursor *cursor) {
@@ -193,11 +198,11 @@ static ist_status read_file(const char *path, const ist_type *row, const ist_csv
     load->options = options ? *options : (ist_csv_load_options){0};
     isti_float_mode previous = isti_float_mode_reset();
     ist_status status = examine_file(path, row, load);
-    if (status == IST_OK && array)
-        status = make_array(load, stream, array);
+    if (status == IST_OK)
+        status = array ? make_array(load, stream, array) : store_rows(load);
     isti_float_mode_restore(previous);
     const isti_csv_layout *layout = &load->reader.layout;
-    if (info)
+    if (status == IST_OK && info)
         *info = (ist_csv_info){load->list.type, load->rows, layout->header_line, layout->delimiter,
                                load->reader.marks.seen};
     isti_csv_titles_release(&load->titles);

@@ -89,6 +89,10 @@ static const char *name_of(char mark) {
     return mark == '.' ? "point" : "comma";
 }
 
+static const char *advice_for(const isti_csv_marks *marks) {
+    return marks->has_option ? ", or set decimal_mark" : "";
+}
+
 isti_csv_evidence isti_csv_evidence_of(const isti_csv_number *number, char usual) {
     if (number->is_ambiguous)
         return number->mark == usual ? ISTI_CSV_USUAL_MARK : ISTI_CSV_DOUBTFUL_MARK;
@@ -111,11 +115,12 @@ static ist_status note_mark(const isti_input *input, isti_csv_marks *marks, cons
         return isti_input_fail(input, "%s is '%.*s', but decimal_mark is a %s", name, ISTI_QUOTE(field),
                                name_of(marks->seen));
     if (number->mark != marks->seen)
-        return isti_input_fail(
-            input,
-            "%s is '%.*s', but '%s' in line %" PRIu64 " was read with a decimal %s; use one "
-            "decimal mark, and no thousands separators",
-            name, ISTI_QUOTE(field), marks->first_number, marks->first_line, name_of(marks->seen));
+        return isti_input_fail(input,
+                               "%s is '%.*s', but '%s' in line %" PRIu64
+                               " was read with a decimal %s; use one "
+                               "decimal mark, and no thousands separators%s",
+                               name, ISTI_QUOTE(field), marks->first_number, marks->first_line,
+                               name_of(marks->seen), advice_for(marks));
     marks->has_groups |= number->has_groups;
     marks->is_certain |= isti_csv_evidence_of(number, marks->usual) >= ISTI_CSV_USUAL_MARK;
     return IST_OK;
@@ -153,6 +158,7 @@ ist_status isti_csv_check_marks(isti_input *input, const isti_csv_marks *marks) 
     input->line = marks->first_line;
     return isti_input_fail(input,
                            "the %s in '%s' may mark decimals or thousands, and no other number tells which; "
-                           "use a decimal %s, and no thousands separators",
-                           name_of(marks->seen), marks->first_number, name_of(marks->usual));
+                           "use a decimal %s, and no thousands separators%s",
+                           name_of(marks->seen), marks->first_number, name_of(marks->usual),
+                           advice_for(marks));
 }

@@ -29,6 +29,7 @@ typedef struct isti_csv_marks {
     bool has_groups;     /* the other mark has surely separated thousands */
     uint64_t first_line; /* 0 if the caller chose the mark */
     char first_number[ISTI_QUOTED_BYTES + 1];
+    bool has_option; /* the caller could have chosen it */
 } isti_csv_marks;
 
 /* Reads the field of the column `name` in the input's latest line. A file may use only one mark. */

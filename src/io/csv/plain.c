@@ -26,6 +26,9 @@ static bool read_line(const run *plain, isti_span line, size_t row) {
     const ist_csv_load_options *mixed = plain->reader->request.options;
     if (mixed && (isti_csv_role_of(layout, mixed->totals, line) != ISTI_CSV_ROW || !isti_csv_is_utf8(line)))
         return false;
+    bool has_label = layout->positions[plain->reader->order[0]] > 0;
+    if (!mixed && has_label && isti_csv_is_labelled_total(layout, line))
+        return false;
     const isti_csv_sink *sink = plain->sink;
     double *numbers = sink->numbers ? sink->numbers + row * layout->columns.count : NULL;
     isti_csv_cursor cursor = {line, layout->delimiter};

@@ -5,11 +5,6 @@
 #include "io/csv/plain.h"
 #include "io/csv/text.h"
 
-/* Past this, a quoted field is taken to be a quote that was never closed. */
-enum {
-    MOST_LINES_IN_A_ROW = 200
-};
-
 /* Its wanted cells are the reader's. */
 typedef struct record {
     size_t fields, through_last_filled;
@@ -71,7 +66,7 @@ static ist_status split_record(isti_csv_reader *reader, record *row) {
     isti_input *input = reader->input;
     uint64_t first_line = input->line;
     split(reader, row);
-    while (row->fault == ISTI_CSV_OPEN_QUOTE && input->line - first_line < MOST_LINES_IN_A_ROW) {
+    while (row->fault == ISTI_CSV_OPEN_QUOTE && input->line - first_line + 1 < ISTI_CSV_MAX_LINES_IN_A_ROW) {
         IST_TRY(isti_input_extend_line(input, &reader->line));
         if (!reader->line.text)
             break;
@@ -80,6 +75,10 @@ static ist_status split_record(isti_csv_reader *reader, record *row) {
     if (row->fault == ISTI_CSV_SOUND)
         return IST_OK;
     input->line = first_line;
+    if (row->fault == ISTI_CSV_OPEN_QUOTE && reader->line.text)
+        return isti_input_fail(input,
+                               "a quoted field is not closed within %d lines, which is the limit of a row",
+                               ISTI_CSV_MAX_LINES_IN_A_ROW);
     return isti_input_fail(input, ISTI_CSV_QUOTE_FAULT);
 }
 
@@ -124,8 +123,11 @@ static bool is_comment_among_numbers(isti_csv_reader *reader) {
 static isti_csv_role role_of_line(isti_csv_reader *reader) {
     if (!reader->request.numbers)
         return isti_csv_role_of(&reader->layout, reader->request.options->totals, reader->line);
-    return isti_csv_is_empty_row(reader->line) || is_comment_among_numbers(reader) ? ISTI_CSV_NO_ROW
-                                                                                   : ISTI_CSV_ROW;
+    bool is_empty =
+        isti_csv_is_empty_row(reader->line) || isti_csv_is_rule(reader->line, reader->layout.delimiter);
+    if (is_empty || is_comment_among_numbers(reader))
+        return ISTI_CSV_NO_ROW;
+    return isti_csv_is_labelled_total(&reader->layout, reader->line) ? ISTI_CSV_FOOTER : ISTI_CSV_ROW;
 }
 
 static ist_status read_row(isti_csv_reader *reader, const isti_csv_sink *sink, size_t index) {
@@ -145,9 +147,9 @@ static ist_status check_footer(isti_csv_reader *reader, size_t rows) {
     if (reader->line.text || rows == 0 || reader->footer.rows != rows)
         return IST_OK;
     reader->input->line = reader->footer.line;
-    return isti_input_fail(
-        reader->input,
-        "the last row looks like a total or a note; remove it, or set totals to skip or keep it");
+    return isti_input_fail(reader->input, "the last row looks like a total or a note; remove it%s",
+                           reader->request.numbers ? ", or change its label"
+                                                   : ", or set totals to skip or keep it");
 }
 
 ist_status isti_csv_reader_walk(isti_csv_reader *reader, const isti_csv_sink *sink, size_t capacity,

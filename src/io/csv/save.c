@@ -2,25 +2,44 @@
 
 #include "base/checked.h"
 #include "base/failure.h"
+#include "base/number.h"
 #include "io/csv/columns.h"
 #include "io/csv/text.h"
 #include "io/csv/values.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
-/* Other bytes would be read back as Windows-1252. */
-static ist_status check_text(const char *path, const isti_csv_columns *list, size_t rows) {
+/* Refuses what would not be read back: other bytes than UTF-8 would be taken for Windows-1252. */
+static ist_status check_row(const char *path, const isti_csv_columns *list, size_t row) {
+    uint64_t lines = 1, bytes = 0;
     for (const isti_table_column *column = list->columns; column < list->columns + list->count; column++) {
-        if (!isti_csv_is_utf8((isti_span){column->name, strlen(column->name)}))
-            return ist_fail(IST_BAD_DATA, "%s: the name of column %td is not UTF-8", path,
-                            column - list->columns + 1);
-        for (size_t row = 0; column->item->kind == IST_TYPE_CHAR && row < rows; row++)
-            if (!isti_csv_is_utf8(
-                    isti_csv_text_in(column, (const char *)column->data + row * column->stride)))
-                return ist_fail(IST_BAD_DATA,
-                                "%s: %s of row %zu is not UTF-8; keep bytes that are not text as uint8_t",
-                                path, column->name, row);
+        bytes += ISTI_NUMBER_BYTES;
+        if (column->item->kind != IST_TYPE_CHAR)
+            continue;
+        isti_span text = isti_csv_text_in(column, (const char *)column->data + row * column->stride);
+        if (!isti_csv_is_utf8(text))
+            return ist_fail(IST_BAD_DATA,
+                            "%s: %s of row %zu is not UTF-8; keep bytes that are not text as uint8_t", path,
+                            column->name, row);
+        lines += isti_csv_count_lines(text) - 1;
+        bytes += isti_csv_text_room(text.length);
     }
+    if (lines > ISTI_CSV_MAX_LINES_IN_A_ROW)
+        return ist_fail(IST_OVER_LIMIT, "%s: the text of row %zu has %" PRIu64 " lines; the limit is %d",
+                        path, row, lines, ISTI_CSV_MAX_LINES_IN_A_ROW);
+    if (bytes > ISTI_MAX_LINE_BYTES)
+        return ist_fail(IST_OVER_LIMIT, "%s: row %zu may take %" PRIu64 " bytes; the limit is %zu", path, row,
+                        bytes, ISTI_MAX_LINE_BYTES);
+    return IST_OK;
+}
+
+static ist_status check_text(const char *path, const isti_csv_columns *list, size_t rows) {
+    for (size_t i = 0; i < list->count; i++)
+        if (!isti_csv_is_utf8((isti_span){list->names[i], strlen(list->names[i])}))
+            return ist_fail(IST_BAD_DATA, "%s: the name of column %zu is not UTF-8", path, i + 1);
+    for (size_t row = 0; list->text_count > 0 && row < rows; row++)
+        IST_TRY(check_row(path, list, row));
     return IST_OK;
 }
 

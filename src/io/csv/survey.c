@@ -38,53 +38,49 @@ typedef struct reading {
     char delimiter;
     size_t count;
     size_t width, filled_width; /* the usual number of fields, and the most of them that are in use */
+    uint64_t hashed_line;       /* the last that begins with '#' and no blank, and fills several fields */
     size_t top;
     size_t rival;    /* a later record that may be the header, or 0 */
     bool is_regular; /* most records from the top on have the usual width */
+    bool quotes_mark_text;
     rank rank;
     record records[MOST_RECORDS];
 } reading;
 
-static uint64_t count_lines(isti_span text) {
-    uint64_t lines = 1;
-    for (size_t i = 0; i < text.length; i++)
-        lines += text.text[i] == '\r' || (text.text[i] == '\n' && (i == 0 || text.text[i - 1] != '\r'));
-    return lines;
-}
-
 /* With `is_at_top`, the first line is a record whatever it looks like. */
 static void split_sample(isti_span sample, uint64_t line, bool is_at_top, reading *table) {
     record next = {0};
+    table->hashed_line = 0;
     for (table->count = 0; sample.length > 0 && table->count < MOST_RECORDS; is_at_top = false) {
-        isti_span text = isti_csv_first_record(sample, table->delimiter);
-        uint64_t next_line = line + count_lines(text);
+        isti_span text = isti_csv_take_record(&sample, table->delimiter);
+        uint64_t next_line = line + isti_csv_count_lines(text);
         if (!is_at_top && isti_csv_has_no_cells(text, table->delimiter)) {
-            next.follows_gap = true;
+            next.follows_gap |= !isti_csv_is_kept_empty_row(text, table->delimiter);
         } else if (!is_at_top && isti_csv_is_comment(text)) {
             next.comment = text;
             next.comment_line = line;
-        } else {
+            if (!isti_span_has_prefix(isti_csv_trim(text), "# ") &&
+                isti_csv_take_census(text, table->delimiter, false).filled > 1)
+                table->hashed_line = line;
+        } else if (is_at_top || !isti_csv_is_rule(text, table->delimiter)) {
             next.text = isti_span_has_prefix(text, "# ") ? isti_csv_uncomment(text) : text;
             next.line = line;
             next.next_line = next_line;
             table->records[table->count++] = next;
             next = (record){0};
         }
-        sample = isti_span_from(sample, text.length);
-        isti_span_take_prefix(&sample, "\r");
-        isti_span_take_prefix(&sample, "\n");
         line = next_line;
     }
 }
 
-/* Quotes mark text, unless everything has them. */
-static void take_censuses(reading *table) {
-    bool has_bare_field = false;
+/* Quotes mark text, unless everything has them and some of it may be values. */
+static void take_censuses(reading *table, bool is_all_text) {
+    table->quotes_mark_text = is_all_text;
     for (record *row = table->records; row < table->records + table->count; row++) {
         row->has = isti_csv_take_census(row->text, table->delimiter, true);
-        has_bare_field |= row->has.has_bare_field;
+        table->quotes_mark_text |= row->has.has_bare_field;
     }
-    for (record *row = table->records; !has_bare_field && row < table->records + table->count; row++)
+    for (record *row = table->records; !table->quotes_mark_text && row < table->records + table->count; row++)
         row->has = isti_csv_take_census(row->text, table->delimiter, false);
 }
 
@@ -145,7 +141,7 @@ static void find_top(reading *table) {
 static bool is_row_of_units(const reading *table, size_t index) {
     const record *row = &table->records[index];
     return index < table->count && !row->has.values && text_above_values(table, index) == row->has.texts &&
-           isti_csv_has_any_unit(row->text, table->delimiter);
+           isti_csv_may_be_units(row->text, table->delimiter);
 }
 
 /* A title may be as wide as the table. It is surely one if it has no values and an empty line ends it. */
@@ -159,7 +155,8 @@ static void find_second_header(reading *table) {
             !columns || (columns != records[i].has.texts && i + 2 >= table->count) ||
             is_row_of_units(table, i) || isti_span_equals(records[i].text, records[table->top].text))
             continue;
-        if (records[i].follows_gap && !values_above)
+        bool is_double_spaced = i + 1 < table->count && records[i + 1].follows_gap;
+        if (records[i].follows_gap && !is_double_spaced && !values_above)
             table->top = i;
         else if (records[i].follows_gap || !values_above)
             table->rival = i;
@@ -201,7 +198,9 @@ static char delimiter_within(isti_span line) {
 
 static rank rank_shape(const reading *table, size_t usual_rows, bool has_values) {
     const record *top = &table->records[table->top];
-    if (!table->delimiter && (!has_values || (top->has.texts && delimiter_within(top->text))))
+    bool has_delimiter =
+        delimiter_within(top->text) || (top->text.length > 0 && top->text.text[top->text.length - 1] == ',');
+    if (!table->delimiter && (!has_values || (top->has.texts && has_delimiter)))
         return LONE_COLUMN;
     /* Any words split at blanks, so it takes values to show that those are the delimiter. */
     if (table->delimiter && (table->width < 2 || (table->delimiter == ' ' && !has_values)))
@@ -240,7 +239,7 @@ static void read_sample(isti_span sample, uint64_t line, const ist_csv_load_opti
     table->rank = NO_TABLE;
     if (table->count == 0)
         return;
-    take_censuses(table);
+    take_censuses(table, wanted->are_all_text);
     find_width(table);
     if (!options->header_line)
         find_top(table);
@@ -276,15 +275,33 @@ static bool take_comment(const reading *table, const isti_csv_names *wanted, siz
     return false;
 }
 
+/* Nothing sets a line of text apart from rows of text, so "#name,town" just above it may be the header. */
+static bool has_rival_comment(const reading *table) {
+    const record *top = &table->records[table->top];
+    if (!table->delimiter || table->delimiter == ' ' || !top->comment.text ||
+        top->comment_line + 1 != top->line)
+        return false;
+    for (const record *row = top; row < table->records + table->count; row++)
+        if (row->has.values)
+            return false;
+    return isti_csv_take_census(top->comment, table->delimiter, false).filled == table->filled_width;
+}
+
+static ist_status refuse_rivals(const isti_input *input, isti_span first, isti_span second, uint64_t line) {
+    return isti_input_fail(input,
+                           "the header may be '%.*s', or '%.*s' in line %" PRIu64
+                           "; remove the lines that are not the table's, or set header_line",
+                           ISTI_QUOTE(first), ISTI_QUOTE(second), line);
+}
+
 static ist_status judge_top(const isti_input *input, const reading *table, const isti_csv_names *wanted,
                             size_t *positions, bool *is_header) {
     const record *top = &table->records[table->top];
+    const record *rival = &table->records[table->rival];
     if (table->rival)
-        return isti_input_fail(input,
-                               "the header may be '%.*s', or '%.*s' in line %" PRIu64
-                               "; remove the lines that are not the table's, or set header_line",
-                               ISTI_QUOTE(top->text), ISTI_QUOTE(table->records[table->rival].text),
-                               table->records[table->rival].line);
+        return refuse_rivals(input, top->text, rival->text, rival->line);
+    if (wanted->count == 0 && has_rival_comment(table))
+        return refuse_rivals(input, top->text, top->comment, top->comment_line);
     uint64_t first_text = top->has.texts & -top->has.texts;
     *is_header = table->rank >= HAS_THE_NAMES || is_all_text(top) ||
                  (text_above_values(table, table->top) && first_text < (top->has.values & -top->has.values));
@@ -328,7 +345,10 @@ static ist_status conclude(isti_input *input, const reading *table, const ist_cs
     }
     uint64_t values = first_row < table->count ? table->records[first_row].has.values : 0;
     out->has_values = values != 0;
-    out->begins_with_value = values & 1;
+    out->has_hashed_rows = table->hashed_line >= out->rows_line;
+    /* Text such as "1,5" needs its quotes, which therefore do not mark it. */
+    out->begins_with_value = values & 1 && !(table->quotes_mark_text &&
+                                             isti_span_has_prefix(table->records[first_row].text, "\""));
     return IST_OK;
 }
 

@@ -17,6 +17,7 @@ typedef struct isti_csv_survey {
     uint64_t rows_line;     /* rows, comments and empty rows begin here */
     bool has_values;        /* the first row holds a number or a truth value */
     bool begins_with_value; /* its first field does */
+    bool has_hashed_rows;   /* a line such as "#12,open" follows the top */
 } isti_csv_survey;
 
 /* `sample` is whole lines of UTF-8, which follow the input's latest. It heeds the options' delimiter and

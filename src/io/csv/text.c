@@ -61,7 +61,8 @@ static bool needs_quotes(isti_span text) {
     for (size_t i = 0; i < text.length; i++)
         if ((unsigned char)text.text[i] < ' ' || strchr(ISTI_CSV_DELIMITERS "\"", text.text[i]))
             return true;
-    return isti_span_has_prefix(text, "#") || isti_span_has_prefix(text, "\xef\xbb\xbf") ||
+    bool may_list_leaves = memchr(text.text, '/', text.length) && memchr(text.text, ':', text.length);
+    return may_list_leaves || isti_span_has_prefix(text, "#") || isti_span_has_prefix(text, "\xef\xbb\xbf") ||
            isti_span_has_prefix(text, "sep=") || isti_csv_trim(text).length < text.length ||
            isti_csv_kind_of(text) != ISTI_CSV_TEXT || isti_csv_is_total(text);
 }

@@ -19,9 +19,8 @@ enum sighting {
     NEGATIVE = 1 << 7,
     PAST_INT64 = 1 << 8,
     PAST_FLOAT64 = 1 << 9, /* an integer that it would round */
-    QUOTED = 1 << 10,
-    UNMARKED = 1 << 11, /* filled, and with no quotes but those that it needs */
-    BARE = 1 << 12      /* filled, and with none */
+    MARKED = 1 << 10,      /* with quotes that it does not need */
+    BARE = 1 << 11         /* with none, and not missing */
 };
 
 static bool is_exact_in_float64(uint64_t magnitude) {
@@ -72,12 +71,14 @@ static finding examine(const isti_csv_inquiry *inquiry, const isti_csv_traits *t
     bool is_number =
         (inquiry->is_only_for_marks ? may_tell_of_marks(traits, field) : !(traits->sightings & TEXT)) &&
         isti_csv_parse_number(field, number);
+    if (is_number && inquiry->given_mark && number->mark && !number->is_ambiguous)
+        is_number = number->mark == inquiry->given_mark;
     if (is_number)
         found.evidence = isti_csv_evidence_of(number, inquiry->usual_mark);
     if (inquiry->is_only_for_marks)
         return found;
     found.length = is_number && !cell->quoted.text ? field.length : isti_csv_unquote(cell, NULL, 0);
-    found.sightings = field.length > 0 && !cell->quoted.text ? BARE : 0;
+    found.sightings = !cell->quoted.text && (is_number || !isti_csv_is_missing(field)) ? BARE : 0;
     if (traits->sightings & TEXT)
         return found;
     found.sightings |= is_number                                     ? sight_number(number)
@@ -85,9 +86,7 @@ static finding examine(const isti_csv_inquiry *inquiry, const isti_csv_traits *t
                        : isti_csv_is_missing(field)                  ? MISSING_WORD
                        : isti_csv_parse_truth(field, &(bool){false}) ? TRUTH
                                                                      : TEXT;
-    found.sightings |= isti_csv_is_marked(cell, inquiry->delimiter) ? QUOTED
-                       : field.length > 0                           ? UNMARKED
-                                                                    : 0;
+    found.sightings |= isti_csv_is_marked(cell, inquiry->delimiter) ? MARKED : 0;
     return found;
 }
 
@@ -119,7 +118,7 @@ void isti_csv_heed_quotes(isti_csv_traits *columns, size_t count) {
     for (size_t i = 0; i < count; i++)
         has_bare_cells |= (columns[i].sightings & BARE) != 0;
     for (size_t i = 0; has_bare_cells && i < count; i++)
-        if ((columns[i].sightings & (QUOTED | UNMARKED)) == QUOTED)
+        if ((columns[i].sightings & (MARKED | BARE)) == MARKED)
             columns[i].sightings |= TEXT;
 }
 

@@ -19,6 +19,7 @@ typedef struct isti_csv_traits {
 typedef struct isti_csv_inquiry {
     const isti_input *input;
     char delimiter, usual_mark;
+    char given_mark; /* a number with the other one is text; 0 if the file is to tell */
     bool is_only_for_marks;
 } isti_csv_inquiry;
 

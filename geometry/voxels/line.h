@@ -35,8 +35,8 @@ IST_FN bool isti_line_moves(const isti_line *line, int32_t axis) {
     return line->pace[axis] < ist_infinity();
 }
 
-/* With no shift the result has five roundings, so its relative error is below 2^-50 even at a graze. A line
- * that lies in the plane has passed it long ago, which makes voxels half-open. */
+/* The result has the relative error of a few roundings, even at a graze, since a shift is from the nearest
+ * plane. A line that lies in the plane has passed it long ago, which makes voxels half-open. */
 IST_FN double isti_line_meets(const isti_line *line, const ist_voxel_grid *grid, int32_t axis,
                               int32_t plane) {
     double distance = (isti_plane(grid, axis, plane) - line->base[axis]) - line->shift[axis];
@@ -92,6 +92,15 @@ IST_COLD_VOID isti_find_intercept(const double *along, const double *above, doub
     for (int32_t k = 0; k < 12; k++)
         determinant += sum[k];
     *intercept = determinant / (along[1] * along_scale - along[0] * along_scale) / above_scale;
+}
+
+/* The third point is the origin. Moves it along `above` to the plane that is nearest the line, and gives the
+ * intercept from there. The distance to every plane then has a small relative error, even at a graze. */
+IST_COLD_VOID isti_find_anchor(const double *along, double *above, double spacing, int32_t size,
+                               double *intercept) {
+    isti_find_intercept(along, above, intercept);
+    above[2] += (int32_t)ist_min(ist_max(*intercept / spacing + 0.5, 0), size) * spacing;
+    isti_find_intercept(along, above, intercept);
 }
 
 /* Sets the velocity and what follows from it, and gives the segment's duration, which may be infinite. */
@@ -150,8 +159,8 @@ IST_FN bool isti_line_through(const ist_voxel_grid *grid, const double *start, c
         if (isti_line_moves(line, axis)) {
             double along[3] = {from, to, origin}, above[3] = {start[axis], end[axis], grid->origin[axis]};
             double intercept = 0;
-            isti_find_intercept(along, above, &intercept);
-            line->base[axis] = grid->origin[axis];
+            isti_find_anchor(along, above, grid->spacing[axis], (int32_t)grid->size[axis], &intercept);
+            line->base[axis] = above[2];
             line->shift[axis] = intercept;
         }
     line->end = duration;

@@ -56,13 +56,19 @@ IST_FN int32_t isti_pick_integer(const int32_t *values, int32_t axis) {
     return axis == 0 ? x : axis == 1 ? y : z;
 }
 
-/* Gives -1 if the walk is shorter than a slab, since a run's errors are fractions of that. */
+/* Gives -1 if the walk is shorter than a slab, since a run's errors are fractions of that. So it does if two
+ * planes of an axis, which a run takes as evenly spaced, may have been rounded apart by 2^-19 of a slab. */
 IST_FN int32_t isti_major_axis(const isti_walk *walk, const ist_voxel_grid *grid) {
-    double gaps[3];
-    for (int32_t axis = 0; axis < 3; axis++)
+    double gaps[3], duration = walk->end - walk->now, drift = 0;
+    for (int32_t axis = 0; axis < 3; axis++) {
+        double reach = ist_abs(grid->origin[axis]) + (int32_t)grid->size[axis] * grid->spacing[axis];
         gaps[axis] = isti_line_gap(&walk->line, grid, axis);
+        if (gaps[axis] < 1.01 * duration)
+            drift = ist_max(drift, 0x1p-51 * reach * ist_abs(walk->line.pace[axis]));
+    }
     int32_t major = gaps[2] <= gaps[0] && gaps[2] <= gaps[1] ? 2 : gaps[1] <= gaps[0];
-    return walk->end - walk->now < isti_pick(gaps, major) ? -1 : major;
+    double slab = isti_pick(gaps, major);
+    return duration < slab || drift > 0x1p-19 * slab ? -1 : major;
 }
 
 /* The run that covers what is left of a walk. `strides` lead from a voxel's offset to its neighbours'.

@@ -99,6 +99,14 @@ def test_far_ends_cost_no_accuracy(tracer, exponent, seed):
     check_traversal(tracer, grid, np.vstack([segments, np.roll(segments, 3, axis=1)]), exponent < 52)
 
 
+@pytest.mark.parametrize("exponent", [12, 40, 70, 300])
+def test_a_graze_between_far_ends_crosses_where_it_should(tracer, exponent):
+    grid, far = Grid((4, 4, 4), (1, 1, 1), (-1.5, 0, 0)), 2.0**exponent
+    rises = [(plane, rise) for plane in range(5) for rise in (2.0**-45, -0.25)]
+    segments = [[-far, plane - rise, 0.5, far, plane + rise, 0.5] for plane, rise in rises]
+    check_traversal(tracer, grid, np.array(segments), True)
+
+
 def test_extreme_segments_cross_what_they_should(tracer):
     least = 5e-324
     segments = [
@@ -186,6 +194,18 @@ def test_projections_agree_with_traversal_and_are_adjoint(library, tracer, place
     cpu = Tracer(library, "cpu")
     assert crossings.tobytes() == np.concatenate(cpu.traverse(grid, segments)).tobytes()
     assert forward.tobytes() == cpu.project(grid, image, segments).tobytes()
+
+
+@pytest.mark.parametrize(("origin", "width"), [(1e11 + 0.3, 12), (1e8 + 0.3, 20_000)])
+def test_rounded_planes_bring_no_other_voxel_into_a_float32_projection(tracer, origin, width):
+    grid = Grid((width, 9, 1), (0.1, 0.1, 0.1), (0, origin, 0))
+    y = grid.planes(1)
+    for first, last in [(0, 2), (1, 3), (2, 4), (3, 5), (4, 6), (8, 6), (7, 5), (6, 4), (5, 3)]:
+        segments = np.array([[0.05, y[first], 0.05, width * 0.1 - 0.05, y[last], 0.05]])
+        (row,) = tracer.traverse(grid, segments)
+        image = tracer.back_project(grid, np.zeros(width * 9, "f4"), segments, np.ones(1))
+        assert set(np.flatnonzero(image)) <= set(row["voxel"])
+        np.testing.assert_allclose(image[row["voxel"]], row["length"], rtol=0, atol=3e-6)
 
 
 def test_float32_errors_do_not_accumulate(tracer):

@@ -8,9 +8,11 @@
 
 #include "base/number.h"
 #include "io/file_kind.h"
+#include "io/input.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 static void print_point(const double point[3], const char *before, const char *after) {
     fputs(before, stdout);
@@ -64,37 +66,49 @@ static ist_status describe_mesh(const char *path, bool is_json) {
     return IST_OK;
 }
 
-static ist_status describe_as_table(const char *path, cli_report *report) {
-    ist_status status = cli_describe_table(path, report);
-    if (status != IST_BAD_DATA)
-        return status;
-    return ist_fail(status, "%s (it is no mesh, document, .npy or VTK file, so it was read as CSV)",
-                    ist_last_error());
+static ist_status describe_data(const char *path, isti_file_kind kind, bool is_json) {
+    static ist_status (*const describers[])(const char *, cli_report *) = {
+        [ISTI_FILE_OTHER] = cli_describe_if_table, [ISTI_FILE_ZIP] = cli_describe_document,
+        [ISTI_FILE_NPY] = cli_describe_npy,        [ISTI_FILE_VTK] = cli_describe_image,
+        [ISTI_FILE_TABLE] = cli_describe_table,
+    };
+    cli_report report = cli_report_begin(is_json);
+    return cli_report_finish(&report, describers[kind](path, &report));
+}
+
+/* What loads as a mesh is one, whatever else it resembles. A pipe has only one try, so there a signature
+ * counts for more. */
+static ist_status describe(const char *path, bool is_pipe, bool is_json) {
+    isti_file_kind kind = ISTI_FILE_OTHER;
+    bool may_be_mesh = false;
+    IST_TRY(isti_file_kind_by_start(path, &kind));
+    if (!is_pipe || kind == ISTI_FILE_OTHER)
+        IST_TRY(ist_mesh_recognize(path, &may_be_mesh));
+    if (kind == ISTI_FILE_OTHER)
+        kind = isti_file_kind_by_name(path);
+    if (may_be_mesh) {
+        ist_status status = describe_mesh(path, is_json);
+        if (status != IST_BAD_DATA || is_pipe || kind == ISTI_FILE_OTHER)
+            return status;
+        cli_progress_erase();
+    }
+    return describe_data(path, kind, is_json);
 }
 
 static ist_status run(const cli_arguments *arguments) {
-    static ist_status (*const describers[])(const char *, cli_report *) = {
-        [ISTI_FILE_OTHER] = describe_as_table,  [ISTI_FILE_ZIP] = cli_describe_document,
-        [ISTI_FILE_NPY] = cli_describe_npy,     [ISTI_FILE_VTK] = cli_describe_image,
-        [ISTI_FILE_TABLE] = cli_describe_table,
-    };
-    const char *path = arguments->operands[0];
-    bool is_json = cli_value(arguments, &cli_json_option);
-    isti_file_kind kind = ISTI_FILE_UNSEEN;
-    IST_TRY(isti_file_kind_of(path, &kind));
-    bool is_mesh = kind == ISTI_FILE_UNSEEN;
-    if (kind == ISTI_FILE_OTHER)
-        IST_TRY(ist_mesh_recognize(path, &is_mesh));
-    if (is_mesh)
-        return describe_mesh(path, is_json);
-    cli_report report = cli_report_begin(is_json);
-    return cli_report_finish(&report, describers[kind](path, &report));
+    const char *path = strcmp(arguments->operands[0], "-") == 0 ? "/dev/stdin" : arguments->operands[0];
+    isti_input held;
+    ist_status status = isti_input_hold(path, &held);
+    if (status == IST_OK)
+        status = describe(path, held.size == ISTI_UNKNOWN_SIZE, cli_value(arguments, &cli_json_option));
+    isti_input_close(&held);
+    return status;
 }
 
 const cli_command cli_info = {
     .name = "info",
     .summary = "Describe a mesh, a document, an array, an image or a table",
-    .operands = {{"FILE", "OBJ, STL, PLY, OFF, .npz, .npy, .vti, .vtk or CSV"}},
+    .operands = {{"FILE", "OBJ, STL, PLY, OFF, .npz, .npy, .vti, .vtk or CSV; - is standard input"}},
     .options = {&cli_json_option},
     .run = run,
 };

@@ -85,13 +85,32 @@ ist_status cli_describe_image(const char *path, cli_report *report) {
     return IST_OK;
 }
 
+static void report_table(cli_report *report, const ist_csv_info *info) {
+    cli_report_text(report, "format", "csv");
+    cli_report_count(report, "rows", info->rows);
+    cli_report_text(report, "delimiter", info->delimiter ? (char[]){info->delimiter, '\0'} : NULL);
+    cli_report_text(report, "decimal_mark", info->decimal_mark ? (char[]){info->decimal_mark, '\0'} : NULL);
+    cli_report_type(report, info->row, "columns");
+}
+
 ist_status cli_describe_table(const char *path, cli_report *report) {
     ist_csv_info info;
     IST_TRY(ist_csv_describe(path, NULL, &info));
-    cli_report_text(report, "format", "csv");
-    cli_report_count(report, "rows", info.rows);
-    cli_report_text(report, "delimiter", info.delimiter ? (char[]){info.delimiter, '\0'} : NULL);
-    cli_report_text(report, "decimal_mark", info.decimal_mark ? (char[]){info.decimal_mark, '\0'} : NULL);
-    cli_report_type(report, info.row, "columns");
+    report_table(report, &info);
+    return IST_OK;
+}
+
+ist_status cli_describe_if_table(const char *path, cli_report *report) {
+    static const char others[] = "no OBJ, STL, PLY, OFF, .npz, .npy or VTK file";
+    ist_csv_info info;
+    ist_status status = ist_csv_describe(path, NULL, &info);
+    if (status == IST_BAD_DATA || status == IST_OVER_LIMIT)
+        return ist_fail(status, "%s (it is %s, so it was read as CSV)", ist_last_error(), others);
+    IST_TRY(status);
+    /* Any text at all passes for one column of text, and any line for a header. */
+    if (info.rows == 0 || (info.row->field_count == 1 && info.row->fields->type->kind == IST_TYPE_CHAR))
+        return ist_fail(IST_BAD_DATA, "%s: this is %s, and no table by its name or its contents", path,
+                        others);
+    report_table(report, &info);
     return IST_OK;
 }

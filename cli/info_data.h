@@ -9,4 +9,7 @@ ist_status cli_describe_npy(const char *path, cli_report *report);
 ist_status cli_describe_image(const char *path, cli_report *report);
 ist_status cli_describe_table(const char *path, cli_report *report);
 
+/* For a file that nothing calls a table. */
+ist_status cli_describe_if_table(const char *path, cli_report *report);
+
 #endif

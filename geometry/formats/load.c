@@ -36,7 +36,6 @@ static const isti_mesh_format *choose_format(const char *path, isti_span start) 
     return recognized ? recognized : named;
 }
 
-/* A pipe has no size to give a binary STL away, but no other format is binary and has no signature. */
 static ist_status read_piped_stl(isti_input *input, isti_mesh_builder *builder) {
     ist_status status = isti_stl_format.read(input, builder);
     if (status != IST_BAD_DATA)
@@ -45,24 +44,27 @@ static ist_status read_piped_stl(isti_input *input, isti_mesh_builder *builder) 
                     ist_last_error());
 }
 
+/* A pipe has no size to give a binary STL away, but no other format is binary and has no signature. */
+static const isti_mesh_format piped_stl = {.read = read_piped_stl};
+
 /* The format is null if nothing tells. */
-static ist_status find_format(isti_input *input, isti_span *start, const isti_mesh_format **format) {
-    IST_TRY(isti_input_peek(input, ISTI_START_BYTES, start));
+static ist_status find_format(isti_input *input, const isti_mesh_format **format) {
+    isti_span start = {0};
+    IST_TRY(isti_input_peek(input, ISTI_START_BYTES, &start));
     *format = &isti_stl_format;
-    if (isti_is_binary_stl(*start, input->size))
+    if (isti_is_binary_stl(start, input->size))
         return IST_OK;
     IST_TRY(isti_input_begin_text(input));
-    IST_TRY(isti_input_peek(input, ISTI_START_BYTES, start));
-    *format = choose_format(input->name, *start);
+    IST_TRY(isti_input_peek(input, ISTI_START_BYTES, &start));
+    *format = choose_format(input->name, start);
+    if (!*format && input->size == ISTI_UNKNOWN_SIZE && memchr(start.text, '\0', start.length))
+        *format = &piped_stl;
     return IST_OK;
 }
 
 static ist_status read_mesh(isti_input *input, isti_mesh_builder *builder) {
-    isti_span start = {0};
     const isti_mesh_format *format = NULL;
-    IST_TRY(find_format(input, &start, &format));
-    if (!format && input->size == ISTI_UNKNOWN_SIZE && memchr(start.text, '\0', start.length))
-        return read_piped_stl(input, builder);
+    IST_TRY(find_format(input, &format));
     if (!format)
         return isti_input_fail(input,
                                "this is not an OBJ, STL, PLY or OFF mesh, by its name or its contents");
@@ -95,11 +97,10 @@ ist_status ist_mesh_recognize(const char *path, bool *out) {
     ISTI_REQUIRE(path);
     ISTI_REQUIRE(out);
     isti_input input;
-    isti_span start = {0};
     const isti_mesh_format *format = NULL;
     ist_status status = isti_input_open(path, &input);
     if (status == IST_OK)
-        status = find_format(&input, &start, &format);
+        status = find_format(&input, &format);
     isti_input_close(&input);
     *out = format != NULL;
     return status;

@@ -35,7 +35,8 @@ typedef struct ist_mesh_load_options {
 /* Reads an OBJ, STL, PLY or OFF file. Triangles keep the file's order; a polygon becomes consecutive ones. */
 IST_API ist_status ist_mesh_load(const char *path, const ist_mesh_load_options *options, ist_mesh **out);
 
-/* Whether ist_mesh_load would choose a format for the file, by its start or its name. It uses up a pipe. */
+/* Whether ist_mesh_load would try a format on the file, by its start or its name. That tells a file of
+ * another kind from a damaged mesh. The start of a pipe is consumed. */
 IST_API ist_status ist_mesh_recognize(const char *path, bool *out);
 
 /* Null is ignored. */

@@ -4,9 +4,7 @@
 #include "io/images/vtk_file.h"
 #include "io/npy_header.h"
 
-#include <sys/stat.h>
-
-static isti_file_kind kind_by_name(const char *path) {
+isti_file_kind isti_file_kind_by_name(const char *path) {
     static const struct {
         const char *extension;
         isti_file_kind kind;
@@ -15,7 +13,7 @@ static isti_file_kind kind_by_name(const char *path) {
     for (size_t i = 0; i < ISTI_LENGTH(names); i++)
         if (isti_has_extension(path, names[i].extension))
             return names[i].kind;
-    return ISTI_FILE_UNSEEN;
+    return ISTI_FILE_OTHER;
 }
 
 /* Leaves `out` as it is if the start has no signature. */
@@ -34,12 +32,8 @@ static ist_status kind_by_start(isti_input *input, isti_file_kind *out) {
     return IST_OK;
 }
 
-ist_status isti_file_kind_of(const char *path, isti_file_kind *out) {
-    *out = kind_by_name(path);
-    struct stat file;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-        return IST_OK;
-    *out = *out == ISTI_FILE_UNSEEN ? ISTI_FILE_OTHER : *out;
+ist_status isti_file_kind_by_start(const char *path, isti_file_kind *out) {
+    *out = ISTI_FILE_OTHER;
     isti_input input;
     ist_status status = isti_input_open(path, &input);
     if (status == IST_OK)

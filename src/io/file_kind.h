@@ -5,7 +5,6 @@
 #include "base/internal.h"
 
 typedef enum isti_file_kind {
-    ISTI_FILE_UNSEEN, /* no regular file, and with no telling name */
     ISTI_FILE_OTHER,
     ISTI_FILE_ZIP,
     ISTI_FILE_NPY,
@@ -13,7 +12,9 @@ typedef enum isti_file_kind {
     ISTI_FILE_TABLE
 } isti_file_kind;
 
-/* The file's start decides, and else its extension. A pipe is not opened, since it can be read only once. */
-ISTI_API ist_status isti_file_kind_of(const char *path, isti_file_kind *out);
+/* By the signature at the file's start, which a table does not have. A pipe must be held. */
+ISTI_API ist_status isti_file_kind_by_start(const char *path, isti_file_kind *out);
+
+ISTI_API isti_file_kind isti_file_kind_by_name(const char *path);
 
 #endif

@@ -18,7 +18,25 @@
 /* The least that one read asks for. */
 #define BLOCK_BYTES ((size_t)64 << 10)
 
+static _Thread_local const isti_input *held_pipe;
+
+static ist_status resume(const isti_input *held, const char *path, isti_input *input) {
+    *input = *held;
+    input->name = path;
+    input->buffer = NULL;
+    input->descriptor = fcntl(held->descriptor, F_DUPFD_CLOEXEC, 0);
+    if (input->descriptor < 0)
+        return isti_fail_to("open", path);
+    input->buffer = isti_new(held->capacity + 1, 1, "a file's buffer");
+    if (!input->buffer)
+        return IST_OUT_OF_MEMORY;
+    memcpy(input->buffer, held->buffer, held->end);
+    return IST_OK;
+}
+
 ist_status isti_input_open(const char *path, isti_input *input) {
+    if (path && held_pipe && strcmp(path, held_pipe->name) == 0)
+        return resume(held_pipe, path, input);
     *input = (isti_input){.name = path ? path : "standard input", .size = ISTI_UNKNOWN_SIZE};
     input->descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     struct stat file;
@@ -34,7 +52,18 @@ ist_status isti_input_open(const char *path, isti_input *input) {
     return input->buffer ? IST_OK : IST_OUT_OF_MEMORY;
 }
 
+ist_status isti_input_hold(const char *path, isti_input *input) {
+    isti_span start;
+    IST_TRY(isti_input_open(path, input));
+    IST_TRY(isti_input_peek(input, ISTI_HELD_BYTES, &start));
+    if (input->size == ISTI_UNKNOWN_SIZE)
+        held_pipe = input;
+    return IST_OK;
+}
+
 void isti_input_close(isti_input *input) {
+    if (input == held_pipe)
+        held_pipe = NULL;
     if (input->descriptor >= 0)
         close(input->descriptor);
     free(input->buffer);

@@ -35,6 +35,12 @@ typedef struct isti_input {
 ISTI_API ist_status isti_input_open(const char *path, isti_input *input);
 ISTI_API void isti_input_close(isti_input *input);
 
+/* Opens a file so that several readers can look at its start, even if it is a pipe. Until this input is
+ * closed, each one that the thread opens by the same path begins with the bytes held here. Only the last of
+ * them may read more than ISTI_HELD_BYTES. Nothing is to be consumed from this one. */
+#define ISTI_HELD_BYTES ((size_t)32 << 10)
+ISTI_API ist_status isti_input_hold(const char *path, isti_input *input);
+
 /* Sets a message that begins with the file's name and the place, and returns IST_BAD_DATA. */
 ISTI_API ist_status isti_input_fail(const isti_input *input, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -52,7 +52,7 @@ def test_a_binary_stl_is_recognized_in_a_pipe(isthmus, header):
 
 
 def test_other_binary_data_in_a_pipe_is_refused_with_the_guess(isthmus):
-    assert "read as a binary STL" in isthmus.refusal("info", "/dev/stdin", input="PK\3\4\0\0" * 50)
+    assert "read as a binary STL" in isthmus.refusal("info", "/dev/stdin", input="ab\3\4\0\0" * 50)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])

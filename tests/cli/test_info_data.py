@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -128,6 +129,39 @@ def test_the_contents_count_for_more_than_the_name(isthmus):
     assert describe(isthmus, "data", isthmus.files()["mesh.obj"])["triangles"] == 1
     (isthmus.folder / "data").write_bytes(b"\x7fELF\2\1\1\0\0\0")
     assert "so it was read as CSV" in isthmus.refusal("info", "data")
+
+
+def test_a_mesh_is_a_mesh_whatever_it_resembles(isthmus):
+    mesh = isthmus.files()["mesh.obj"]
+    for name in ("a.csv", "a.npy", "a.npz", "a.vti"):
+        assert describe(isthmus, name, mesh)["triangles"] == 1
+    assert describe(isthmus, "a.obj", b"# vtk DataFile Version 3.0\n" + mesh)["triangles"] == 1
+
+
+@pytest.mark.parametrize("text", ["GOCAD TSurf 1\nHEADER {\nname:a\n}\nEND\n", "0\nSECTION\n2\nEOF\n", "a b"])
+def test_other_text_is_a_table_only_by_its_name(isthmus, text):
+    assert describe(isthmus, "a.csv", text)["format"] == "csv"
+    (isthmus.folder / "a.ts").write_text(text)
+    assert "no OBJ, STL, PLY, OFF" in isthmus.refusal("info", "a.ts")
+
+
+@pytest.mark.parametrize("rows", [1, 30000])
+def test_a_pipe_is_described_as_its_file_is(isthmus, rows):
+    np.save(isthmus.folder / "a.npy", np.zeros((rows, 3)))
+    np.savez(isthmus.folder / "a.npz", np.zeros((rows, 3)))
+    table = TABLE + "kaon;493,7;3\n" * rows
+    image = VTK.replace("S 2", f"S {2 * rows}").replace("A 2", f"A {2 * rows}") + "1 2 3 4 5 6\n" * (rows - 1)
+    files = isthmus.files()
+    for content in (files["a.npy"], files["a.npz"], table.encode(), table.encode("utf-16"), image.encode()):
+        piped = isthmus.run("info", "-", "--json", input=content, text=False).stdout
+        assert json.loads(piped) == describe(isthmus, "data", content)
+    assert b"cut off" in isthmus.run("info", "-", input=files["a.npy"][:-1], text=False, status=1).stderr
+
+
+def test_a_named_pipe_is_opened_once(isthmus):
+    os.mkfifo(isthmus.folder / "pipe")
+    with subprocess.Popen(["cp", "segments.csv", "pipe"], cwd=isthmus.folder):
+        assert json.loads(isthmus.run("info", "pipe", "--json", timeout=60).stdout)["rows"] == 2
 
 
 def test_names_stay_text_and_send_no_control_codes(isthmus):

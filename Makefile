@@ -131,8 +131,11 @@ $(BUILD)/embree:
 .venv/bin/pip:
 	python3 -m venv .venv
 
-.venv/tests.done: tests/requirements.txt | .venv/bin/pip
-	.venv/bin/pip install --quiet -r $< && touch $@
+.venv/tests.done: tests/requirements.txt tests/optional-requirements.txt | .venv/bin/pip
+	.venv/bin/pip install --quiet -r $<
+	.venv/bin/pip install --quiet --no-deps --no-compile --only-binary :all: -r tests/optional-requirements.txt || \
+	    echo 'VTK could not be installed for this Python, so the tests that compare with it will skip.'
+	touch $@
 
 .venv/lint.done: .ci/requirements.txt .venv/tests.done
 	.venv/bin/pip install --quiet -r $< && touch $@

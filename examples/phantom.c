@@ -101,7 +101,7 @@ static ist_status run(const char *preferred, uint64_t side, const char *picture,
     IST_TRY(reconstruct());
     IST_TRY(ist_device_read_counters(location.device, &after));
     IST_TRY(measure_error(&error));
-    ist_picture_options options = {.zoom = (uint32_t)(side < 512 ? 512 / side : 1)};
+    ist_picture_save_options options = {.zoom = (uint32_t)(side < 512 ? 512 / side : 1)};
     IST_TRY(ist_picture_save(picture, channel("density"), IST_AXIS_Z, side / 2, &options, NULL));
     unsigned long long transfers = after.uploads + after.downloads - before.uploads - before.downloads;
     printf("%s: %d iterations made %llu transfers, and left an error of %.1f%%; see %s\n", location.words,

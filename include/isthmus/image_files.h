@@ -27,7 +27,7 @@ typedef struct ist_image_load_options {
     /* The image's voxel. Each channel must be in the file under its name, with as many components, and a type
      * that widens to the channel's; a number takes the only array. Null makes a record with a channel for
      * every array, or a number of a lone array that is named "values". */
-    const ist_type *voxel;
+    const ist_type *type;
     ist_centering centering; /* which to take from a file that has both; with 0 such a file is refused */
     uint64_t reserved[8];
 } ist_image_load_options;
@@ -41,24 +41,24 @@ typedef struct ist_image_file_info {
     uint64_t reserved[8];
 } ist_image_file_info;
 
-/* Reads a .vti, or a legacy .vtk of structured points. The contents decide which. `info` may be null. */
+/* Reads a .vti, or a legacy .vtk of structured points. The contents decide which. Values keep their places in
+ * space, so an axis that the file mirrors is reversed. `info` may be null. */
 IST_API ist_status ist_image_load(const char *path, const ist_image_load_options *options, ist_stream *stream,
                                   ist_image_file_info *info, ist_image **out);
 
 #define IST_PICTURE_MAX_PIXELS (1 << 30)
 
-typedef struct ist_picture_options {
+typedef struct ist_picture_save_options {
     /* The values that are black and white. If both are 0, they are the slice's least and greatest finite
      * ones. */
     double black, white;
     uint32_t zoom; /* the pixels along each side of a voxel; 0 is 1 */
     uint64_t reserved[8];
-} ist_picture_options;
+} ist_picture_save_options;
 
-/* Writes a greyscale .png of the voxels that have `index` along `axis`. Of
- * the other two axes the first runs to the right, and the second upwards. The part is one number for each
- * voxel of an image. A NaN is black. */
+/* Writes a greyscale .png of the voxels that have `index` along `axis`. Of the other two axes the first runs
+ * to the right, and the second upwards. The part is one number for each voxel of an image. A NaN is black. */
 IST_API ist_status ist_picture_save(const char *path, ist_part part, ist_axis axis, uint64_t index,
-                                    const ist_picture_options *options, ist_stream *stream);
+                                    const ist_picture_save_options *options, ist_stream *stream);
 
 #endif

@@ -95,11 +95,11 @@ def test_a_document_with_a_wrong_value_is_refused(isthmus):
 
 
 def test_no_gpu_driver_is_looked_for(isthmus):
-    traced = {"env": os.environ | {"LD_DEBUG": "libs"}}
+    traced = {"env": os.environ | {"LD_DEBUG": "libs", "ISTHMUS_DEVICE": "cuda"}}
     if "libcuda" not in isthmus.run("devices", **traced).stderr:
         pytest.skip("this system's loader does not say what it looks for")
     (isthmus.folder / "a.vtk").write_text(VTK)
-    for path in (DOCUMENT, "a.vtk", "segments.csv"):
+    for path in (DOCUMENT, "a.vtk", "segments.csv", "mesh.obj"):
         assert "libcuda" not in isthmus.run("info", path, **traced).stderr
 
 

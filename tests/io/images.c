@@ -75,8 +75,8 @@ static void draw(char **words) {
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%s.png", words[0]);
     ist_image *image = NULL;
-    ist_picture_options options = {strtod(words[4], NULL), strtod(words[5], NULL),
-                                   (uint32_t)strtoul(words[6], NULL, 10)};
+    ist_picture_save_options options = {strtod(words[4], NULL), strtod(words[5], NULL),
+                                        (uint32_t)strtoul(words[6], NULL, 10)};
     CHECK_OK(ist_image_load(words[0], NULL, NULL, NULL, &image));
     CHECK_OK(ist_picture_save(name, ist_image_part(image, words[1]), (ist_axis)strtoul(words[2], NULL, 10),
                               strtoul(words[3], NULL, 10), &options, NULL));

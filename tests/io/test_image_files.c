@@ -168,9 +168,9 @@ static void a_picture_needs_a_slice_of_numbers(void) {
                 IST_INVALID_ARGUMENT, "not 2 of int16");
     CHECK_FAILS(ist_picture_save("a.png", ist_image_part(image, NULL), IST_AXIS_X, 0, NULL, NULL),
                 IST_INVALID_ARGUMENT, "only an image has slices, or one channel");
-    CHECK_FAILS(
-        ist_picture_save("a.png", density, IST_AXIS_Z, 0, &(ist_picture_options){.zoom = UINT32_MAX}, NULL),
-        IST_OVER_LIMIT, "pixels");
+    CHECK_FAILS(ist_picture_save("a.png", density, IST_AXIS_Z, 0,
+                                 &(ist_picture_save_options){.zoom = UINT32_MAX}, NULL),
+                IST_OVER_LIMIT, "pixels");
     CHECK(file_begins_with("a.png", "\x89PNG") && unlink("a.png") == 0);
     ist_image_release(image);
 }

@@ -85,6 +85,7 @@ def test_numbers_in_text_are_read_exactly(load):
         "float\n7.038531e-26 1e-45": np.array([0x15AE43FD, 1], "u4").view("f4"),
         "vtktypeint64\n-9223372036854775808 9007199254740993": [-(2**63), 2**53 + 1],
         "unsigned_long\n18446744073709551615 -0": np.array([2**64 - 1, 0], "u8"),
+        "double\n0.25-100 -0.1+101": [0.25e-100, -1e100],
         "int\n1.0 -2e3": [1, -2000],
     }
     images = load.each(legacy(f"{PAIR}SCALARS a {case}") for case in cases)
@@ -96,6 +97,7 @@ def test_names_are_decoded_and_stay_text_when_saved(load):
     image = load(legacy(f"{PAIR}SCALARS a%20b%0A%22/><x%zz&%2 int\n1 2"))
     assert list(image.channels) == ['a b\n"/><x%zz&%2']
     assert list(load(image.saved.read_bytes()).channels) == list(image.channels)
+    assert list(load(legacy(PAIR.encode() + b"SCALARS \xb5m%B2 int\n1 2")).channels) == ["\xb5m\xb2"]
     named = load(vti(text_array("Name='&lt;&#65;&#x1F642;\"&amp;lt;'")))
     assert list(named.channels) == ['<A🙂"&lt;']
 
@@ -154,7 +156,7 @@ REFUSALS = [
     (PLAIN.replace("3 2 1", "3 0 1"), "line 5: a dimension must be from 1 to"),
     (PLAIN.replace("3 2 1", "3 3 1"), "line 9: the point data 'rho' has 6 values, but the grid has 9 points"),
     (PLAIN.replace("3 2 1", "99999999 1 1"), "a grid has 1 to 16777216 voxels along x"),
-    (PLAIN.replace("2 4 8", "2 -4 8"), "a grid's spacing along y must be positive, not -4"),
+    (PLAIN.replace("2 4 8", "2 0 8"), "a grid's spacing along y must be positive, not 0"),
     (PLAIN.replace("10 20", "10 nan"), "a grid must be finite"),
     (PLAIN.replace("POINT_DATA 6", ""), "line 9: SCALARS comes before any POINT_DATA"),
     (PLAIN.replace("float", "variant"), "line 9: 'rho' has the type 'variant'"),
@@ -180,7 +182,7 @@ REFUSALS = [
     (legacy(f"{PAIR}COLOR_SCALARS a 1\n1 255"), "line 8: 'a' has 1 of its 2 values, and then '255'"),
     (legacy(f"{PAIR}SCALARS a%00 int\n1 2"), "line 7: there is a NUL in a name"),
     (legacy(f"{PAIR}SCALARS {'a' * 256} int\n1 2"), f"line 7: the name '{'a' * 40}...' passes the limit"),
-    (legacy(f"{PAIR}FIELD f 1\ns 1 2 string\na\nb\n"), "line 8: 's' holds strings"),
+    (legacy(f"{PAIR}FIELD f 1\ns 1 2 string\na\nb\n"), "line 10: the file ends without an array of numbers"),
     (legacy(PAIR + "SCALARS a bit\n1 0\n" * 4097), "line 8199: the file passes the limit of 4096 arrays"),
     (
         legacy(f"{PAIR}SCALARS a short\n\n\0\1\0\0", "BINARY"),
@@ -195,7 +197,8 @@ REFUSALS = [
     (vti(text_array(values="<a>1 2")), "line 6: the end tag </DataArray> is out of place"),
     (vti(text_array(), 'header_type="UInt16"'), "line 2: header_type is 'UInt16'"),
     (vti(text_array(), image='Spacing="1 1"'), "line 3: Spacing is cut off"),
-    (vti(text_array(), image='Direction="-1 0 0 0 1 0 0 0 1"'), "line 3: its Direction rotates or mirrors"),
+    (vti(text_array(), image='Direction="1 1e-9 0 -1e-9 1 0 0 0 1"'), "line 3: its Direction rotates"),
+    (vti(text_array('Name="a" TimeStep="1"')), "line 6: 'a' has several time steps"),
     (vti(binary_array(struct.pack("<I", 4) + DATA)), "line 6: 'a' has 4 bytes, but the grid needs 8"),
     (vti(binary_array(SIZE + DATA).replace("AAA", "A*A", 1)), "line 6: the base64 of 'a' is damaged"),
     (

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from image_files import Image, Loader
 
-REASON = "VTK is not installed; tests/requirements.txt lists it"
+REASON = "VTK is not installed; tests/optional-requirements.txt lists it"
 core = pytest.importorskip("vtkmodules.vtkCommonCore", reason=REASON)
 model = pytest.importorskip("vtkmodules.vtkCommonDataModel", reason=REASON)
 legacy = pytest.importorskip("vtkmodules.vtkIOLegacy", reason=REASON)
@@ -124,6 +124,28 @@ def test_every_form_of_legacy_file_that_vtk_writes_is_read(load, seed):
         assert_loaded(loaded, *case)
 
 
+def test_each_value_of_a_mirrored_image_keeps_its_place(load, seed):
+    random = np.random.default_rng(seed)
+    cases = [random_image(random, is_short=True)[:2] for _ in range(24)]
+    contents = []
+    for number, (image, _) in enumerate(cases):
+        image.SetSpacing(image.GetSpacing() * random.choice([-1, 1], 3))
+        if number % 2:
+            image.SetDirectionMatrix(*(np.diag(random.choice([-1, 1], 3)) + np.sin(np.pi)).flat)
+        writer = xml.vtkXMLImageDataWriter() if number % 2 else legacy.vtkStructuredPointsWriter()
+        contents.append(write(writer, image, load.folder))
+    for loaded, (image, channels) in zip(load.each(contents), cases, strict=True):
+        if image.GetCellData().GetNumberOfArrays():
+            cells = map(image.GetCell, range(image.GetNumberOfCells()))
+            centres = [np.reshape(cell.GetBounds(), (3, 2)).mean(axis=1) for cell in cells]
+        else:
+            centres = [image.GetPoint(i) for i in range(image.GetNumberOfPoints())]
+        places = (np.array(centres) - loaded.origin) / loaded.spacing - 0.5
+        assert places == pytest.approx(np.abs(np.rint(places)), abs=1e-9)
+        x, y, z = np.rint(places).astype(int).T
+        assert_same({name: values[z, y, x] for name, values in loaded.channels.items()}, channels)
+
+
 def test_vtk_reads_a_saved_image_back_equal(load, seed):
     random = np.random.default_rng(seed)
     cases = [random_image(random, size=size) for size in [None] * 10 + [(1, 1, 1), (50, 40, 30)]]
@@ -185,6 +207,10 @@ def annotated_image():
     for note in ["", "two words", "x" * 100, "y" * 20000]:
         notes.InsertNextValue(note)
     image.GetFieldData().AddArray(notes)
+    labels = core.vtkStringArray()
+    labels.SetName("labels")
+    labels.SetNumberOfValues(18)
+    image.GetPointData().AddArray(labels)
     image.GetFieldData().AddArray(to_vtk("time", np.array([[1.5]])))
     return image, channels
 
@@ -196,7 +222,9 @@ def test_arrays_of_every_role_are_channels_and_the_rest_is_reported(load):
     for loaded in load.each(contents):
         assert isinstance(loaded, Image), loaded
         assert_same(dict(sorted(loaded.channels.items())), dict(sorted(channels.items())))
-        assert loaded.left_out == "field data 'notes', field data 'time', component names of 'Vectors'"
+        assert loaded.left_out == (
+            "field data 'notes', field data 'time', component names of 'Vectors', strings 'labels'"
+        )
 
 
 def test_what_is_not_supported_is_refused_with_the_cause(load):

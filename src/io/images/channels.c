@@ -101,3 +101,23 @@ ist_status isti_channels_acquire(isti_channels *channels, const ist_image *image
     free(views);
     return status;
 }
+
+static void exchange(char *first, char *second, size_t bytes) {
+    for (size_t i = 0; i < bytes; i++) {
+        char kept = first[i];
+        first[i] = second[i];
+        second[i] = kept;
+    }
+}
+
+void isti_channel_mirror(const isti_channel *channel, const ist_voxel_grid *grid, int axis) {
+    const uint64_t *size = grid->size;
+    uint64_t steps[] = {1, size[0], size[0] * size[1], size[0] * size[1] * size[2]};
+    uint64_t step = steps[axis], run = steps[axis + 1];
+    size_t bytes = isti_channel_bytes(channel);
+    for (uint64_t start = 0; start < steps[3]; start += run)
+        for (uint64_t low = start, high = start + run - step; low < high; low += step, high -= step)
+            for (uint64_t i = 0; i < step; i++)
+                exchange(channel->data + (low + i) * channel->stride,
+                         channel->data + (high + i) * channel->stride, bytes);
+}

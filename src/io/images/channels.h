@@ -36,6 +36,9 @@ ist_status isti_channels_list(const ist_type *voxel, isti_channels *channels);
 ist_status isti_channels_acquire(isti_channels *channels, const ist_image *image, ist_access access,
                                  ist_stream *stream, ist_lease **out);
 
+/* Reverses the order of an acquired channel's voxels along an axis. */
+void isti_channel_mirror(const isti_channel *channel, const ist_voxel_grid *grid, int axis);
+
 /* The bytes of one voxel's components, which are adjacent. */
 static inline size_t isti_channel_bytes(const isti_channel *channel) {
     return channel->components * ist_scalar_size(channel->scalar);

@@ -26,7 +26,7 @@ static ist_status choose_arrays(isti_vtk_file *file, ist_centering wanted) {
                          *of_points = first_of(file, IST_POINT_DATA);
     if (!of_cells && !of_points)
         return isti_vtk_fail(file, file->content.text + file->content.length,
-                             "the file ends without an array of point data or cell data");
+                             "the file ends without an array of numbers for its points or cells");
     if (of_cells && of_points && !wanted)
         return isti_vtk_fail(
             file, NULL,
@@ -67,11 +67,6 @@ static ist_status check_voxel(const isti_vtk_file *file) {
     const size_t most_bytes = IST_TYPE_MAX_BYTES / 2; /* leaves room for padding */
     size_t bytes = 0;
     for (const isti_vtk_array *array = file->arrays; array < file->arrays + file->array_count; array++) {
-        if (!array->scalar)
-            return isti_vtk_fail(
-                file, array->place,
-                "'%s' holds strings, which no voxel can; choose the other arrays with the option 'voxel'",
-                array->name);
         bytes += array->components * ist_scalar_size(array->scalar);
         if (bytes > most_bytes) {
             isti_vtk_fail(file, array->place, "with '%s', a voxel passes the limit of %zu MiB", array->name,
@@ -113,15 +108,15 @@ static isti_vtk_array *array_of(const isti_vtk_file *file, const ist_type *voxel
 static ist_status plan(const isti_vtk_file *file, const isti_vtk_array *array, const isti_channel *channel,
                        ist_conversion **out) {
     ist_status status = IST_BAD_DATA;
-    if (array->scalar && array->components == channel->components)
+    if (array->components == channel->components)
         status = ist_conversion_create(ist_type_of_scalar(array->scalar), ist_type_of_scalar(channel->scalar),
                                        NULL, out);
     if (status != IST_BAD_DATA)
         return status;
     return isti_vtk_fail(file, array->place,
                          "'%s' holds %" PRIu64 " %s for each voxel, which cannot become %zu %s", array->name,
-                         array->components, array->scalar ? ist_scalar_name(array->scalar) : "string",
-                         channel->components, channel->is_bool ? "bool" : ist_scalar_name(channel->scalar));
+                         array->components, ist_scalar_name(array->scalar), channel->components,
+                         channel->is_bool ? "bool" : ist_scalar_name(channel->scalar));
 }
 
 static ist_status match_channels(isti_vtk_file *file, const ist_type *voxel, const isti_channels *channels) {
@@ -184,6 +179,9 @@ static ist_status fill(const isti_vtk_file *file, isti_channels *channels, ist_i
             ist_lease_abandon(lease);
             return status;
         }
+        for (int axis = 0; axis < 3; axis++)
+            if (file->spacing[axis] < 0)
+                isti_channel_mirror(channel, ist_image_grid(image), axis);
     }
     return ist_lease_release(lease);
 }
@@ -196,13 +194,13 @@ static ist_status make_image(isti_vtk_file *file, const ist_image_load_options *
     ist_voxel_grid grid;
     IST_TRY(isti_vtk_grid(file, file->info.centering, &grid));
     const ist_type *voxel = NULL;
-    IST_TRY(options->voxel ? ist_type_intern(options->voxel, &voxel) : make_voxel(file, &voxel));
+    IST_TRY(options->type ? ist_type_intern(options->type, &voxel) : make_voxel(file, &voxel));
     IST_TRY(isti_channels_list(voxel, channels));
     IST_TRY(match_channels(file, voxel, channels));
     ist_array_options on_host = options->array ? *options->array : (ist_array_options){0};
     const char *preferred = on_host.preferred_device;
     on_host.preferred_device = "cpu";
-    on_host.leaves_unset = !options->voxel || !isti_type_traits_of(voxel)->has_padding;
+    on_host.leaves_unset = !options->type || !isti_type_traits_of(voxel)->has_padding;
     IST_TRY(ist_image_create(voxel, &grid, &on_host, stream, image));
     IST_TRY(fill(file, channels, *image, stream));
     return preferred ? ist_array_prefer(ist_image_array(*image), preferred, stream) : IST_OK;

@@ -56,7 +56,7 @@ static uint8_t shade_of(double value, double black, double white) {
     return fraction >= 1 ? UINT8_MAX : fraction > 0 ? (uint8_t)lround(fraction * UINT8_MAX) : 0;
 }
 
-static ist_status save_slice(const slice *s, ist_picture_options options, const char *path) {
+static ist_status save_slice(const slice *s, ist_picture_save_options options, const char *path) {
     if (options.black == 0 && options.white == 0)
         find_range(s, &options.black, &options.white);
     size_t zoom = options.zoom, width = s->size[0] * zoom, height = s->size[1] * zoom;
@@ -77,9 +77,9 @@ static ist_status save_slice(const slice *s, ist_picture_options options, const 
 }
 
 static ist_status check_request(ist_part part, ist_axis axis, uint64_t index,
-                                const ist_picture_options *options) {
+                                const ist_picture_save_options *options) {
     ist_part_info info;
-    IST_TRY(ISTI_CHECK_RESERVED(options, ist_picture_options));
+    IST_TRY(ISTI_CHECK_RESERVED(options, ist_picture_save_options));
     IST_TRY(ist_part_describe(part, &info));
     const ist_strided_view *layout = &info.layout;
     if (layout->rank != 3)
@@ -107,9 +107,9 @@ static ist_status check_request(ist_part part, ist_axis axis, uint64_t index,
 }
 
 ist_status ist_picture_save(const char *path, ist_part part, ist_axis axis, uint64_t index,
-                            const ist_picture_options *options, ist_stream *stream) {
+                            const ist_picture_save_options *options, ist_stream *stream) {
     ISTI_REQUIRE(path);
-    ist_picture_options chosen = options ? *options : (ist_picture_options){0};
+    ist_picture_save_options chosen = options ? *options : (ist_picture_save_options){0};
     chosen.zoom = chosen.zoom ? chosen.zoom : 1;
     ist_strided_view view;
     ist_lease *lease = NULL;

@@ -2,6 +2,9 @@
 #include "base/checked.h"
 #include "io/images/xml.h"
 
+#include <float.h>
+#include <math.h>
+
 typedef struct parser {
     isti_vtk_file *file;
     isti_span rest;
@@ -108,7 +111,10 @@ static ist_status read_array(parser *p, isti_xml_element *element, ist_centering
     isti_vtk_array array = {.centering = centering, .components = 1};
     IST_TRY(read_name(p, element, &array));
     if (centering) {
-        isti_span type;
+        isti_span type, step = isti_xml_attribute(element, "TimeStep");
+        if (step.text && !isti_span_is(step, "0"))
+            return isti_vtk_fail(p->file, step.text, "'%s' has several time steps, and an image has one",
+                                 array.name);
         IST_TRY(require(p, element, "type", &type));
         IST_TRY(isti_vtk_read_type(p->file, type, &array));
         IST_TRY(read_count(p, element, "NumberOfComponents", 1, &array.components));
@@ -157,19 +163,30 @@ static ist_status read_part_of_image(parser *p, isti_xml_element *element) {
     return read_children(p, element, read_arrays);
 }
 
+/* An axis that it mirrors gets the opposite spacing. */
+static ist_status read_direction(const parser *p, const isti_xml_element *element) {
+    const double rounding = 4 * DBL_EPSILON; /* as in the sine of half a turn */
+    double direction[9] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
+    IST_TRY(read_doubles(p, element, "Direction", 9, direction));
+    for (int i = 0; i < 9; i++) {
+        bool is_diagonal = i % 4 == 0;
+        if (!(fabs(fabs(direction[i]) - is_diagonal) <= rounding))
+            return isti_vtk_fail(
+                p->file, element->name.text,
+                "its Direction rotates or scales the grid, and an image lies along the axes");
+        if (is_diagonal && direction[i] < 0)
+            p->file->spacing[i / 4] *= -1;
+    }
+    return IST_OK;
+}
+
 static ist_status read_image(parser *p, isti_xml_element *element) {
     if (p->has_image)
         return isti_vtk_fail(p->file, element->name.text, "the file holds a second image");
     p->has_image = true;
     IST_TRY(read_doubles(p, element, "Origin", 3, p->file->origin));
     IST_TRY(read_doubles(p, element, "Spacing", 3, p->file->spacing));
-    double direction[9] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
-    IST_TRY(read_doubles(p, element, "Direction", 9, direction));
-    for (int i = 0; i < 9; i++)
-        if (direction[i] != (i % 4 == 0))
-            return isti_vtk_fail(
-                p->file, element->name.text,
-                "its Direction rotates or mirrors the grid, and an image lies along the axes");
+    IST_TRY(read_direction(p, element));
     return read_children(p, element, read_part_of_image);
 }
 
@@ -248,8 +265,6 @@ ist_status isti_vti_parse(isti_vtk_file *file) {
     size_t used_bytes = 0;
     for (size_t k = 0; k < file->array_count; k++) {
         isti_vtk_array *array = &file->arrays[k];
-        if (!array->scalar)
-            continue;
         IST_TRY(measure(&p, array));
         used_bytes += array->data.length;
         if (used_bytes > file->content.length)

@@ -4,6 +4,7 @@
 #include "base/failure.h"
 #include "base/number.h"
 #include "io/csv/number.h"
+#include "io/csv/text.h"
 #include "io/images/channels.h"
 
 #include <inttypes.h>
@@ -42,9 +43,23 @@ void isti_vtk_leave_out(isti_vtk_file *file, const char *kind, const char *name)
         memcpy(list + sizeof file->info.left_out - sizeof more, more, sizeof more);
 }
 
-ist_status isti_vtk_add_array(isti_vtk_file *file, const isti_vtk_array *array) {
-    if (!array->centering) {
-        isti_vtk_leave_out(file, "field data", array->name);
+/* Only UTF-8 could be saved again. */
+static ist_status make_name_utf8(const isti_vtk_file *file, isti_vtk_array *array) {
+    isti_span name = {array->name, strlen(array->name)};
+    isti_text room = {0};
+    ist_status status = isti_csv_make_utf8(&name, &room);
+    if (room.length > 0)
+        array->name[0] = '\0';
+    for (size_t i = 0; status == IST_OK && i < room.length; i++)
+        status = isti_vtk_lengthen_name(file, array, room.bytes[i]);
+    isti_text_release(&room);
+    return status;
+}
+
+ist_status isti_vtk_add_array(isti_vtk_file *file, isti_vtk_array *array) {
+    IST_TRY(make_name_utf8(file, array));
+    if (!array->centering || !array->scalar) {
+        isti_vtk_leave_out(file, array->centering ? "strings" : "field data", array->name);
         return IST_OK;
     }
     if (file->array_count == ISTI_MAX_CHANNELS) {
@@ -148,12 +163,26 @@ ist_status isti_vtk_next_integer(const isti_vtk_file *file, isti_span *text, con
     return IST_OK;
 }
 
+/* Fortran prints an exponent of three digits in the place of its letter, as in 0.25-100. */
+static bool parse_long_exponent(isti_span word, double *out) {
+    const size_t exponent_bytes = strlen("-100");
+    char text[64];
+    if (word.length <= exponent_bytes || word.length + 1 >= sizeof text ||
+        !memchr(word.text, '.', word.length))
+        return false;
+    isti_span exponent = isti_span_from(word, word.length - exponent_bytes);
+    if ((exponent.text[0] != '-' && exponent.text[0] != '+') || exponent.text[1] == '0')
+        return false;
+    snprintf(text, sizeof text, "%.*se%.4s", (int)(exponent.text - word.text), word.text, exponent.text);
+    return isti_parse_double(text, strlen(text), '.', out);
+}
+
 bool isti_vtk_parse_double(isti_span word, double *out) {
     static const struct {
         const char *prefix;
         double value;
     } windows[] = {{"nan(", NAN}, {"1.#QNAN", NAN}, {"1.#SNAN", NAN}, {"1.#IND", NAN}, {"1.#INF", INFINITY}};
-    if (isti_parse_double(word.text, word.length, '.', out))
+    if (isti_parse_double(word.text, word.length, '.', out) || parse_long_exponent(word, out))
         return true;
     isti_csv_number number;
     if (isti_csv_parse_number(word, &number)) {
@@ -190,14 +219,15 @@ ist_status isti_vtk_next_extent(isti_vtk_file *file, isti_span *text) {
 
 ist_status isti_vtk_grid(const isti_vtk_file *file, ist_centering centering, ist_voxel_grid *out) {
     for (int axis = 0; axis < 3; axis++) {
-        int64_t first = file->extent[axis][0], steps = file->extent[axis][1] - first;
-        double spacing = file->spacing[axis], origin = file->origin[axis];
-        if (first != 0)
-            origin += (double)first * spacing;
+        const int64_t *ends = file->extent[axis];
+        int64_t lowest = ends[file->spacing[axis] < 0], steps = ends[1] - ends[0];
+        double spacing = fabs(file->spacing[axis]), origin = file->origin[axis];
+        if (lowest != 0)
+            origin += (double)lowest * file->spacing[axis];
         /* A flat axis has no use for its spacing, so programs write anything. Its cells have no thickness,
          * and lie at the centres of their voxels as points do. */
-        if (steps == 0)
-            spacing = spacing == 0 ? 1 : fabs(spacing);
+        if (steps == 0 && spacing == 0)
+            spacing = 1;
         bool is_centre = centering == IST_POINT_DATA || steps == 0;
         out->size[axis] = (uint64_t)steps + is_centre;
         out->spacing[axis] = spacing;

@@ -36,9 +36,9 @@ typedef struct isti_vtk_file {
     size_t skipped_bytes; /* before the content: a byte order mark */
     bool is_binary;       /* messages name bytes, and not lines */
 
-    int64_t extent[3][2]; /* the first and last point along each axis */
-    double origin[3], spacing[3];
-    isti_vtk_array *arrays; /* those of cells and of points */
+    int64_t extent[3][2];         /* the first and last point along each axis */
+    double origin[3], spacing[3]; /* a negative spacing mirrors its axis */
+    isti_vtk_array *arrays;       /* those of numbers for cells and for points */
     size_t array_count, array_capacity;
 
     bool is_big_endian, is_compressed;
@@ -65,8 +65,8 @@ ist_status isti_vtk_fail(const isti_vtk_file *file, const char *place, const cha
 /* Notes something that the image will not hold. */
 void isti_vtk_leave_out(isti_vtk_file *file, const char *kind, const char *name);
 
-/* Adds an array of cells or points, and leaves out field data. */
-ist_status isti_vtk_add_array(isti_vtk_file *file, const isti_vtk_array *array);
+/* Adds an array of numbers for cells or points, and leaves out any other. */
+ist_status isti_vtk_add_array(isti_vtk_file *file, isti_vtk_array *array);
 
 /* Appends a byte to the array's name. */
 ist_status isti_vtk_lengthen_name(const isti_vtk_file *file, isti_vtk_array *array, char byte);
@@ -94,7 +94,7 @@ bool isti_vtk_parse_double(isti_span word, double *out);
 /* Counts the file's cells, or its points. */
 ist_status isti_vtk_count_voxels(const isti_vtk_file *file, ist_centering centering, uint64_t *out);
 
-/* The voxels that the file's cells, or its points, stand for. */
+/* The voxels that the file's cells, or its points, stand for. Along a mirrored axis they are in reverse. */
 ist_status isti_vtk_grid(const isti_vtk_file *file, ist_centering centering, ist_voxel_grid *out);
 
 /* Checks that the array's values are there, and shortens its `data` to them. */

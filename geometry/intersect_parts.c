@@ -25,7 +25,8 @@ static ist_status add_points(query *q, const char *name, ist_part part) {
     ist_status status = ist_part_describe(part, &q->infos[q->count]);
     if (status != IST_OK)
         return ist_fail(status, "%s: %s", name, ist_last_error());
-    if (layout->components != 3 || !layout->item->scalar)
+    if (layout->components != 3 ||
+        (layout->item->scalar != IST_FLOAT32 && layout->item->scalar != IST_FLOAT64))
         return ist_fail(IST_INVALID_ARGUMENT,
                         "%s: an entry must hold 3 of float32 or float64, not %" PRIu64 " of %s", name,
                         layout->components, layout->item->name);
@@ -49,9 +50,10 @@ static ist_status add_output(query *q, const isti_output_kind *kind, const ist_a
 static ist_status add_outputs(query *q, const ist_array *results, ist_intersect_mode mode) {
     const ist_type *row = ist_array_type(results);
     uint64_t count = q->infos[STARTS].layout.count;
-    if (ist_array_count(results) != count)
-        return ist_fail(IST_INVALID_ARGUMENT, "there are %" PRIu64 " starts, but %" PRIu64 " results", count,
-                        ist_array_count(results));
+    if (q->infos[ENDS].layout.count != count || ist_array_count(results) != count)
+        return ist_fail(IST_INVALID_ARGUMENT,
+                        "there are %" PRIu64 " starts, %" PRIu64 " ends and %" PRIu64 " results", count,
+                        q->infos[ENDS].layout.count, ist_array_count(results));
     for (const isti_output_kind *kind = isti_output_kinds; kind < isti_output_kinds + ISTI_OUTPUTS; kind++)
         for (uint32_t k = 0; k < row->field_count && isti_mode_gives((int)mode, kind); k++)
             if (strcmp(row->fields[k].name, kind->name) == 0)
@@ -64,6 +66,15 @@ static ist_status add_outputs(query *q, const ist_array *results, ist_intersect_
 
 static ist_triples triples_of(const ist_strided_view *view) {
     return (ist_triples){view->data, view->item->scalar, view->count, view->stride};
+}
+
+/* A segment may be read again after its answer is written, by a later pass or by the CPU after a failure. */
+static ist_status check_apart(const query *q, const ist_strided_view *views) {
+    for (size_t k = FIRST_OUTPUT; k < q->count; k++)
+        if (views[k].data && (views[k].data == views[STARTS].data || views[k].data == views[ENDS].data))
+            return ist_fail(IST_INVALID_ARGUMENT,
+                            "the field '%s' is an output, so it cannot hold the segments", q->kinds[k]->name);
+    return IST_OK;
 }
 
 /* Memory that does not move is acquired where it lies, and the query brings it to the device. */
@@ -79,12 +90,21 @@ static ist_status run_on(ist_mesh *mesh, query *q, ist_intersect_options options
     for (size_t k = FIRST_OUTPUT; k < q->count; k++)
         *(ist_strided *)((char *)&outputs + q->kinds[k]->offset) =
             (ist_strided){views[k].data, views[k].stride};
-    ist_status status = ist_mesh_intersect(mesh, triples_of(&views[STARTS]), triples_of(&views[ENDS]),
-                                           &options, &outputs, summary);
+    ist_status status = check_apart(q, views);
+    if (status == IST_OK)
+        status = ist_mesh_intersect(mesh, triples_of(&views[STARTS]), triples_of(&views[ENDS]), &options,
+                                    &outputs, summary);
     if (status == IST_OK)
         return ist_lease_release(lease);
     ist_lease_abandon(lease);
     return status;
+}
+
+/* In the order of ist_mesh_intersect, with the results' device in the place of "auto". */
+static ist_device *choose_device(ist_mesh *mesh, const query *q) {
+    ist_memory_kind fixed = q->infos[STARTS].is_placed ? IST_MEMORY_HOST : q->infos[STARTS].memory;
+    ist_device *home = fixed == IST_MEMORY_DEVICE ? NULL : isti_mesh_home(mesh);
+    return home ? home : q->infos[fixed == IST_MEMORY_HOST ? FIRST_OUTPUT : STARTS].device;
 }
 
 ist_status ist_mesh_intersect_parts(ist_mesh *mesh, ist_part starts, ist_part ends,
@@ -101,11 +121,7 @@ ist_status ist_mesh_intersect_parts(ist_mesh *mesh, ist_part starts, ist_part en
         chosen.device = ist_stream_device(chosen.stream);
     if (chosen.device)
         return run_on(mesh, &q, chosen, summary);
-    chosen.device = isti_mesh_home(mesh);
-    if (!chosen.device) {
-        bool is_fixed = !q.infos[STARTS].is_placed && q.infos[STARTS].device != ist_device_cpu();
-        chosen.device = q.infos[is_fixed ? STARTS : FIRST_OUTPUT].device;
-    }
+    chosen.device = choose_device(mesh, &q);
     ist_status status = run_on(mesh, &q, chosen, summary);
     if (status == IST_OK || status == IST_DEVICE_ERROR || status == IST_CANCELLED ||
         chosen.device == ist_device_cpu())

@@ -59,11 +59,11 @@ IST_API ist_status ist_mesh_intersect(ist_mesh *mesh, ist_triples starts, ist_tr
 
 /* The same for segments that are parts of three components. `results` has a record for each. Its fields that
  * have the names and types of the mode's outputs are set, and the rest stay as they are. It may hold the
- * segments too.
+ * segments too, in other fields.
  *
- * Placed arrays move to the device that answers. If the options name none, that is the mesh's preference,
- * else the device of starts that cannot move, else that of `results`. It gives way to the CPU if it cannot
- * take them. */
+ * Placed arrays move to the device that answers. It is chosen as above, with the device of `results` in the
+ * place of "auto". Unless the options name it, it gives way to the CPU if it cannot take the parts or run the
+ * kernels. */
 IST_API ist_status ist_mesh_intersect_parts(ist_mesh *mesh, ist_part starts, ist_part ends,
                                             const ist_intersect_options *options, ist_array *results,
                                             ist_intersect_summary *summary);

@@ -4,8 +4,8 @@
  *   the same shape. `out` may be one of the sources, or overlap them in any way.
  * - A call is queued on `stream`, and runs on its device. A null stream is the default one of `out`'s device,
  *   which gives way to the CPU if it cannot take a part or load the kernels.
- * - Memory of another device, and pageable memory, passes through a temporary copy. When the call returns, it
- *   has been read or written.
+ * - Memory that the call's device does not own, such as pageable memory for a GPU, may pass through a
+ *   temporary copy. When the call returns, it has been read or written.
  * - Arithmetic is in float64, and exact where 64-bit integers need that. An integer result is rounded to
  *   nearest, ties to even, and held to its type's range; NaN gives 0. Every device gives the same bits.
  *

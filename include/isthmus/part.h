@@ -15,10 +15,12 @@ typedef struct ist_part {
     const char *path;
 } ist_part;
 
-/* `whole` refers to a placed array, an image, a vector, a jagged vector's items, a table, a column, or a span
- * of your own. A path is written as in C, as in "energy", "track.start" or "velocity[2]", and null or "" is
- * the whole. The whole of a table or an image is its only column or channel. If it has more, the whole is the
- * bytes of its block. */
+/* `whole` refers to any container, to a column, a slice or a member of one, or to a span of your own. A fixed
+ * vector or a stack serves only by its slices, and params only for reading.
+ *
+ * A path is written as in C, as in "energy", "track.start" or "velocity[2]", and null or "" is the whole. The
+ * whole of a table or an image is its only column or channel. If it has more, it is the bytes of its block.
+ */
 IST_API ist_part ist_part_of(ist_ref whole, const char *path);
 
 /* A part of your own memory, in any space: `count` entries of `components` adjacent items each. Entry i
@@ -45,6 +47,7 @@ typedef struct ist_strided_view {
 typedef struct ist_part_info {
     ist_strided_view layout; /* what a view would be, with no `data` */
     bool is_placed;          /* it moves to the device that acquires it */
+    ist_memory_kind memory;  /* the kind that it has on `device` */
     /* Where to work on it. For a placed array that is its preferred device, or the CPU if something keeps it
      * from there. For other memory it is the device of its space. */
     ist_device *device;

@@ -99,9 +99,6 @@ ist_status isti_replica_enter(const ist_array *array, isti_replica *replica, boo
 /* Notes the work that was queued on that stream since. */
 void isti_replica_leave(const ist_array *array, isti_replica *replica, bool writes, ist_stream *own);
 
-/* The bytes from a block's start to the end of the last row. */
-size_t isti_array_used_bytes(const ist_array *array);
-
 /* loan.c */
 
 /* Begins an access. The loan has its party and its stream, which may be null or any device's. */

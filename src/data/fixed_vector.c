@@ -119,9 +119,19 @@ static ist_status mark_vector(const ist_ref *ref, ist_stream *stream) {
     return isti_storage_mark(&((const ist_fixed_vector *)ref->owner)->storage, stream);
 }
 
+/* The count lies with the items, where queued kernels may change it, and the room beyond it holds anything.
+ */
+static ist_status find_in_vector(const ist_ref *ref, const char **path, isti_extent *out) {
+    (void)path;
+    if (!ref->detail[ISTI_IS_SLICE])
+        return ist_fail(IST_INVALID_ARGUMENT, "%s has parts only by its slices; take one up to its count",
+                        ref->table->noun);
+    return isti_place_find(room_of(ref->owner), ref, out);
+}
+
 static const isti_ref_table *table_of(const ist_fixed_vector *vector) {
-    static const isti_ref_table of_vector = {"the fixed vector", open_vector, mark_vector};
-    static const isti_ref_table of_stack = {"the stack", open_vector, mark_vector};
+    static const isti_ref_table of_vector = {"the fixed vector", open_vector, mark_vector, find_in_vector};
+    static const isti_ref_table of_stack = {"the stack", open_vector, mark_vector, find_in_vector};
     return vector->view == IST_TYPE_STACK ? &of_stack : &of_vector;
 }
 

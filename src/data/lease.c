@@ -56,6 +56,11 @@ static ist_status lend_in_place(ist_device *device, ist_device *keeper, isti_loa
 
 static ist_status reach(const ist_part_request *request, const isti_extent *extent, isti_loan *loan,
                         char **block) {
+    if (request->device == ist_device_cpu() && extent->mirror) {
+        *block = extent->count ? extent->mirror + extent->offset : NULL;
+        loan->stream = NULL;
+        return IST_OK;
+    }
     void *address = extent->count ? extent->block + extent->offset : NULL;
     if (request->device != ist_device_cpu() && isti_type_traits_of(extent->item)->has_pointers)
         return ist_type_check_storable(extent->item);
@@ -82,13 +87,14 @@ static ist_status add_part(ist_lease *lease, const ist_part_request *request, bo
     isti_extent extent;
     IST_TRY(isti_part_find(request->part, &extent));
     *view = isti_extent_layout(&extent);
+    if (access != IST_READ && extent.is_read_only)
+        return ist_fail(IST_INVALID_ARGUMENT, "%s is read-only", extent.subject);
     if (access != IST_READ && !view->is_writable)
         return ist_fail(IST_INVALID_ARGUMENT, "%s cannot be written: its entries overlap at a stride of %td",
                         extent.subject, view->stride);
     if (is_export && !extent.array)
         return ist_fail(IST_INVALID_ARGUMENT, "%s is no placed array, so it cannot be exported",
                         extent.subject);
-    view->is_writable = access != IST_READ;
     isti_loan *loan = add_loan(lease, request->part.whole, stream);
     char *data = NULL;
     if (!extent.array) {
@@ -99,11 +105,12 @@ static ist_status add_part(ist_lease *lease, const ist_part_request *request, bo
         IST_TRY(isti_array_lend(extent.array, request->device, access, is_export, loan, &data));
         if (extent.array->capacity != extent.capacity) { /* it was trimmed before the loan began */
             IST_TRY(isti_part_find(request->part, &extent));
-            view->count = view->shape[0] = extent.count;
+            *view = isti_extent_layout(&extent);
         }
         data = extent.count ? data + extent.offset : NULL;
     }
     view->data = data;
+    view->is_writable = access != IST_READ;
     return IST_OK;
 }
 

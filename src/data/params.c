@@ -2,6 +2,7 @@
 #include "base/failure.h"
 #include "data/column.h"
 #include "data/params_members.h"
+#include "data/part.h"
 #include "device/capture.h"
 
 #include <inttypes.h>
@@ -176,8 +177,27 @@ static ist_status mark_params(const ist_ref *ref, ist_stream *stream) {
     return isti_storage_mark(&((const ist_params *)ref->owner)->block, stream);
 }
 
+static ist_status find_in_params(const ist_ref *ref, const char **path, isti_extent *out) {
+    const ist_params *params = ref->owner;
+    const isti_member *start = params->whole + ref->detail[MEMBER], *member = start;
+    while (member->kind == ISTI_MEMBER_GROUP) {
+        const ist_field *field = NULL;
+        *path += member != start && **path == '.';
+        IST_TRY(isti_path_take_field(member->title, member->type, path, &field));
+        IST_TRY(isti_members_find(member, field->name, &member));
+    }
+    IST_TRY(isti_member_check_kind(member, ISTI_MEMBER_COLLECTION));
+    *out = isti_extent_of(ref,
+                          (isti_items){member->type, params->block.space, params->block.data, member->count});
+    out->subject = member->title;
+    out->offset = member->count ? offset_of(params, member) : 0;
+    out->is_read_only = true;
+    out->mirror = host_block(params);
+    return IST_OK;
+}
+
 ist_ref ist_params_ref(const ist_params *params) {
-    static const isti_ref_table table = {"the group of params", open_params, mark_params};
+    static const isti_ref_table table = {"the group of params", open_params, mark_params, find_in_params};
     return (ist_ref){params ? &table : NULL, (void *)params};
 }
 

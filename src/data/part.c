@@ -18,14 +18,17 @@ static size_t components_of(const isti_extent *extent) {
     return isti_field_length(&field);
 }
 
-static ist_status refuse_name(const isti_extent *extent, const ist_type *record, const char *path) {
+static ist_status refuse_name(const char *subject, const ist_type *record, const char *path) {
     char names[256];
     size_t length = 0;
     for (uint32_t k = 0; k < record->field_count && length < sizeof names; k++)
         length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", k ? ", " : "",
                                    record->fields[k].name);
-    return ist_fail(IST_INVALID_ARGUMENT, "%s has no '%.255s'; %s has %s%s", extent->subject, path,
-                    record->name, names, length < sizeof names ? "" : "...");
+    const char *more = length < sizeof names ? "" : "...";
+    if (!*path)
+        return ist_fail(IST_INVALID_ARGUMENT, "%s: the path must name one of %s%s", subject, names, more);
+    return ist_fail(IST_INVALID_ARGUMENT, "%s has no '%.255s'; %s has %s%s", subject, path, record->name,
+                    names, more);
 }
 
 /* A name that came from a file may hold dots and brackets, so the longest that fits is taken. */
@@ -43,6 +46,15 @@ static const ist_field *take_field(const ist_type *record, const char **path) {
     return found;
 }
 
+ist_status isti_path_take_field(const char *subject, const ist_type *type, const char **path,
+                                const ist_field **out) {
+    *out = take_field(type, path);
+    if (*out)
+        return IST_OK;
+    refuse_name(subject, type, *path);
+    return IST_INVALID_ARGUMENT;
+}
+
 static void enter(const ist_field *field, size_t offset, isti_extent *extent) {
     extent->item = field->type;
     extent->offset += offset;
@@ -57,9 +69,8 @@ static ist_status follow_name(const char **path, isti_extent *extent) {
     if (extent->shape[0] || extent->item->kind != IST_TYPE_RECORD)
         return ist_fail(IST_INVALID_ARGUMENT, "%s has no '%.255s': %s%s has no fields", extent->subject,
                         *path, extent->shape[0] ? "an array of " : "", extent->item->name);
-    const ist_field *field = take_field(extent->item, path);
-    if (!field)
-        return refuse_name(extent, extent->item, *path);
+    const ist_field *field = NULL;
+    IST_TRY(isti_path_take_field(extent->subject, extent->item, path, &field));
     enter(field, field->offset, extent);
     return IST_OK;
 }
@@ -71,6 +82,9 @@ static ist_status follow_index(const char **path, isti_extent *extent) {
         index = isti_min(index * 10 + (uint64_t)(*end - '0'), UINT32_MAX);
     if (end == *path + 1 || *end != ']')
         return ist_fail(IST_INVALID_ARGUMENT, "%s: '%.255s' is no index, as [0] is", extent->subject, *path);
+    if (!extent->shape[0])
+        return ist_fail(IST_INVALID_ARGUMENT, "%s has no '%.255s': an entry is one %s, not an array",
+                        extent->subject, *path, extent->item->name);
     if (index >= extent->shape[0])
         return ist_fail(IST_INVALID_ARGUMENT, "%s has no '%.255s': there are %u components", extent->subject,
                         *path, extent->shape[0]);
@@ -86,8 +100,6 @@ ist_status isti_part_find(ist_part part, isti_extent *out) {
     const char *start = part.path ? part.path : "", *path = start;
     if (!table)
         return ist_fail(IST_INVALID_ARGUMENT, "the part is not set, or its container is null");
-    if (!table->find)
-        return ist_fail(IST_INVALID_ARGUMENT, "%s has no parts", table->noun);
     IST_TRY(table->find(&part.whole, &path, out));
     while (*path) {
         if (*path == '[') {
@@ -127,7 +139,7 @@ ist_status isti_extent_find_column(const ist_type *row, uint64_t capacity, const
     if (!column && row->field_count == 1 && (strchr("[", **path) || strcmp(*path, "magnitude") == 0))
         column = row->fields;
     if (!column)
-        return **path ? refuse_name(extent, row, *path) : take_bytes(row, capacity, extent);
+        return **path ? refuse_name(extent->subject, row, *path) : take_bytes(row, capacity, extent);
     isti_extent_enter_column(row->fields, column, capacity, extent);
     return IST_OK;
 }
@@ -148,7 +160,7 @@ ist_strided_view isti_extent_layout(const isti_extent *extent) {
                              .rank = 1,
                              .shape = {extent->count, 1, 1}};
     size_t step = view.stride < 0 ? -(size_t)view.stride : (size_t)view.stride;
-    view.is_writable = view.count < 2 || step >= view.components * item->bytes;
+    view.is_writable = !extent->is_read_only && (view.count < 2 || step >= view.components * item->bytes);
     if (grid_of(extent)) {
         view.rank = 3;
         memcpy(view.shape, grid_of(extent)->size, sizeof view.shape);
@@ -161,12 +173,13 @@ ist_status ist_part_describe(ist_part part, ist_part_info *out) {
     ISTI_REQUIRE(out);
     isti_extent extent;
     IST_TRY(isti_part_find(part, &extent));
-    *out = (ist_part_info){isti_extent_layout(&extent), extent.array != NULL, extent.space.device,
-                           grid_of(&extent)};
+    *out = (ist_part_info){isti_extent_layout(&extent), extent.array != NULL, extent.space.kind,
+                           extent.space.device, grid_of(&extent)};
     if (extent.array) {
         isti_array_lock(extent.array);
         out->device = isti_array_home(extent.array);
         isti_array_unlock(extent.array);
+        out->memory = out->device == ist_device_cpu() ? IST_MEMORY_HOST : IST_MEMORY_DEVICE;
     }
     return IST_OK;
 }

@@ -11,6 +11,15 @@ ist_status isti_part_find(ist_part part, isti_extent *out);
 /* The view of an extent, but for its address. */
 ist_strided_view isti_extent_layout(const isti_extent *extent);
 
+/* Whether host code can use the memory of an extent that is not placed. */
+static inline bool isti_extent_is_near_host(const isti_extent *extent) {
+    return extent->space.kind != IST_MEMORY_DEVICE || extent->mirror;
+}
+
+/* Takes the name of one of a type's fields off the path, or fails with the names that it has. */
+ist_status isti_path_take_field(const char *subject, const ist_type *type, const char **path,
+                                const ist_field **out);
+
 /* For the `find` of a container of columns, as column.h places them. The extent has the rows' count, and its
  * offset is that of the first column. */
 

@@ -3,6 +3,7 @@
 
 #include <isthmus/graph.h>
 
+#include "base/failure.h"
 #include "device/backend.h"
 #include "transfer/bulk.h"
 
@@ -113,29 +114,37 @@ void isti_replica_leave(const ist_array *array, isti_replica *replica, bool writ
 
 /* Transfers */
 
-size_t isti_array_used_bytes(const ist_array *array) {
-    size_t next = 0, last = 0;
-    for (uint32_t k = 0; k < array->column_count; k++)
-        last = isti_column_place(&array->columns[k], array->capacity, &next);
-    return array->count ? last + array->count * isti_column_width(&array->columns[array->column_count - 1])
-                        : 0;
+/* A copy takes along the spare room between two columns, unless leaving it out repays one more copy. */
+static ist_status copy_columns(const ist_array *array, const char *from, ist_stream *stream, char *to) {
+    size_t least_gap = isti_copy_cost_bytes(array->host.storage.bytes, array->host.storage.space.kind);
+    size_t start = 0, next = 0;
+    for (uint32_t k = 0; k < array->column_count; k++) {
+        const ist_field *column = &array->columns[k];
+        size_t end =
+            isti_column_place(column, array->capacity, &next) + array->count * isti_column_width(column);
+        if (next - end >= least_gap || k + 1 == array->column_count) {
+            IST_TRY(isti_copy_bulk(from + start, end - start, stream, to + start));
+            start = next;
+        }
+    }
+    return IST_OK;
 }
 
-/* One transfer serves all columns, since at most half of a block is spare. The host may use its copy as soon
- * as this returns, so only an upload from pageable memory needs no wait. */
+/* The host may use its copy as soon as this returns, even with a failure, so only an upload from pageable
+ * memory needs no wait. */
 static ist_status transfer(ist_array *array, isti_replica *far, bool is_upload, ist_stream *stream) {
-    size_t bytes = isti_array_used_bytes(array);
     const isti_storage *host = &array->host.storage;
     ist_stream *own = NULL;
-    if (bytes == 0)
+    if (array->count == 0)
         return IST_OK;
     IST_TRY(isti_replica_enter(array, far, is_upload, stream, &own));
-    ist_status status = is_upload ? isti_copy_bulk(host->data, bytes, own, far->storage.data)
-                                  : isti_copy_bulk(far->storage.data, bytes, own, host->data);
+    isti_failure failure = {0};
+    isti_failure_keep(&failure, is_upload ? copy_columns(array, host->data, own, far->storage.data)
+                                          : copy_columns(array, far->storage.data, own, host->data));
     isti_replica_leave(array, far, is_upload, own);
-    if (status == IST_OK && (!is_upload || host->space.kind != IST_MEMORY_HOST))
-        status = ist_stream_wait(own);
-    return status;
+    if (!is_upload || host->space.kind != IST_MEMORY_HOST)
+        isti_failure_keep(&failure, ist_stream_wait(own));
+    return isti_failure_raise(&failure);
 }
 
 ist_status isti_replica_copy(ist_array *array, isti_replica *source, ist_stream *stream,

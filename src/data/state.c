@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "data/column.h"
+#include "data/part.h"
 #include "data/place.h"
 
 #include <inttypes.h>
@@ -185,13 +186,44 @@ static ist_status mark_state(const ist_ref *ref, ist_stream *stream) {
     return isti_storage_mark(&((const ist_state *)ref->owner)->storage, stream);
 }
 
+/* An entry is a slot's items. */
+static ist_status find_entries(const ist_ref *ref, const column *c, isti_extent *out) {
+    const ist_state *state = ref->owner;
+    if (c->width == 0 || c->width > UINT32_MAX)
+        return ist_fail(IST_INVALID_ARGUMENT, "a part has 1 to %u components, and %s.%s has rows of %" PRIu64,
+                        UINT32_MAX, state->view->name, c->field->name, c->width);
+    *out = (isti_extent){ref->table->noun,
+                         c->field->type,
+                         .count = state->slot_count,
+                         .stride = (ptrdiff_t)(c->width * c->field->type->bytes),
+                         .offset = c->offset,
+                         .block = state->storage.data,
+                         .space = state->storage.space};
+    memcpy(out->shape, c->field->shape, sizeof out->shape);
+    if (c->field->role == IST_FIELD_ROWS)
+        out->shape[0] = (uint32_t)c->width;
+    return IST_OK;
+}
+
+static ist_status find_in_state(const ist_ref *ref, const char **path, isti_extent *out) {
+    const ist_state *state = ref->owner;
+    const ist_field *field = NULL;
+    IST_TRY(isti_path_take_field(NOUN, state->view, path, &field));
+    return find_entries(ref, &state->columns[field - state->view->fields], out);
+}
+
+static ist_status find_in_column(const ist_ref *ref, const char **path, isti_extent *out) {
+    (void)path;
+    return find_entries(ref, &((const ist_state *)ref->owner)->columns[ref->detail[COLUMN]], out);
+}
+
 ist_ref ist_state_ref(const ist_state *state) {
-    static const isti_ref_table table = {NOUN, open_state, mark_state};
+    static const isti_ref_table table = {NOUN, open_state, mark_state, find_in_state};
     return (ist_ref){state ? &table : NULL, (void *)state};
 }
 
 ist_ref ist_state_column_ref(const ist_state *state, const char *name) {
-    static const isti_ref_table table = {"the column", open_column, mark_state};
+    static const isti_ref_table table = {"the column", open_column, mark_state, find_in_column};
     const column *c = NULL;
     if (!state)
         return (ist_ref){0};

@@ -46,11 +46,13 @@ typedef struct isti_extent {
     ptrdiff_t stride;
     size_t offset; /* of the first, in the block */
     bool is_block; /* they are the bytes of several columns */
+    bool is_read_only;
     /* Either a placed array, or a block and its space. */
     struct ist_array *array;
     uint64_t capacity; /* the array's, for which the offset holds */
     char *block;
     ist_space space;
+    char *mirror; /* the host's copy of a block that never changes, or null */
 } isti_extent;
 
 typedef struct isti_ref_table {
@@ -60,7 +62,7 @@ typedef struct isti_ref_table {
     ist_status (*open)(const ist_ref *ref, const isti_access *access, void *view);
     /* Optional. Notes that work which was just queued on a resolved stream uses the memory. */
     ist_status (*mark)(const ist_ref *ref, ist_stream *stream);
-    /* Optional. Finds the items, and takes the name of a column off the path. */
+    /* Finds the items, and takes the name of a column off the path. */
     ist_status (*find)(const ist_ref *ref, const char **path, isti_extent *out);
 } isti_ref_table;
 

@@ -23,6 +23,11 @@ static bool crosses(const void *pageable, const void *far, const ist_device *dev
            ist_space_of(pageable).kind == IST_MEMORY_HOST;
 }
 
+/* They are estimates: a copy costs some 10 microseconds, and a staged one what it must repay. */
+size_t isti_copy_cost_bytes(size_t bytes, ist_memory_kind host) {
+    return host == IST_MEMORY_HOST && bytes >= LEAST_STAGED_BYTES ? LEAST_STAGED_BYTES : 256 << 10;
+}
+
 ist_status isti_copy_bulk(const void *source, size_t bytes, ist_stream *stream, void *destination) {
     ist_device *device = ist_stream_device(stream);
     ist_pipeline_options options = {.stream = stream};

@@ -81,7 +81,8 @@ ist_device *goal_of(const model *m) {
     return m->preferred ? m->preferred : ist_device_cpu();
 }
 
-/* Each column but the last takes its spare room along, which is at most as much again. */
+/* Each column but the last takes its spare room along, which is at most as much again. It is far too
+ * little here to be left out. */
 static void allow_block(const model *m, const ist_device *from, const ist_device *to) {
     allow_bytes(from, to, m->count ? most_bytes(m, m->columns > 1 ? 2 * m->count : m->count) : 0);
 }

@@ -239,6 +239,34 @@ static void a_table_takes_and_gives_records(void) {
     ist_array_release(hits);
 }
 
+/* It has room for 120,000 rows, so the first two columns have much to spare and the third is the last. */
+static void a_table_leaves_its_spare_room_behind(void) {
+    const uint64_t count = 80001;
+    for (int kind = IST_MEMORY_HOST; kind <= IST_MEMORY_PINNED; kind += IST_MEMORY_PINNED) {
+        ist_array *hits = NULL;
+        hit last = {1, {2, 3, 4}, {5}}, back = {0};
+        ist_array_options options = {.host_resource = pools[kind]};
+        CHECK_OK(ist_array_create_table(IST_TYPE(hit), count - 1, &options, stream, &hits));
+        CHECK_OK(ist_array_append(hits, IST_TYPED(hit, &last), 1, stream));
+        seen = counters_of(device);
+        CHECK_OK(ist_array_prefer(hits, name, stream));
+        CHECK_EQUAL(counters_of(device).uploaded_bytes - seen.uploaded_bytes, count * sizeof(hit));
+        CHECK_MOVED(3, 0);
+        CHECK_OK(
+            ist_part_scale(ist_array_part(hits, "position"), 2, 0, stream, ist_array_part(hits, "position")));
+        if (ist_emu_configure(device, &(ist_emu_options){.fail_copy = 2}) == IST_OK) {
+            CHECK_FAILS(ist_array_prefer(hits, "cpu", stream), IST_DEVICE_ERROR, "");
+            CHECK_OK(ist_emu_configure(device, NULL));
+        }
+        seen = counters_of(device);
+        CHECK_OK(ist_array_prefer(hits, "cpu", stream));
+        CHECK_MOVED(0, 3);
+        CHECK_OK(ist_array_read(hits, count - 1, 1, NULL, IST_TYPED(hit, &back)));
+        CHECK(back.energy == 1 && back.position[2] == 8 && back.parent.index == 5);
+        ist_array_release(hits);
+    }
+}
+
 /* `second` is the part's value in the second entry, as a float. */
 static void check_part(ist_part part, uint64_t components, ptrdiff_t stride, const char *type, float second) {
     ist_strided_view view;
@@ -348,6 +376,7 @@ int main(int argc, char **argv) {
     RUN(a_record_made_at_run_time_equals_the_declared_one);
     if (device != host) {
         RUN(an_array_that_outgrows_its_device_moves_to_the_host_whole);
+        RUN(a_table_leaves_its_spare_room_behind);
         RUN(a_type_with_pointers_stays_on_the_host);
         RUN(the_side_with_a_writable_export_owns_the_data);
         RUN(an_exported_block_outlasts_a_change_of_preference);

@@ -276,6 +276,30 @@ static void a_table_and_a_mesh_that_agree_move_nothing(void) {
     free(rows);
 }
 
+IST_RECORD(bounce, (double, point, 3), (double, end, 3));
+
+static void parts_choose_a_device_as_arrays_do_and_stay_apart_from_outputs(void) {
+    ist_mesh *mesh = create_sheets(1);
+    ist_vector *fixed = NULL;
+    ist_array *results = NULL;
+    ist_intersect_summary summary;
+    bounce row = {{0.5, 0.25, 0}, {0.5, 0.25, 2}};
+    CHECK_OK(ist_mesh_prefer(mesh, "cpu"));
+    CHECK_OK(ist_vector_upload(device, IST_TYPED(bounce, &row), 1, NULL, &fixed));
+    CHECK_OK(ist_array_create_table(IST_TYPE(bounce), 1, NULL, NULL, &results));
+    ist_part starts = ist_part_of(ist_vector_ref(fixed), "point"),
+             ends = ist_part_of(ist_vector_ref(fixed), "end");
+    CHECK_OK(ist_mesh_intersect_parts(mesh, starts, ends, NULL, results, &summary));
+    CHECK_OK(ist_array_read(results, 0, 1, NULL, IST_TYPED(bounce, &row)));
+    CHECK(summary.device == device && row.point[2] == 1);
+    CHECK_FAILS(ist_mesh_intersect_parts(mesh, ist_array_part(results, "point"),
+                                         ist_array_part(results, "end"), NULL, results, NULL),
+                IST_INVALID_ARGUMENT, "'point' is an output");
+    ist_vector_release(fixed);
+    ist_array_release(results);
+    ist_mesh_release(mesh);
+}
+
 int main(int argc, char **argv) {
     CHECK(argc == 2);
     CHECK_OK(ist_device_get(argv[1], &device));
@@ -291,6 +315,7 @@ int main(int argc, char **argv) {
     RUN(threads_may_race_to_be_the_first_to_query_a_mesh);
     RUN(progress_can_cancel);
     RUN(a_table_and_a_mesh_that_agree_move_nothing);
+    RUN(parts_choose_a_device_as_arrays_do_and_stay_apart_from_outputs);
     ist_mesh_release(sheets);
     return 0;
 }

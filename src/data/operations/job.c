@@ -1,10 +1,12 @@
 #include "data/operations/job.h"
 
 #include <isthmus/copy.h>
+#include <isthmus/graph.h>
 
 #include "base/checked.h"
 #include "data/part.h"
 #include "record/type.h"
+#include "transfer/bulk.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -23,6 +25,7 @@ static ist_status describe(isti_operand *o) {
     if (extent.is_block)
         return ist_fail(IST_INVALID_ARGUMENT, "%s has several columns or channels, so the part must name one",
                         extent.subject);
+    o->is_near_host = isti_extent_is_near_host(&extent);
     return ist_part_describe(o->part, &o->info);
 }
 
@@ -111,9 +114,16 @@ static ist_strided_view packed_at(void *data, ist_strided_view view) {
     return view;
 }
 
-/* For a transfer between the job's device and an operand's home. */
-static ist_stream *stream_between(const isti_job *job, const isti_operand *o) {
-    return ist_stream_device(job->stream) == ist_device_cpu() ? ist_stream_default(o->home) : job->stream;
+static bool is_on_cpu(const isti_job *job) {
+    return ist_stream_device(job->stream) == ist_device_cpu();
+}
+
+/* Copies an operand's packed entries between its home and the job's device. */
+static ist_status transfer(const isti_job *job, const isti_operand *o, const void *from, void *to) {
+    ist_stream *stream = is_on_cpu(job) ? ist_stream_default(o->home) : job->stream;
+    size_t bytes = bytes_of(&o->own);
+    return ist_stream_is_capturing(stream) ? ist_copy(from, bytes, stream, to)
+                                           : isti_copy_bulk(from, bytes, stream, to);
 }
 
 static ist_status make_stand_in(const isti_job *job, isti_operand *o) {
@@ -130,14 +140,14 @@ static ist_status fill_stand_in(const isti_job *job, const isti_operand *o) {
     ist_strided_view packed = o->parcel.data ? packed_at(o->parcel.data, o->own) : o->own;
     if (o->parcel.data)
         IST_TRY(isti_copy_entries(&o->own, ist_stream_default(o->home), &packed));
-    return ist_copy(packed.data, bytes_of(&packed), stream_between(job, o), o->view.data);
+    return transfer(job, o, packed.data, o->view.data);
 }
 
 static ist_status empty_stand_in(const isti_job *job, const isti_operand *o) {
     if (!is_away(job, o))
         return isti_copy_entries(&o->view, job->stream, &o->own);
     ist_strided_view packed = o->parcel.data ? packed_at(o->parcel.data, o->own) : o->own;
-    IST_TRY(ist_copy(o->view.data, bytes_of(&packed), stream_between(job, o), packed.data));
+    IST_TRY(transfer(job, o, o->view.data, packed.data));
     return o->parcel.data ? isti_copy_entries(&packed, ist_stream_default(o->home), &o->own) : IST_OK;
 }
 
@@ -159,7 +169,8 @@ static ist_status acquire(isti_job *job, ist_lease **lease) {
     ist_strided_view views[ISTI_MOST_OPERANDS];
     for (size_t k = 0; k < count; k++) {
         isti_operand *o = &job->operands[k];
-        o->home = o->info.is_placed ? ist_stream_device(job->stream) : o->info.device;
+        bool is_at_hand = o->info.is_placed || (o->is_near_host && is_on_cpu(job));
+        o->home = is_at_hand ? ist_stream_device(job->stream) : o->info.device;
         requests[k] = (ist_part_request){o->part, o->home, k == ISTI_OUT ? IST_OVERWRITE : IST_READ};
     }
     IST_TRY(ist_parts_acquire(requests, count, job->stream, views, lease));
@@ -190,8 +201,7 @@ static ist_status prepare(isti_job *job, ist_lease **lease) {
 static ist_status perform(const isti_job *job) {
     const isti_operand *out = &job->operands[ISTI_OUT], *a = &job->operands[ISTI_A];
     if (is_one_transfer(job))
-        return ist_copy(a->own.data, bytes_of(&a->own), stream_between(job, is_away(job, a) ? a : out),
-                        out->own.data);
+        return transfer(job, is_away(job, a) ? a : out, a->own.data, out->own.data);
     for (size_t k = ISTI_A; k < count_operands(job); k++)
         if (job->operands[k].stand_in.data)
             IST_TRY(fill_stand_in(job, &job->operands[k]));

@@ -16,6 +16,7 @@ typedef struct isti_operand {
     const char *name; /* the parameter's */
     ist_part part;
     ist_part_info info;
+    bool is_near_host;     /* the CPU can use it where it lies */
     ist_strided_view view; /* for the job's work */
 
     ist_device *home;      /* where it is acquired */

@@ -198,7 +198,7 @@ ISTI_ON_RUN isti_store_wides(const isti_wide *wides, int32_t count, isti_numbers
     } else {
         double reals[ISTI_MOST_LANES];
         ISTI_EACH_LANE (k, count)
-            reals[k] = isti_wide_to_real(wides[k]);
+            reals[k] = isti_wide_to_real(wides[k], to.type == ISTI_FLOAT32);
         isti_store_reals(reals, count, to);
     }
 }

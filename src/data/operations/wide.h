@@ -84,15 +84,17 @@ IST_FN isti_wide isti_wide_of_real(double x) {
     return isti_wide_negate_if(x < 0, size < 0x1p64 ? isti_wide_of(0, (uint64_t)size) : isti_wide_of(1, 0));
 }
 
-/* Rounds once: the bits that are shifted out leave a trace in the last one, far below the 53 that stay. */
-IST_FN double isti_wide_to_real(isti_wide a) {
+/* Rounds once, to a float32 or a float64: the bits that are shifted out leave a trace in the last one, far
+ * below those that stay. */
+IST_FN double isti_wide_to_real(isti_wide a, bool is_float32) {
     isti_wide size = isti_wide_abs(a);
-    double real = (double)size.low;
+    uint64_t top = size.low, scale = 1;
     if (size.high) {
         int32_t room = ist_leading_zeros(size.high);
-        uint64_t top = size.high << room | size.low >> (64 - room) | (uint64_t)(size.low << room != 0);
-        real = (double)top * (double)(UINT64_C(1) << (64 - room));
+        top = size.high << room | size.low >> (64 - room) | (uint64_t)(size.low << room != 0);
+        scale <<= 64 - room;
     }
+    double real = (is_float32 ? (double)(float)top : (double)top) * (double)scale;
     return isti_wide_is_negative(a) ? -real : real;
 }
 

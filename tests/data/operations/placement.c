@@ -7,6 +7,12 @@ IST_RECORD(cell, (float, density), (float, velocity, 3), (float, speed), (bool, 
            (uint8_t, spare, 3));
 IST_RECORD(event, (int64_t, time), (float, energy), (uint16_t, layer), (uint16_t, flags));
 
+IST_ID(track);
+IST_STATE(tracks, track, (double, energy), (float, position, 3), IST_ROWS(float, shares),
+          IST_ROWS(float, none));
+IST_PARAMS(inner, (event, events), IST_VALUE(double, step));
+IST_PARAMS(outer, (cell, cells), IST_GROUP(inner, past));
+
 typedef struct linked {
     double weight;
     struct linked *next;
@@ -82,6 +88,69 @@ static void columns_and_fields_serve_in_every_container(void) {
     ist_array_release(placed);
     ist_vector_release(vector);
     ist_table_release(table);
+}
+
+static void a_fixed_vector_and_a_stack_serve_by_their_slices(void) {
+    ist_fixed_vector *vector = NULL;
+    ist_stack *stack = NULL;
+    CHECK_OK(ist_fixed_vector_create(IST_TYPE(event), 5, pools[IST_MEMORY_DEVICE], NULL, &vector));
+    CHECK_OK(ist_stack_create(IST_TYPE(double), 2, pools[IST_MEMORY_DEVICE], NULL, &stack));
+    CHECK_OK(ist_fixed_vector_assign(vector, IST_TYPED(event, events), 3, NULL));
+    ist_part top = ist_part_of(ist_stack_slice_ref(stack, 0, 2), NULL);
+    CHECK_OK(ist_part_copy(ist_part_of(ist_fixed_vector_slice_ref(vector, 1, 2), "energy"), NULL, top));
+    CHECK(sum_of(top) == 6.5);
+    CHECK_FAILS(ist_part_fill(0, NULL, ist_part_of(ist_stack_ref(stack), NULL)), IST_INVALID_ARGUMENT,
+                "the stack has parts only by its slices");
+    CHECK_FAILS(ist_part_fill(0, NULL, ist_part_of(ist_stack_slice_ref(stack, 1, 2), NULL)),
+                IST_INVALID_ARGUMENT, "has 2 places");
+    ist_fixed_vector_release(vector);
+    ist_stack_release(stack);
+}
+
+static void a_state_has_an_entry_for_each_slot(void) {
+    ist_state *state = NULL;
+    ist_state_options options = {(ist_state_width[]){{"shares", 4}, {"none", 0}}, 2};
+    CHECK_OK(ist_state_create(IST_TYPE(tracks_view), 5, pools[IST_MEMORY_DEVICE], &options, NULL, &state));
+    ist_ref whole = ist_state_ref(state), shares = ist_state_column_ref(state, "shares");
+    CHECK_OK(ist_part_fill(2, NULL, ist_part_of(shares, NULL)));
+    CHECK_OK(ist_part_magnitude(ist_part_of(whole, "shares"), NULL, ist_part_of(whole, "energy")));
+    CHECK_OK(ist_part_combine(ist_part_of(whole, "energy"), IST_COMBINE_ADD, ist_part_of(shares, "[3]"), NULL,
+                              ist_part_of(whole, "position[1]")));
+    float last[3] = {0};
+    CHECK_OK(ist_state_read_column(state, "position", 4, 1, NULL, IST_TYPED(float, last)));
+    CHECK(last[0] == 0 && last[1] == 6 && last[2] == 0);
+    CHECK_FAILS(ist_part_fill(0, NULL, ist_part_of(whole, NULL)), IST_INVALID_ARGUMENT,
+                "must name one of energy, position");
+    CHECK_FAILS(ist_part_fill(0, NULL, ist_part_of(whole, "none")), IST_INVALID_ARGUMENT, "has rows of 0");
+    CHECK_FAILS(ist_part_fill(0, NULL, ist_part_of(whole, "energy[0]")), IST_INVALID_ARGUMENT,
+                "not an array");
+    ist_state_release(state);
+}
+
+static void params_are_read_on_either_side_and_never_written(void) {
+    outer_builder b;
+    ist_params *params = NULL;
+    CHECK_OK(ist_params_begin(outer, &b));
+    ist_params_push(b.cells, (cell){7});
+    ist_params_append(b.past.events, events, 3);
+    CHECK_OK(ist_params_finish(&b, pools[IST_MEMORY_DEVICE], NULL, &params));
+    ist_part energy = ist_part_of(ist_params_ref(params), "past.events.energy");
+    CHECK(sum_of(energy) == 8 && sum_of(ist_part_of(ist_params_member_ref(params, "cells"), "density")) == 7);
+    CHECK(sum_of(ist_part_of(ist_params_member_ref(params, "past"), "events.time")) == 3);
+    ist_strided_view view;
+    ist_lease *lease = NULL;
+    CHECK_OK(ist_part_acquire(energy, ist_device_cpu(), IST_READ, NULL, &view, &lease));
+    CHECK(*(float *)((char *)view.data + view.stride) == 2.5f);
+    CHECK_OK(ist_lease_release(lease));
+    ist_part_info info;
+    CHECK_OK(ist_part_describe(energy, &info));
+    CHECK(!info.layout.is_writable && info.device == device);
+    CHECK_FAILS(ist_part_fill(0, NULL, energy), IST_INVALID_ARGUMENT, "outer.past.events is read-only");
+    CHECK_FAILS(ist_part_describe(ist_part_of(ist_params_ref(params), "past.step"), &info),
+                IST_INVALID_ARGUMENT, "is a value");
+    CHECK_FAILS(ist_part_describe(ist_part_of(ist_params_ref(params), "past"), &info), IST_INVALID_ARGUMENT,
+                "must name one of events, step");
+    ist_params_release(params);
 }
 
 static void a_copy_of_one_type_keeps_every_bit_even_of_records(void) {
@@ -218,6 +287,59 @@ static void memory_of_a_second_device_serves_too(void) {
     ist_image_release(image);
 }
 
+static void parts_that_prefer_three_devices_meet_on_that_of_the_result(void) {
+    const char *names[] = {"cpu", "emu:1", ist_device_name(device)};
+    for (int first = 0; first < 3; first++) {
+        ist_array *arrays[3];
+        ist_part parts[3];
+        for (int k = 0; k < 3; k++) {
+            arrays[k] = new_array(IST_TYPE(int16_t), 11, names[(first + k) % 3]);
+            parts[k] = ist_array_part(arrays[k], NULL);
+            CHECK_OK(ist_part_fill(2 + k, NULL, parts[k]));
+        }
+        CHECK_OK(ist_part_combine(parts[0], IST_COMBINE_MULTIPLY, parts[1], NULL, parts[2]));
+        for (int k = 0; k < 3; k++) {
+            ist_location location;
+            CHECK_OK(ist_array_location(arrays[k], &location));
+            CHECK(location.is_preferred && sum_of(parts[k]) == 11 * (k == 2 ? 6 : 2 + k));
+            ist_array_release(arrays[k]);
+        }
+    }
+}
+
+static void the_cpu_works_on_pinned_and_managed_memory_where_it_lies(void) {
+    for (int kind = IST_MEMORY_PINNED; kind <= IST_MEMORY_MANAGED; kind++) {
+        ist_vector *vector = NULL;
+        ist_stream *on_cpu = ist_stream_default(ist_device_cpu());
+        CHECK_OK(ist_vector_create(IST_TYPE(event), pools[kind], &vector));
+        CHECK_OK(ist_vector_resize(vector, 3, NULL, NULL));
+        ist_part energy = ist_part_of(ist_vector_ref(vector), "energy");
+        CHECK_OK(ist_part_fill(2, NULL, energy));
+        CHECK_OK(ist_part_scale(energy, 2, 0, on_cpu, energy));
+        uint64_t launches = counters().launches;
+        CHECK_OK(ist_part_scale(energy, 2, 0, on_cpu, energy));
+        CHECK_EQUAL(counters().launches, launches);
+        CHECK(sum_of(energy) == 24);
+        ist_vector_release(vector);
+    }
+}
+
+static void a_large_pageable_copy_goes_through_the_pipeline(void) {
+    const uint64_t count = 16 << 20;
+    uint8_t *bytes = calloc(count, 1);
+    CHECK(bytes);
+    bytes[count - 1] = 7;
+    ist_array *array = new_array(IST_TYPE(uint8_t), count, ist_device_name(device));
+    uint64_t uploads = counters().uploads;
+    CHECK_OK(ist_part_copy(ist_strided_part(IST_TYPED(uint8_t, bytes), count, 1, 0), stream,
+                           ist_array_part(array, NULL)));
+    CHECK(counters().uploads > uploads + 1);
+    CHECK_OK(ist_array_read(array, count - 1, 1, NULL, IST_TYPED(uint8_t, bytes)));
+    CHECK_EQUAL(bytes[0], 7);
+    ist_array_release(array);
+    free(bytes);
+}
+
 /* Leaves the default pool nothing to give without the device. */
 static void trim_default_pool(void) {
     ist_resource *pool = NULL;
@@ -244,6 +366,30 @@ static void a_full_device_gives_way_to_the_cpu_unless_a_stream_names_it(void) {
     ist_array_release(out);
 }
 
+/* The device's capacity rises until the call fits, so each of its blocks is in turn the one that fails. */
+static void a_call_that_gives_way_at_any_step_applies_once(void) {
+    enum {
+        COUNT = 1 << 16
+    };
+    static double twos[COUNT];
+    ist_part addend = ist_strided_part(IST_TYPED(double, twos), COUNT, 1, 0);
+    CHECK_OK(ist_part_fill(2, NULL, addend));
+    ist_location location = {ist_device_cpu()};
+    for (size_t room = 1; location.device != device; room += sizeof twos / 2) {
+        ist_array *array = new_array(IST_TYPE(double), COUNT, ist_device_name(device));
+        ist_part total = ist_array_part(array, NULL);
+        CHECK_OK(ist_part_fill(1, NULL, total));
+        trim_default_pool();
+        CHECK_OK(
+            ist_emu_configure(device, &(ist_emu_options){.capacity_bytes = counters().held_bytes + room}));
+        CHECK_OK(ist_part_combine(total, IST_COMBINE_ADD, addend, NULL, total));
+        CHECK_OK(ist_array_location(array, &location));
+        CHECK(sum_of(total) == 3 * COUNT);
+        CHECK_OK(ist_emu_configure(device, NULL));
+        ist_array_release(array);
+    }
+}
+
 static void a_failed_copy_loses_no_source_and_leaves_no_lease(void) {
     ist_status status = IST_DEVICE_ERROR;
     for (uint64_t nth = 1; status != IST_OK; nth++) {
@@ -266,6 +412,9 @@ static void a_failed_copy_loses_no_source_and_leaves_no_lease(void) {
 void test_placement(void) {
     RUN(channels_and_components_of_one_image_work_together);
     RUN(columns_and_fields_serve_in_every_container);
+    RUN(a_fixed_vector_and_a_stack_serve_by_their_slices);
+    RUN(a_state_has_an_entry_for_each_slot);
+    RUN(params_are_read_on_either_side_and_never_written);
     RUN(a_copy_of_one_type_keeps_every_bit_even_of_records);
     RUN(mismatches_are_refused_with_both_sides);
     if (device == ist_device_cpu())
@@ -276,7 +425,11 @@ void test_placement(void) {
         RUN(data_that_is_in_place_never_crosses_the_bus);
         RUN(only_what_is_read_is_uploaded);
         RUN(memory_of_a_second_device_serves_too);
+        RUN(parts_that_prefer_three_devices_meet_on_that_of_the_result);
+        RUN(the_cpu_works_on_pinned_and_managed_memory_where_it_lies);
+        RUN(a_large_pageable_copy_goes_through_the_pipeline);
         RUN(a_full_device_gives_way_to_the_cpu_unless_a_stream_names_it);
+        RUN(a_call_that_gives_way_at_any_step_applies_once);
         RUN(a_failed_copy_loses_no_source_and_leaves_no_lease);
     }
 }

@@ -148,6 +148,18 @@ static void an_integer_sum_is_exact_though_its_terms_pass_64_bits(void) {
     CHECK_EQUAL(sum, INT64_MAX);
 }
 
+/* Each lies just above a tie of float32, and a double would land on the tie. */
+static void a_large_integer_is_rounded_once_to_float32(void) {
+    const int64_t above = (INT64_C(1) << 62) + (INT64_C(1) << 38);
+    int64_t terms[] = {above + 1, above, above, above};
+    float results[2] = {0};
+    CHECK_OK(ist_part_copy(ist_strided_part(IST_TYPED(int64_t, terms), 1, 1, 0), stream,
+                           ist_strided_part(IST_TYPED(float, results), 1, 1, 0)));
+    CHECK_OK(ist_part_reduce(ist_strided_part(IST_TYPED(int64_t, terms), 4, 1, 0), IST_REDUCE_SUM, stream,
+                             ist_strided_part(IST_TYPED(float, results + 1), 1, 1, 0)));
+    CHECK(results[0] == 0x1.000002p62f && results[1] == 0x1.000002p64f);
+}
+
 static void an_empty_part_gives_zero_and_the_infinities(void) {
     for (ist_scalar scalar = IST_INT8; scalar <= IST_FLOAT64; scalar++) {
         ist_part none = ist_strided_part(ist_type_of_scalar(scalar), NULL, 0, 1, 0);
@@ -182,6 +194,7 @@ void test_reductions(void) {
     RUN(float_sums_are_accurate_and_have_the_same_bits_everywhere);
     RUN(every_voxel_of_a_large_image_counts_once);
     RUN(an_integer_sum_is_exact_though_its_terms_pass_64_bits);
+    RUN(a_large_integer_is_rounded_once_to_float32);
     RUN(an_empty_part_gives_zero_and_the_infinities);
     RUN(a_result_may_lie_within_its_source);
 }

@@ -34,7 +34,9 @@ void store_number(number value, const ist_type *type, void *item) {
     if (type->kind == IST_TYPE_BOOL) {
         *(bool *)item = value.real != 0;
     } else if (type->scalar == IST_FLOAT32) {
-        *(float *)item = isnan(value.real) ? NAN : (float)value.real;
+        *(float *)item = isnan(value.real)  ? NAN
+                         : value.is_integer ? (float)value.integer
+                                            : (float)value.real;
     } else if (type->scalar == IST_FLOAT64) {
         *(double *)item = isnan(value.real) ? NAN : value.real;
     } else {

@@ -2,13 +2,14 @@
 
 #include "base/checked.h"
 #include "base/failure.h"
+#include "part_job.h"
 #include "segments.h"
 
 #include <isthmus/copy.h>
+#include <isthmus/graph.h>
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 /* Walks differ in length, and a block holds its registers until its longest has ended. Sorted ones are alike,
  * and those of a block share a cache. */
@@ -44,23 +45,17 @@ static ist_status check_grid(const ist_voxel_grid *grid) {
     return IST_OK;
 }
 
-static ist_status check_part(int k, ist_part part, ist_part_info *infos) {
+static ist_status add_part(isti_part_job *parts, size_t k, ist_part_request request) {
     static const char *const names[ISTI_TRACE_PARTS] = {"starts", "ends", "values", "image"};
-    ist_status status = ist_part_describe(part, &infos[k]);
-    if (status != IST_OK)
-        return ist_fail(status, "%s: %s", names[k], ist_last_error());
-    const ist_strided_view *layout = &infos[k].layout;
-    uint64_t components = k < ISTI_TRACE_VALUES ? 3 : 1, count = infos[ISTI_TRACE_STARTS].layout.count;
-    if (layout->components != components ||
-        (layout->item->scalar != IST_FLOAT32 && layout->item->scalar != IST_FLOAT64))
-        return ist_fail(IST_INVALID_ARGUMENT,
-                        "%s: an entry must hold %" PRIu64 " of float32 or float64, not %" PRIu64 " of %s",
-                        names[k], components, layout->components, layout->item->name);
-    if (k == ISTI_TRACE_IMAGE && !infos[k].grid)
+    IST_TRY(isti_part_job_add_floats(parts, names[k], request.part, request.access,
+                                     k < ISTI_TRACE_VALUES ? 3 : 1));
+    const ist_part_info *info = &parts->infos[k];
+    uint64_t count = parts->infos[ISTI_TRACE_STARTS].layout.count;
+    if (k == ISTI_TRACE_IMAGE && !info->grid)
         return ist_fail(IST_INVALID_ARGUMENT, "image: the part is not an image's, so it has no grid");
-    if (k != ISTI_TRACE_IMAGE && layout->count != count)
+    if (k != ISTI_TRACE_IMAGE && info->layout.count != count)
         return ist_fail(IST_INVALID_ARGUMENT, "there are %" PRIu64 " starts, but %" PRIu64 " %s", count,
-                        layout->count, names[k]);
+                        info->layout.count, names[k]);
     return IST_OK;
 }
 
@@ -140,30 +135,28 @@ ist_status isti_trace_segments(const isti_trace_job *job, const char *name, cons
                              stream);
 }
 
-/* One attempt, on one device */
+/* A call */
 
-static int count_parts(const isti_trace_job *job) {
-    return job->grid ? ISTI_TRACE_VALUES : ISTI_TRACE_PARTS;
-}
+typedef struct call {
+    isti_trace_job *job;
+    isti_part_job parts;
+    const ist_voxel_grid *grid;
+    bool counts_non_finite;
+    uint64_t non_finite;
+} call;
 
-/* Memory that does not move is acquired where it lies, and the pipeline brings it to a GPU. */
-static ist_status acquire(isti_trace_job *job, const ist_part_info *infos, ist_lease **lease) {
-    bool is_on_cpu = job->device == ist_device_cpu();
-    ist_strided_view views[ISTI_TRACE_PARTS];
-    for (int k = 0; k < count_parts(job); k++)
-        job->requests[k].device = infos[k].is_placed || is_on_cpu ? job->device : infos[k].device;
-    IST_TRY(ist_parts_acquire(job->requests, (size_t)count_parts(job), job->options.stream, views, lease));
-    job->trace = (isti_trace){job->grid ? *job->grid : *infos[ISTI_TRACE_IMAGE].grid,
-                              .count = views[ISTI_TRACE_STARTS].count};
+static void take_views(const call *c, const ist_strided_view *views) {
+    isti_trace_job *job = c->job;
+    job->trace = (isti_trace){*c->grid, .count = views[ISTI_TRACE_STARTS].count};
     job->is_staged = false;
-    for (int k = 0; k < count_parts(job); k++) {
+    for (size_t k = 0; k < c->parts.count; k++) {
+        const ist_part_info *info = &c->parts.infos[k];
         job->trace.parts[k] =
             (isti_numbers){views[k].data, views[k].stride, views[k].item->scalar == IST_FLOAT64};
-        if (!infos[k].is_placed && !is_on_cpu)
+        if (!info->is_placed && job->device != ist_device_cpu())
             job->is_staged |=
-                infos[k].device != job->device || ist_space_of(views[k].data).kind != IST_MEMORY_DEVICE;
+                info->device != job->device || ist_space_of(views[k].data).kind != IST_MEMORY_DEVICE;
     }
-    return IST_OK;
 }
 
 /* The counter lies where the kernels can add to it. */
@@ -180,46 +173,19 @@ static ist_status work_counting(isti_trace_job *job, uint64_t *non_finite) {
     return status;
 }
 
-/* `may_move` tells whether the CPU could do better after a failure. */
-static ist_status attempt(isti_trace_job *job, const ist_part_info *infos, ist_device *device,
-                          ist_voxels_summary *summary, bool *may_move) {
+static ist_status work_on(void *context, ist_device *device, const ist_strided_view *views) {
+    call *c = context;
+    isti_trace_job *job = c->job;
     ist_stream *given = job->options.stream;
-    ist_lease *lease = NULL;
     job->device = device;
     job->stream = given && ist_stream_device(given) == device ? given : ist_stream_default(device);
     if (given && given != job->stream)
         IST_TRY(ist_stream_wait(given));
-    ist_status status = acquire(job, infos, &lease);
-    *may_move = status != IST_DEVICE_ERROR;
-    IST_TRY(status);
-    job->resource = NULL;
-    status = ist_resource_default((ist_space){device, IST_MEMORY_DEVICE}, &job->resource);
-    if (status == IST_OK)
-        status = summary ? work_counting(job, &summary->non_finite) : job->work(job);
+    take_views(c, views);
+    IST_TRY(ist_resource_default((ist_space){device, IST_MEMORY_DEVICE}, &job->resource));
+    ist_status status = c->counts_non_finite ? work_counting(job, &c->non_finite) : job->work(job);
     ist_resource_release(job->resource);
-    *may_move = status == IST_OUT_OF_MEMORY && !job->has_added;
-    if (status == IST_OK)
-        return ist_lease_release(lease);
-    ist_lease_abandon(lease);
     return status;
-}
-
-/* The CPU may refuse for a reason of its own, such as device memory. The message then gives both. */
-static ist_status move_to_cpu(isti_trace_job *job, const ist_part_info *infos, ist_status first_status,
-                              ist_voxels_summary *summary) {
-    char reason[440];
-    bool may_move = false;
-    snprintf(reason, sizeof reason, "%s", ist_last_error());
-    ist_status status = attempt(job, infos, ist_device_cpu(), summary, &may_move);
-    if (status != IST_OK)
-        return first_status == IST_OUT_OF_MEMORY
-                   ? ist_fail(first_status, "%s; and on the host: %s", reason, ist_last_error())
-                   : status;
-    if (summary) {
-        summary->location = (ist_location){ist_device_cpu()};
-        snprintf(summary->location.words, sizeof summary->location.words, "host (%s)", reason);
-    }
-    return IST_OK;
 }
 
 ist_status isti_trace_run(isti_trace_job *job, const ist_voxels_options *options,
@@ -227,22 +193,22 @@ ist_status isti_trace_run(isti_trace_job *job, const ist_voxels_options *options
     if (options)
         job->options = *options;
     IST_TRY(ISTI_CHECK_RESERVED(&job->options, ist_voxels_options));
-    ist_part_info infos[ISTI_TRACE_PARTS];
-    for (int k = 0; k < count_parts(job); k++)
-        IST_TRY(check_part(k, job->requests[k].part, infos));
-    IST_TRY(check_grid(job->grid ? job->grid : infos[ISTI_TRACE_IMAGE].grid));
+    ist_stream *stream = job->options.stream;
+    if (stream && ist_stream_is_capturing(stream))
+        return ist_fail(IST_INVALID_ARGUMENT, "tracing cannot join a graph, but the stream is capturing one");
+    call c = {job, {work_on, &c, stream, &job->has_added}, .counts_non_finite = summary != NULL};
+    for (size_t k = 0; k < (job->grid ? ISTI_TRACE_VALUES : ISTI_TRACE_PARTS); k++)
+        IST_TRY(add_part(&c.parts, k, job->requests[k]));
+    const ist_part_info *leader = &c.parts.infos[job->grid ? ISTI_TRACE_STARTS : ISTI_TRACE_IMAGE];
+    c.grid = job->grid ? job->grid : leader->grid;
+    IST_TRY(check_grid(c.grid));
     const char *preferred = job->options.preferred_device;
     if (!preferred)
-        preferred = ist_device_name(job->options.stream ? ist_stream_device(job->options.stream)
-                                    : job->grid         ? infos[ISTI_TRACE_STARTS].device
-                                                        : infos[ISTI_TRACE_IMAGE].device);
+        preferred = ist_device_name(stream ? ist_stream_device(stream) : leader->device);
     ist_location location;
     IST_TRY(ist_device_choose(preferred, isti_trace_program(), &location));
+    IST_TRY(isti_part_job_run(&c.parts, &location));
     if (summary)
-        *summary = (ist_voxels_summary){location};
-    bool may_move = false;
-    ist_status status = attempt(job, infos, location.device, summary, &may_move);
-    if (status == IST_OK || !may_move || location.device == ist_device_cpu())
-        return status;
-    return move_to_cpu(job, infos, status, summary);
+        *summary = (ist_voxels_summary){location, c.non_finite};
+    return IST_OK;
 }

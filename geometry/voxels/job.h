@@ -8,7 +8,7 @@
 
 typedef struct isti_trace_job isti_trace_job;
 
-/* Does a call's work on the job's device. After IST_OUT_OF_MEMORY it may be called again for the CPU. */
+/* Does a call's work on the job's device. After a failure it may be called again for the CPU. */
 typedef ist_status isti_trace_function(isti_trace_job *job);
 
 struct isti_trace_job {

@@ -84,8 +84,8 @@ IST_FN uint32_t bin_of(const isti_sort *sort, int64_t segment) {
 }
 
 /* Segments that mostly share a bin with the next are in a finer order than the bins would give them, so
- * each warp's stay together. The
- * sample's places are multiples of the golden ratio, which fall in with no period. */
+ * each warp's stay together. The sample's places are multiples of the golden ratio, which fall in with no
+ * period. */
 IST_BLOCK_KERNEL(choose_bundles, isti_sort, sort, block, uint32_t, votes) {
     IST_PHASE (block, thread) {
         if (thread.rank == 0)

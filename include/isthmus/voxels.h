@@ -7,7 +7,8 @@
  *
  * Placed parts move to the device that traces, and other memory may lie in any space. If all parts are placed
  * or in that device's own memory, and `summary` is null, a projection only queues its work on the stream.
- * Otherwise it blocks until it is done with your memory. An output must not overlap an input. */
+ * Otherwise it blocks until it is done with your memory. An output must not overlap an input, and the stream
+ * must not be capturing. */
 #ifndef ISTHMUS_VOXELS_H
 #define ISTHMUS_VOXELS_H
 
@@ -48,7 +49,8 @@ IST_API ist_status ist_voxels_project(ist_part image, ist_part starts, ist_part 
                                       ist_voxels_summary *summary);
 
 /* The adjoint: adds values[i] times the length to each voxel of `image` that segment i crosses. On a GPU the
- * order of a voxel's terms, and so its last bits, differ from run to run. */
+ * order of a voxel's terms, and so its last bits, differ from run to run. After a failure the image may have
+ * some of the terms. */
 IST_API ist_status ist_voxels_back_project(ist_part values, ist_part starts, ist_part ends,
                                            const ist_voxels_options *options, ist_part image,
                                            ist_voxels_summary *summary);

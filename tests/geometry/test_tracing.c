@@ -255,6 +255,9 @@ static void bad_input_is_refused_by_name(void) {
     CHECK_FAILS(project(image, p, (ist_voxels_options){"abacus"}, NULL), IST_INVALID_ARGUMENT, "abacus");
     CHECK_FAILS(project(image, p, (ist_voxels_options){.reserved = {1}}, NULL), IST_INVALID_ARGUMENT,
                 "reserved");
+    ist_part heights = ist_strided_part(IST_TYPED(float, &tracks->end[2]), COUNT, 1, sizeof *tracks);
+    CHECK_FAILS(project(image, (parts){p.starts, p.ends, heights}, none, NULL), IST_INVALID_ARGUMENT,
+                "'values' is an output, so it cannot overlap the ends");
     const struct {
         ist_voxel_grid grid;
         const char *words;
@@ -264,6 +267,25 @@ static void bad_input_is_refused_by_name(void) {
     for (size_t k = 0; k < ISTI_LENGTH(limits); k++)
         CHECK_FAILS(ist_voxels_traverse(&limits[k].grid, p.starts, p.ends, NULL, NULL, &rows, NULL),
                     IST_OVER_LIMIT, limits[k].words);
+    ist_image_release(image);
+}
+
+static void a_capturing_stream_is_refused_and_its_capture_goes_on(void) {
+    ist_image *image = new_image(name, voxels);
+    ist_vector *fixed = NULL;
+    ist_jagged *rows = NULL;
+    ist_graph *graph = NULL;
+    ist_voxels_options options = {.stream = stream};
+    CHECK_OK(ist_vector_upload(device, IST_TYPED(track, tracks), COUNT, stream, &fixed));
+    ist_ref ref = ist_vector_ref(fixed);
+    parts p = {ist_part_of(ref, "start"), ist_part_of(ref, "end"), ist_part_of(ref, "value")};
+    CHECK_OK(ist_stream_begin_capture(stream));
+    CHECK_FAILS(back_project(image, p, options, NULL), IST_INVALID_ARGUMENT, "cannot join a graph");
+    CHECK_FAILS(ist_voxels_traverse(&grid, p.starts, p.ends, NULL, &options, &rows, NULL),
+                IST_INVALID_ARGUMENT, "cannot join a graph");
+    CHECK_OK(ist_stream_end_capture(stream, &graph));
+    ist_graph_release(graph);
+    ist_vector_release(fixed);
     ist_image_release(image);
 }
 
@@ -458,6 +480,8 @@ int main(int argc, char **argv) {
         RUN(no_step_leaves_its_box);
     else if (!TESTS_UNDER_TSAN) /* a crowd takes too long there */
         RUN(preparing_for_a_crowd_changes_no_answer);
+    if (device != ist_device_cpu())
+        RUN(a_capturing_stream_is_refused_and_its_capture_goes_on);
     if (strcmp(name, "emu") == 0) {
         RUN(a_full_device_gives_way_to_the_cpu);
         if (!TESTS_UNDER_TSAN)

@@ -10,11 +10,12 @@ foreach(stage float double exact)
     ist_add_kernels(isthmus_geometry isti_${stage}_pass search/${stage}_pass.c)
 endforeach()
 
-# Only this file may use AVX2, and it runs only where the processor has it.
+# Only these files may use AVX2, and they run only where the processor has it.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
-    target_sources(isthmus_geometry PRIVATE wide/walk.c)
-    set_source_files_properties(wide/walk.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-fno-math-errno")
-    target_compile_definitions(isthmus_geometry PRIVATE ISTI_HAS_WIDE_WALK)
+    target_sources(isthmus_geometry PRIVATE voxels/wide.c wide/walk.c)
+    set_source_files_properties(voxels/wide.c wide/walk.c PROPERTIES
+        COMPILE_OPTIONS "-mavx2;-mfma;-fno-math-errno")
+    target_compile_definitions(isthmus_geometry PRIVATE ISTI_HAS_AVX2)
 endif()
 
 add_subdirectory(files)

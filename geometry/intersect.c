@@ -93,7 +93,7 @@ static ist_status answer_chunk(void *context, const ist_chunk *chunk) {
         batch.columns[ISTI_ENDS] = batch.columns[ISTI_STARTS];
         batch.columns[ISTI_ENDS].data += job->ends_offset;
     }
-#ifdef ISTI_HAS_WIDE_WALK
+#ifdef ISTI_HAS_AVX2
     if (placement->is_wide)
         return isti_wide_walk(&placement->wide, job->mode, &batch);
 #endif

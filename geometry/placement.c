@@ -1,5 +1,6 @@
 #include "placement.h"
 
+#include "avx2.h"
 #include "base/checked.h"
 #include "base/failure.h"
 #include "base/float_mode.h"
@@ -13,17 +14,6 @@
 #include <string.h>
 
 IST_DECLARE_PROGRAM(isti_float_pass);
-
-static bool uses_wide_walk(const ist_device *device) {
-#ifdef ISTI_HAS_WIDE_WALK
-    const char *setting = getenv("ISTHMUS_AVX2");
-    return device == ist_device_cpu() && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-           !(setting && strcmp(setting, "0") == 0);
-#else
-    (void)device;
-    return false;
-#endif
-}
 
 static void release_placement(isti_placement *placement) {
     if (placement->quads)
@@ -84,7 +74,7 @@ static ist_status find_or_make(ist_mesh *mesh, ist_device *device, uint32_t thre
     if (!placement)
         return IST_OUT_OF_MEMORY;
     *placement =
-        (isti_placement){.next = mesh->placements, .device = device, .is_wide = uses_wide_walk(device)};
+        (isti_placement){.next = mesh->placements, .device = device, .is_wide = isti_uses_avx2(device)};
     ist_status status = fill_placement(mesh, placement);
     if (status == IST_OK)
         *out = mesh->placements = placement;

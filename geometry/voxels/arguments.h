@@ -45,6 +45,10 @@ typedef struct isti_trace {
 } isti_trace;
 IST_PLAIN_ARGUMENTS(isti_trace);
 
+IST_FN uint64_t isti_count_voxels(const ist_voxel_grid *grid) {
+    return grid->size[0] * grid->size[1] * grid->size[2];
+}
+
 IST_FN IST_GLOBAL char *isti_entry(isti_numbers numbers, int64_t entry) {
     return numbers.data + entry * numbers.stride;
 }
@@ -53,6 +57,13 @@ IST_FN double isti_number(isti_numbers numbers, int64_t entry, int32_t component
     IST_GLOBAL const char *data = isti_entry(numbers, entry);
     return numbers.is_double ? ((IST_GLOBAL const double *)data)[component]
                              : ((IST_GLOBAL const float *)data)[component];
+}
+
+IST_FN void isti_set_number(isti_numbers numbers, int64_t entry, double value) {
+    if (numbers.is_double)
+        *(IST_GLOBAL double *)isti_entry(numbers, entry) = value;
+    else
+        *(IST_GLOBAL float *)isti_entry(numbers, entry) = (float)value;
 }
 
 /* Returns whether the segment is finite. */

@@ -44,10 +44,8 @@ IST_FN void project(const isti_trace *trace, uint64_t item, isti_tally_mode mode
     tally.value = mode == ISTI_GATHER ? 0 : isti_number(values, segment, 0);
     if (isti_take_segment(trace, segment, start, end))
         isti_tally_segment(&tally, &trace->grid, isti_whole_box(&trace->grid), start, end);
-    if (mode == ISTI_GATHER && values.is_double)
-        *(IST_GLOBAL double *)isti_entry(values, segment) = tally.value;
-    else if (mode == ISTI_GATHER)
-        *(IST_GLOBAL float *)isti_entry(values, segment) = (float)tally.value;
+    if (mode == ISTI_GATHER)
+        isti_set_number(values, segment, tally.value);
 }
 
 IST_LEAN_KERNEL(project_floats, isti_trace, trace, item) {

@@ -16,10 +16,6 @@ _Static_assert(ISTI_GROUPS <= ISTI_GROUP_BINS, "one block sums the groups");
 
 IST_DECLARE_PROGRAM(isti_locality_program);
 
-static uint64_t count_voxels(const ist_voxel_grid *grid) {
-    return grid->size[0] * grid->size[1] * grid->size[2];
-}
-
 /* A null block without a failure means that there is no room. */
 static ist_status try_to_allocate(const isti_trace_job *job, size_t bytes, ist_stream *stream, void **out) {
     ist_status status = ist_allocate(job->resource, bytes, 0, stream, out);
@@ -52,7 +48,7 @@ ist_status isti_launch_in_order(const isti_trace_job *job, const char *name, con
                    (ISTI_BINS + ISTI_GROUP_BINS + batch->count + 1) * sizeof(uint32_t);
     void *block = NULL;
     if (job->device != ist_device_cpu() && batch->count >= LEAST_SORTED_SEGMENTS &&
-        count_voxels(&batch->grid) >= LEAST_SORTED_VOXELS)
+        isti_count_voxels(&batch->grid) >= LEAST_SORTED_VOXELS)
         IST_TRY(try_to_allocate(job, bytes, stream, &block));
     if (!block)
         return isti_trace_segments(job, name, batch, stream);
@@ -87,7 +83,7 @@ static bool repays_turning(const isti_trace_job *job) {
 }
 
 ist_status isti_trace_batches_turning(isti_trace_job *job, isti_batch_function *work) {
-    size_t bytes = count_voxels(&job->trace.grid) * sizeof(float);
+    size_t bytes = isti_count_voxels(&job->trace.grid) * sizeof(float);
     void *block = NULL;
     if (repays_turning(job))
         IST_TRY(try_to_allocate(job, bytes, job->stream, &block));

@@ -1,9 +1,19 @@
 /* Forward and back projection. */
+#include "avx2.h"
 #include "layers.h"
 #include "locality.h"
+#include "wide.h"
 
 static ist_status project_batch(isti_trace_job *job, const isti_trace *batch, ist_stream *stream) {
     bool is_double = batch->parts[ISTI_TRACE_IMAGE].is_double;
+#ifdef ISTI_HAS_AVX2
+    uint64_t stride = (uint64_t)batch->parts[ISTI_TRACE_IMAGE].stride;
+    if (!is_double && isti_count_voxels(&batch->grid) * stride <= ISTI_WIDE_IMAGE_BYTES &&
+        isti_uses_avx2(job->device)) {
+        isti_project_wide(*batch, job->options.threads);
+        return IST_OK;
+    }
+#endif
     return isti_launch_in_order(job, is_double ? "project_doubles" : "project_floats", batch, stream);
 }
 

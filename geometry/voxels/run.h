@@ -43,7 +43,23 @@ typedef struct isti_leg {
 typedef struct isti_slab {
     int32_t offsets[3];
     float lengths[3];
+    bool counts[3]; /* it is no sliver */
 } isti_slab;
+
+/* These two give the plain results. Their forms take a GPU fewer instructions. */
+
+IST_FN int32_t isti_move(int32_t offset, int32_t stride) {
+    return (int32_t)((uint32_t)offset + (uint32_t)stride);
+}
+
+IST_FN int64_t isti_move_far(int64_t offset, int32_t count, int32_t stride) {
+#ifdef __CUDA_ARCH__
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(offset) : "r"(count), "r"(stride));
+    return offset;
+#else
+    return offset + (int64_t)count * stride;
+#endif
+}
 
 /* An index that varies would move the array from registers to memory. */
 IST_FN double isti_pick(const double *values, int32_t axis) {
@@ -113,46 +129,50 @@ IST_FN isti_slab_run isti_run_along(const isti_walk *walk, const ist_voxel_grid 
 
 IST_FN isti_leg isti_leg_begin(const isti_slab_run *run, int32_t slab) {
     isti_leg leg;
-    leg.base = run->offset + (int64_t)slab * run->stride;
+    leg.base = isti_move_far(run->offset, slab, run->stride);
     leg.offset = 0;
     leg.from = slab == 0 ? run->from : 0;
     for (int32_t k = 0; k < 2; k++) {
         const isti_minor_axis *minor = &run->minor[k];
         double behind = slab - minor->first;
         int32_t crossed = slab == 0 || behind < 0 ? 0 : (int32_t)(behind * minor->frequency) + 1;
-        leg.base += (int64_t)crossed * minor->stride;
+        leg.base = isti_move_far(leg.base, crossed, minor->stride);
         leg.ahead[k] = (float)(crossed * minor->gap - behind);
         leg.excess[k] = (float)(minor->gap - 1);
     }
     return leg;
 }
 
-/* A flat slab is one in which the second minor axis is known not to cross, so that it has two pieces. */
+/* A flat slab is one in which the second minor axis is known not to cross, so that it has two pieces.
+ * Its step leaves `ahead[1]` to the caller. */
 typedef enum isti_slab_kind {
     ISTI_PLAIN_SLAB,
     ISTI_FLAT_SLAB,
     ISTI_LAST_SLAB
 } isti_slab_kind;
 
+/* A plane within a sliver of a slab's far side is left for the next slab, where it lies just below 0. */
 IST_FN isti_slab isti_leg_step(isti_leg *leg, const isti_slab_run *run, isti_slab_kind kind) {
-    bool is_last = kind == ISTI_LAST_SLAB, is_flat = kind == ISTI_FLAT_SLAB;
-    float at[2], to = is_last ? run->to : 1, limit = is_last ? ist_minf(to - ISTI_SLIVER, 1) : 1;
-    int32_t moves[2];
-    for (int32_t k = 0; k < 2; k++) {
-        bool crosses = !(is_flat && k == 1) && leg->ahead[k] < limit;
-        at[k] = crosses ? leg->ahead[k] : to;
-        moves[k] = crosses ? run->minor[k].stride : 0;
-        leg->ahead[k] += crosses ? leg->excess[k] : -1;
+    bool is_last = kind == ISTI_LAST_SLAB, is_flat = kind == ISTI_FLAT_SLAB, crosses[2];
+    float at[2], to = is_last ? run->to : 1, limit = ist_minf(to, 1) - ISTI_SLIVER;
+    int32_t moves[2] = {0, 0};
+    for (int32_t k = 0; k < (is_flat ? 1 : 2); k++) {
+        crosses[k] = leg->ahead[k] < limit;
+        at[k] = crosses[k] ? leg->ahead[k] : to;
+        moves[k] = crosses[k] ? run->minor[k].stride : 0;
+        leg->ahead[k] += crosses[k] ? leg->excess[k] : -1;
     }
     float sooner = is_flat ? at[0] : ist_minf(at[0], at[1]), later = is_flat ? 1 : ist_maxf(at[0], at[1]);
     isti_slab slab;
     slab.offsets[0] = leg->offset;
-    slab.offsets[1] = leg->offset + (is_flat || at[0] < at[1] ? moves[0] : moves[1]);
-    slab.offsets[2] = leg->offset + moves[0] + moves[1];
+    slab.offsets[1] = isti_move(leg->offset, is_flat || at[0] < at[1] ? moves[0] : moves[1]);
+    slab.offsets[2] = isti_move(leg->offset, moves[0] + moves[1]);
     slab.lengths[0] = sooner - leg->from;
     slab.lengths[1] = later - sooner;
     slab.lengths[2] = to - later;
-    leg->offset = slab.offsets[2] + run->stride;
+    for (int32_t piece = 0; piece < 3; piece++)
+        slab.counts[piece] = is_flat && piece == 1 ? crosses[0] : slab.lengths[piece] > ISTI_SLIVER;
+    leg->offset = isti_move(slab.offsets[2], run->stride);
     leg->from = 0;
     return slab;
 }

@@ -4,6 +4,7 @@
 
 #include "arguments.h"
 #include "run.h"
+#include "warp.h"
 
 /* Each is a constant where it is passed, so that its branches go away. */
 typedef enum isti_tally_mode {
@@ -19,21 +20,16 @@ typedef struct isti_tally {
     IST_GLOBAL float *turned; /* see isti_trace */
 } isti_tally;
 
-IST_FN void isti_add_float(isti_tally_mode mode, IST_GLOBAL float *voxel, float term) {
-    if (mode == ISTI_SCATTER)
-        *voxel += term;
-    else
-        ist_atomic_add_f32(voxel, term);
-}
-
 IST_FN void isti_tally_step(isti_tally *tally, const ist_voxel_grid *grid, isti_walk *walk) {
     int64_t index = isti_walk_voxel(walk, grid);
     IST_GLOBAL char *voxel = isti_entry(tally->image, index);
     double length = isti_walk_step(walk, grid);
     if (tally->mode == ISTI_GATHER)
         tally->value += isti_number(tally->image, index, 0) * length;
+    else if (!tally->image.is_double && tally->mode == ISTI_SCATTER)
+        *(IST_GLOBAL float *)voxel += (float)(tally->value * length);
     else if (!tally->image.is_double)
-        isti_add_float(tally->mode, (IST_GLOBAL float *)voxel, (float)(tally->value * length));
+        ist_atomic_add_f32((IST_GLOBAL float *)voxel, (float)(tally->value * length));
     else if (tally->mode == ISTI_SCATTER)
         *(IST_GLOBAL double *)voxel += tally->value * length;
     else
@@ -52,29 +48,36 @@ typedef struct isti_leg_tally {
     isti_tally_mode mode;
     IST_GLOBAL float *base;
     float weight, sums[3];
+    bool is_crowded; /* a warp's lanes mostly begin in their partners' voxels */
 } isti_leg_tally;
 
-/* A GPU skips a sliver's access; a load that gives 0 in its place lets it have more loads under way. A CPU
- * would mispredict that, so it makes the access and clears the term. */
+IST_FN float isti_keep_if(bool counts, float number) {
+    return ist_float_from_bits(ist_float_bits(number) & (0 - (uint32_t)counts));
+}
+
+/* A GPU skips a sliver's access. A CPU would mispredict that, so it makes the access and clears the number.
+ */
+IST_FN float isti_load_if(bool counts, IST_GLOBAL const float *voxel) {
+#ifdef __CUDA_ARCH__
+    return counts ? ISTI_LOAD(*voxel) : 0;
+#else
+    return isti_keep_if(counts, *voxel);
+#endif
+}
+
+/* The sum is fused on every device, even one that has to do that in software. */
 IST_FN void isti_tally_piece(isti_leg_tally *tally, const isti_slab *slab, int32_t piece) {
     IST_GLOBAL float *voxel = tally->base + slab->offsets[piece];
     float length = slab->lengths[piece];
-#ifdef __CUDA_ARCH__
-    bool counts = length > ISTI_SLIVER;
-    float factor = tally->weight;
+    bool counts = slab->counts[piece];
     if (tally->mode == ISTI_GATHER)
-        factor = counts ? ISTI_LOAD(*(const float *)voxel) : 0;
-    else if (!counts)
-        return;
-    float term = factor * length;
-#else
-    float term = (tally->mode == ISTI_GATHER ? *voxel : tally->weight) * length;
-    term = ist_float_from_bits(ist_float_bits(term) & (0 - (uint32_t)(length > ISTI_SLIVER)));
-#endif
-    if (tally->mode == ISTI_GATHER)
-        tally->sums[piece] += term;
-    else
-        isti_add_float(tally->mode, voxel, term);
+        tally->sums[piece] = ISTI_TARGET_FLOAT(fma)(isti_load_if(counts, voxel), length, tally->sums[piece]);
+    else if (tally->mode == ISTI_SCATTER)
+        *voxel += isti_keep_if(counts, tally->weight * length);
+    else if (tally->is_crowded && piece < 2)
+        isti_add_in_pairs(counts, voxel, tally->weight * length);
+    else if (counts)
+        ist_atomic_add_f32(voxel, tally->weight * length);
 }
 
 IST_FN void isti_tally_slabs(isti_leg_tally *tally, const isti_slab_run *run, isti_leg *leg, int32_t count,
@@ -86,6 +89,8 @@ IST_FN void isti_tally_slabs(isti_leg_tally *tally, const isti_slab_run *run, is
         if (kind != ISTI_FLAT_SLAB)
             isti_tally_piece(tally, &slab, 2);
     }
+    if (kind == ISTI_FLAT_SLAB)
+        leg->ahead[1] -= (float)count;
 }
 
 /* Most slabs are taken this many at a time. */
@@ -96,7 +101,7 @@ IST_FN void isti_tally_slabs(isti_leg_tally *tally, const isti_slab_run *run, is
 IST_FN bool isti_is_flat_ahead(const isti_leg *leg) {
     bool is_flat = leg->ahead[1] >= ISTI_STRIDE_SLABS;
 #ifdef __CUDA_ARCH__
-    return isti_lanes_where(isti_active_lanes(), !is_flat) == 0;
+    return isti_holds_in_warp(is_flat);
 #else
     return is_flat && leg->excess[1] >= 4 * ISTI_STRIDE_SLABS;
 #endif
@@ -131,31 +136,41 @@ IST_FN void isti_tally_run(isti_tally *tally, const isti_slab_run *run, IST_GLOB
     for (int32_t done = 0, end = ISTI_LEG_SLABS - run->phase; done < run->slabs;
          done = end, end += ISTI_LEG_SLABS) {
         isti_leg leg = isti_leg_begin(run, done);
-        isti_leg_tally part = {tally->mode, floats + leg.base, weight, {0, 0, 0}};
+        isti_leg_tally part = {tally->mode, floats + leg.base, weight, {0, 0, 0}, false};
+        part.is_crowded = tally->mode == ISTI_SCATTER_ATOMICALLY && isti_is_crowded(part.base);
         isti_tally_leg(&part, run, &leg, done, end < run->slabs ? end : run->slabs);
         if (tally->mode == ISTI_GATHER)
             tally->value += (part.sums[0] + part.sums[1] + part.sums[2]) * run->slab_length;
     }
 }
 
-/* Covers the part of a finite segment that is in the box. */
-IST_FN void isti_tally_segment(isti_tally *tally, const ist_voxel_grid *grid, isti_voxel_box box,
-                               const double *start, const double *end) {
+/* Gives the floats that `run` covers. If no run will serve, it covers the segment itself and gives null. */
+IST_FN IST_GLOBAL float *isti_tally_begin(isti_tally *tally, const ist_voxel_grid *grid, isti_voxel_box box,
+                                          const double *start, const double *end, isti_slab_run *run) {
     isti_walk walk;
     if (!isti_walk_begin(grid, box, start, end, &walk))
-        return;
+        return NULL;
     int32_t major = isti_has_runs(grid, tally->image) ? isti_major_axis(&walk, grid) : -1;
     if (major < 0) {
         while (isti_walk_goes_on(&walk))
             isti_tally_step(tally, grid, &walk);
-        return;
+        return NULL;
     }
     bool is_turned = major == 0 && tally->turned;
     int32_t pitch = is_turned ? 1 : (int32_t)tally->image.stride / (int32_t)sizeof(float);
     int32_t width = (int32_t)grid->size[0], height = (int32_t)grid->size[1];
     int32_t strides[3] = {is_turned ? height : pitch, is_turned ? 1 : width * pitch, width * height * pitch};
-    isti_slab_run run = isti_run_along(&walk, grid, box, major, strides);
-    isti_tally_run(tally, &run, is_turned ? tally->turned : (IST_GLOBAL float *)tally->image.data);
+    *run = isti_run_along(&walk, grid, box, major, strides);
+    return is_turned ? tally->turned : (IST_GLOBAL float *)tally->image.data;
+}
+
+/* Covers the part of a finite segment that is in the box. */
+IST_FN void isti_tally_segment(isti_tally *tally, const ist_voxel_grid *grid, isti_voxel_box box,
+                               const double *start, const double *end) {
+    isti_slab_run run;
+    IST_GLOBAL float *floats = isti_tally_begin(tally, grid, box, start, end, &run);
+    if (floats)
+        isti_tally_run(tally, &run, floats);
 }
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "tree/wide.h"
 
-/* It exists only where ISTI_HAS_WIDE_WALK is defined, and the processor must have both extensions. */
+/* It exists only where ISTI_HAS_AVX2 is defined, and the processor must have both extensions. */
 ist_status isti_wide_walk(const isti_wide_tree *tree, int mode, const isti_batch *batch);
 
 #endif

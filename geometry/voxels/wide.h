@@ -1,0 +1,13 @@
+/* Projection on the CPU with AVX2 and FMA, which gives the kernel's bits. */
+#ifndef ISTI_VOXELS_WIDE_H
+#define ISTI_VOXELS_WIDE_H
+
+#include "arguments.h"
+
+/* The image must be of float32 and span no more than this, so that its offsets fit a lane. */
+#define ISTI_WIDE_IMAGE_BYTES (sizeof(float) << 31)
+
+/* It exists only where ISTI_HAS_AVX2 is defined. */
+void isti_project_wide(isti_trace batch, uint32_t threads);
+
+#endif

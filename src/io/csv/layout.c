@@ -10,6 +10,7 @@
 #include "io/csv/census.h"
 #include "io/csv/dialects.h"
 #include "io/csv/text.h"
+#include "io/utf8.h"
 
 #include <stdio.h>
 
@@ -251,7 +252,7 @@ static ist_status peek_sample(isti_input *input, isti_text *room, isti_span *sam
     while (sample->length == SAMPLE_BYTES && length > 0 && !strchr("\r\n", sample->text[length - 1]))
         length--;
     sample->length = length ? length : sample->length;
-    return isti_csv_make_utf8(sample, room);
+    return isti_make_utf8(sample, room);
 }
 
 static ist_status adopt_survey(const isti_input *input, isti_csv_layout *layout) {

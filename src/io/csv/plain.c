@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "io/csv/lines.h"
 #include "io/csv/text.h"
+#include "io/utf8.h"
 
 #include <stdatomic.h>
 
@@ -24,7 +25,7 @@ static bool read_line(const run *plain, isti_span line, size_t row) {
     if (isti_span_has_prefix(isti_csv_trim(line), "#"))
         return false;
     const ist_csv_load_options *mixed = plain->reader->request.options;
-    if (mixed && (isti_csv_role_of(layout, mixed->totals, line) != ISTI_CSV_ROW || !isti_csv_is_utf8(line)))
+    if (mixed && (isti_csv_role_of(layout, mixed->totals, line) != ISTI_CSV_ROW || !isti_span_is_utf8(line)))
         return false;
     bool has_label = layout->positions[plain->reader->order[0]] > 0;
     if (!mixed && has_label && isti_csv_is_labelled_total(layout, line))

@@ -4,6 +4,7 @@
 #include "io/csv/lines.h"
 #include "io/csv/plain.h"
 #include "io/csv/text.h"
+#include "io/utf8.h"
 
 /* Its wanted cells are the reader's. */
 typedef struct record {
@@ -133,8 +134,8 @@ static isti_csv_role role_of_line(isti_csv_reader *reader) {
 static ist_status read_row(isti_csv_reader *reader, const isti_csv_sink *sink, size_t index) {
     record row;
     IST_TRY(split_record(reader, &row));
-    if (!reader->request.numbers && !isti_csv_is_utf8(reader->line)) {
-        IST_TRY(isti_csv_make_utf8(&reader->line, &reader->converted));
+    if (!reader->request.numbers && !isti_span_is_utf8(reader->line)) {
+        IST_TRY(isti_make_utf8(&reader->line, &reader->converted));
         split(reader, &row);
     }
     IST_TRY(check_width(reader, &row));

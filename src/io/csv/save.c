@@ -6,6 +6,7 @@
 #include "io/csv/columns.h"
 #include "io/csv/text.h"
 #include "io/csv/values.h"
+#include "io/utf8.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -18,7 +19,7 @@ static ist_status check_row(const char *path, const isti_csv_columns *list, size
         if (column->item->kind != IST_TYPE_CHAR)
             continue;
         isti_span text = isti_csv_text_in(column, (const char *)column->data + row * column->stride);
-        if (!isti_csv_is_utf8(text))
+        if (!isti_span_is_utf8(text))
             return ist_fail(IST_BAD_DATA,
                             "%s: %s of row %zu is not UTF-8; keep bytes that are not text as uint8_t", path,
                             column->name, row);
@@ -36,7 +37,7 @@ static ist_status check_row(const char *path, const isti_csv_columns *list, size
 
 static ist_status check_text(const char *path, const isti_csv_columns *list, size_t rows) {
     for (size_t i = 0; i < list->count; i++)
-        if (!isti_csv_is_utf8((isti_span){list->names[i], strlen(list->names[i])}))
+        if (!isti_span_is_utf8((isti_span){list->names[i], strlen(list->names[i])}))
             return ist_fail(IST_BAD_DATA, "%s: the name of column %zu is not UTF-8", path, i + 1);
     for (size_t row = 0; list->text_count > 0 && row < rows; row++)
         IST_TRY(check_row(path, list, row));

@@ -1,7 +1,6 @@
 #include "io/csv/text.h"
 
 #include "io/csv/number.h"
-#include "io/utf8.h"
 
 static bool is_among(isti_span field, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -81,40 +80,4 @@ char *isti_csv_print_text(isti_span text, char *cell) {
     if (is_quoted)
         *cell++ = '"';
     return cell;
-}
-
-static size_t leading_utf8(isti_span text) {
-    size_t length = 0;
-    for (size_t step = 1; step && length < text.length; length += step)
-        step = (unsigned char)text.text[length] < 0x80 ? 1 : isti_utf8_length(isti_span_from(text, length));
-    return length;
-}
-
-bool isti_csv_is_utf8(isti_span text) {
-    return leading_utf8(text) == text.length;
-}
-
-static uint32_t from_windows_1252(unsigned char byte) {
-    static const uint16_t from_0x80[] = {0x20ac, 0x0081, 0x201a, 0x0192, 0x201e, 0x2026, 0x2020, 0x2021,
-                                         0x02c6, 0x2030, 0x0160, 0x2039, 0x0152, 0x008d, 0x017d, 0x008f,
-                                         0x0090, 0x2018, 0x2019, 0x201c, 0x201d, 0x2022, 0x2013, 0x2014,
-                                         0x02dc, 0x2122, 0x0161, 0x203a, 0x0153, 0x009d, 0x017e, 0x0178};
-    return byte - 0x80u < ISTI_LENGTH(from_0x80) ? from_0x80[byte - 0x80] : byte;
-}
-
-ist_status isti_csv_make_utf8(isti_span *text, isti_text *room) {
-    if (isti_csv_is_utf8(*text))
-        return IST_OK;
-    isti_text_cut(room, 0);
-    for (isti_span rest = *text; rest.length > 0;) {
-        size_t length = leading_utf8(rest);
-        isti_text_add(room, rest.text, length);
-        char character[ISTI_UTF8_MAX_BYTES];
-        if (length < rest.length)
-            isti_text_add(room, character,
-                          isti_utf8_put(from_windows_1252((unsigned char)rest.text[length++]), character));
-        rest = isti_span_from(rest, length);
-    }
-    *text = (isti_span){room->bytes, room->length};
-    return isti_text_check(room, "a file's text");
 }

@@ -41,11 +41,4 @@ static inline size_t isti_csv_text_room(size_t length) {
 /* Prints text as a cell, and returns its end. It is quoted unless any reader must take it for that text. */
 char *isti_csv_print_text(isti_span text, char *cell);
 
-/* Whether all of the text is UTF-8. */
-bool isti_csv_is_utf8(isti_span text);
-
-/* Leaves UTF-8 as it is. Otherwise it points `text` to a copy in `room`, in which the bytes that are no part
- * of a character were read as Windows-1252. */
-ist_status isti_csv_make_utf8(isti_span *text, isti_text *room);
-
 #endif

@@ -4,8 +4,8 @@
 #include "base/failure.h"
 #include "base/number.h"
 #include "io/csv/number.h"
-#include "io/csv/text.h"
 #include "io/images/channels.h"
+#include "io/utf8.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -47,7 +47,7 @@ void isti_vtk_leave_out(isti_vtk_file *file, const char *kind, const char *name)
 static ist_status make_name_utf8(const isti_vtk_file *file, isti_vtk_array *array) {
     isti_span name = {array->name, strlen(array->name)};
     isti_text room = {0};
-    ist_status status = isti_csv_make_utf8(&name, &room);
+    ist_status status = isti_make_utf8(&name, &room);
     if (room.length > 0)
         array->name[0] = '\0';
     for (size_t i = 0; status == IST_OK && i < room.length; i++)

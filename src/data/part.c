@@ -98,8 +98,10 @@ static ist_status follow_index(const char **path, isti_extent *extent) {
 ist_status isti_part_find(ist_part part, isti_extent *out) {
     const isti_ref_table *table = part.whole.table;
     const char *start = part.path ? part.path : "", *path = start;
-    if (!table)
-        return ist_fail(IST_INVALID_ARGUMENT, "the part is not set, or its container is null");
+    if (!table) {
+        ist_fail(IST_INVALID_ARGUMENT, "the part is not set, or its container is null");
+        return IST_INVALID_ARGUMENT;
+    }
     IST_TRY(table->find(&part.whole, &path, out));
     while (*path) {
         if (*path == '[') {
@@ -136,11 +138,10 @@ static ist_status take_bytes(const ist_type *row, uint64_t capacity, isti_extent
 ist_status isti_extent_find_column(const ist_type *row, uint64_t capacity, const char **path,
                                    isti_extent *extent) {
     const ist_field *column = take_field(row, path);
-    if (!column && row->field_count == 1 && (strchr("[", **path) || strcmp(*path, "magnitude") == 0))
-        column = row->fields;
-    if (!column)
+    bool names_no_field = strchr("[", **path) || strcmp(*path, "magnitude") == 0;
+    if (!column && (row->field_count != 1 || !names_no_field))
         return **path ? refuse_name(extent->subject, row, *path) : take_bytes(row, capacity, extent);
-    isti_extent_enter_column(row->fields, column, capacity, extent);
+    isti_extent_enter_column(row->fields, column ? column : row->fields, capacity, extent);
     return IST_OK;
 }
 

@@ -92,8 +92,10 @@ ist_ref isti_ref_to_unknown(const char *name) {
 static ist_status check_memory(const ist_ref *ref, ist_device *device, isti_items *items) {
     ist_memory_kind kind = device == ist_device_cpu() ? IST_MEMORY_HOST : IST_MEMORY_DEVICE;
     *items = (isti_items){NULL, {device, kind}, ref->detail[0] ? ref->owner : NULL, ref->detail[0]};
-    if (!ref->type)
-        return ist_fail(IST_INVALID_ARGUMENT, "the type of the items is null");
+    if (!ref->type) {
+        ist_fail(IST_INVALID_ARGUMENT, "the type of the items is null");
+        return IST_INVALID_ARGUMENT;
+    }
     IST_TRY(isti_type_intern(ref->type, &items->type));
     const ist_type *type = items->type;
     size_t bytes = 0;

@@ -77,7 +77,7 @@ IST_FN void isti_tally_piece(isti_leg_tally *tally, const isti_slab *slab, int32
     else if (tally->is_crowded && piece < 2)
         isti_add_in_pairs(counts, voxel, tally->weight * length);
     else if (counts)
-        ist_atomic_add_f32(voxel, tally->weight * length);
+        isti_add_to_voxel(voxel, tally->weight * length);
 }
 
 IST_FN void isti_tally_slabs(isti_leg_tally *tally, const isti_slab_run *run, isti_leg *leg, int32_t count,

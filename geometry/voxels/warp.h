@@ -37,6 +37,13 @@ IST_FN bool isti_is_crowded(const float *voxel) {
     return isti_lane_count(isti_lanes_where(lanes, isti_partner_shares(lanes, (uint64_t)voxel))) >= 16;
 }
 
+/* A compiler loses track of a voxel's address space, and its atomic would then allow for shared memory and
+ * wait for the old value. */
+IST_FN void isti_add_to_voxel(float *voxel, float term) {
+    asm volatile("{ .reg .u64 at; cvta.to.global.u64 at, %0; red.global.add.f32 [at], %1; }" ::"l"(voxel),
+                 "f"(term));
+}
+
 /* Atomics on one address queue up, so partners that share a voxel add once. Larger groups cost more in
  * exchanges than they save. */
 IST_FN void isti_add_in_pairs(bool counts, float *voxel, float term) {
@@ -44,7 +51,7 @@ IST_FN void isti_add_in_pairs(bool counts, float *voxel, float term) {
     float partners = ist_float_from_bits(isti_partners_word(lanes, ist_float_bits(term)));
     bool is_shared = isti_partner_shares(lanes, counts ? (uint64_t)voxel : 0);
     if (counts && !(is_shared && isti_lane() % 2))
-        ist_atomic_add_f32(voxel, is_shared ? term + partners : term);
+        isti_add_to_voxel(voxel, is_shared ? term + partners : term);
 }
 
 #else
@@ -54,9 +61,13 @@ IST_FN bool isti_is_crowded(IST_GLOBAL const float *voxel) {
     return false;
 }
 
+IST_FN void isti_add_to_voxel(IST_GLOBAL float *voxel, float term) {
+    ist_atomic_add_f32(voxel, term);
+}
+
 IST_FN void isti_add_in_pairs(bool counts, IST_GLOBAL float *voxel, float term) {
     if (counts)
-        ist_atomic_add_f32(voxel, term);
+        isti_add_to_voxel(voxel, term);
 }
 
 #endif

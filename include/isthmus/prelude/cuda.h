@@ -41,8 +41,9 @@
 #define ISTI_IN_PLACE
 #endif
 
-/* A block this large has 64 registers for each thread. */
-#define ISTI_TARGET_LEAN __attribute__((launch_bounds(1024)))
+/* One block this large has 64 registers for each thread. Without the count of blocks, the assembler may make
+ * room for two, and spill down to 32. */
+#define ISTI_TARGET_LEAN __attribute__((launch_bounds(1024, 1)))
 
 /* Compilation at run time defines this, to learn each kernel's name and arguments. */
 #ifndef ISTI_LIST_KERNEL

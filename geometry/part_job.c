@@ -1,6 +1,7 @@
 #include "part_job.h"
 
 #include "base/failure.h"
+#include "data/lease.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -56,10 +57,7 @@ static ist_status attempt(isti_part_job *job, ist_device *device, bool *is_misus
     *is_misuse = status != IST_OK;
     if (status == IST_OK)
         status = job->work(job->context, device, views);
-    if (status == IST_OK)
-        return ist_lease_release(lease);
-    ist_lease_abandon(lease);
-    return status;
+    return isti_lease_end(lease, status);
 }
 
 ist_status isti_part_job_run_on(isti_part_job *job, ist_device *device) {

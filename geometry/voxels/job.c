@@ -38,10 +38,6 @@ static ist_status check_grid(const ist_voxel_grid *grid) {
                             "the grid's origin along %c is %g, which is over 2^40 times its spacing of %g",
                             "xyz"[axis], origin, spacing);
     }
-    if (grid->size[0] * grid->size[1] > INT64_MAX / grid->size[2])
-        return ist_fail(IST_OVER_LIMIT,
-                        "a grid of %" PRIu64 " x %" PRIu64 " x %" PRIu64 " has more than 2^63 - 1 voxels",
-                        grid->size[0], grid->size[1], grid->size[2]);
     return IST_OK;
 }
 

@@ -19,6 +19,11 @@ ISTI_API void isti_failure_keep(isti_failure *failure, ist_status status);
  */
 ISTI_API ist_status isti_failure_raise(const isti_failure *failure);
 
+/* What would be the caller's fault is the file's, when a file gave the arguments. */
+static inline ist_status isti_as_bad_data(ist_status status) {
+    return status == IST_INVALID_ARGUMENT ? IST_BAD_DATA : status;
+}
+
 /* Refuses a struct, named by `type`, whose reserved words are not all zero. */
 ISTI_API ist_status isti_check_reserved(const uint64_t *words, size_t count, const char *type);
 

@@ -3,6 +3,7 @@
 #include "io/npy_item.h"
 
 #include "base/checked.h"
+#include "base/failure.h"
 #include "io/binary.h"
 #include "io/npy_descr.h"
 #include "io/python_literal.h"
@@ -54,8 +55,7 @@ static ist_status blame(const member *m, ist_status status) {
         ist_fail(status, "%s: %s", m->name, ist_last_error());
     for (const member *outer = m->parent; outer && outer->parent; outer = outer->parent)
         ist_fail(status, "%.40s.%s", outer->name, ist_last_error());
-    return ist_fail(status == IST_INVALID_ARGUMENT ? IST_BAD_DATA : status, "%s%s", m->parent ? "field " : "",
-                    ist_last_error());
+    return ist_fail(isti_as_bad_data(status), "%s%s", m->parent ? "field " : "", ist_last_error());
 }
 
 static ist_status refuse_damage(void) {

@@ -5,6 +5,7 @@
 #include <isthmus/scalar.h>
 
 #include "base/checked.h"
+#include "base/failure.h"
 #include "data/hash_index.h"
 #include "io/utf8.h"
 #include "record/type.h"
@@ -334,8 +335,7 @@ static ist_status read_definition(type_list *list, const isti_json *value, defin
     if (status == IST_OK && fault_of(type))
         status = ist_fail(IST_BAD_DATA, "type '%s': %s", type->name, fault_of(type));
     if (status != IST_OK)
-        return ist_fail(status == IST_INVALID_ARGUMENT ? IST_BAD_DATA : status, "line %u: %s", value->line,
-                        ist_last_error());
+        return ist_fail(isti_as_bad_data(status), "line %u: %s", value->line, ist_last_error());
     return add_type(list, type);
 }
 

@@ -4,6 +4,7 @@
 #include <isthmus/graph.h>
 
 #include "base/checked.h"
+#include "data/lease.h"
 #include "data/part.h"
 #include "record/type.h"
 #include "transfer/bulk.h"
@@ -219,10 +220,7 @@ static ist_status finish(isti_job *job, ist_status status, ist_lease *lease) {
         isti_storage_release(&o->parcel, NULL);
     }
     isti_storage_release(&job->scratch, job->stream);
-    if (status == IST_OK)
-        return ist_lease_release(lease);
-    ist_lease_abandon(lease);
-    return status;
+    return isti_lease_end(lease, status);
 }
 
 ist_status isti_job_run(isti_job *job, int leader, ist_stream *stream) {

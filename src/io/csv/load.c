@@ -5,6 +5,7 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "base/float_mode.h"
+#include "data/lease.h"
 #include "io/csv/columns.h"
 #include "io/csv/reader.h"
 #include "io/csv/record.h"
@@ -179,12 +180,7 @@ static ist_status make_array(loading *load, ist_stream *stream, ist_array **out)
                 : ist_array_create_table(row, load->rows, &options, stream, out));
     ist_lease *lease = NULL;
     IST_TRY(isti_csv_columns_acquire(&load->list, *out, IST_OVERWRITE, stream, &lease));
-    ist_status status = store_rows(load);
-    if (status != IST_OK) {
-        ist_lease_abandon(lease);
-        return status;
-    }
-    IST_TRY(ist_lease_release(lease));
+    IST_TRY(isti_lease_end(lease, store_rows(load)));
     return preference ? ist_array_prefer(*out, preference, stream) : IST_OK;
 }
 

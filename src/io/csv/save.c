@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "base/number.h"
+#include "data/lease.h"
 #include "io/csv/columns.h"
 #include "io/csv/text.h"
 #include "io/csv/values.h"
@@ -65,11 +66,7 @@ static ist_status save(const char *path, ist_array *array, uint32_t threads, ist
     ist_lease *lease = NULL;
     IST_TRY(isti_csv_columns_list(ist_array_type(array), list));
     IST_TRY(isti_csv_columns_acquire(list, array, IST_READ, stream, &lease));
-    ist_status status = write_rows(path, list, ist_array_count(array), threads);
-    if (status == IST_OK)
-        return ist_lease_release(lease);
-    ist_lease_abandon(lease);
-    return status;
+    return isti_lease_end(lease, write_rows(path, list, ist_array_count(array), threads));
 }
 
 ist_status ist_csv_save(const char *path, ist_array *array, const ist_csv_save_options *options,

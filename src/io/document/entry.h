@@ -76,9 +76,4 @@ ist_status isti_document_blame(const char *name, ist_status status);
 /* The same as "entry 'NAME'". */
 ist_status isti_entry_blame(const char *name, ist_status status);
 
-/* What would be the caller's fault is the file's, when a file gave the arguments. */
-static inline ist_status isti_as_bad_data(ist_status status) {
-    return status == IST_INVALID_ARGUMENT ? IST_BAD_DATA : status;
-}
-
 #endif

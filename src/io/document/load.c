@@ -1,6 +1,7 @@
 /* Loading entries. Even the stored type takes a conversion, which cleans bools and padding. */
 #include "base/failure.h"
 #include "data/array.h"
+#include "data/lease.h"
 #include "io/document/document.h"
 #include "record/convert.h"
 
@@ -101,11 +102,7 @@ static ist_status fill_array(const loader *l, ist_array *array, ist_stream *stre
     ist_lease *lease = NULL;
     IST_TRY(ist_part_acquire(ist_array_part(array, NULL), ist_device_cpu(), IST_OVERWRITE, stream, &whole,
                              &lease));
-    ist_status status = read_block(l, array, whole.data);
-    if (status == IST_OK)
-        return ist_lease_release(lease);
-    ist_lease_abandon(lease);
-    return status;
+    return isti_lease_end(lease, read_block(l, array, whole.data));
 }
 
 static ist_status make_array(const loader *l, ist_stream *stream, ist_array **out) {

@@ -1,5 +1,6 @@
 #include "io/document/manifest.h"
 
+#include "base/failure.h"
 #include "io/schema.h"
 
 #include <inttypes.h>

@@ -2,6 +2,7 @@
 
 #include "base/failure.h"
 #include "data/array.h"
+#include "data/lease.h"
 #include "io/crc32.h"
 #include "io/document/manifest.h"
 #include "io/document/zip_writer.h"
@@ -157,11 +158,7 @@ static ist_status write_entry(saver *s, size_t index, ist_stream *stream) {
     IST_TRY(
         ist_part_acquire(ist_array_part(s->array, NULL), ist_device_cpu(), IST_READ, stream, &whole, &lease));
     s->block = whole.data;
-    ist_status status = isti_entry_visit(&s->entries[index], write_piece, s);
-    if (status == IST_OK)
-        return ist_lease_release(lease);
-    ist_lease_abandon(lease);
-    return status;
+    return isti_lease_end(lease, isti_entry_visit(&s->entries[index], write_piece, s));
 }
 
 static ist_status save(saver *s, const char *path, ist_stream *stream) {

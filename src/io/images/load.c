@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "base/float_mode.h"
+#include "data/lease.h"
 #include "io/images/channels.h"
 #include "io/images/vtk_file.h"
 #include "io/input.h"
@@ -175,10 +176,8 @@ static ist_status fill(const isti_vtk_file *file, isti_channels *channels, ist_i
     for (const isti_channel *channel = channels->items; channel < channels->items + channels->count;
          channel++) {
         ist_status status = read_channel(file, array_of(file, voxel, channel), channel);
-        if (status != IST_OK) {
-            ist_lease_abandon(lease);
-            return status;
-        }
+        if (status != IST_OK)
+            return isti_lease_end(lease, status);
         for (int axis = 0; axis < 3; axis++)
             if (file->spacing[axis] < 0)
                 isti_channel_mirror(channel, ist_image_grid(image), axis);

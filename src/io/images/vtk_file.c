@@ -236,7 +236,7 @@ ist_status isti_vtk_grid(const isti_vtk_file *file, ist_centering centering, ist
     ist_status status = ist_voxel_grid_check(out);
     if (status != IST_OK)
         isti_vtk_fail(file, NULL, "%s", ist_last_error());
-    return status == IST_INVALID_ARGUMENT ? IST_BAD_DATA : status;
+    return isti_as_bad_data(status);
 }
 
 ist_status isti_vtk_count_voxels(const isti_vtk_file *file, ist_centering centering, uint64_t *out) {

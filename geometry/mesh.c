@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 ist_status isti_check_alignment(const char *name, const void *data, ptrdiff_t stride, size_t size) {
     if ((uintptr_t)data % size != 0 || stride % (ptrdiff_t)size != 0)
@@ -95,18 +96,65 @@ static ist_status copy_triangles(ist_triples triangles, ist_mesh *mesh) {
     return IST_OK;
 }
 
-static ist_status fill_mesh(ist_triples vertices, ist_triples triangles, ist_mesh *mesh) {
+static ist_status copy_names(ist_surfaces surfaces, ist_mesh *mesh) {
+    mesh->surface_names = isti_new(surfaces.count, sizeof *mesh->surface_names, "a mesh's surfaces");
+    if (!mesh->surface_names)
+        return IST_OUT_OF_MEMORY;
+    mesh->surface_count = surfaces.count;
+    for (uint32_t k = 0; k < surfaces.count; k++) {
+        if (!surfaces.names[k])
+            return ist_fail(IST_INVALID_ARGUMENT, "the name of surface %u is null", k);
+        size_t bytes = strlen(surfaces.names[k]) + 1;
+        mesh->surface_names[k] = isti_new(bytes, 1, "a surface's name");
+        if (!mesh->surface_names[k])
+            return IST_OUT_OF_MEMORY;
+        memcpy(mesh->surface_names[k], surfaces.names[k], bytes);
+    }
+    return IST_OK;
+}
+
+static ist_status copy_surfaces(ist_surfaces surfaces, ist_mesh *mesh) {
+    if (surfaces.count == 0 || !surfaces.names)
+        return ist_fail(IST_INVALID_ARGUMENT, "a mesh needs the name of at least one surface");
+    if (surfaces.count > IST_MESH_MAX_SURFACES)
+        return ist_fail(IST_OVER_LIMIT, "a mesh of %u surfaces passes the limit of %d", surfaces.count,
+                        IST_MESH_MAX_SURFACES);
+    if (surfaces.count > 1 && mesh->triangle_count > 0 && !surfaces.of_triangle)
+        return ist_fail(IST_INVALID_ARGUMENT, "there are %u surfaces, but of_triangle is null",
+                        surfaces.count);
+    if (surfaces.count > 1 &&
+        !(mesh->surface_of = isti_new(mesh->triangle_count, sizeof *mesh->surface_of, "a mesh's surfaces")))
+        return IST_OUT_OF_MEMORY;
+    for (uint32_t i = 0; surfaces.of_triangle && i < mesh->triangle_count; i++) {
+        if (surfaces.of_triangle[i] >= surfaces.count)
+            return ist_fail(IST_BAD_DATA, "triangle %u is of surface %u, but there are %u surfaces", i,
+                            surfaces.of_triangle[i], surfaces.count);
+        if (mesh->surface_of)
+            mesh->surface_of[i] = surfaces.of_triangle[i];
+    }
+    return copy_names(surfaces, mesh);
+}
+
+static ist_status fill_mesh(ist_triples vertices, ist_triples triangles, ist_surfaces surfaces,
+                            ist_mesh *mesh) {
     mesh->vertex_count = vertices.count;
     mesh->triangle_count = (uint32_t)triangles.count;
     mesh->vertices = isti_new(vertices.count, sizeof *mesh->vertices, "a mesh's vertices");
     mesh->triangles = isti_new(triangles.count, sizeof *mesh->triangles, "a mesh's triangles");
     if (!mesh->vertices || !mesh->triangles)
         return IST_OUT_OF_MEMORY;
+    IST_TRY(copy_surfaces(surfaces, mesh));
     IST_TRY(copy_vertices(vertices, mesh));
     return copy_triangles(triangles, mesh);
 }
 
 ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles, ist_mesh **out) {
+    static const char *const no_name = "";
+    return ist_mesh_create_surfaces(vertices, triangles, (ist_surfaces){&no_name, 1}, out);
+}
+
+ist_status ist_mesh_create_surfaces(ist_triples vertices, ist_triples triangles, ist_surfaces surfaces,
+                                    ist_mesh **out) {
     ISTI_REQUIRE(out);
     IST_TRY(check_array("vertices", true, IST_MESH_MAX_VERTICES, &vertices));
     IST_TRY(check_array("triangles", false, IST_MESH_MAX_TRIANGLES, &triangles));
@@ -115,7 +163,7 @@ ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles, ist_mesh
         return IST_OUT_OF_MEMORY;
     pthread_mutex_init(&mesh->lock, NULL);
     isti_float_mode previous = isti_float_mode_reset();
-    ist_status status = fill_mesh(vertices, triangles, mesh);
+    ist_status status = fill_mesh(vertices, triangles, surfaces, mesh);
     isti_float_mode_restore(previous);
     if (status == IST_OK)
         *out = mesh;
@@ -129,6 +177,11 @@ void ist_mesh_release(ist_mesh *mesh) {
         return;
     isti_mesh_unplace(mesh);
     pthread_mutex_destroy(&mesh->lock);
+    for (uint32_t k = 0; k < mesh->surface_count; k++)
+        free(mesh->surface_names[k]);
+    free(mesh->surface_names);
+    free(mesh->surface_of);
+    free(mesh->solid_of);
     free(mesh->vertices);
     free(mesh->triangles);
     free(mesh);
@@ -140,4 +193,8 @@ ist_triples ist_mesh_vertices(const ist_mesh *mesh) {
 
 ist_triples ist_mesh_triangles(const ist_mesh *mesh) {
     return (ist_triples){mesh->triangles, IST_UINT32, mesh->triangle_count, sizeof *mesh->triangles};
+}
+
+ist_surfaces ist_mesh_surfaces(const ist_mesh *mesh) {
+    return (ist_surfaces){(const char *const *)mesh->surface_names, mesh->surface_count, mesh->surface_of};
 }

@@ -11,11 +11,19 @@ struct ist_mesh {
     uint32_t (*triangles)[3];
     uint64_t vertex_count;
     uint32_t triangle_count;
+    uint32_t surface_count;
+    char **surface_names;
+    uint32_t *surface_of; /* for each triangle; null if there is one surface */
     pthread_mutex_t lock; /* guards the fields below */
     struct isti_tree *tree;
     struct isti_placement *placements;
-    ist_location home; /* with no device until the mesh has a preference */
+    uint32_t *solid_of; /* for each surface; null until the mesh is known to be closed */
+    ist_location home;  /* with no device until the mesh has a preference */
 };
+
+/* Each closed surface is a solid, and the other surfaces together are one more. This gives, for each surface,
+ * the lowest surface of its solid; the array is the mesh's. A mesh that is not closed gives IST_BAD_DATA. */
+ist_status isti_mesh_solids(ist_mesh *mesh, const uint32_t **solid_of);
 
 /* Refuses an array whose numbers of `size` bytes are not all aligned. */
 ist_status isti_check_alignment(const char *name, const void *data, ptrdiff_t stride, size_t size);

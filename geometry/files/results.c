@@ -54,6 +54,8 @@ ist_status isti_results_create(ist_intersect_mode mode, size_t rows, isti_result
     add_column(&block, "segment", ISTI_CELL_INT64, sizeof(int64_t));
     outputs->hit.data = carve(&block, 1);
     switch (mode) {
+    case IST_INTERSECT_ALL:
+        break;
     case IST_INTERSECT_ANY:
         show(results, "hit", ISTI_CELL_FLAG, outputs->hit.data, sizeof(uint8_t));
         return IST_OK;

@@ -8,6 +8,7 @@
 
 #define IST_MESH_MAX_TRIANGLES 2000000000
 #define IST_MESH_MAX_VERTICES 4000000000
+#define IST_MESH_MAX_SURFACES 10000000
 
 /* Rows of three adjacent numbers: points, or a triangle's vertex indices. Row i begins at
  * (char *)data + i * stride; a stride of 0 means adjacent rows. Each number is aligned to its size. */
@@ -26,14 +27,37 @@ typedef struct ist_mesh ist_mesh;
  * array may be empty. */
 IST_API ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles, ist_mesh **out);
 
+/* A mesh's named surfaces, such as the horizons of a model. Each triangle is of one. */
+typedef struct ist_surfaces {
+    const char *const *names;    /* UTF-8 */
+    uint32_t count;              /* at least 1 */
+    const uint32_t *of_triangle; /* an index into the names for each triangle; may be null for one surface */
+} ist_surfaces;
+
+/* As ist_mesh_create, which makes one surface whose name is empty. It copies the surfaces too. */
+IST_API ist_status ist_mesh_create_surfaces(ist_triples vertices, ist_triples triangles,
+                                            ist_surfaces surfaces, ist_mesh **out);
+
+/* What makes a surface in a file. */
+typedef enum ist_surfaces_by {
+    IST_SURFACES_BY_OBJECT = 0, /* an OBJ's "o", an STL's solid, a TSurf's object, a DXF's layer */
+    IST_SURFACES_BY_GROUP = 1,  /* the same, but an OBJ's "g" */
+    IST_SURFACES_BY_FILE = 2
+} ist_surfaces_by;
+
 typedef struct ist_mesh_load_options {
     ist_progress_function *progress; /* counts bytes; the total is 0 for a pipe */
     void *progress_context;
-    uint64_t reserved[14];
+    ist_surfaces_by surfaces_by;
+    uint64_t reserved[13];
 } ist_mesh_load_options;
 
 /* Reads an OBJ, STL, PLY or OFF file. Triangles keep the file's order; a polygon becomes consecutive ones. */
 IST_API ist_status ist_mesh_load(const char *path, const ist_mesh_load_options *options, ist_mesh **out);
+
+/* One mesh of several files. Their vertices, triangles and surfaces follow each other in the paths' order. */
+IST_API ist_status ist_mesh_load_many(const char *const *paths, size_t count,
+                                      const ist_mesh_load_options *options, ist_mesh **out);
 
 /* Whether ist_mesh_load would try a format on the file, by its start or its name. That tells a file of
  * another kind from a damaged mesh. The start of a pipe is consumed. */
@@ -45,6 +69,7 @@ IST_API void ist_mesh_release(ist_mesh *mesh);
 /* The mesh's own arrays, valid while it lives: float64 vertices and uint32 indices, in adjacent rows. */
 IST_API ist_triples ist_mesh_vertices(const ist_mesh *mesh);
 IST_API ist_triples ist_mesh_triangles(const ist_mesh *mesh);
+IST_API ist_surfaces ist_mesh_surfaces(const ist_mesh *mesh);
 
 typedef struct ist_mesh_info {
     uint64_t triangles;

@@ -20,4 +20,5 @@ endif()
 
 add_subdirectory(files)
 add_subdirectory(formats)
+add_subdirectory(topology)
 add_subdirectory(voxels)

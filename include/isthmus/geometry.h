@@ -2,6 +2,7 @@
 #ifndef ISTHMUS_GEOMETRY_H
 #define ISTHMUS_GEOMETRY_H
 
+#include <isthmus/defects.h>
 #include <isthmus/inside.h>
 #include <isthmus/intersect.h>
 #include <isthmus/intersect_files.h>

@@ -78,10 +78,21 @@ typedef struct ist_mesh_info {
     double bounds[2][3]; /* the least and greatest coordinates of the triangles; zeros if there are none */
     bool closed; /* it has triangles, and every edge is used an even number of times, coincident vertices
                     counting as one */
-    uint64_t reserved[14];
+    uint64_t open_edges, non_manifold_edges, wrongly_wound_edges; /* as defects.h defines them */
+    uint64_t reserved[11];
 } ist_mesh_info;
 
 IST_API ist_status ist_mesh_describe(const ist_mesh *mesh, ist_mesh_info *out);
+
+typedef struct ist_surface_info {
+    uint64_t triangles;
+    bool closed; /* by itself */
+    uint64_t reserved[6];
+} ist_surface_info;
+
+/* As ist_mesh_describe, and fills an item of `surfaces` for each of the mesh's. */
+IST_API ist_status ist_mesh_describe_surfaces(const ist_mesh *mesh, ist_mesh_info *out,
+                                              ist_surface_info *surfaces);
 
 /* Builds the mesh's tree and places it on `device` (null chooses as a query does), where it stays while the
  * mesh lives. The first query on a device does the same; this call only chooses the moment. */

@@ -8,6 +8,8 @@ target_link_libraries(test_default_device PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(test_default_device PRIVATE FAKE_DRIVER="$<TARGET_FILE:fake_cuda>")
 ist_add_test(tree test_tree.c THREADED)
 target_include_directories(test_tree PRIVATE ${isthmus_SOURCE_DIR}/geometry)
+ist_add_test(solids test_solids.c THREADED)
+target_include_directories(test_solids PRIVATE ${isthmus_SOURCE_DIR}/geometry)
 ist_add_test(many_segments test_many_segments.c)
 set_tests_properties(many_segments PROPERTIES LABELS slow)
 

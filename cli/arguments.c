@@ -1,9 +1,11 @@
 #include "arguments.h"
 
 #include "base/number.h"
+#include "base/text.h"
 #include "base/threads.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 const cli_option cli_help_option = {"help", 'h', NULL, "show this help"};
@@ -23,7 +25,7 @@ static bool spells_option(const char *word, const cli_option *option, const char
 }
 
 /* Leaves `words` at the last word that it used. */
-static ist_status parse_option(char *const **words, cli_arguments *arguments) {
+static ist_status parse_option(char ***words, cli_arguments *arguments) {
     const char *word = **words, *value = NULL;
     if (spells_option(word, &cli_help_option, &value)) {
         arguments->wants_help = true;
@@ -45,27 +47,40 @@ static ist_status parse_option(char *const **words, cli_arguments *arguments) {
     return ist_fail(IST_INVALID_ARGUMENT, "unknown option '%s'", word);
 }
 
-static const char *operand_name(const cli_command *command, size_t index) {
-    return index < CLI_MAX_OPERANDS ? command->operands[index].name : NULL;
+static ist_status assign_operands(char **words, size_t count, cli_arguments *out) {
+    const cli_operand *operands = out->command->operands;
+    size_t declared = 0, next = 0;
+    while (declared < CLI_MAX_OPERANDS && operands[declared].name)
+        declared++;
+    for (size_t i = 0; i < declared; i++) {
+        if (next == count)
+            return operands[i].is_optional
+                       ? IST_OK
+                       : ist_fail(IST_INVALID_ARGUMENT, "%s is missing", operands[i].name);
+        out->operands[i] = words[next];
+        if (operands[i].is_repeated) {
+            out->repeated = (const char *const *)words + next;
+            out->repeated_count = 1 + (count > declared ? count - declared : 0);
+        }
+        next += operands[i].is_repeated ? out->repeated_count : 1;
+    }
+    return next == count ? IST_OK : ist_fail(IST_INVALID_ARGUMENT, "unexpected argument '%s'", words[next]);
 }
 
-ist_status cli_parse(const cli_command *command, char *const *words, cli_arguments *out) {
+ist_status cli_parse(const cli_command *command, char **words, cli_arguments *out) {
     *out = (cli_arguments){command};
     size_t operands = 0;
-    for (bool takes_options = true; *words && !out->wants_help; words++) {
-        const char *word = *words;
+    bool takes_options = true;
+    for (char **next = words; *next && !out->wants_help; next++) {
+        char *word = *next;
         if (takes_options && strcmp(word, "--") == 0)
             takes_options = false;
         else if (takes_options && word[0] == '-' && word[1])
-            IST_TRY(parse_option(&words, out));
-        else if (operand_name(command, operands))
-            out->operands[operands++] = word;
+            IST_TRY(parse_option(&next, out));
         else
-            return ist_fail(IST_INVALID_ARGUMENT, "unexpected argument '%s'", word);
+            words[operands++] = word;
     }
-    if (!out->wants_help && operand_name(command, operands))
-        return ist_fail(IST_INVALID_ARGUMENT, "%s is missing", operand_name(command, operands));
-    return IST_OK;
+    return out->wants_help ? IST_OK : assign_operands(words, operands, out);
 }
 
 const char *cli_value(const cli_arguments *arguments, const cli_option *option) {
@@ -88,6 +103,34 @@ ist_status cli_count(const cli_arguments *arguments, const cli_option *option, u
                         least, most, text);
     *out = (uint64_t)count;
     return IST_OK;
+}
+
+ist_status cli_length(const cli_arguments *arguments, const cli_option *option, double *out) {
+    const char *text = cli_value(arguments, option);
+    if (!text || (isti_parse_double(text, strlen(text), '.', out) && isfinite(*out) && *out >= 0))
+        return IST_OK;
+    return ist_fail(IST_INVALID_ARGUMENT, "--%s must be a length such as 0.001, not '%s'", option->name,
+                    text);
+}
+
+ist_status cli_choice(const cli_arguments *arguments, const cli_option *option, const char *const *words,
+                      size_t count, size_t *out) {
+    const char *text = cli_value(arguments, option);
+    if (!text)
+        return IST_OK;
+    for (*out = 0; *out < count; ++*out)
+        if (strcmp(text, words[*out]) == 0)
+            return IST_OK;
+    isti_text list = {0};
+    for (size_t i = 0; i < count; i++)
+        isti_text_print(&list, "%s%s", i == 0 ? "" : i + 1 < count ? ", " : " or ", words[i]);
+    ist_fail(IST_INVALID_ARGUMENT, "--%s must be %s, not '%s'", option->name, isti_text_string(&list), text);
+    isti_text_release(&list);
+    return IST_INVALID_ARGUMENT;
+}
+
+const char *cli_path(const char *path) {
+    return path && strcmp(path, "-") == 0 ? NULL : path;
 }
 
 ist_status cli_device(const cli_arguments *arguments, ist_device **out) {

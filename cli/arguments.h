@@ -8,7 +8,9 @@
 
 struct cli_arguments {
     const cli_command *command;
-    const char *operands[CLI_MAX_OPERANDS];
+    const char *operands[CLI_MAX_OPERANDS]; /* null if left out; of a repeated one, its first word */
+    const char *const *repeated;            /* all the words of that one */
+    size_t repeated_count;
     const char *values[CLI_MAX_OPTIONS];
     bool wants_help; /* if so, the rest may be incomplete */
 };
@@ -16,8 +18,9 @@ struct cli_arguments {
 /* Every command takes the first without listing it. */
 extern const cli_option cli_help_option, cli_device_option, cli_threads_option, cli_json_option;
 
-/* `words` follow the command's name, and end in a null. Options may come anywhere before a "--". */
-ist_status cli_parse(const cli_command *command, char *const *words, cli_arguments *out);
+/* `words` follow the command's name, and end in a null. Options may come anywhere before a "--". The
+ * operands are moved to the front of `words`, which must outlive the result. */
+ist_status cli_parse(const cli_command *command, char **words, cli_arguments *out);
 
 /* The option's last value, or "" if it takes none; null if it was not given. */
 const char *cli_value(const cli_arguments *arguments, const cli_option *option);
@@ -25,6 +28,16 @@ const char *cli_value(const cli_arguments *arguments, const cli_option *option);
 /* A whole number from `least` to `most`. `out` keeps its value if the option was not given. */
 ist_status cli_count(const cli_arguments *arguments, const cli_option *option, uint64_t least, uint64_t most,
                      uint64_t *out);
+
+/* A finite number that is not negative. `out` keeps its value if the option was not given. */
+ist_status cli_length(const cli_arguments *arguments, const cli_option *option, double *out);
+
+/* The index of the option's value among `words`. `out` keeps its value if the option was not given. */
+ist_status cli_choice(const cli_arguments *arguments, const cli_option *option, const char *const *words,
+                      size_t count, size_t *out);
+
+/* Null, which the library takes for a standard stream, if the path is "-" or null. */
+const char *cli_path(const char *path);
 
 /* --device; null for auto, so that no driver starts before it is needed. */
 ist_status cli_device(const cli_arguments *arguments, ist_device **out);

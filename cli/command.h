@@ -5,7 +5,7 @@
 #include <isthmus/status.h>
 
 #define CLI_MAX_OPERANDS 8
-#define CLI_MAX_OPTIONS 12
+#define CLI_MAX_OPTIONS 24
 
 typedef struct cli_option {
     const char *name;       /* without its dashes */
@@ -17,6 +17,9 @@ typedef struct cli_option {
 typedef struct cli_operand {
     const char *name;
     const char *help;
+    bool
+        is_repeated; /* it takes every word that the others leave, and at least one; a command has one such */
+    bool is_optional; /* so must all that follow it be, and then none is repeated */
 } cli_operand;
 
 typedef struct cli_arguments cli_arguments;
@@ -24,7 +27,7 @@ typedef struct cli_arguments cli_arguments;
 typedef struct cli_command {
     const char *name;
     const char *summary;
-    cli_operand operands[CLI_MAX_OPERANDS]; /* all are required */
+    cli_operand operands[CLI_MAX_OPERANDS];
     const cli_option *options[CLI_MAX_OPTIONS];
     /* main prints a failure's message. IST_INVALID_ARGUMENT is bad usage, and exits with 2. */
     ist_status (*run)(const cli_arguments *arguments);

@@ -31,8 +31,10 @@ void cli_print_overview(FILE *stream, const cli_command *const *commands, size_t
 void cli_print_help(const cli_command *command) {
     printf("usage: isthmus %s", command->name);
     size_t operands = 0;
-    for (; operands < CLI_MAX_OPERANDS && command->operands[operands].name; operands++)
-        printf(" %s", command->operands[operands].name);
+    for (; operands < CLI_MAX_OPERANDS && command->operands[operands].name; operands++) {
+        const cli_operand *operand = &command->operands[operands];
+        printf(operand->is_optional ? " [%s%s]" : " %s%s", operand->name, operand->is_repeated ? "..." : "");
+    }
     printf(" [OPTIONS]\n\n%s.\n%s", command->summary, operands ? "\nArguments:\n" : "");
     for (size_t i = 0; i < operands; i++)
         print_entry(stdout, command->operands[i].name, command->operands[i].help);

@@ -29,7 +29,7 @@ static ist_status find_command(const char *name, const cli_command **out) {
 }
 
 /* `command` is set once it is known. */
-static ist_status run(char *const *words, const cli_command **command) {
+static ist_status run(char **words, const cli_command **command) {
     if (strcmp(words[0], "--version") == 0) {
         printf("isthmus %s\n", ist_version());
         return IST_OK;

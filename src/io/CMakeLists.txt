@@ -6,3 +6,4 @@ target_sources(isthmus PRIVATE
 add_subdirectory(csv)
 add_subdirectory(document)
 add_subdirectory(images)
+add_subdirectory(tables)

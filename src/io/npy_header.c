@@ -154,14 +154,20 @@ static ist_status add_header(const isti_npy_header *header, isti_text *dictionar
     return isti_text_check(text, "an .npy header");
 }
 
+ist_status isti_npy_header_print(const isti_npy_header *header, isti_text *text) {
+    isti_text dictionary = {0};
+    ist_status status = add_header(header, &dictionary, text);
+    isti_text_release(&dictionary);
+    return status;
+}
+
 ist_status isti_npy_header_write(const isti_npy_array *array, isti_text *text) {
-    isti_text descr = {0}, dictionary = {0};
+    isti_text descr = {0};
     isti_npy_header header = {0};
     ist_status status = describe(array, MOST_DESCR_BYTES, &descr, &header);
     if (status == IST_OK)
-        status = add_header(&header, &dictionary, text);
+        status = isti_npy_header_print(&header, text);
     isti_text_release(&descr);
-    isti_text_release(&dictionary);
     return status;
 }
 

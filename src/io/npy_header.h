@@ -55,8 +55,11 @@ typedef struct isti_npy_array {
  * 10,000 bytes, which some 500 fields make, only if it is given a larger `max_header_size`. */
 ISTI_API ist_status isti_npy_header_write(const isti_npy_array *array, isti_text *text);
 
-/* Fails with IST_BAD_DATA unless the header means what the one above would, or has raw bytes for a record. It
- * interns nothing. */
+/* The same from a terminated `descr` and a shape. */
+ist_status isti_npy_header_print(const isti_npy_header *header, isti_text *text);
+
+/* Fails with IST_BAD_DATA unless the header means what isti_npy_header_write would, or has raw bytes for a
+ * record. It interns nothing. */
 ISTI_API ist_status isti_npy_header_check(const isti_npy_header *header, const isti_npy_array *array);
 
 #endif

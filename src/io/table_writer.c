@@ -6,8 +6,7 @@
 #include "base/threads.h"
 #include "io/csv/text.h"
 #include "io/csv/values.h"
-#include "io/npy_header.h"
-#include "record/type.h"
+#include "io/tables/held.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,22 +28,35 @@ struct isti_table_writer {
     size_t first_row, end_row; /* of the blocks, in the batch */
     size_t block_count, block_rows, block_bytes;
     size_t lengths[BLOCKS];
-    char blocks[];
+    char *blocks;
+    size_t capacity; /* of all the blocks */
+    bool is_held;
+    isti_held_table held;
 };
 
 ist_status isti_table_format_of(const char *path, isti_table_format *out) {
+    static const char *const extensions[] = {[ISTI_TABLE_CSV] = ".csv",
+                                             [ISTI_TABLE_NPY] = ".npy",
+                                             [ISTI_TABLE_PLY] = ".ply",
+                                             [ISTI_TABLE_VTP] = ".vtp"};
     const char *slash = path ? strrchr(path, '/') : NULL, *name = slash ? slash + 1 : path;
-    *out = name && isti_has_extension(name, ".npy") ? ISTI_TABLE_NPY : ISTI_TABLE_CSV;
-    if (*out == ISTI_TABLE_NPY || !name || !strchr(name, '.') || isti_has_extension(name, ".csv") ||
-        isti_has_extension(name, ".txt"))
+    *out = ISTI_TABLE_CSV;
+    if (!name || !strchr(name, '.') || isti_has_extension(name, ".txt"))
         return IST_OK;
-    return ist_fail(IST_INVALID_ARGUMENT, "%s: the output's extension must be .csv or .npy", path);
+    for (; *out < ISTI_LENGTH(extensions); ++*out)
+        if (isti_has_extension(name, extensions[*out]))
+            return IST_OK;
+    return ist_fail(IST_INVALID_ARGUMENT, "%s: the output's extension must be .csv, .npy, .ply or .vtp",
+                    path);
 }
 
 static char *print_cell(const isti_table_column *column, const void *cell, char *text) {
     switch (column->type) {
     case ISTI_CELL_ITEM:
         return isti_csv_print_value(column, cell, text);
+    case ISTI_CELL_TEXT:
+    case ISTI_CELL_NAME:
+        return isti_csv_print_label(isti_table_text(column, cell), column->is_raw, text);
     case ISTI_CELL_FLAG:
         return isti_print_integer(*(const uint8_t *)cell, text);
     case ISTI_CELL_INT32:
@@ -84,7 +96,7 @@ static char *encode_row(const isti_table_writer *writer, size_t row, char *start
     char *next = start;
     for (size_t i = 0; i < writer->column_count; i++) {
         const isti_table_column *column = &writer->columns[i];
-        const void *cell = (const char *)column->data + row * column->stride;
+        const void *cell = isti_table_cell(column, row);
         if (writer->format == ISTI_TABLE_NPY) {
             next = pack_cell(column->type, cell, next);
         } else {
@@ -121,25 +133,12 @@ static ist_status print_csv_header(const isti_table_writer *writer, isti_text *h
     return isti_text_check(header, "a table's header");
 }
 
-/* A row is a record without padding. */
-static ist_status print_npy_header(const isti_table_writer *writer, isti_text *header) {
-    const ist_type *const types[] = {[ISTI_CELL_FLAG] = isti_type_of_bool(),
-                                     [ISTI_CELL_INT32] = ist_type_of_scalar(IST_INT32),
-                                     [ISTI_CELL_INT64] = ist_type_of_scalar(IST_INT64),
-                                     [ISTI_CELL_FLOAT64] = ist_type_of_scalar(IST_FLOAT64)};
-    ist_field fields[ISTI_MAX_WRITTEN_COLUMNS];
-    ist_type row = {"row", IST_TYPE_RECORD, .fields = fields, .field_count = (uint32_t)writer->column_count};
-    for (size_t i = 0; i < writer->column_count; i++) {
-        fields[i] = (ist_field){writer->columns[i].name, types[writer->columns[i].type], row.bytes};
-        row.bytes += fields[i].type->bytes;
-    }
-    return isti_npy_header_write(&(isti_npy_array){&row, 1, &writer->rows_written}, header);
-}
-
 static ist_status write_header(const isti_table_writer *writer, bool is_again) {
     isti_text header = {0};
-    ist_status status = writer->format == ISTI_TABLE_NPY ? print_npy_header(writer, &header)
-                                                         : print_csv_header(writer, &header);
+    ist_status status = writer->format == ISTI_TABLE_NPY
+                            ? isti_table_npy_header(writer->columns, writer->column_count, NULL,
+                                                    writer->rows_written, &header)
+                            : print_csv_header(writer, &header);
     if (status == IST_OK)
         status = is_again ? isti_output_rewrite_start(writer->output, header.bytes, header.length)
                           : isti_output_write(writer->output, header.bytes, header.length);
@@ -150,29 +149,59 @@ static ist_status write_header(const isti_table_writer *writer, bool is_again) {
 ist_status isti_table_writer_create(isti_output *output, isti_table_format format,
                                     const isti_table_column *columns, size_t column_count, uint32_t threads,
                                     isti_table_writer **out) {
-    size_t row_bytes = 0;
-    for (size_t i = 0; i < column_count; i++)
-        row_bytes += isti_max(ISTI_NUMBER_BYTES, isti_csv_text_room(columns[i].bytes) + 1);
-    size_t block_rows = isti_min(isti_divide_up(BLOCK_BYTES, isti_max(row_bytes, 1)), MOST_BLOCK_ROWS);
-    size_t block_count = row_bytes > BLOCK_BYTES ? 1 : BLOCKS, block_bytes = block_rows * row_bytes;
-    isti_table_writer *writer = isti_new(1, sizeof *writer + block_count * block_bytes, "a table's writer");
+    isti_table_writer *writer = isti_new(1, sizeof *writer, "a table's writer");
     if (!writer)
         return IST_OUT_OF_MEMORY;
-    *writer = (isti_table_writer){
-        output, format, columns, column_count, threads, .block_count = block_count, block_rows, block_bytes};
-    ist_status status = write_header(writer, false);
+    *writer = (isti_table_writer){output,       format,  columns,
+                                  column_count, threads, .is_held = isti_table_is_points(format)};
+    for (size_t i = 0; format == ISTI_TABLE_NPY && i < column_count; i++)
+        writer->is_held |= isti_cell_is_text(columns[i].type);
+    ist_status status =
+        writer->is_held ? isti_held_begin(columns, column_count, isti_table_is_points(format), &writer->held)
+                        : write_header(writer, false);
     if (status == IST_OK)
         *out = writer;
     else
-        free(writer);
+        isti_table_writer_release(writer);
     return status;
 }
 
 void isti_table_writer_release(isti_table_writer *writer) {
+    if (!writer)
+        return;
+    isti_held_release(&writer->held);
+    free(writer->blocks);
     free(writer);
 }
 
+static size_t longest_text(const isti_table_column *column, size_t count) {
+    size_t longest = column->bytes;
+    for (size_t row = 0; isti_cell_is_text(column->type) && row < count; row++)
+        longest = isti_max(longest, isti_table_text(column, isti_table_cell(column, row)).length);
+    return longest;
+}
+
+static ist_status fit_blocks(isti_table_writer *writer, size_t count) {
+    size_t row_bytes = 1;
+    for (size_t i = 0; i < writer->column_count; i++)
+        row_bytes +=
+            isti_max(ISTI_NUMBER_BYTES, isti_csv_text_room(longest_text(&writer->columns[i], count)) + 1);
+    writer->block_rows = isti_min(isti_divide_up(BLOCK_BYTES, row_bytes), MOST_BLOCK_ROWS);
+    writer->block_count = row_bytes > BLOCK_BYTES ? 1 : BLOCKS;
+    writer->block_bytes = writer->block_rows * row_bytes;
+    size_t bytes = writer->block_count * writer->block_bytes;
+    if (bytes <= writer->capacity)
+        return IST_OK;
+    free(writer->blocks);
+    writer->blocks = isti_new(bytes, 1, "a table's rows");
+    writer->capacity = writer->blocks ? bytes : 0;
+    return writer->blocks ? IST_OK : IST_OUT_OF_MEMORY;
+}
+
 ist_status isti_table_writer_append(isti_table_writer *writer, size_t count) {
+    if (writer->is_held)
+        return isti_held_append(&writer->held, count);
+    IST_TRY(fit_blocks(writer, count));
     for (writer->first_row = 0; writer->first_row < count; writer->first_row = writer->end_row) {
         writer->end_row = isti_min(writer->first_row + writer->block_count * writer->block_rows, count);
         size_t blocks = isti_divide_up(writer->end_row - writer->first_row, writer->block_rows);
@@ -185,8 +214,22 @@ ist_status isti_table_writer_append(isti_table_writer *writer, size_t count) {
     return IST_OK;
 }
 
+static ist_status write_held(isti_table_writer *writer) {
+    IST_TRY(isti_held_rewind(&writer->held));
+    switch (writer->format) {
+    case ISTI_TABLE_PLY:
+        return isti_held_write_ply(&writer->held, writer->output);
+    case ISTI_TABLE_VTP:
+        return isti_held_write_vtp(&writer->held, writer->output);
+    default:
+        return isti_held_write_npy(&writer->held, writer->output);
+    }
+}
+
 ist_status isti_table_writer_commit(isti_table_writer *writer) {
-    if (writer->format == ISTI_TABLE_NPY)
+    if (writer->is_held)
+        IST_TRY(write_held(writer));
+    else if (writer->format == ISTI_TABLE_NPY)
         IST_TRY(write_header(writer, true));
     return isti_output_commit(writer->output);
 }

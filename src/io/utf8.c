@@ -34,6 +34,15 @@ bool isti_is_utf8(const char *text) {
     return isti_span_is_utf8((isti_span){text, strlen(text)});
 }
 
+uint32_t isti_utf8_take(isti_span *text) {
+    size_t length = isti_utf8_length(*text);
+    uint32_t code = (unsigned char)text->text[0] & (length > 1 ? 0x7fu >> length : 0x7fu);
+    for (size_t i = 1; i < length; i++)
+        code = code << 6 | ((unsigned char)text->text[i] & 0x3fu);
+    *text = isti_span_from(*text, length);
+    return code;
+}
+
 size_t isti_utf8_put(uint32_t code, char *text) {
     static const unsigned char first_byte[] = {0, 0x00, 0xc0, 0xe0, 0xf0};
     size_t length = 1u + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);

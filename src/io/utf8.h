@@ -27,6 +27,9 @@ size_t isti_utf8_length(isti_span text);
 bool isti_span_is_utf8(isti_span text);
 ISTI_API bool isti_is_utf8(const char *text);
 
+/* Removes the first character of sound UTF-8 that is not empty, and returns it. */
+uint32_t isti_utf8_take(isti_span *text);
+
 /* Writes a character, and returns its bytes. */
 size_t isti_utf8_put(uint32_t code, char *text);
 

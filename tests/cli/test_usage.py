@@ -34,7 +34,7 @@ def test_the_version_is_printed(isthmus):
         ([*QUERY, "--threads", "0"], "--threads must be a whole number from 1 to"),
         ([*QUERY, "--threads", "-1"], "--threads must be a whole number from 1 to"),
         ([*QUERY, "--device", "abacus"], "unknown device 'abacus'"),
-        ([*QUERY, "-o", "hits.xlsx"], "hits.xlsx: the output's extension must be .csv or .npy"),
+        ([*QUERY, "-o", "hits.xlsx"], "hits.xlsx: the output's extension must be .csv, .npy, .ply or .vtp"),
     ],
 )
 def test_bad_usage_exits_with_2_and_names_the_cause(isthmus, arguments, words):

@@ -1,5 +1,6 @@
 #include "io/csv/text.h"
 
+#include "base/number.h"
 #include "io/csv/number.h"
 
 static bool is_among(isti_span field, const char *const *words, size_t count) {
@@ -66,11 +67,10 @@ static bool needs_quotes(isti_span text) {
            isti_csv_kind_of(text) != ISTI_CSV_TEXT || isti_csv_is_total(text);
 }
 
-char *isti_csv_print_text(isti_span text, char *cell) {
-    bool is_quoted = needs_quotes(text);
+static char *print_cell(isti_span text, bool is_quoted, bool has_apostrophe, char *cell) {
     if (is_quoted)
         *cell++ = '"';
-    if (needs_apostrophe(text))
+    if (has_apostrophe)
         *cell++ = '\'';
     for (size_t i = 0; i < text.length; i++) {
         if (text.text[i] == '"')
@@ -80,4 +80,32 @@ char *isti_csv_print_text(isti_span text, char *cell) {
     if (is_quoted)
         *cell++ = '"';
     return cell;
+}
+
+char *isti_csv_print_text(isti_span text, char *cell) {
+    return print_cell(text, needs_quotes(text), needs_apostrophe(text), cell);
+}
+
+/* A number such as -12 and a lone sign do not run. Some spreadsheets drop leading spaces first. */
+static bool is_formula(isti_span text) {
+    while (text.length > 0 && text.text[0] == ' ')
+        text = isti_span_from(text, 1);
+    if (text.length == 0)
+        return false;
+    const char first = text.text[0], *end = text.text + text.length;
+    double value = 0;
+    if (first != '+' && first != '-')
+        return first == '=' || first == '@' || isti_is_space(first);
+    return text.length > 1 && isti_scan_double(text.text, end, '.', &value) != end &&
+           isti_scan_double(text.text, end, ',', &value) != end;
+}
+
+char *isti_csv_print_label(isti_span text, bool is_raw, char *cell) {
+    bool is_quoted =
+        text.length > 0 && (text.text[0] == ' ' || text.text[0] == '#' || text.text[text.length - 1] == ' ');
+    for (size_t i = 0; i < text.length; i++) {
+        char c = text.text[i];
+        is_quoted |= (unsigned char)c < ' ' || c == '"' || c == ',' || c == ';' || c == '|';
+    }
+    return print_cell(text, is_quoted, !is_raw && is_formula(text), cell);
 }

@@ -41,4 +41,8 @@ static inline size_t isti_csv_text_room(size_t length) {
 /* Prints text as a cell, and returns its end. It is quoted unless any reader must take it for that text. */
 char *isti_csv_print_text(isti_span text, char *cell);
 
+/* The same for a user's id or name, which changes no more than it must: it is quoted only for the sake of the
+ * CSV's form, and gets an apostrophe only if it would run as a formula and is not to stay raw. */
+char *isti_csv_print_label(isti_span text, bool is_raw, char *cell);
+
 #endif

@@ -1,0 +1,1 @@
+target_sources(isthmus PRIVATE held.c npy.c ply.c spool.c vtp.c)

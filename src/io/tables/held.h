@@ -1,0 +1,61 @@
+/* A table that waits, column by column, for a format whose header depends on all the rows. */
+#ifndef ISTI_IO_TABLES_HELD_H
+#define ISTI_IO_TABLES_HELD_H
+
+#include "base/text.h"
+#include "io/table_writer.h"
+#include "io/tables/spool.h"
+
+typedef struct isti_held_column {
+    const isti_table_column *column;
+    isti_spool spool;
+    uint64_t text_bytes;    /* of all its cells, as UTF-8 */
+    size_t most_characters; /* in one of them */
+    isti_text text, room;   /* the latest cell, and its conversion */
+} isti_held_column;
+
+typedef struct isti_held_table {
+    isti_held_column columns[ISTI_MAX_WRITTEN_COLUMNS];
+    size_t column_count;
+    uint64_t rows;
+    isti_held_column *axes[3]; /* of a table of points, which holds only the rows that have one; else null */
+} isti_held_table;
+
+typedef struct isti_held_cell {
+    union {
+        uint8_t flag;
+        int32_t int32; /* a name's index too */
+        int64_t int64;
+        double float64;
+    };
+    isti_span text; /* UTF-8; it lasts until the column's next cell */
+} isti_held_cell;
+
+/* Release the table even after a failure. */
+ist_status isti_held_begin(const isti_table_column *columns, size_t count, bool are_points,
+                           isti_held_table *table);
+void isti_held_release(isti_held_table *table);
+
+/* Adds the first `count` values of every column. */
+ist_status isti_held_append(isti_held_table *table, size_t count);
+
+/* Ends the appending, and goes to the first cell of every column. */
+ist_status isti_held_rewind(isti_held_table *table);
+
+ist_status isti_held_next(isti_held_column *held, isti_held_cell *cell);
+
+static inline bool isti_held_is_axis(const isti_held_table *table, const isti_held_column *held) {
+    return held == table->axes[0] || held == table->axes[1] || held == table->axes[2];
+}
+
+/* Each writes the whole of a table that was just rewound. */
+ist_status isti_held_write_npy(isti_held_table *table, isti_output *output);
+ist_status isti_held_write_ply(isti_held_table *table, isti_output *output);
+ist_status isti_held_write_vtp(isti_held_table *table, isti_output *output);
+
+/* The header of an .npy with one field a column. `held` gives the widths of text, and is null if there is
+ * none. */
+ist_status isti_table_npy_header(const isti_table_column *columns, size_t count, const isti_held_column *held,
+                                 uint64_t rows, isti_text *header);
+
+#endif

@@ -1,0 +1,81 @@
+#include "io/tables/spool.h"
+
+#include "base/checked.h"
+#include "base/settings.h"
+#include "io/descriptor.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define BUFFER_BYTES ((size_t)256 << 10)
+
+static ist_status fail_to_hold(void) {
+    return isti_fail_to("hold the results here until they are complete (TMPDIR chooses the folder)",
+                        isti_scratch_folder());
+}
+
+static ist_status file_buffer(isti_spool *spool) {
+    if (!spool->has_file)
+        spool->file = isti_open_scratch(isti_scratch_folder());
+    spool->has_file = spool->file >= 0;
+    if (!spool->has_file || !isti_write_all(spool->file, spool->buffer, spool->end))
+        return fail_to_hold();
+    spool->end = 0;
+    return IST_OK;
+}
+
+ist_status isti_spool_write(isti_spool *spool, const void *bytes, size_t count) {
+    if (!spool->buffer)
+        spool->buffer = isti_new(BUFFER_BYTES, 1, "a column's buffer");
+    if (!spool->buffer)
+        return IST_OUT_OF_MEMORY;
+    for (size_t done = 0; done < count;) {
+        if (spool->end == BUFFER_BYTES)
+            IST_TRY(file_buffer(spool));
+        size_t step = isti_min(count - done, BUFFER_BYTES - spool->end);
+        memcpy(spool->buffer + spool->end, (const char *)bytes + done, step);
+        spool->end += step;
+        done += step;
+    }
+    return IST_OK;
+}
+
+ist_status isti_spool_rewind(isti_spool *spool) {
+    spool->begin = 0;
+    if (!spool->has_file)
+        return IST_OK;
+    if (!spool->is_read)
+        IST_TRY(file_buffer(spool));
+    spool->is_read = true;
+    spool->end = 0;
+    return lseek(spool->file, 0, SEEK_SET) == 0 ? IST_OK : fail_to_hold();
+}
+
+static ist_status refill(isti_spool *spool) {
+    errno = EIO;
+    ssize_t count = spool->has_file ? isti_read_some(spool->file, spool->buffer, BUFFER_BYTES) : 0;
+    spool->begin = 0;
+    spool->end = count > 0 ? (size_t)count : 0;
+    return count > 0 ? IST_OK : fail_to_hold();
+}
+
+ist_status isti_spool_read(isti_spool *spool, void *bytes, size_t count) {
+    for (size_t done = 0; done < count;) {
+        if (spool->begin == spool->end)
+            IST_TRY(refill(spool));
+        size_t step = isti_min(count - done, spool->end - spool->begin);
+        memcpy((char *)bytes + done, spool->buffer + spool->begin, step);
+        spool->begin += step;
+        done += step;
+    }
+    return IST_OK;
+}
+
+void isti_spool_release(isti_spool *spool) {
+    if (spool->has_file)
+        close(spool->file);
+    free(spool->buffer);
+    *spool = (isti_spool){0};
+}

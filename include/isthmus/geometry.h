@@ -7,6 +7,7 @@
 #include <isthmus/intersect.h>
 #include <isthmus/intersect_files.h>
 #include <isthmus/mesh.h>
+#include <isthmus/mesh_files.h>
 #include <isthmus/voxels.h>
 
 #endif

@@ -1,0 +1,48 @@
+#include "job.h"
+
+#include "base/internal.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+const cli_option cli_surfaces_option = {"surfaces", 0, "BY",
+                                        "what a named surface is: objects (the default), groups or files"};
+const cli_option cli_close_gaps_option = {"close-gaps", 0, NULL, "cap the mesh's loops of open edges first"};
+const cli_option cli_raw_ids_option = {"raw-ids", 0, NULL,
+                                       "put no apostrophe before ids that a spreadsheet would run, as =1+1"};
+const cli_option cli_output_option = {"output", 'o', "FILE",
+                                      "a .csv, .npy, .ply or .vtp (default: CSV on standard output)"};
+
+ist_status cli_surfaces_by(const cli_arguments *arguments, ist_surfaces_by *out) {
+    static const char *const words[] = {[IST_SURFACES_BY_OBJECT] = "objects",
+                                        [IST_SURFACES_BY_GROUP] = "groups",
+                                        [IST_SURFACES_BY_FILE] = "files"};
+    size_t choice = IST_SURFACES_BY_OBJECT;
+    IST_TRY(cli_choice(arguments, &cli_surfaces_option, words, ISTI_LENGTH(words), &choice));
+    *out = (ist_surfaces_by)choice;
+    return IST_OK;
+}
+
+ist_status cli_mesh_files(const cli_arguments *arguments, ist_mesh_files *out) {
+    *out = (ist_mesh_files){arguments->repeated, arguments->repeated_count,
+                            .closes_gaps = cli_value(arguments, &cli_close_gaps_option) != NULL};
+    return cli_surfaces_by(arguments, &out->surfaces_by);
+}
+
+const char *cli_output(const cli_arguments *arguments) {
+    return cli_path(cli_value(arguments, &cli_output_option));
+}
+
+void cli_print_gaps(const ist_mesh_files *meshes, const ist_gaps *gaps) {
+    if (meshes->closes_gaps && gaps->loops == 0)
+        fputs("the mesh has no gaps to close\n", stderr);
+    if (gaps->loops == 0)
+        return;
+    fprintf(stderr,
+            "closed %" PRIu64 " open loop%s of %" PRIu64 " edges with %" PRIu64
+            " triangle%s of area %.6g; the largest has %" PRIu64
+            " edges, area %.6g and width %.6g, at (%.10g, %.10g, %.10g)\n",
+            gaps->loops, cli_plural(gaps->loops), gaps->edges, gaps->triangles, cli_plural(gaps->triangles),
+            gaps->area, gaps->largest_edges, gaps->largest_area, gaps->largest_width, gaps->largest_at[0],
+            gaps->largest_at[1], gaps->largest_at[2]);
+}

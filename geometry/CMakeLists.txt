@@ -20,5 +20,6 @@ endif()
 
 add_subdirectory(files)
 add_subdirectory(formats)
+add_subdirectory(rsi)
 add_subdirectory(topology)
 add_subdirectory(voxels)

@@ -8,6 +8,7 @@
 #include <isthmus/intersect_files.h>
 #include <isthmus/mesh.h>
 #include <isthmus/mesh_files.h>
+#include <isthmus/rsi.h>
 #include <isthmus/voxels.h>
 
 #endif

@@ -156,3 +156,20 @@ ist_status isti_output_commit(isti_output *output) {
     }
     return is_done ? IST_OK : isti_fail_to("write", output->name);
 }
+
+/* Streams come first and with signals on, since one may block for ever. */
+ist_status isti_output_commit_together(isti_output *const *outputs, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (outputs[i]->stream < 0)
+            IST_TRY(draft_held_bytes(outputs[i]));
+    for (size_t i = 0; i < count; i++)
+        if (outputs[i]->stream >= 0)
+            IST_TRY(isti_output_commit(outputs[i]));
+    ist_status status = IST_OK;
+    sigset_t signals = isti_postpone_signals();
+    for (size_t i = 0; i < count && status == IST_OK; i++)
+        if (outputs[i]->stream < 0)
+            status = isti_output_commit(outputs[i]);
+    isti_resume_signals(&signals);
+    return status;
+}

@@ -19,12 +19,16 @@ ISTI_API void isti_output_close(isti_output *output);
 /* Refuses an output that is the same file as the input at `path`, or as standard input for null. */
 ISTI_API ist_status isti_output_check_spares(const isti_output *output, const char *path);
 
-ist_status isti_output_write(isti_output *output, const void *bytes, size_t count);
+ISTI_API ist_status isti_output_write(isti_output *output, const void *bytes, size_t count);
 
 /* Replaces the first `count` bytes, which were given in one write. */
 ist_status isti_output_rewrite_start(isti_output *output, const void *bytes, size_t count);
 
 /* Only the close may follow. While a regular file is being changed, signals to this thread wait. */
 ist_status isti_output_commit(isti_output *output);
+
+/* Commits files that belong together. None is replaced until all are written, and signals wait for the last.
+ */
+ISTI_API ist_status isti_output_commit_together(isti_output *const *outputs, size_t count);
 
 #endif

@@ -46,13 +46,14 @@ test-release: everything $(PYTHON_SETUP)
 	$(pytest) tests/geometry --seeds=10 --full-size
 	$(pytest) tests/io/test_documents.py --full-size
 
-# The document reader under libFuzzer. It needs clang's run-time libraries. Later runs go on from the same corpus.
+# Each parser in turn under libFuzzer, or one, as in `make fuzz FUZZ=obj`. It needs clang's run-time libraries.
+# Later runs go on from the same corpus.
 FUZZ_SECONDS ?= 300
+FUZZING = -DCMAKE_C_COMPILER=clang -DIST_FUZZ_SECONDS=$(FUZZ_SECONDS) \
+    $(SANITIZED)=address$(comma)undefined$(comma)fuzzer-no-link
 fuzz:
-	$(call build,$(BUILD)-fuzz,-DCMAKE_C_COMPILER=clang $(SANITIZED)=address$(comma)undefined$(comma)fuzzer-no-link,fuzz_document)
-	mkdir -p $(BUILD)-fuzz/corpus
-	$(BUILD)-fuzz/tests/io/fuzz_document -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$(BUILD)-fuzz/ \
-	    $(BUILD)-fuzz/corpus tests/io/fixtures
+	$(call build,$(BUILD)-fuzz,$(FUZZING),fuzz_support)
+	cmake --build $(BUILD)-fuzz -j 1 --target run-fuzz$(if $(FUZZ),-$(FUZZ))
 
 test-gpu: everything $(PYTHON_SETUP)
 	$(ctest) $(BUILD) -L gpu

@@ -29,7 +29,11 @@
 
 static inline __attribute__((noreturn)) void check_failed(const char *file, int line, const char *text) {
     fprintf(stderr, "%s:%d: failed: %s\n", file, line, text);
+#ifdef TESTS_UNDER_LIBFUZZER
+    abort(); /* it saves the input only after a crash */
+#else
     _Exit(1);
+#endif
 }
 
 static inline void check_equal(const char *file, int line, const char *text, int64_t actual,

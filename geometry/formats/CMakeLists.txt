@@ -1,2 +1,2 @@
 target_sources(isthmus_geometry PRIVATE
-    builder.c load.c obj.c off.c ply.c ply_header.c polygon.c stl.c words.c)
+    builder.c join.c list.c load.c obj.c off.c ply.c ply_header.c polygon.c stl.c words.c)

@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "formats/polygon.h"
+#include "io/utf8.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,33 +14,51 @@ typedef struct fan {
     uint32_t first_triangle, corners;
 } fan;
 
-void *isti_list_append(isti_list *list, size_t item_bytes) {
-    const uint64_t least_capacity = 16;
-    if (list->count == list->capacity) {
-        uint64_t capacity = isti_max(2 * list->capacity, least_capacity);
-        void *items = reallocarray(list->items, capacity, item_bytes);
-        if (!items) {
-            ist_fail(IST_OUT_OF_MEMORY, "no host memory for a mesh: %" PRIu64 " items of %zu bytes", capacity,
-                     item_bytes);
-            return NULL;
-        }
-        list->items = items;
-        list->capacity = capacity;
-    }
-    return (char *)list->items + list->count++ * item_bytes;
-}
-
-static ist_status append(isti_list *list, const void *item, size_t item_bytes) {
-    void *place = isti_list_append(list, item_bytes);
-    if (!place)
-        return IST_OUT_OF_MEMORY;
-    memcpy(place, item, item_bytes);
-    return IST_OK;
-}
-
 static ist_status refuse_size(const isti_mesh_builder *builder, uint64_t limit, const char *things) {
     isti_input_fail(builder->input, "the mesh passes the limit of %" PRIu64 " %s", limit, things);
     return IST_OVER_LIMIT;
+}
+
+ist_status isti_number_name(isti_names *names, const char *name, uint32_t *number) {
+    int64_t known = isti_names_find(names, name);
+    *number = known < 0 ? isti_name_count(names) : (uint32_t)known;
+    return known < 0 ? isti_names_add(names, *number, name) : IST_OK;
+}
+
+isti_span isti_base_name(const char *path, bool has_extension) {
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path, *dot = strrchr(name, '.');
+    return (isti_span){name, has_extension || !dot || dot == name ? strlen(name) : (size_t)(dot - name)};
+}
+
+ist_status isti_builder_name_surface(isti_mesh_builder *builder, isti_span name) {
+    if (builder->options->surfaces_by == IST_SURFACES_BY_FILE ||
+        isti_span_equals(name, (isti_span){builder->name.bytes, builder->name.length}))
+        return IST_OK;
+    builder->is_in_run = false;
+    isti_text_cut(&builder->name, 0);
+    isti_text_add(&builder->name, name.text, name.length);
+    return isti_text_check(&builder->name, "a surface's name");
+}
+
+static ist_status begin_run(isti_mesh_builder *builder) {
+    if (builder->name.length == 0) {
+        isti_span base = isti_base_name(builder->input->name, false);
+        isti_text_add(&builder->name, base.text, base.length);
+        IST_TRY(isti_text_check(&builder->name, "a surface's name"));
+    }
+    isti_span name = {builder->name.bytes, builder->name.length};
+    isti_surface_run run = {(uint32_t)builder->triangles.count};
+    isti_text room = {0};
+    ist_status status = isti_make_utf8(&name, &room);
+    if (status == IST_OK)
+        status = isti_number_name(&builder->surfaces, name.text, &run.surface);
+    isti_text_release(&room);
+    IST_TRY(status);
+    if (isti_name_count(&builder->surfaces) > IST_MESH_MAX_SURFACES)
+        return refuse_size(builder, IST_MESH_MAX_SURFACES, "surfaces");
+    builder->is_in_run = true;
+    return isti_list_add(&builder->runs, &run, sizeof run);
 }
 
 ist_status isti_builder_add_vertex(isti_mesh_builder *builder, const double point[3]) {
@@ -49,7 +68,7 @@ ist_status isti_builder_add_vertex(isti_mesh_builder *builder, const double poin
                                    builder->vertices.count, "xyz"[axis], point[axis]);
     if (builder->vertices.count == IST_MESH_MAX_VERTICES)
         return refuse_size(builder, IST_MESH_MAX_VERTICES, "vertices");
-    return append(&builder->vertices, point, sizeof(double[3]));
+    return isti_list_add(&builder->vertices, point, sizeof(double[3]));
 }
 
 ist_status isti_builder_add_corner(isti_mesh_builder *builder, double index, uint64_t vertex_count) {
@@ -66,7 +85,14 @@ ist_status isti_builder_add_corner(isti_mesh_builder *builder, double index, uin
         return IST_OK;
     if (builder->triangles.count == IST_MESH_MAX_TRIANGLES)
         return refuse_size(builder, IST_MESH_MAX_TRIANGLES, "triangles");
-    return append(&builder->triangles, triangle, sizeof triangle);
+    if (!builder->is_in_run)
+        IST_TRY(begin_run(builder));
+    return isti_list_add(&builder->triangles, triangle, sizeof triangle);
+}
+
+ist_status isti_builder_add_corner_at(isti_mesh_builder *builder, const double point[3]) {
+    IST_TRY(isti_builder_add_vertex(builder, point));
+    return isti_builder_add_corner(builder, (double)(builder->vertices.count - 1), builder->vertices.count);
 }
 
 ist_status isti_builder_end_face(isti_mesh_builder *builder) {
@@ -77,10 +103,10 @@ ist_status isti_builder_end_face(isti_mesh_builder *builder) {
     if (corners > ISTI_MAX_POLYGON_CORNERS)
         return refuse_size(builder, ISTI_MAX_POLYGON_CORNERS, "corners in one face");
     fan polygon = {(uint32_t)builder->triangles.count - (corners - 2), corners};
-    return append(&builder->polygons, &polygon, sizeof polygon);
+    return isti_list_add(&builder->polygons, &polygon, sizeof polygon);
 }
 
-static ist_status triangulate_polygons(isti_mesh_builder *builder) {
+ist_status isti_builder_finish(isti_mesh_builder *builder) {
     const fan *fans = builder->polygons.items;
     uint32_t(*triangles)[3] = builder->triangles.items;
     uint32_t most_corners = 0;
@@ -93,18 +119,17 @@ static ist_status triangulate_polygons(isti_mesh_builder *builder) {
         isti_triangulate(triangulator, builder->vertices.items, fans[i].corners,
                          triangles + fans[i].first_triangle);
     isti_triangulator_release(triangulator);
+    free(builder->polygons.items);
+    builder->polygons = (isti_list){0};
     return IST_OK;
-}
-
-ist_status isti_builder_finish(isti_mesh_builder *builder, ist_mesh **out) {
-    IST_TRY(triangulate_polygons(builder));
-    return ist_mesh_create((ist_triples){builder->vertices.items, IST_FLOAT64, builder->vertices.count},
-                           (ist_triples){builder->triangles.items, IST_UINT32, builder->triangles.count},
-                           out);
 }
 
 void isti_builder_release(isti_mesh_builder *builder) {
     free(builder->vertices.items);
     free(builder->triangles.items);
     free(builder->polygons.items);
+    free(builder->runs.items);
+    isti_names_destroy(&builder->surfaces);
+    isti_text_release(&builder->name);
+    *builder = (isti_mesh_builder){0};
 }

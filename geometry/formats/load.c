@@ -1,7 +1,13 @@
+#include "base/checked.h"
 #include "base/failure.h"
 #include "base/float_mode.h"
 #include "formats/format.h"
+#include "formats/join.h"
 #include "formats/words.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
 
 static const isti_mesh_format *const formats[] = {&isti_ply_format, &isti_off_format, &isti_stl_format,
                                                   &isti_obj_format};
@@ -68,29 +74,110 @@ static ist_status read_mesh(isti_input *input, isti_mesh_builder *builder) {
     if (!format)
         return isti_input_fail(input,
                                "this is not an OBJ, STL, PLY or OFF mesh, by its name or its contents");
-    return format->read(input, builder);
+    IST_TRY(format->read(input, builder));
+    return isti_builder_finish(builder);
+}
+
+/* The progress of all the files as one. */
+typedef struct tally {
+    const ist_mesh_load_options *options;
+    uint64_t before, done, total;
+} tally;
+
+static bool report_progress(void *context, uint64_t done, uint64_t total_of_file) {
+    (void)total_of_file;
+    tally *bytes = context;
+    bytes->done = bytes->before + done;
+    uint64_t total = bytes->total ? isti_max(bytes->total, bytes->done) : 0;
+    return bytes->options->progress(bytes->options->progress_context, bytes->done, total);
+}
+
+/* It is 0 if a file has no size. */
+static uint64_t total_bytes(const char *const *paths, size_t count) {
+    uint64_t total = 0;
+    for (size_t k = 0; k < count; k++) {
+        struct stat file;
+        if (stat(paths[k], &file) != 0 || !S_ISREG(file.st_mode))
+            return 0;
+        total += (uint64_t)file.st_size;
+    }
+    return total;
+}
+
+static ist_status read_file(const char *path, tally *bytes, isti_mesh_builder *builder) {
+    isti_input input;
+    ist_status status = isti_input_open(path, &input);
+    input.progress = bytes->options->progress ? report_progress : NULL;
+    input.progress_context = bytes;
+    bytes->before = bytes->done;
+    *builder = (isti_mesh_builder){&input, bytes->options};
+    if (status == IST_OK)
+        status = read_mesh(&input, builder);
+    builder->input = NULL;
+    isti_input_close(&input);
+    return status;
+}
+
+static ist_status add_to_total(const char *path, uint64_t count, uint64_t limit, const char *things,
+                               uint64_t *total) {
+    *total += count;
+    if (*total > limit)
+        return ist_fail(IST_OVER_LIMIT, "%s: with this file the mesh passes the limit of %" PRIu64 " %s",
+                        path, limit, things);
+    return IST_OK;
+}
+
+static ist_status load_files(const char *const *paths, size_t count, const ist_mesh_load_options *options,
+                             isti_mesh_builder *files, ist_mesh **out) {
+    tally bytes = {options, .total = options->progress ? total_bytes(paths, count) : 0};
+    uint64_t vertices = 0, triangles = 0, surfaces = 0;
+    for (size_t k = 0; k < count; k++) {
+        IST_TRY(read_file(paths[k], &bytes, &files[k]));
+        IST_TRY(
+            add_to_total(paths[k], files[k].vertices.count, IST_MESH_MAX_VERTICES, "vertices", &vertices));
+        IST_TRY(add_to_total(paths[k], files[k].triangles.count, IST_MESH_MAX_TRIANGLES, "triangles",
+                             &triangles));
+        IST_TRY(add_to_total(paths[k], isti_name_count(&files[k].surfaces), IST_MESH_MAX_SURFACES, "surfaces",
+                             &surfaces));
+    }
+    return isti_join_files(files, paths, count, out);
+}
+
+static ist_status check_request(const char *const *paths, size_t count,
+                                const ist_mesh_load_options *options) {
+    if (count == 0)
+        return ist_fail(IST_INVALID_ARGUMENT, "a mesh needs at least one file");
+    for (size_t k = 0; k < count; k++)
+        if (!paths[k])
+            return ist_fail(IST_INVALID_ARGUMENT, "the path of mesh file %zu is null", k);
+    if ((unsigned)options->surfaces_by > IST_SURFACES_BY_FILE)
+        return ist_fail(IST_INVALID_ARGUMENT, "surfaces_by is %d, which is no ist_surfaces_by",
+                        (int)options->surfaces_by);
+    return ISTI_CHECK_RESERVED(options, ist_mesh_load_options);
+}
+
+ist_status ist_mesh_load_many(const char *const *paths, size_t count, const ist_mesh_load_options *options,
+                              ist_mesh **out) {
+    static const ist_mesh_load_options defaults;
+    ISTI_REQUIRE(paths);
+    ISTI_REQUIRE(out);
+    options = options ? options : &defaults;
+    IST_TRY(check_request(paths, count, options));
+    isti_mesh_builder *files = isti_new(count, sizeof *files, "a mesh's files");
+    if (!files)
+        return IST_OUT_OF_MEMORY;
+    isti_float_mode previous = isti_float_mode_reset();
+    ist_status status = load_files(paths, count, options, files, out);
+    isti_float_mode_restore(previous);
+    for (size_t k = 0; k < count; k++)
+        isti_builder_release(&files[k]);
+    free(files);
+    return status;
 }
 
 ist_status ist_mesh_load(const char *path, const ist_mesh_load_options *options, ist_mesh **out) {
-    static const ist_mesh_load_options defaults;
     ISTI_REQUIRE(path);
-    ISTI_REQUIRE(out);
-    options = options ? options : &defaults;
-    IST_TRY(ISTI_CHECK_RESERVED(options, ist_mesh_load_options));
-    isti_float_mode previous = isti_float_mode_reset();
-    isti_input input;
-    isti_mesh_builder builder = {.input = &input};
-    ist_status status = isti_input_open(path, &input);
-    input.progress = options->progress;
-    input.progress_context = options->progress_context;
-    if (status == IST_OK)
-        status = read_mesh(&input, &builder);
-    if (status == IST_OK)
-        status = isti_builder_finish(&builder, out);
-    isti_builder_release(&builder);
-    isti_input_close(&input);
-    isti_float_mode_restore(previous);
-    return status;
+    return ist_mesh_load_many(&path, 1, options, out);
 }
 
 ist_status ist_mesh_recognize(const char *path, bool *out) {

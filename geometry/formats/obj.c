@@ -1,4 +1,4 @@
-/* Wavefront OBJ. Only `v` and `f` matter to a mesh. */
+/* Wavefront OBJ. Only `v`, `f`, `o` and `g` matter to a mesh. */
 #include "base/checked.h"
 #include "base/number.h"
 #include "formats/format.h"
@@ -151,16 +151,55 @@ static bool is_cut_off_attribute(const obj_reader *reader, isti_span keyword, is
     return numbers > 0 || reader->builder->triangles.count == 0;
 }
 
+/* Names such as "Group#1" and "Box #2" are common, so here only a '#' between blanks begins a comment. */
+static isti_span name_in(isti_span text) {
+    for (size_t i = 1; i < text.length; i++)
+        if (text.text[i] == '#' && isti_is_blank(text.text[i - 1]) &&
+            (i + 1 == text.length || isti_is_blank(text.text[i + 1])))
+            text.length = i;
+    return isti_trimmed(text);
+}
+
+/* A name may end in a backslash, as a Windows folder does, and must not swallow the vertex after it. */
+static bool name_continues(isti_span line) {
+    return continues(line, 0) && (line.length == 1 || isti_is_blank(line.text[line.length - 2]));
+}
+
+static ist_status gather_name(isti_input *input, isti_span rest, isti_text *name) {
+    for (;;) {
+        bool has_more = name_continues(rest);
+        isti_span part = name_in((isti_span){rest.text, rest.length - has_more});
+        if (name->length > 0 && part.length > 0)
+            isti_text_add(name, " ", 1);
+        isti_text_add(name, part.text, part.length);
+        if (!has_more)
+            return isti_text_check(name, "a surface's name");
+        IST_TRY(isti_input_line(input, &rest));
+        if (!rest.text)
+            return isti_input_fail(input, "the file is cut off after a backslash");
+    }
+}
+
+static ist_status read_name(obj_reader *reader, isti_span keyword, isti_span line) {
+    bool is_by_group = reader->builder->options->surfaces_by == IST_SURFACES_BY_GROUP;
+    bool names_surface = isti_word_is(keyword, is_by_group ? "g" : "o");
+    isti_text name = {0};
+    isti_span rest = isti_span_from(line, (size_t)(keyword.text - line.text) + keyword.length);
+    ist_status status = gather_name(reader->input, rest, &name);
+    if (status == IST_OK && names_surface)
+        status = isti_builder_name_surface(reader->builder, (isti_span){name.bytes, name.length});
+    isti_text_release(&name);
+    return status;
+}
+
 static ist_status read_statement(obj_reader *reader, isti_span line) {
     isti_span rest = isti_without_comment(line);
     isti_span keyword = next_argument(&rest);
     bool is_vertex = isti_word_is(keyword, "v");
     bool is_face = isti_word_is(keyword, "f") || isti_word_is(keyword, "fo");
-    /* A name may end in a backslash, as a Windows folder does, and must not swallow the vertex after it. */
-    bool is_name = isti_word_is(keyword, "o") || isti_word_is(keyword, "g") ||
-                   isti_word_is(keyword, "mtllib") || isti_word_is(keyword, "usemtl");
-    if (is_name && !(continues(line, 0) && isti_is_blank(line.text[line.length - 2])))
-        return IST_OK;
+    if (isti_word_is(keyword, "o") || isti_word_is(keyword, "g") || isti_word_is(keyword, "mtllib") ||
+        isti_word_is(keyword, "usemtl"))
+        return read_name(reader, keyword, line);
     if (is_cut_off_attribute(reader, keyword, rest))
         return isti_input_fail(reader->input, "the file is cut off in a '%.*s' line", ISTI_QUOTE(keyword));
     if (!is_vertex && !is_face) {

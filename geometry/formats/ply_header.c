@@ -46,7 +46,7 @@ static ist_status check_latest_element(const isti_input *input, const isti_ply_h
 
 static ist_status read_element(const isti_input *input, isti_span line, isti_ply_header *header) {
     IST_TRY(check_latest_element(input, header));
-    isti_ply_element *element = isti_list_append(&header->elements, sizeof *element);
+    isti_ply_element *element = isti_list_extend(&header->elements, 1, sizeof *element);
     if (!element)
         return IST_OUT_OF_MEMORY;
     *element = (isti_ply_element){.first_property = header->properties.count};
@@ -80,7 +80,7 @@ static ist_status read_property(const isti_input *input, isti_span line, isti_pl
     isti_ply_element *element = latest_element(header);
     if (!element)
         return isti_input_fail(input, "a property comes before any element");
-    isti_ply_property *property = isti_list_append(&header->properties, sizeof *property);
+    isti_ply_property *property = isti_list_extend(&header->properties, 1, sizeof *property);
     if (!property)
         return IST_OUT_OF_MEMORY;
     *property = (isti_ply_property){0};

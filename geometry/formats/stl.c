@@ -25,11 +25,6 @@ static bool recognize(isti_span start) {
     return word.length >= strlen("solid") && isti_spells(word.text, strlen("solid"), "solid");
 }
 
-static ist_status add_corner(isti_mesh_builder *builder, const double point[3]) {
-    IST_TRY(isti_builder_add_vertex(builder, point));
-    return isti_builder_add_corner(builder, (double)(builder->vertices.count - 1), builder->vertices.count);
-}
-
 static ist_status read_binary(isti_input *input, isti_mesh_builder *builder) {
     const char *bytes = NULL;
     IST_TRY(isti_input_take(input, HEADER_BYTES, "its header", &bytes));
@@ -44,7 +39,7 @@ static ist_status read_binary(isti_input *input, isti_mesh_builder *builder) {
             double point[3];
             for (size_t axis = 0; axis < 3; axis++)
                 point[axis] = isti_decode_number(bytes + axis * sizeof(float), IST_FLOAT32, false);
-            IST_TRY(add_corner(builder, point));
+            IST_TRY(isti_builder_add_corner_at(builder, point));
         }
         IST_TRY(isti_builder_end_face(builder));
     }
@@ -71,7 +66,7 @@ static ist_status read_facet_word(const isti_input *input, isti_mesh_builder *bu
     if (isti_word_is(word, "vertex")) {
         double point[3];
         IST_TRY(isti_next_point(input, line, point));
-        return add_corner(builder, point);
+        return isti_builder_add_corner_at(builder, point);
     }
     if (isti_word_is(word, "endfacet")) {
         *place = IN_SOLID;
@@ -105,9 +100,14 @@ static ist_status read_line(const isti_input *input, isti_mesh_builder *builder,
             IST_TRY(read_facet_word(input, builder, word, &line, place));
         } else if (*place == IN_SOLID && isti_word_is(word, "facet")) {
             *place = IN_FACET;
-        } else if (*place == IN_SOLID ? ends_solid(word, line) : recognize(word)) {
-            *place = *place == IN_SOLID ? OUTSIDE : IN_SOLID;
+        } else if (*place == IN_SOLID && ends_solid(word, line)) {
+            *place = OUTSIDE;
             break; /* the rest is a name */
+        } else if (*place == OUTSIDE && recognize(word)) {
+            *place = IN_SOLID;
+            isti_span name =
+                isti_span_from((isti_span){word.text, word.length + line.length}, strlen("solid"));
+            return isti_builder_name_surface(builder, isti_trimmed(name));
         } else if (isti_word_is(word, "color")) {
             break;
         } else {

@@ -23,6 +23,14 @@ bool isti_has_words(isti_span line) {
     return isti_next_word(&line).length > 0;
 }
 
+isti_span isti_trimmed(isti_span line) {
+    while (line.length > 0 && separates(line.text[0]))
+        line = isti_span_from(line, 1);
+    while (line.length > 0 && separates(line.text[line.length - 1]))
+        line.length--;
+    return line;
+}
+
 isti_span isti_without_comment(isti_span line) {
     const char *comment = memchr(line.text, '#', line.length);
     return comment ? (isti_span){line.text, (size_t)(comment - line.text)} : line;

@@ -10,6 +10,9 @@ isti_span isti_next_word(isti_span *line);
 
 bool isti_has_words(isti_span line);
 
+/* From the start of the first word to the end of the last. */
+isti_span isti_trimmed(isti_span line);
+
 /* What comes before the first '#'. */
 isti_span isti_without_comment(isti_span line);
 

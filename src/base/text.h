@@ -18,7 +18,7 @@ ISTI_API void isti_text_add(isti_text *text, const void *bytes, size_t count);
 ISTI_API void isti_text_print(isti_text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Keeps the first `length` bytes, or all if there are no more. */
-void isti_text_cut(isti_text *text, size_t length);
+ISTI_API void isti_text_cut(isti_text *text, size_t length);
 
 /* Adds the rest of an open file, and closes it. It fails as system calls do, with errno, also when given -1.
  */

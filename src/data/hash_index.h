@@ -2,7 +2,7 @@
 #ifndef ISTI_DATA_HASH_INDEX_H
 #define ISTI_DATA_HASH_INDEX_H
 
-#include <isthmus/status.h>
+#include "base/internal.h"
 
 typedef struct isti_hash_index {
     struct isti_hash_entry *entries;
@@ -10,14 +10,14 @@ typedef struct isti_hash_index {
     size_t count;
 } isti_hash_index;
 
-uint64_t isti_hash_bytes(const void *key, size_t bytes);
+ISTI_API uint64_t isti_hash_bytes(const void *key, size_t bytes);
 
 /* `number` is not negative. */
-ist_status isti_hash_index_add(isti_hash_index *index, uint64_t hash, int64_t number);
+ISTI_API ist_status isti_hash_index_add(isti_hash_index *index, uint64_t hash, int64_t number);
 
 /* Walks the numbers that were added with `hash`, from a `step` of 0 until it gives -1. */
-int64_t isti_hash_index_next(const isti_hash_index *index, uint64_t hash, size_t *step);
+ISTI_API int64_t isti_hash_index_next(const isti_hash_index *index, uint64_t hash, size_t *step);
 
-void isti_hash_index_destroy(isti_hash_index *index);
+ISTI_API void isti_hash_index_destroy(isti_hash_index *index);
 
 #endif

@@ -11,17 +11,17 @@ typedef struct isti_names {
 } isti_names;
 
 /* Copies the name. Neither it nor the number is there yet. */
-ist_status isti_names_add(isti_names *names, int64_t number, const char *name);
+ISTI_API ist_status isti_names_add(isti_names *names, int64_t number, const char *name);
 
 /* -1 if absent. */
-int64_t isti_names_find(const isti_names *names, const char *name);
+ISTI_API int64_t isti_names_find(const isti_names *names, const char *name);
 
 /* Null if absent. The name lasts until the set is destroyed. */
-const char *isti_names_at(const isti_names *names, int64_t number);
+ISTI_API const char *isti_names_at(const isti_names *names, int64_t number);
 
 /* Adds all of `source` to an empty set, which the caller destroys even after a failure. */
 ist_status isti_names_copy(const isti_names *source, isti_names *destination);
 
-void isti_names_destroy(isti_names *names);
+ISTI_API void isti_names_destroy(isti_names *names);
 
 #endif

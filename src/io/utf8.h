@@ -24,17 +24,17 @@ static inline bool isti_join_surrogates(uint32_t high, uint32_t low, uint32_t *c
 /* The bytes of the character that `text` begins with; 0 if it is empty, cut off or malformed. */
 size_t isti_utf8_length(isti_span text);
 
-bool isti_span_is_utf8(isti_span text);
+ISTI_API bool isti_span_is_utf8(isti_span text);
 ISTI_API bool isti_is_utf8(const char *text);
 
 /* Removes the first character of sound UTF-8 that is not empty, and returns it. */
 uint32_t isti_utf8_take(isti_span *text);
 
 /* Writes a character, and returns its bytes. */
-size_t isti_utf8_put(uint32_t code, char *text);
+ISTI_API size_t isti_utf8_put(uint32_t code, char *text);
 
 /* Leaves UTF-8 as it is. Otherwise it points `text` to a copy in `room`, in which the bytes that are no part
  * of a character were read as Windows-1252. */
-ist_status isti_make_utf8(isti_span *text, isti_text *room);
+ISTI_API ist_status isti_make_utf8(isti_span *text, isti_text *room);
 
 #endif

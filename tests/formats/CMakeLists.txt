@@ -1,4 +1,6 @@
 ist_add_test(describe test_describe.c)
+ist_add_test(load test_load.c)
+target_link_libraries(test_load PRIVATE fuzz_support)
 
 # For the Python tests here.
 add_executable(print_meshes print_meshes.c)

@@ -16,33 +16,49 @@ Faces = Sequence[Sequence[int]]
 class Mesh(NamedTuple):
     vertices: np.ndarray
     triangles: np.ndarray
+    surface_of: np.ndarray
+    names: list[str]
 
     @property
     def corners(self) -> np.ndarray:
         return self.vertices[self.triangles]
 
+    @property
+    def labels(self) -> list[str]:
+        """The name of each triangle's surface."""
+        return [self.names[surface] for surface in self.surface_of]
+
 
 def parse_mesh(line: str) -> Mesh | str:
     if line.startswith("error "):
         return line.removeprefix("error ")
-    coordinates, indices = line.split("/")
+    coordinates, indices, surfaces, names = line.split("/")
     return Mesh(
         np.array([float.fromhex(word) for word in coordinates.split()]).reshape(-1, 3),
         np.array(indices.split(), dtype=int).reshape(-1, 3),
+        np.array(surfaces.split(), dtype=int),
+        [bytes.fromhex(name).decode() for name in names.split()],
     )
 
 
-def load_all(build: Path, folder: Path, extension: str, contents: Iterable[bytes]) -> list[Mesh | str]:
+def load_named(build: Path, folder: Path, names: Sequence[str], *options: str) -> list[Mesh | str]:
+    """Gives the mesh, or the message, for each name, which may be several with '+' between them."""
+    command = [build / "tests/formats/print_meshes", *options, *names]
+    printed = subprocess.run(command, cwd=folder, check=True, stdout=subprocess.PIPE).stdout
+    results = [parse_mesh(line.decode(errors="replace")) for line in printed.splitlines()]
+    assert len(results) == len(names)
+    return results
+
+
+def load_all(
+    build: Path, folder: Path, extension: str, contents: Iterable[bytes], *options: str
+) -> list[Mesh | str]:
     """Gives the mesh, or the message, for each of the contents. The files are 0.ext, 1.ext and so on."""
     names = []
     for number, content in enumerate(contents):
         names.append(f"{number}{extension}")
         (folder / names[-1]).write_bytes(content)
-    program = build / "tests/formats/print_meshes"
-    printed = subprocess.run([program, *names], cwd=folder, check=True, stdout=subprocess.PIPE).stdout
-    results = [parse_mesh(line.decode(errors="replace")) for line in printed.splitlines()]
-    assert len(results) == len(names)
-    return results
+    return load_named(build, folder, names, *options)
 
 
 def lines(rows: Iterable[Iterable[object]]) -> bytes:

@@ -13,6 +13,7 @@ target_link_libraries(type_tool PRIVATE isthmus)
 ist_add_test(stored_types test_stored_types.c)
 
 ist_add_test(document test_document.c document_fuzz.c DEVICES cpu emu cuda THREADED)
+target_link_libraries(test_document PRIVATE fuzz_support)
 target_compile_definitions(test_document PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 
 add_executable(copy_document copy_document.c)
@@ -20,13 +21,7 @@ ist_own_target(copy_document)
 target_include_directories(copy_document PRIVATE ${isthmus_SOURCE_DIR}/tests)
 target_link_libraries(copy_document PRIVATE isthmus)
 
-# For `make fuzz`.
-if(IST_SANITIZE MATCHES fuzzer-no-link)
-    add_executable(fuzz_document document_fuzz.c)
-    ist_own_target(fuzz_document)
-    target_include_directories(fuzz_document PRIVATE ${isthmus_SOURCE_DIR}/tests)
-    target_link_libraries(fuzz_document PRIVATE isthmus -fsanitize=fuzzer)
-endif()
+ist_add_fuzzer(document document_fuzz.c SEEDS fixtures ROUNDS 1500)
 
 ist_add_test(csv_files test_csv_files.c DEVICES cpu emu cuda)
 ist_add_test(csv_threads test_csv_threads.c THREADED)

@@ -1,20 +1,11 @@
 #include "io/document_fuzz.h"
 
+#include "fuzz/fuzz.h"
 #include "io/document_copy.h"
 
 #include "io/binary.h"
 #include "io/crc32.h"
 #include "io/document/zip_format.h"
-
-#include <sys/mman.h>
-#include <unistd.h>
-
-static void check_answer(ist_status status) {
-    if (status != IST_OK && status != IST_BAD_DATA && status != IST_OVER_LIMIT) {
-        fprintf(stderr, "a file gave %s: %s\n", ist_status_name(status), ist_last_error());
-        abort();
-    }
-}
 
 /* Each entry is wanted as its neighbour's type, which mostly drops, adds or refuses its fields. */
 static void convert_entries(const ist_document *document) {
@@ -26,31 +17,22 @@ static void convert_entries(const ist_document *document) {
         CHECK_OK(ist_document_describe(document, k, &info));
         if (!neighbour.type ||
             neighbour.type->bytes < 256) /* a wanted type's size is the caller's to limit */
-            check_answer(load_entry(document, &info, &(ist_document_load_options){neighbour.type}, &entry));
+            fuzz_check(load_entry(document, &info, &(ist_document_load_options){neighbour.type}, &entry));
         release_entries(&entry, 1);
     }
 }
 
-static ist_status read_file(int file, const char *copy_path) {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+ist_status read_as_document(const char *bytes, size_t count, const char *copy_path) {
     ist_document *document = NULL;
-    ist_status status = ist_document_open(path, &document);
-    close(file);
-    check_answer(status);
+    ist_status status = ist_document_open(fuzz_file("input.npz", bytes, count), &document);
+    fuzz_check(status);
     IST_TRY(status);
-    check_answer(ist_document_verify(document));
+    fuzz_check(ist_document_verify(document));
     convert_entries(document);
     status = copy_document(document, copy_path, UINT64_MAX);
-    check_answer(status);
+    fuzz_check(status);
     ist_document_release(document);
     return status;
-}
-
-ist_status read_as_document(const char *bytes, size_t count, const char *copy_path) {
-    int file = memfd_create("document", 0);
-    CHECK(file >= 0 && write(file, bytes, count) == (ssize_t)count);
-    return read_file(file, copy_path);
 }
 
 /* Repairing */
@@ -88,7 +70,8 @@ static size_t describe(const char *header, size_t bytes, size_t offset, char *re
     return ISTI_ZIP_CENTRAL_BYTES + name_bytes;
 }
 
-ist_status read_repaired(const char *bytes, size_t count) {
+/* Reads a new archive of the members that it finds in the bytes, whose sizes and checksums are right. */
+static ist_status read_repaired(const char *bytes, size_t count) {
     const char *end = find(bytes, bytes + count, ISTI_ZIP_CENTRAL);
     size_t start = (size_t)(end - bytes), length = start, members = 0;
     char *archive = calloc(3 * start + ISTI_ZIP_END_BYTES, 1);
@@ -109,11 +92,16 @@ ist_status read_repaired(const char *bytes, size_t count) {
     return status;
 }
 
-/* libFuzzer's entry. */
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count);
-
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count) {
-    read_as_document((const char *)bytes, count, NULL);
-    read_repaired((const char *)bytes, count);
-    return 0;
+/* With its first member renamed, a document has no manifest, and is plain arrays. */
+bool fuzz_one(const char *bytes, size_t count) {
+    read_as_document(bytes, count, NULL);
+    if (count > ISTI_ZIP_LOCAL_BYTES && isti_crc32(0, bytes, count) % 4 == 0) {
+        char *renamed = malloc(count);
+        CHECK(renamed);
+        memcpy(renamed, bytes, count);
+        renamed[ISTI_ZIP_LOCAL_BYTES] = 'x';
+        read_repaired(renamed, count);
+        free(renamed);
+    }
+    return read_repaired(bytes, count) == IST_OK;
 }

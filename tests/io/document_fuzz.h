@@ -1,4 +1,4 @@
-/* What the mutation test and the libFuzzer target do with any bytes. */
+/* What the tests and the fuzzer do with any bytes. */
 #ifndef TESTS_IO_DOCUMENT_FUZZ_H
 #define TESTS_IO_DOCUMENT_FUZZ_H
 
@@ -7,9 +7,5 @@
 /* Opens, verifies and loads the bytes as a document, and gives the first failure. What loads is saved to
  * `copy_path`, unless that is null. It ends the program if the library's answers contradict each other. */
 ist_status read_as_document(const char *bytes, size_t count, const char *copy_path);
-
-/* The same for a new archive of the members that it finds in the bytes, whose sizes and checksums are right.
- */
-ist_status read_repaired(const char *bytes, size_t count);
 
 #endif

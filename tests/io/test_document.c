@@ -408,44 +408,12 @@ static void threads_share_a_document(void) {
     CHECK(pthread_join(other, NULL) == 0);
 }
 
-/* Mutation */
+/* Damage */
 
 static uint64_t seed = 5;
 
 static size_t below(size_t limit) {
     return isti_random(&seed) % limit;
-}
-
-static void replace(file *f, size_t at, size_t removed, const char *added, size_t count) {
-    removed = isti_min(removed, f->count - at);
-    memmove(f->bytes + at + count, f->bytes + at + removed, f->count - at - removed);
-    memcpy(f->bytes + at, added, count);
-    f->count += count - removed;
-}
-
-static void mutate(const file *source, file *f) {
-    static const char *const numerals[] = {"0",  "1",          "2",          "8",
-                                           "-1", "1073741824", "4294967296", "9223372036854775807"};
-    size_t at = below(f->count), from = below(source->count - 64), length = 1 + below(64);
-    switch (below(6)) {
-    case 0:
-        f->bytes[at] = (char)(f->bytes[at] ^ 1 << below(8));
-        break;
-    case 1:
-        memset(f->bytes + at, below(2) ? 0xff : 0, 4);
-        break;
-    case 2:
-        replace(f, at, below(64), source->bytes + from, below(2) * length);
-        break;
-    case 3:
-        f->bytes[at] = source->bytes[from];
-        break;
-    default:
-        while (at + 1 < f->count && (f->bytes[at] < '0' || f->bytes[at] > '9'))
-            at++;
-        const char *numeral = numerals[below(ISTI_LENGTH(numerals))];
-        replace(f, at, 1, numeral, strlen(numeral));
-    }
 }
 
 static void a_damaged_document_is_refused_or_loads_unchanged(void) {
@@ -460,26 +428,6 @@ static void a_damaged_document_is_refused_or_loads_unchanged(void) {
         if (read_as_document(f.bytes, f.count, "copy.npz") == IST_OK)
             check_same_and_remove("copy.npz", RESAVED);
     }
-}
-
-static void the_reader_survives_mutations(void) {
-    static file sources[3], f;
-    read_whole(VERSION_1, &sources[0]);
-    read_whole(FIXTURES "/savez_compressed.npz", &sources[1]);
-    sources[2] = sources[0];
-    sources[2].bytes[30] = 'x'; /* renames the manifest, which leaves plain arrays */
-    for (size_t k = 0; k < ISTI_LENGTH(sources); k++)
-        CHECK_OK(read_repaired(sources[k].bytes, sources[k].count));
-    int accepted = 0, rounds = 1500;
-    for (int k = 0; k < rounds; k++) {
-        const file *source = &sources[k % 4 % 3];
-        f = *source;
-        for (size_t changes = 1 + below(2); changes; changes--)
-            mutate(source, &f);
-        read_as_document(f.bytes, f.count, NULL);
-        accepted += read_repaired(f.bytes, f.count) == IST_OK;
-    }
-    CHECK(accepted > rounds / 20 && accepted < rounds / 2);
 }
 
 int main(int argc, char **argv) {
@@ -505,7 +453,6 @@ int main(int argc, char **argv) {
     }
     if (device == ist_device_cpu() && !TESTS_UNDER_TSAN) {
         RUN(a_damaged_document_is_refused_or_loads_unchanged);
-        RUN(the_reader_survives_mutations);
     }
     CHECK_EQUAL(counters().held_bytes, 0);
     CHECK(unlink(RESAVED) == 0);

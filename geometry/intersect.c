@@ -1,17 +1,13 @@
-/* Checks a query, and runs it through the pipeline a batch at a time. */
+/* The queries for contacts. */
 #include "base/failure.h"
-#include "outputs.h"
-#include "placement.h"
-#include "segments.h"
-#include "wide/walk.h"
+#include "query.h"
 
-#include <isthmus/copy.h>
-#include <isthmus/intersect.h>
+#include <isthmus/type.h>
 
-#include <inttypes.h>
+#include <string.h>
 
 _Static_assert((int)IST_INTERSECT_FIRST == ISTI_MODE_FIRST && (int)IST_INTERSECT_ANY == ISTI_MODE_ANY &&
-                   (int)IST_INTERSECT_COUNT == ISTI_MODE_COUNT,
+                   (int)IST_INTERSECT_COUNT == ISTI_MODE_COUNT && (int)IST_INTERSECT_ALL == ISTI_MODE_ALL,
                "the kernels number the modes as the header does");
 
 #define OUTPUT(name) #name, offsetof(ist_intersect_outputs, name)
@@ -24,129 +20,91 @@ const isti_output_kind isti_output_kinds[ISTI_OUTPUTS] = {
     {OUTPUT(distance), IST_FLOAT64, 1, ISTI_DISTANCE, ISTI_MODE_FIRST},
     {OUTPUT(point), IST_FLOAT64, 3, ISTI_POINT, ISTI_MODE_FIRST},
     {OUTPUT(u), IST_FLOAT64, 1, ISTI_U, ISTI_MODE_FIRST},
-    {OUTPUT(v), IST_FLOAT64, 1, ISTI_V, ISTI_MODE_FIRST}};
+    {OUTPUT(v), IST_FLOAT64, 1, ISTI_V, ISTI_MODE_FIRST},
+    {OUTPUT(normal), IST_FLOAT64, 3, ISTI_NORMAL, ISTI_MODE_FIRST},
+    {OUTPUT(surface), IST_INT32, 1, ISTI_SURFACE, ISTI_MODE_FIRST}};
 
-typedef struct query {
-    const isti_placement *placement;
-    int mode;
-    isti_batch batch; /* without its columns and count */
-    ist_pipeline_array arrays[ISTI_COLUMNS];
-    size_t ends_offset; /* if not 0, the ends follow the starts by this, in the same array */
-} query;
-
-static ist_status add_segments(ist_triples starts, ist_triples ends, query *job) {
-    if (starts.count != ends.count)
-        return ist_fail(IST_INVALID_ARGUMENT, "there are %" PRIu64 " starts, but %" PRIu64 " ends",
-                        starts.count, ends.count);
-    IST_TRY(isti_triples_check("starts", true, &starts));
-    IST_TRY(isti_triples_check("ends", true, &ends));
-    size_t start_bytes = 3 * ist_scalar_size(starts.type);
-    size_t end_bytes = 3 * ist_scalar_size(ends.type);
-    job->batch.is_double[ISTI_STARTS] = starts.type == IST_FLOAT64;
-    job->batch.is_double[ISTI_ENDS] = ends.type == IST_FLOAT64;
-    job->arrays[ISTI_STARTS] =
-        (ist_pipeline_array){{(void *)starts.data, starts.stride}, start_bytes, IST_READ};
-    job->arrays[ISTI_ENDS] = (ist_pipeline_array){{(void *)ends.data, ends.stride}, end_bytes, IST_READ};
-    job->ends_offset = isti_join_ends(&job->arrays[ISTI_STARTS], &job->arrays[ISTI_ENDS]);
+ist_status isti_check_mode(ist_intersect_mode mode) {
+    if (mode == IST_INTERSECT_ALL)
+        return ist_fail(IST_INVALID_ARGUMENT,
+                        "the mode all gives a row for each segment: call ist_mesh_intersect_all");
+    if ((unsigned)mode > IST_INTERSECT_ALL)
+        return ist_fail(IST_INVALID_ARGUMENT, "%d is not a mode of intersection", (int)mode);
     return IST_OK;
 }
 
-static ist_status add_outputs(const ist_intersect_outputs *outputs, query *job) {
-    static const char *const mode_names[ISTI_MODES] = {"first", "any", "count"};
+static ist_status add_outputs(const ist_intersect_outputs *outputs, isti_query *query) {
+    static const char *const mode_names[] = {"first", "any", "count"};
+    int mode = (int)query->options.mode;
     for (const isti_output_kind *kind = isti_output_kinds; kind < isti_output_kinds + ISTI_OUTPUTS; kind++) {
         ist_strided items = *(const ist_strided *)((const char *)outputs + kind->offset);
-        size_t size = ist_scalar_size(kind->type);
-        if (!items.data)
-            continue;
-        if (!isti_mode_gives(job->mode, kind))
+        if (items.data && !isti_mode_gives(mode, kind))
             return ist_fail(IST_INVALID_ARGUMENT,
                             "the output '%s' belongs to the mode %s, but the mode is %s", kind->name,
-                            mode_names[kind->mode], mode_names[job->mode]);
-        IST_TRY(isti_check_alignment(kind->name, items.data, items.stride, size));
-        job->arrays[kind->column] = (ist_pipeline_array){items, size * kind->components, IST_OVERWRITE};
-        job->batch.wants_position |= kind->column >= ISTI_T;
+                            mode_names[kind->mode], mode_names[mode]);
+        IST_TRY(isti_query_add_output(query, kind, items));
     }
     return IST_OK;
-}
-
-static ist_status choose_device(ist_mesh *mesh, const ist_intersect_options *options, const void *starts,
-                                ist_device **out) {
-    *out = options->device ? options->device : options->stream ? ist_stream_device(options->stream) : NULL;
-    if (*out)
-        return IST_OK;
-    ist_space space = ist_space_of(starts);
-    *out = space.kind == IST_MEMORY_DEVICE ? space.device : isti_mesh_home(mesh);
-    if (*out)
-        return IST_OK;
-    *out = space.device;
-    return space.kind == IST_MEMORY_HOST ? isti_default_device(out) : IST_OK;
-}
-
-static ist_status answer_chunk(void *context, const ist_chunk *chunk) {
-    const query *job = context;
-    const isti_placement *placement = job->placement;
-    isti_batch batch = job->batch;
-    batch.count = (uint32_t)chunk->count;
-    for (int k = 0; k < ISTI_COLUMNS; k++)
-        batch.columns[k] = (isti_column){chunk->arrays[k].data, chunk->arrays[k].stride};
-    if (job->ends_offset) {
-        batch.columns[ISTI_ENDS] = batch.columns[ISTI_STARTS];
-        batch.columns[ISTI_ENDS].data += job->ends_offset;
-    }
-#ifdef ISTI_HAS_AVX2
-    if (placement->is_wide)
-        return isti_wide_walk(&placement->wide, job->mode, &batch);
-#endif
-    return isti_passes_run(&placement->passes, job->mode, &batch, placement->resource, chunk->stream);
-}
-
-static ist_status run_query(query *job, uint64_t count, const ist_intersect_options *options) {
-    ist_pipeline_options pipeline = {.stream = options->stream,
-                                     .threads = options->threads,
-                                     .max_chunk_items = ISTI_MAX_BATCH,
-                                     .progress = options->progress,
-                                     .progress_context = options->progress_context};
-    return ist_pipeline_run(job->placement->device, job->arrays, ISTI_COLUMNS, count, answer_chunk, job,
-                            &pipeline);
-}
-
-/* The counter lies where the kernels can add to it. */
-static ist_status run_query_counting(query *job, uint64_t count, const ist_intersect_options *options,
-                                     uint64_t *non_finite) {
-    ist_resource *resource = job->placement->resource;
-    ist_stream *stream = job->placement->device == ist_device_cpu() ? NULL : options->stream;
-    void *counter = NULL;
-    IST_TRY(ist_allocate(resource, sizeof *non_finite, 0, stream, &counter));
-    job->batch.non_finite = counter;
-    ist_status status = ist_fill(0, sizeof *non_finite, stream, counter);
-    if (status == IST_OK)
-        status = run_query(job, count, options);
-    if (status == IST_OK)
-        status = ist_copy(counter, sizeof *non_finite, stream, non_finite);
-    ist_deallocate(resource, counter, sizeof *non_finite, stream);
-    return status;
 }
 
 ist_status ist_mesh_intersect(ist_mesh *mesh, ist_triples starts, ist_triples ends,
                               const ist_intersect_options *options, const ist_intersect_outputs *outputs,
                               ist_intersect_summary *summary) {
-    static const ist_intersect_options defaults;
     ISTI_REQUIRE(mesh);
     ISTI_REQUIRE(outputs);
-    options = options ? options : &defaults;
-    IST_TRY(ISTI_CHECK_RESERVED(options, ist_intersect_options));
+    isti_query query;
+    IST_TRY(isti_query_begin(mesh, starts, &ends, options, &query));
     IST_TRY(ISTI_CHECK_RESERVED(outputs, ist_intersect_outputs));
-    if ((unsigned)options->mode >= ISTI_MODES)
-        return ist_fail(IST_INVALID_ARGUMENT, "%d is not a mode of intersection", (int)options->mode);
-    query job = {.mode = (int)options->mode};
-    IST_TRY(add_segments(starts, ends, &job));
-    IST_TRY(add_outputs(outputs, &job));
-    ist_device *device = NULL;
-    IST_TRY(choose_device(mesh, options, starts.data, &device));
-    IST_TRY(isti_mesh_place(mesh, device, options->threads, &job.placement));
-    job.batch.triangles = job.placement->triangles;
-    if (!summary)
-        return run_query(&job, starts.count, options);
-    *summary = (ist_intersect_summary){.device = device};
-    return run_query_counting(&job, starts.count, options, &summary->non_finite);
+    IST_TRY(isti_check_mode(query.options.mode));
+    IST_TRY(add_outputs(outputs, &query));
+    IST_TRY(isti_query_place(&query));
+    return isti_query_run(&query, (int)query.options.mode, summary);
+}
+
+/* Null if a contact has no such field. */
+static const isti_output_kind *kind_of_field(const char *name) {
+    static const isti_output_kind side = {"side", 0, IST_INT64, 1, ISTI_SIDE};
+    for (const isti_output_kind *kind = isti_output_kinds; kind < isti_output_kinds + ISTI_OUTPUTS; kind++)
+        if (kind->mode == ISTI_MODE_FIRST && strcmp(name, kind->name) == 0)
+            return kind;
+    return strcmp(name, side.name) == 0 ? &side : NULL;
+}
+
+static ist_status check_contact_type(const ist_type *item) {
+    if (item->kind != IST_TYPE_RECORD)
+        return ist_fail(IST_INVALID_ARGUMENT, "a contact must be a record, which %s is not", item->name);
+    for (const ist_field *field = item->fields; field < item->fields + item->field_count; field++) {
+        const isti_output_kind *kind = kind_of_field(field->name);
+        if (!kind)
+            return ist_fail(IST_INVALID_ARGUMENT, "%s has the field '%s', which a contact has not",
+                            item->name, field->name);
+        uint32_t length = field->shape[0] ? field->shape[0] : 1;
+        if (field->type->kind != IST_TYPE_NUMBER || field->type->scalar != kind->type ||
+            length != kind->components || field->shape[1])
+            return ist_fail(IST_INVALID_ARGUMENT, "the field '%s' of %s must hold %u of %s", field->name,
+                            item->name, kind->components, ist_scalar_name(kind->type));
+    }
+    return IST_OK;
+}
+
+static void aim_at_contacts(const ist_type *item, void *items, isti_batch *batch) {
+    for (const ist_field *field = item->fields; field < item->fields + item->field_count; field++) {
+        int column = kind_of_field(field->name)->column;
+        batch->columns[column] = (isti_column){(char *)items + field->offset, (int64_t)item->bytes};
+        batch->wants_position |= column >= ISTI_T;
+    }
+}
+
+ist_status ist_mesh_intersect_all(ist_mesh *mesh, ist_triples starts, ist_triples ends, const ist_type *item,
+                                  ist_resource *resource, const ist_intersect_options *options,
+                                  ist_jagged **out, ist_intersect_summary *summary) {
+    ISTI_REQUIRE(mesh);
+    ISTI_REQUIRE(out);
+    isti_row_plan plan = {NULL, ISTI_MODE_COUNT, ISTI_MODE_ALL, aim_at_contacts};
+    isti_query query;
+    IST_TRY(isti_query_begin(mesh, starts, &ends, options, &query));
+    IST_TRY(ist_type_intern(item ? item : IST_TYPE(ist_contact), &plan.item));
+    IST_TRY(check_contact_type(plan.item));
+    IST_TRY(isti_query_place(&query));
+    return isti_query_run_rows(&query, &plan, resource, out, summary);
 }

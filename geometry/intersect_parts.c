@@ -82,6 +82,7 @@ ist_status ist_mesh_intersect_parts(ist_mesh *mesh, ist_part starts, ist_part en
     if (options)
         q.options = *options;
     q.job.stream = q.options.stream;
+    IST_TRY(isti_check_mode(q.options.mode));
     IST_TRY(isti_part_job_add_floats(&q.job, "starts", starts, IST_READ, 3));
     IST_TRY(isti_part_job_add_floats(&q.job, "ends", ends, IST_READ, 3));
     IST_TRY(add_outputs(&q, results));

@@ -5,7 +5,7 @@
 #include <isthmus/intersect.h>
 
 enum {
-    ISTI_OUTPUTS = 8,
+    ISTI_OUTPUTS = 10,
     ISTI_EVERY_MODE = -1
 };
 
@@ -18,6 +18,9 @@ typedef struct isti_output_kind {
 } isti_output_kind;
 
 extern const isti_output_kind isti_output_kinds[ISTI_OUTPUTS];
+
+/* Refuses all but the modes that give one answer a segment. */
+ist_status isti_check_mode(ist_intersect_mode mode);
 
 static inline bool isti_mode_gives(int mode, const isti_output_kind *kind) {
     return kind->mode == ISTI_EVERY_MODE || kind->mode == mode;

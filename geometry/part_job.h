@@ -5,7 +5,7 @@
 #include <isthmus/location.h>
 #include <isthmus/part.h>
 
-#define ISTI_MOST_PARTS 10
+#define ISTI_MOST_PARTS 12
 
 /* There is a view for each part, in the order of their adding. Placed parts are on `device`. Other memory is
  * where it lay, and the work must bring it there. */

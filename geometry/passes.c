@@ -9,6 +9,9 @@
 /* Walks differ in length, and a block holds its registers until its longest has ended. */
 #define BLOCK_SIZE 128
 
+/* Below this, an underflow in a ray's halved direction stays within the box tests' least margin. */
+#define MOST_FLOAT_SCALE 0x1p120
+
 IST_DECLARE_PROGRAM(isti_float_pass);
 IST_DECLARE_PROGRAM(isti_double_pass);
 IST_DECLARE_PROGRAM(isti_exact_pass);
@@ -30,7 +33,9 @@ enum {
 ist_status isti_passes_load(ist_device *device, isti_passes *passes) {
     const ist_program *programs[ISTI_STAGES] = {isti_float_pass(), isti_double_pass(), isti_exact_pass()};
     const char *names[ISTI_MODES] = {
-        [ISTI_MODE_FIRST] = "find_first", [ISTI_MODE_ANY] = "find_any", [ISTI_MODE_COUNT] = "find_count"};
+        [ISTI_MODE_FIRST] = "find_first", [ISTI_MODE_ANY] = "find_any",
+        [ISTI_MODE_COUNT] = "find_count", [ISTI_MODE_ALL] = "find_all",
+        [ISTI_MODE_LOCATE] = "locate",    [ISTI_MODE_INTERVALS] = "find_intervals"};
     for (int stage = 0; stage < ISTI_STAGES; stage++) {
         IST_TRY(ist_module_load(device, programs[stage], &passes->modules[stage]));
         for (int mode = 0; mode < ISTI_MODES; mode++)
@@ -76,7 +81,7 @@ static ist_status launch_all(const isti_passes *passes, int mode, uint32_t exact
     IST_TRY(ist_fill(0, 2 * sizeof *words, stream, words));
     uint64_t double_workers = count;
     double scale = pass->tree.frame.scale;
-    if (is_all_floats(&pass->batch) && scale > 0x1p-126 && scale < 0x1p127) {
+    if (is_all_floats(&pass->batch) && scale > 0x1p-126 && scale < MOST_FLOAT_SCALE) {
         IST_TRY(launch(passes->kernels[FLOAT_PASS][mode], count, after_float, stream, pass));
         double_workers = isti_min(count, MOST_LIST_WORKERS);
     }

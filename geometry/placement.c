@@ -8,30 +8,31 @@
 #include "tree/pack.h"
 #include "wide/walk.h"
 
-#include <isthmus/copy.h>
-
 #include <stdlib.h>
 #include <string.h>
 
 IST_DECLARE_PROGRAM(isti_float_pass);
 
 static void release_placement(isti_placement *placement) {
-    if (placement->quads)
-        ist_deallocate(placement->resource, placement->quads, placement->bytes, NULL);
+    ist_vector_release(placement->blocks);
+    ist_vector_release(placement->solids);
     ist_resource_release(placement->resource);
     isti_passes_release(&placement->passes);
     free(placement->wide.nodes);
     free(placement);
 }
 
-static ist_status upload(const ist_quad *packed, size_t count, isti_placement *placement) {
-    placement->bytes = count * sizeof *packed;
-    void *block = NULL;
-    IST_TRY(ist_resource_default((ist_space){placement->device, IST_MEMORY_DEVICE}, &placement->resource));
-    IST_TRY(ist_allocate(placement->resource, placement->bytes, 0, NULL, &block));
-    placement->quads = block;
-    IST_TRY(ist_copy(packed, placement->bytes, NULL, block));
-    return ist_stream_wait(ist_stream_default(placement->device));
+/* Any stream may use the vector afterwards. */
+static ist_status upload(ist_device *device, const ist_type *item, const void *items, size_t count,
+                         ist_vector **out) {
+    ist_vector *vector = NULL;
+    IST_TRY(ist_vector_upload(device, item, items, count, NULL, &vector));
+    ist_status status = ist_stream_wait(ist_stream_default(device));
+    if (status == IST_OK)
+        *out = vector;
+    else
+        ist_vector_release(vector);
+    return status;
 }
 
 static ist_status fill_placement(const ist_mesh *mesh, isti_placement *placement) {
@@ -45,36 +46,41 @@ static ist_status fill_placement(const ist_mesh *mesh, isti_placement *placement
         node_quads = isti_nodes_quads(mesh->tree, tree);
     }
     placement->triangles = isti_triangles_plan(mesh);
-    /* A spare quad gives an empty mesh an address. */
-    size_t count = node_quads + isti_triangles_quads(mesh, placement->triangles) + 1;
-    ist_quad *packed = isti_new(count, sizeof *packed, "packing a mesh");
+    isti_mesh_header header = {*tree, placement->triangles, node_quads};
+    size_t quads = node_quads + isti_triangles_quads(mesh, placement->triangles);
+    size_t count = 1 + (quads * sizeof(ist_quad) + sizeof(isti_mesh_block) - 1) / sizeof(isti_mesh_block);
+    isti_mesh_block *packed = isti_new(count, sizeof *packed, "packing a mesh");
     if (!packed)
         return IST_OUT_OF_MEMORY;
+    memcpy(packed, &header, sizeof header);
+    ist_quad *nodes = (ist_quad *)(packed + 1);
     if (node_quads)
-        isti_nodes_pack(mesh->tree, tree, packed);
-    isti_triangles_pack(mesh, placement->triangles, packed + node_quads);
-    ist_status status = upload(packed, count, placement);
+        isti_nodes_pack(mesh->tree, tree, nodes);
+    isti_triangles_pack(mesh, placement->triangles, nodes + node_quads);
+    ist_status status =
+        upload(placement->device, IST_TYPED(isti_mesh_block, packed), count, &placement->blocks);
     free(packed);
     if (status != IST_OK)
         return ist_fail(status, "placing a mesh of %u triangles on %s: %s", mesh->triangle_count,
                         ist_device_name(placement->device), ist_last_error());
-    tree->nodes = placement->quads;
-    placement->triangles.quads = placement->quads + node_quads;
-    return IST_OK;
+    header = isti_header_of(ist_vector_data(placement->blocks), header);
+    *tree = header.tree;
+    placement->triangles = header.triangles;
+    return ist_resource_default((ist_space){placement->device, IST_MEMORY_DEVICE}, &placement->resource);
 }
 
-static ist_status find_or_make(ist_mesh *mesh, ist_device *device, uint32_t threads,
+static ist_status find_or_make(ist_mesh *mesh, ist_device *device, bool may_be_wide, uint32_t threads,
                                const isti_placement **out) {
+    bool is_wide = may_be_wide && isti_uses_avx2(device);
     for (*out = mesh->placements; *out; *out = (*out)->next)
-        if ((*out)->device == device)
+        if ((*out)->device == device && ((*out)->is_wide ? may_be_wide : !is_wide))
             return IST_OK;
     if (!mesh->tree)
         IST_TRY(isti_tree_build(mesh, threads, &mesh->tree));
     isti_placement *placement = isti_new(1, sizeof *placement, "a mesh's placement");
     if (!placement)
         return IST_OUT_OF_MEMORY;
-    *placement =
-        (isti_placement){.next = mesh->placements, .device = device, .is_wide = isti_uses_avx2(device)};
+    *placement = (isti_placement){.next = mesh->placements, .device = device, .is_wide = is_wide};
     ist_status status = fill_placement(mesh, placement);
     if (status == IST_OK)
         *out = mesh->placements = placement;
@@ -83,12 +89,43 @@ static ist_status find_or_make(ist_mesh *mesh, ist_device *device, uint32_t thre
     return status;
 }
 
-ist_status isti_mesh_place(ist_mesh *mesh, ist_device *device, uint32_t threads, const isti_placement **out) {
+static ist_status place(ist_mesh *mesh, ist_device *device, bool may_be_wide, uint32_t threads,
+                        const isti_placement **out) {
     isti_float_mode previous = isti_float_mode_reset();
     pthread_mutex_lock(&mesh->lock);
-    ist_status status = find_or_make(mesh, device, threads, out);
+    ist_status status = find_or_make(mesh, device, may_be_wide, threads, out);
     pthread_mutex_unlock(&mesh->lock);
     isti_float_mode_restore(previous);
+    return status;
+}
+
+ist_status isti_mesh_place(ist_mesh *mesh, ist_device *device, uint32_t threads, const isti_placement **out) {
+    return place(mesh, device, true, threads, out);
+}
+
+ist_status ist_mesh_ref(ist_mesh *mesh, ist_device *device, ist_ref *out) {
+    ISTI_REQUIRE(mesh);
+    ISTI_REQUIRE(device);
+    ISTI_REQUIRE(out);
+    const isti_placement *placement = NULL;
+    IST_TRY(place(mesh, device, false, 0, &placement));
+    *out = ist_vector_ref(placement->blocks);
+    return IST_OK;
+}
+
+ist_status isti_placement_solids(ist_mesh *mesh, const isti_placement *placement, const uint32_t *solid_of,
+                                 const uint32_t **out) {
+    *out = NULL;
+    if (mesh->surface_count == 1)
+        return IST_OK;
+    ist_status status = IST_OK;
+    pthread_mutex_lock(&mesh->lock);
+    ist_vector **solids = &((isti_placement *)placement)->solids;
+    if (!*solids)
+        status = upload(placement->device, IST_TYPED(uint32_t, solid_of), mesh->surface_count, solids);
+    if (status == IST_OK)
+        *out = ist_vector_data(*solids);
+    pthread_mutex_unlock(&mesh->lock);
     return status;
 }
 

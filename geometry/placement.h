@@ -5,15 +5,15 @@
 #include "passes.h"
 #include "tree/wide.h"
 
-#include <isthmus/resource.h>
+#include <isthmus/vector.h>
 
-/* It never changes, and lives as long as its mesh. */
+/* It lives as long as its mesh, and but for `solids` it never changes. */
 typedef struct isti_placement {
     struct isti_placement *next;
     ist_device *device;
     ist_resource *resource; /* the device's default */
-    ist_quad *quads;        /* the binary nodes, if there are any, then the triangles */
-    size_t bytes;
+    ist_vector *blocks;     /* the header, the binary nodes if there are any, and the triangles */
+    ist_vector *solids;     /* made on first use, under the mesh's lock */
     isti_triangle_view triangles;
     bool is_wide; /* the AVX2 walk answers with `wide`; otherwise `passes` do */
     isti_wide_tree wide;
@@ -28,6 +28,10 @@ ist_device *isti_mesh_home(ist_mesh *mesh);
 
 /* Finds the placement, or makes it with at most `threads` host threads. */
 ist_status isti_mesh_place(ist_mesh *mesh, ist_device *device, uint32_t threads, const isti_placement **out);
+
+/* Gives the device's copy of what isti_mesh_solids gave, or null for a mesh of one surface. */
+ist_status isti_placement_solids(ist_mesh *mesh, const isti_placement *placement, const uint32_t *solid_of,
+                                 const uint32_t **out);
 
 /* Releases the mesh's tree and all its placements. */
 void isti_mesh_unplace(ist_mesh *mesh);

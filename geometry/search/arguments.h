@@ -2,49 +2,9 @@
 #ifndef ISTI_SEARCH_ARGUMENTS_H
 #define ISTI_SEARCH_ARGUMENTS_H
 
-#include <isthmus/prelude.h>
+#include "layout.h"
 
-/* No leaf of a tree has more nodes above it than this, whatever the mesh. */
-#define ISTI_MAX_DEPTH 48
-
-/* A link is a node's index, or the complement of a triangle's index, or this, which leads nowhere. */
-#define ISTI_NO_LINK (-0x7fffffff - 1)
-
-/* Boxes are stored in a frame of their own, so that floats serve for a mesh of any size in any place.
- * There a coordinate x is (x - origin) * scale + bias. */
-typedef struct isti_frame {
-    double origin[3];
-    double scale;
-    float bias[3];
-    float radius; /* no coordinate of the mesh is larger in this frame; it may be infinite */
-} isti_frame;
-
-/* A compact node's planes are floats from 2^15 to 2^17 whose lowest byte is zero. They share this highest
- * byte, so only the middle two are stored. */
-#define ISTI_COMPACT_TOP_BYTE 0x47000000u
-
-/* A binary tree. A node is its two children, and a child is
- *     compact    one quad: the low and high planes of x, of y and of z, 16 bits each, and the link
- *     otherwise  two quads: three low planes and the link, then three high planes */
-typedef struct isti_tree_view {
-    IST_GLOBAL const ist_quad *nodes;
-    isti_frame frame;
-    int32_t root;
-    uint32_t is_compact;
-} isti_tree_view;
-
-/* Each triangle's nine coordinates, in the mesh's order and padded to whole quads. */
-enum {
-    ISTI_FLOAT_TRIANGLE_QUADS = 3,
-    ISTI_DOUBLE_TRIANGLE_QUADS = 5
-};
-
-typedef struct isti_triangle_view {
-    IST_GLOBAL const ist_quad *quads;
-    uint32_t is_double;
-} isti_triangle_view;
-
-/* An item for each segment. A null column is not wanted. */
+/* An item for each segment, or in ISTI_MODE_ALL for each contact. A null column is not wanted. */
 typedef struct isti_column {
     IST_GLOBAL char *data;
     int64_t stride;
@@ -55,12 +15,16 @@ enum {
     ISTI_ENDS,
     ISTI_HIT,
     ISTI_COUNT,
+    ISTI_WHERE,
     ISTI_TRIANGLE,
+    ISTI_SURFACE,
+    ISTI_SIDE,
     ISTI_T,
     ISTI_DISTANCE,
     ISTI_POINT,
     ISTI_U,
     ISTI_V,
+    ISTI_NORMAL,
     ISTI_COLUMNS
 };
 
@@ -68,15 +32,35 @@ enum {
     ISTI_MODE_FIRST,
     ISTI_MODE_ANY,
     ISTI_MODE_COUNT,
+    ISTI_MODE_ALL,       /* fills rows that ISTI_MODE_COUNT has measured */
+    ISTI_MODE_LOCATE,    /* has only starts */
+    ISTI_MODE_INTERVALS, /* measures rows, or with offsets fills them */
     ISTI_MODES
 };
+
+enum {
+    ISTI_OUTSIDE,
+    ISTI_INSIDE,
+    ISTI_ON_SURFACE
+};
+
+/* The layout of ist_interval. */
+typedef struct isti_interval {
+    double t[2], distance[2];
+    int32_t triangle[2];
+    int64_t solid;
+} isti_interval;
 
 /* Segments, the triangles that they may meet, and where the answers go. */
 typedef struct isti_batch {
     isti_triangle_view triangles;
     isti_column columns[ISTI_COLUMNS];
-    IST_GLOBAL uint64_t *non_finite; /* counts such segments, unless it is null */
+    IST_GLOBAL uint64_t *non_finite;   /* counts such segments, unless it is null */
+    IST_GLOBAL const int64_t *offsets; /* of each segment's row, and of the end of the last */
+    IST_GLOBAL isti_interval *intervals;
+    IST_GLOBAL const uint32_t *solid_of; /* for each surface; null if there is one, or solids do not matter */
     uint32_t count;
+    uint32_t are_rays, has_open_ends;
     uint32_t is_double[2];   /* for the starts and the ends */
     uint32_t wants_position; /* some column from ISTI_T on is wanted */
 } isti_batch;
@@ -85,7 +69,7 @@ typedef struct isti_batch {
  * and otherwise. exact.h derives them. */
 enum {
     ISTI_FLOAT_SCRATCH_WORDS = 7 * 27,
-    ISTI_DOUBLE_SCRATCH_WORDS = 7 * 197
+    ISTI_DOUBLE_SCRATCH_WORDS = 7 * 198
 };
 
 /* Indices into a batch, with room for all of it. */

@@ -10,16 +10,25 @@ typedef struct probe {
     segment line;
     isti_triangle_view triangles;
     IST_GLOBAL uint32_t *scratch; /* for the exact stage */
+    uint32_t open_ends;           /* END_BITS if contacts there do not count, else 0 */
 } probe;
+
+/* What a contact's traits tell, besides which determinants are zero. */
+enum {
+    RUNS_ALONG = 1 << DETERMINANTS, /* the normal of a triangle that has this contact */
+    RUNS_AGAINST = RUNS_ALONG << 1,
+    CROSSES = RUNS_AGAINST << 1 /* set only by a search for solids */
+};
 
 typedef struct contact {
     real low, high; /* its t lies between these */
     int32_t triangle;
-    uint32_t zeros; /* the determinants that are zero, which every stage that finds the contact knows */
+    uint32_t traits; /* every stage that finds the contact knows them */
 } contact;
 
 enum {
     NO_CONTACT,
+    NO_CONTACT_IN_PLANE, /* the segment may lie in the triangle's plane */
     CONTACT,
     UNDECIDED_CONTACT
 };
@@ -64,7 +73,7 @@ IST_COLD_VOID bound_fraction_exactly(points_double points, IST_GLOBAL uint32_t *
 /* `found` is set only for a CONTACT, and its bounds on t only if `needs_bounds`. */
 IST_FN int32_t find_contact(const probe *query, int32_t triangle, bool needs_bounds, contact *found) {
     real_points points = load_points(query->triangles, &query->line, triangle);
-    real_estimate estimate = estimate_determinants(&points);
+    real_estimate estimate = estimate_determinants(&points, query->line.along);
     signs known = signs_of_estimate(&estimate);
     if (rules_out_contact(known))
         return NO_CONTACT;
@@ -74,13 +83,15 @@ IST_FN int32_t find_contact(const probe *query, int32_t triangle, bool needs_bou
         settle_signs(points, query->scratch, &settled);
         known = settled;
 #endif
-        if (rules_out_contact(known))
+        if (known.zero & query->open_ends)
             return NO_CONTACT;
+        if (rules_out_contact(known))
+            return known.positive && known.negative ? NO_CONTACT : NO_CONTACT_IN_PLANE;
         if (undecided_bits(known))
             return UNDECIDED_CONTACT;
     }
     found->triangle = triangle;
-    found->zeros = known.zero;
+    found->traits = known.zero | (known.negative ? RUNS_ALONG : RUNS_AGAINST);
     if (needs_bounds && !bound_fraction(&estimate, found)) {
 #if STAGE == EXACT_STAGE
         bound_fraction_exactly(points, query->scratch, found);
@@ -105,11 +116,11 @@ IST_FN bool lies_on_shared_corners(const points_double *own, uint32_t zeros, con
 
 IST_COLD_VOID settle_order(probe query, contact one, contact two, int32_t *order) {
     *order = SAME_POINT;
-    if (one.zeros & two.zeros & END_BITS)
+    if (one.traits & two.traits & END_BITS)
         return;
     points_double points_one = load_points(query.triangles, &query.line, one.triangle);
     points_double points_two = load_points(query.triangles, &query.line, two.triangle);
-    if (!lies_on_shared_corners(&points_one, one.zeros, &points_two))
+    if (!lies_on_shared_corners(&points_one, one.traits, &points_two))
         *order =
             STAGE == EXACT_STAGE ? exact_order(&points_one, &points_two, query.scratch) : UNDECIDED_ORDER;
 }

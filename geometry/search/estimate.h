@@ -30,7 +30,8 @@ enum {
     DETERMINANTS
 };
 
-#define FLOAT_INFINITY ist_float_from_bits(0x7f800000u)
+#define NOT_A_RAY 0x7fffffff
+
 #define DOUBLE_ROUNDING 0x1p-53
 #define DOUBLE_LEAST_NORM 0x1p-320
 #define DOUBLE_MOST_NORM 0x1p330
@@ -39,7 +40,7 @@ enum {
 #define REAL_NAME(name) name##_float
 #define REAL_ABS ist_absf
 #define REAL_MAX ist_maxf
-#define REAL_INFINITE_UNLESS_BELOW(size, limit, value) ((size) < (limit) ? (value) : FLOAT_INFINITY)
+#define REAL_INFINITE_UNLESS_BELOW(size, limit, value) ((size) < (limit) ? (value) : ist_infinityf())
 #define REAL_ROUNDING 0x1p-24f
 #define REAL_LEAST_NORM 0x1p-33f
 #define REAL_MOST_NORM 0x1p40f
@@ -49,7 +50,7 @@ enum {
 #define REAL_NAME(name) name##_double
 #define REAL_ABS ist_abs
 #define REAL_MAX ist_max
-#define REAL_INFINITE_UNLESS_BELOW(size, limit, value) ((size) < (limit) ? (value) : (double)FLOAT_INFINITY)
+#define REAL_INFINITE_UNLESS_BELOW(size, limit, value) ((size) < (limit) ? (value) : ist_infinity())
 #define REAL_ROUNDING DOUBLE_ROUNDING
 #define REAL_LEAST_NORM DOUBLE_LEAST_NORM
 #define REAL_MOST_NORM DOUBLE_MOST_NORM

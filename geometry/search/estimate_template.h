@@ -1,7 +1,9 @@
 /* The body of estimate.h, included once for each REAL type, which may be a vector. */
 
+/* For a ray, Q stands for P plus 2^doublings times what is stored there. */
 typedef struct {
     REAL at[POINTS][3];
+    int32_t doublings; /* or NOT_A_RAY */
 } REAL_NAME(points);
 
 /* The true value lies within `error` of `value`. If nothing is known, the error is infinite or a NaN. */
@@ -37,7 +39,7 @@ IST_FN REAL REAL_NAME(max_norm)(const REAL *a) {
 }
 
 /* The determinants are taken of edge vectors, as Möller and Trumbore do, so that their errors shrink with the
- * triangle. Nothing is fused, so every device computes the same bits.
+ * triangle. Nothing is fused, so every device computes the same bits. `along` is Q - P.
  *
  * Rounding. U, V, T and the denominator are each a sum of six products of three differences. A product goes
  * through at most eight roundings: three differences, two in the cross product and three in the dot product.
@@ -47,12 +49,12 @@ IST_FN REAL REAL_NAME(max_norm)(const REAL *a) {
  *
  * Underflow. A difference is then exact, and a product is off by half the least subnormal, which is at most
  * multiplied by a third vector. With each norm at least REAL_LEAST_NORM the tenth rounding exceeds that by
- * far, and the bound itself stays a normal number.
+ * far, and the bound itself stays a normal number. It also covers an underflow in a ray's `along`.
  *
  * Overflow. With each norm below REAL_MOST_NORM there is none. */
-IST_FN REAL_NAME(estimate) REAL_NAME(estimate_determinants)(const REAL_NAME(points) * points) {
-    REAL along[3], offset[3], edge_b[3], edge_c[3], along_by_c[3], offset_by_b[3];
-    REAL_NAME(subtract)(points->at[POINT_Q], points->at[POINT_P], along);
+IST_FN REAL_NAME(estimate)
+    REAL_NAME(estimate_determinants)(const REAL_NAME(points) * points, const REAL *along) {
+    REAL offset[3], edge_b[3], edge_c[3], along_by_c[3], offset_by_b[3];
     REAL_NAME(subtract)(points->at[POINT_P], points->at[POINT_A], offset);
     REAL_NAME(subtract)(points->at[POINT_B], points->at[POINT_A], edge_b);
     REAL_NAME(subtract)(points->at[POINT_C], points->at[POINT_A], edge_c);

@@ -3,8 +3,9 @@
  * Each axis is measured in the largest power of two that divides its five coordinates. That multiplies all
  * five determinants by one positive number, which changes no sign and no ratio. If the coordinates of the
  * axes then take x, y and z bits, a determinant takes x + y + z + 7: one more for each difference, three for
- * the sum of six products, and the sign. Floats span 277 bits and doubles 2098, so the width is at most 27 or
- * 197 words. It is 3 to 6 for usual data. No function here needs more scratch than seven widths. */
+ * the sum of six products, and the sign. Floats span 277 bits and doubles 2098. A ray's doubled direction
+ * adds up to two, and its sum with the start a third. So the width is at most 27 or 198 words. It is 3 to 6
+ * for usual data. No function here needs more scratch than seven widths. */
 #ifndef ISTI_SEARCH_EXACT_H
 #define ISTI_SEARCH_EXACT_H
 
@@ -21,14 +22,25 @@ typedef struct lattice {
     int32_t width;
 } lattice;
 
+IST_FN bool is_end_of_ray(const points_double *points, int32_t point) {
+    return point == POINT_Q && points->doublings != NOT_A_RAY;
+}
+
+/* A coordinate; of a ray's end, what it adds to the start's. */
+IST_FN binary_number term_of(const points_double *points, int32_t point, int32_t axis) {
+    binary_number number = binary_number_of(points->at[point][axis]);
+    number.exponent += is_end_of_ray(points, point) ? points->doublings : 0;
+    return number;
+}
+
 IST_COLD_VOID find_lattice(const points_double *points, lattice *grid) {
     const int32_t beyond_any_exponent = 2000;
-    int32_t bits = 7;
+    int32_t bits = points->doublings == NOT_A_RAY ? 7 : 10;
     for (int32_t axis = 0; axis < 3; axis++) {
         int32_t lowest = beyond_any_exponent;
         int32_t highest = -beyond_any_exponent;
         for (int32_t point = 0; point < POINTS; point++) {
-            binary_number number = binary_number_of(points->at[point][axis]);
+            binary_number number = term_of(points, point, axis);
             if (number.digits == 0)
                 continue;
             int32_t top = number.exponent + 64 - ist_leading_zeros(number.digits);
@@ -41,31 +53,59 @@ IST_COLD_VOID find_lattice(const points_double *points, lattice *grid) {
     grid->width = (bits + 31) / 32;
 }
 
-IST_COLD_VOID exact_determinant(const points_double *points, lattice grid, int32_t determinant,
-                                IST_GLOBAL uint32_t *scratch, IST_GLOBAL uint32_t *result) {
-    const double *o = points->at[determinant_point(determinant, 0)];
-    const double *x = points->at[determinant_point(determinant, 1)];
-    const double *y = points->at[determinant_point(determinant, 2)];
-    const double *z = points->at[determinant_point(determinant, 3)];
+/* The vector from one of the five points to another. */
+typedef struct arrow {
+    int32_t from, to;
+} arrow;
+
+IST_FN arrow arrow_between(int32_t from, int32_t to) {
+    arrow made = {from, to};
+    return made;
+}
+
+IST_COLD_VOID exact_component(const points_double *points, arrow way, int32_t axis, int32_t unit,
+                              int32_t width, IST_GLOBAL uint32_t *result) {
+    integer_difference(term_of(points, way.to, axis), term_of(points, way.from, axis), unit, width, result);
+    int32_t starts = (int32_t)is_end_of_ray(points, way.to) - (int32_t)is_end_of_ray(points, way.from);
+    if (starts) {
+        binary_number start = term_of(points, POINT_P, axis);
+        start.sign *= starts;
+        integer_add(start, unit, width, result);
+    }
+}
+
+/* A component of a cross product, in the product of the other two axes' units. It works in two integers. */
+IST_COLD_VOID exact_cross(const points_double *points, lattice grid, arrow one, arrow two, int32_t axis,
+                          IST_GLOBAL uint32_t *scratch, IST_GLOBAL uint32_t *result) {
     int32_t width = grid.width;
     IST_GLOBAL uint32_t *left = scratch;
     IST_GLOBAL uint32_t *right = left + width;
-    IST_GLOBAL uint32_t *cofactor = right + width;
+    int32_t j = (axis + 1) % 3;
+    int32_t k = (axis + 2) % 3;
     integer_clear(width, result);
-    for (int32_t i = 0; i < 3; i++) {
-        if (x[i] == o[i])
+    exact_component(points, one, j, grid.unit[j], width, left);
+    exact_component(points, two, k, grid.unit[k], width, right);
+    integer_add_product(left, right, width, width, result);
+    exact_component(points, arrow_between(one.to, one.from), k, grid.unit[k], width, left);
+    exact_component(points, two, j, grid.unit[j], width, right);
+    integer_add_product(left, right, width, width, result);
+}
+
+IST_COLD_VOID exact_determinant(const points_double *points, lattice grid, int32_t determinant,
+                                IST_GLOBAL uint32_t *scratch, IST_GLOBAL uint32_t *result) {
+    int32_t origin = determinant_point(determinant, 0);
+    arrow x = arrow_between(origin, determinant_point(determinant, 1));
+    arrow y = arrow_between(origin, determinant_point(determinant, 2));
+    arrow z = arrow_between(origin, determinant_point(determinant, 3));
+    IST_GLOBAL uint32_t *factor = scratch;
+    IST_GLOBAL uint32_t *cofactor = scratch + 2 * grid.width;
+    integer_clear(grid.width, result);
+    for (int32_t axis = 0; axis < 3; axis++) {
+        if (points->doublings == NOT_A_RAY && points->at[x.to][axis] == points->at[x.from][axis])
             continue;
-        int32_t j = (i + 1) % 3;
-        int32_t k = (i + 2) % 3;
-        integer_clear(width, cofactor);
-        integer_difference(y[j], o[j], grid.unit[j], width, left);
-        integer_difference(z[k], o[k], grid.unit[k], width, right);
-        integer_add_product(left, right, width, width, cofactor);
-        integer_difference(o[k], y[k], grid.unit[k], width, left);
-        integer_difference(z[j], o[j], grid.unit[j], width, right);
-        integer_add_product(left, right, width, width, cofactor);
-        integer_difference(x[i], o[i], grid.unit[i], width, left);
-        integer_add_product(left, cofactor, width, width, result);
+        exact_cross(points, grid, y, z, axis, scratch, cofactor);
+        exact_component(points, x, axis, grid.unit[axis], grid.width, factor);
+        integer_add_product(factor, cofactor, grid.width, grid.width, result);
     }
 }
 

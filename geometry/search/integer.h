@@ -39,15 +39,23 @@ IST_FN void integer_clear(int32_t width, IST_GLOBAL uint32_t *number) {
         number[i] = 0;
 }
 
-/* (a - b) / 2^unit, where both are multiples of 2^unit. */
-IST_COLD_VOID integer_difference(double a, double b, int32_t unit, int32_t width,
-                                 IST_GLOBAL uint32_t *difference) {
-    binary_number plus = binary_number_of(a);
-    binary_number minus = binary_number_of(b);
+/* (plus - minus) / 2^unit, where both are multiples of 2^unit. */
+IST_FN void integer_difference(binary_number plus, binary_number minus, int32_t unit, int32_t width,
+                               IST_GLOBAL uint32_t *difference) {
     int64_t carry = 0;
     for (int32_t i = 0; i < width; i++) {
         carry += signed_word(plus, unit + 32 * i) - signed_word(minus, unit + 32 * i);
         difference[i] = (uint32_t)carry;
+        carry >>= 32;
+    }
+}
+
+/* sum += term / 2^unit */
+IST_FN void integer_add(binary_number term, int32_t unit, int32_t width, IST_GLOBAL uint32_t *sum) {
+    int64_t carry = 0;
+    for (int32_t i = 0; i < width; i++) {
+        carry += sum[i] + signed_word(term, unit + 32 * i);
+        sum[i] = (uint32_t)carry;
         carry >>= 32;
     }
 }

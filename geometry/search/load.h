@@ -1,47 +1,17 @@
-/* Reads segments and triangles, in the stage's precision. */
+/* Reads triangles, in the stage's precision. */
 #ifndef ISTI_SEARCH_LOAD_H
 #define ISTI_SEARCH_LOAD_H
 
-#include "arguments.h"
-#include "stage.h"
-
-typedef struct segment {
-    real start[3];
-    real end[3];
-} segment;
-
-IST_FN IST_GLOBAL char *cell_of(isti_column column, uint32_t item) {
-    return column.data + (int64_t)item * column.stride;
-}
-
-IST_FN void load_point(IST_GLOBAL const char *cell, uint32_t is_double, real *point) {
-    if (STAGE != FLOAT_STAGE && is_double)
-        for (int32_t axis = 0; axis < 3; axis++)
-            point[axis] = (real)((IST_GLOBAL const double *)cell)[axis];
-    else
-        for (int32_t axis = 0; axis < 3; axis++)
-            point[axis] = ((IST_GLOBAL const float *)cell)[axis];
-}
-
-IST_FN segment load_segment(const isti_batch *batch, uint32_t item) {
-    segment line;
-    load_point(cell_of(batch->columns[ISTI_STARTS], item), batch->is_double[ISTI_STARTS], line.start);
-    load_point(cell_of(batch->columns[ISTI_ENDS], item), batch->is_double[ISTI_ENDS], line.end);
-    return line;
-}
-
-/* Zero times a finite number is zero, and times any other a NaN. */
-IST_FN bool is_finite_segment(const segment *line) {
-    real sum = 0;
-    for (int32_t axis = 0; axis < 3; axis++)
-        sum += 0 * line->start[axis] + 0 * line->end[axis];
-    return sum == 0;
-}
+#include "segment.h"
 
 IST_FN IST_GLOBAL const ist_quad *triangle_address(isti_triangle_view triangles, int32_t triangle) {
     bool is_double = STAGE != FLOAT_STAGE && triangles.is_double;
     return triangles.quads +
            (int64_t)triangle * (is_double ? ISTI_DOUBLE_TRIANGLE_QUADS : ISTI_FLOAT_TRIANGLE_QUADS);
+}
+
+IST_FN int32_t surface_of(isti_triangle_view triangles, int32_t triangle) {
+    return triangles.has_surfaces ? (int32_t)triangle_address(triangles, triangle + 1)[-1].w : 0;
 }
 
 IST_FN void load_nine_floats(IST_GLOBAL const ist_quad *quads, real *numbers) {
@@ -69,6 +39,7 @@ IST_FN real_points load_points(isti_triangle_view triangles, const segment *line
     else
         load_nine_floats(triangle_address(triangles, triangle), numbers);
     real_points points;
+    points.doublings = line->doublings;
     for (int32_t axis = 0; axis < 3; axis++) {
         points.at[POINT_P][axis] = line->start[axis];
         points.at[POINT_Q][axis] = line->end[axis];

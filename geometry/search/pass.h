@@ -2,21 +2,33 @@
 #ifndef ISTI_SEARCH_PASS_H
 #define ISTI_SEARCH_PASS_H
 
-#include "report.h"
-#include "walk.h"
+#include "rounds.h"
+
+IST_FN void walk_tree(const isti_tree_view *tree, bool is_compact, int32_t mode, const course *way,
+                      search *state) {
+    int32_t stack[STACK_HEIGHT];
+    int32_t height = 0;
+    stack[height++] = ISTI_NO_LINK;
+    for (int32_t link = tree->root;; link = stack[--height]) {
+        link = descend(tree->nodes, is_compact, way, state->from, state->to, link, stack, &height);
+        if (link == ISTI_NO_LINK || !offer_triangle(state, mode, ~link))
+            return;
+    }
+}
 
 IST_FN void answer_segment(const isti_pass *pass, int32_t mode, uint32_t item, IST_GLOBAL uint32_t *scratch) {
-    probe query = {load_segment(&pass->batch, item), pass->batch.triangles, scratch};
     contact kept[MOST_KEPT];
-    search state = begin_search(query, kept);
-    if (admit_segment(&pass->batch, &query.line)) {
-        course way = course_of(&pass->tree.frame, &query.line);
-        do {
-            if (pass->tree.is_compact)
-                walk_tree(&pass->tree, true, mode, &way, &state);
-            else
-                walk_tree(&pass->tree, false, mode, &way, &state);
-        } while (begin_next_round(&state, mode));
+    search state;
+    for (bool goes_on = begin_search(&pass->batch, mode, item, scratch, kept, &state); goes_on;
+         goes_on = end_round(&pass->batch, mode, item, &state)) {
+        course way = course_of(&pass->tree.frame, &state.query.line);
+        /* The exact stage is not worth a loop for each kind of node. */
+        if (STAGE == EXACT_STAGE)
+            walk_tree(&pass->tree, pass->tree.is_compact, mode, &way, &state);
+        else if (pass->tree.is_compact)
+            walk_tree(&pass->tree, true, mode, &way, &state);
+        else
+            walk_tree(&pass->tree, false, mode, &way, &state);
     }
     if (!report_answer(&pass->batch, mode, item, &state))
         pass->undecided.items[ist_atomic_add_u32(pass->undecided.length, 1)] = item;
@@ -54,6 +66,18 @@ PASS_KERNEL(find_any, isti_pass, pass, worker) {
 
 PASS_KERNEL(find_count, isti_pass, pass, worker) {
     run_pass(&pass, ISTI_MODE_COUNT, (uint32_t)worker);
+}
+
+IST_KERNEL(find_all, isti_pass, pass, worker) {
+    run_pass(&pass, ISTI_MODE_ALL, (uint32_t)worker);
+}
+
+PASS_KERNEL(locate, isti_pass, pass, worker) {
+    run_pass(&pass, ISTI_MODE_LOCATE, (uint32_t)worker);
+}
+
+IST_KERNEL(find_intervals, isti_pass, pass, worker) {
+    run_pass(&pass, ISTI_MODE_INTERVALS, (uint32_t)worker);
 }
 
 #endif

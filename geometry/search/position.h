@@ -4,8 +4,9 @@
 #define ISTI_SEARCH_POSITION_H
 
 #include "exact.h"
-#include "stage.h"
+#include "load.h"
 
+/* A ray's t is that of the segment that stands for it. */
 typedef struct fractions {
     double t, u, v;
 } fractions;
@@ -15,14 +16,33 @@ IST_FN double clamped(double value, double least, double most) {
     return ist_min(ist_max(value, least), most) + 0.0;
 }
 
+/* A contact is found in the stage's precision, and placed in doubles. */
+IST_FN points_double load_wide_points(isti_triangle_view triangles, const segment *line, int32_t triangle) {
+    real_points given = load_points(triangles, line, triangle);
+    points_double points;
+    points.doublings = given.doublings;
+    for (int32_t k = 0; k < POINTS; k++)
+        for (int32_t axis = 0; axis < 3; axis++)
+            points.at[k][axis] = given.at[k][axis];
+    return points;
+}
+
 /* A quotient is off by at most the two errors over the denominator, since the true one is at most 1. The
- * thresholds leave that, with a rounding, under 1e-9 for t and 1e-6 for u and v. */
-IST_FN bool estimate_fractions(const points_double *points, fractions *where) {
-    estimate_double estimate = estimate_determinants_double(points);
+ * thresholds leave that, with a rounding, under 1e-9 for t and 1e-6 for u and v. A ray's t has no such unit,
+ * so its numerator must be known as closely as the denominator is. */
+IST_FN bool estimate_fractions(const points_double *points, bool is_at_start, fractions *where) {
+    bool is_ray = points->doublings != NOT_A_RAY;
+    double along[3];
+    subtract_double(points->at[POINT_Q], points->at[POINT_P], along);
+    for (int32_t axis = 0; is_ray && axis < 3; axis++)
+        along[axis] = times_power_of_two(points->at[POINT_Q][axis], points->doublings);
+    estimate_double estimate = estimate_determinants_double(points, along);
     double size = ist_abs(estimate.denominator);
     where->t = estimate.value[DET_T] / estimate.denominator;
     where->u = estimate.value[DET_U] / estimate.denominator;
     where->v = estimate.value[DET_V] / estimate.denominator;
+    if (is_ray && !is_at_start && !(estimate.error[DET_T] < ist_abs(estimate.value[DET_T]) * 0x1p-31))
+        return false;
     return estimate.error[DET_T] + estimate.denominator_error < size * 0x1p-31 &&
            estimate.error[DET_U] + estimate.denominator_error < size * 0x1p-22;
 }
@@ -40,7 +60,7 @@ IST_COLD_VOID exact_fractions(points_double points, IST_GLOBAL uint32_t *scratch
  * the promised accuracy, as at a graze. */
 IST_FN bool find_fractions(const points_double *points, uint32_t zeros, IST_GLOBAL uint32_t *scratch,
                            fractions *where) {
-    if (!estimate_fractions(points, where)) {
+    if (!estimate_fractions(points, zeros >> DET_T & 1, where)) {
         if (STAGE != EXACT_STAGE)
             return false;
         exact_fractions(*points, scratch, where);
@@ -58,7 +78,7 @@ IST_FN bool find_fractions(const points_double *points, uint32_t zeros, IST_GLOB
  * makes it exact where either is level, as x and y are along a plumb line. */
 IST_FN double contact_coordinate(const points_double *points, fractions where, int32_t axis) {
     double p = points->at[POINT_P][axis];
-    double q = points->at[POINT_Q][axis];
+    double q = far_end(points, axis);
     double a = points->at[POINT_A][axis];
     double b = points->at[POINT_B][axis];
     double c = points->at[POINT_C][axis];
@@ -67,17 +87,30 @@ IST_FN double contact_coordinate(const points_double *points, fractions where, i
                    ist_min(ist_max(p, q), ist_max(ist_max(a, b), c)));
 }
 
+/* The t that users see. A ray's counts lengths of its direction. */
+IST_FN double given_fraction(const points_double *points, double t) {
+    return points->doublings == NOT_A_RAY ? t : times_power_of_two(t, points->doublings);
+}
+
 /* Very long and very short segments are scaled by a power of two, so that the squares stay in range. */
 IST_FN double contact_distance(const points_double *points, double t) {
-    double along[3];
-    subtract_double(points->at[POINT_Q], points->at[POINT_P], along);
+    bool is_ray = points->doublings != NOT_A_RAY;
+    double from[3], along[3];
+    for (int32_t axis = 0; axis < 3; axis++)
+        from[axis] = is_ray ? 0 : points->at[POINT_P][axis];
+    subtract_double(points->at[POINT_Q], from, along);
     double longest = max_norm_double(along);
     double shrink = longest > 0x1p500 ? 0x1p-600 : 1;
     double grow = longest < 0x1p-500 ? 0x1p600 : 1;
-    double restore = longest > 0x1p500 ? 0x1p600 : longest < 0x1p-500 ? 0x1p-600 : 1;
+    int32_t restore = longest > 0x1p500 ? 600 : longest < 0x1p-500 ? -600 : 0;
     for (int32_t axis = 0; axis < 3; axis++)
-        along[axis] = (points->at[POINT_Q][axis] * shrink - points->at[POINT_P][axis] * shrink) * grow;
-    return t * ist_sqrt(dot_double(along, along)) * restore;
+        along[axis] = (points->at[POINT_Q][axis] * shrink - from[axis] * shrink) * grow;
+    double length = ist_sqrt(dot_double(along, along));
+    if (!is_ray)
+        return t * length * isti_power_of_two(restore);
+    int32_t exponent = exponent_of(length);
+    return times_power_of_two(t * (length * isti_power_of_two(-exponent)),
+                              exponent + restore + points->doublings);
 }
 
 #endif

@@ -1,71 +1,115 @@
-/* Writes a finished search's answer. */
+/* Writes what a search has found. A function that returns false has met something for a later stage, which
+ * then writes the segment's whole answer afresh. */
 #ifndef ISTI_SEARCH_REPORT_H
 #define ISTI_SEARCH_REPORT_H
 
+#include "batch.h"
 #include "position.h"
 #include "search.h"
 
-IST_FN void store_double(isti_column column, uint32_t item, double value) {
-    if (column.data)
-        *(IST_GLOBAL double *)cell_of(column, item) = value;
+IST_FN void store_doubles(isti_column column, int64_t item, int32_t count, const double *values) {
+    for (int32_t k = 0; column.data && k < count; k++)
+        ((IST_GLOBAL double *)cell_of(column, item))[k] = values[k];
 }
 
-/* Returns false, and writes nothing, if the position is for a later stage. */
-IST_FN bool report_position(const isti_batch *batch, uint32_t item, const search *state) {
+IST_FN void store_index(isti_column column, int64_t item, int32_t value) {
+    if (column.data)
+        *(IST_GLOBAL int32_t *)cell_of(column, item) = value;
+}
+
+IST_FN void store_integer(isti_column column, int64_t item, int64_t value) {
+    if (column.data)
+        *(IST_GLOBAL int64_t *)cell_of(column, item) = value;
+}
+
+IST_FN void store_byte(isti_column column, int64_t item, int32_t value) {
+    if (column.data)
+        *(IST_GLOBAL uint8_t *)cell_of(column, item) = (uint8_t)value;
+}
+
+IST_FN bool place_contact(const probe *query, contact found, points_double *points, fractions *where) {
+    *points = load_wide_points(query->triangles, &query->line, found.triangle);
+    return find_fractions(points, STAGE == FLOAT_STAGE ? 0 : found.traits, query->scratch, where);
+}
+
+/* A triangle of -1 stands for no contact. */
+IST_FN bool report_position(const isti_column *columns, int64_t item, const probe *query, contact found) {
     const double nothing = ist_double_from_bits((uint64_t)0x7ff8 << 48);
-    const isti_column *columns = batch->columns;
     fractions where = {nothing, nothing, nothing};
     double way = nothing;
     double point[3] = {nothing, nothing, nothing};
-    if (state->kept_count) {
-        real_points given = load_points(state->query.triangles, &state->query.line, state->kept[0].triangle);
+    double normal[3] = {nothing, nothing, nothing};
+    if (found.triangle >= 0) {
         points_double points;
-        for (int32_t k = 0; k < POINTS; k++)
-            for (int32_t axis = 0; axis < 3; axis++)
-                points.at[k][axis] = given.at[k][axis];
-        if (!find_fractions(&points, STAGE == FLOAT_STAGE ? 0 : state->kept[0].zeros, state->query.scratch,
-                            &where))
+        if (!place_contact(query, found, &points, &where))
             return false;
         if (columns[ISTI_DISTANCE].data)
             way = contact_distance(&points, where.t);
         if (columns[ISTI_POINT].data)
             for (int32_t axis = 0; axis < 3; axis++)
                 point[axis] = contact_coordinate(&points, where, axis);
+        if (columns[ISTI_NORMAL].data && !find_normal(&points, query->scratch, normal))
+            return false;
+        where.t = given_fraction(&points, where.t);
     }
-    store_double(columns[ISTI_T], item, where.t);
-    store_double(columns[ISTI_U], item, where.u);
-    store_double(columns[ISTI_V], item, where.v);
-    store_double(columns[ISTI_DISTANCE], item, way);
-    if (columns[ISTI_POINT].data)
-        for (int32_t axis = 0; axis < 3; axis++)
-            ((IST_GLOBAL double *)cell_of(columns[ISTI_POINT], item))[axis] = point[axis];
+    store_doubles(columns[ISTI_T], item, 1, &where.t);
+    store_doubles(columns[ISTI_U], item, 1, &where.u);
+    store_doubles(columns[ISTI_V], item, 1, &where.v);
+    store_doubles(columns[ISTI_DISTANCE], item, 1, &way);
+    store_doubles(columns[ISTI_POINT], item, 3, point);
+    store_doubles(columns[ISTI_NORMAL], item, 3, normal);
     return true;
 }
 
-/* Returns false, and writes nothing, if the answer is for a later stage. */
+IST_FN bool report_contact(const isti_batch *batch, int64_t item, const probe *query, contact found) {
+    if (batch->wants_position && !report_position(batch->columns, item, query, found))
+        return false;
+    store_index(batch->columns[ISTI_TRIANGLE], item, found.triangle);
+    if (batch->columns[ISTI_SURFACE].data)
+        store_index(batch->columns[ISTI_SURFACE], item,
+                    found.triangle < 0 ? -1 : surface_of(query->triangles, found.triangle));
+    return true;
+}
+
+/* Adds a round's contacts to the segment's row. That has room, unless the segment has changed meanwhile. */
+IST_FN bool report_round(const isti_batch *batch, uint32_t item, const search *state) {
+    int64_t place = batch->offsets[item] + state->passed_count;
+    for (int32_t k = 0; k < state->kept_count && place < batch->offsets[item + 1]; k++, place++) {
+        contact found = state->kept[k];
+        if (!report_contact(batch, place, &state->query, found))
+            return false;
+        store_integer(batch->columns[ISTI_SIDE], place,
+                      (found.traits & RUNS_ALONG ? 1 : 0) - (found.traits & RUNS_AGAINST ? 1 : 0));
+    }
+    return true;
+}
+
+IST_FN void report_place(const isti_column *columns, uint32_t item, window solids) {
+    uint64_t holders = solids.inside | solids.touched;
+    int32_t place = holders ? ist_trailing_zeros(holders) : 0;
+    store_byte(columns[ISTI_HIT], item, holders != 0);
+    store_byte(columns[ISTI_WHERE], item,
+               !holders                      ? ISTI_OUTSIDE
+               : solids.touched >> place & 1 ? ISTI_ON_SURFACE
+                                             : ISTI_INSIDE);
+    store_index(columns[ISTI_SURFACE], item, holders ? solids.first + place : -1);
+}
+
+/* What is left to write once the last round is over. */
 IST_FN bool report_answer(const isti_batch *batch, int32_t mode, uint32_t item, const search *state) {
-    const isti_column *columns = batch->columns;
     if (state->is_undecided)
         return false;
-    if (mode == ISTI_MODE_FIRST && batch->wants_position && !report_position(batch, item, state))
+    if (mode == ISTI_MODE_FIRST && !report_contact(batch, item, &state->query, state->kept[0]))
         return false;
-    if (mode == ISTI_MODE_FIRST && columns[ISTI_TRIANGLE].data)
-        *(IST_GLOBAL int32_t *)cell_of(columns[ISTI_TRIANGLE], item) =
-            state->kept_count ? state->kept[0].triangle : -1;
-    if (mode == ISTI_MODE_COUNT && columns[ISTI_COUNT].data)
-        *(IST_GLOBAL int64_t *)cell_of(columns[ISTI_COUNT], item) = contacts_found(state);
-    if (columns[ISTI_HIT].data)
-        *(IST_GLOBAL uint8_t *)cell_of(columns[ISTI_HIT], item) = contacts_found(state) != 0;
+    if (mode == ISTI_MODE_COUNT)
+        store_integer(batch->columns[ISTI_COUNT], item, contacts_found(state));
+    if (mode <= ISTI_MODE_COUNT)
+        store_byte(batch->columns[ISTI_HIT], item, contacts_found(state) != 0);
+    if (mode == ISTI_MODE_LOCATE)
+        report_place(batch->columns, item, state->solids);
+    if (mode == ISTI_MODE_INTERVALS)
+        store_integer(batch->columns[ISTI_COUNT], item, state->intervals.count);
     return true;
-}
-
-/* A segment that is not finite is counted, and its search must be left empty. */
-IST_FN bool admit_segment(const isti_batch *batch, const segment *line) {
-    if (is_finite_segment(line))
-        return true;
-    if (batch->non_finite)
-        ist_atomic_add_u64(batch->non_finite, 1);
-    return false;
 }
 
 #endif

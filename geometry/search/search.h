@@ -1,16 +1,26 @@
-/* One segment's search, whatever walks the tree. A walk offers it, in any order, every triangle that may have
- * a contact between its fractions `from` and `to`.
+/* One segment's search, whatever walks the tree. In a round, a walk offers it, in any order, every triangle
+ * that may have a contact between its fractions `from` and `to`.
  *
- * It keeps the nearest few distinct contacts in order. To count more than it can keep, it asks for another
- * round, which looks only beyond the last one kept. */
+ * It keeps the nearest few distinct contacts in order. To find more than it can keep, it takes another round,
+ * which looks only beyond the last one kept. A sounding round keeps none, but counts crossings. */
 #ifndef ISTI_SEARCH_SEARCH_H
 #define ISTI_SEARCH_SEARCH_H
 
-#include "contact.h"
+#include "arguments.h"
+#include "nudge.h"
+#include "solids.h"
+#include "walk.h"
 
 enum {
     MOST_KEPT = STAGE == EXACT_STAGE ? 32 : 8
 };
+
+/* How far a search for intervals has come. */
+typedef struct trail {
+    uint64_t pending; /* solids that the start is in, and whose intervals are yet to be opened */
+    double latest;    /* no later t may be less, whatever its rounding */
+    int32_t count;
+} trail;
 
 typedef struct search {
     probe query;
@@ -18,39 +28,64 @@ typedef struct search {
     int32_t kept_count;
     int32_t passed_count; /* of the earlier rounds */
     bool is_undecided;
+    bool is_sounding;
     contact passed; /* the last of them */
     contact *kept;  /* room for MOST_KEPT; apart, so that a GPU can hold the other fields in registers */
+    IST_GLOBAL const uint32_t *solid_of;
+    window solids;
+    trail intervals;
 } search;
 
-IST_FN search begin_search(probe query, contact *kept) {
-    search state = {query, 0, 1, 0, 0, false, {0, 0, 0, 0}, kept};
-    return state;
+IST_FN bool is_about_solids(int32_t mode) {
+    return mode == ISTI_MODE_LOCATE || mode == ISTI_MODE_INTERVALS;
+}
+
+IST_FN bool is_sounding(const search *state, int32_t mode) {
+    return mode == ISTI_MODE_LOCATE || (mode == ISTI_MODE_INTERVALS && state->is_sounding);
+}
+
+IST_FN bool needs_order(const search *state, int32_t mode) {
+    return mode != ISTI_MODE_ANY && !is_sounding(state, mode);
 }
 
 IST_FN int32_t contacts_found(const search *state) {
     return state->passed_count + state->kept_count;
 }
 
-/* Bounds on t as floats. A positive `high` is a normal float, and the walk allows for an underflow. */
-IST_FN float float_below(real low) {
-    return low > 0 ? (float)(low * (1 - 0x1p-22f)) : 0;
+/* Contacts are distinct for each group, which is a surface or a solid. */
+IST_FN int32_t group_of(const search *state, int32_t mode, int32_t triangle) {
+    int32_t surface = surface_of(state->query.triangles, triangle);
+    return is_about_solids(mode) && state->solid_of ? (int32_t)state->solid_of[surface] : surface;
 }
 
-IST_FN float float_above(real high) {
-    return high < 1 ? (float)(high * (1 + 0x1p-22f)) : 1;
+IST_FN int32_t order_in_groups(const search *state, int32_t mode, contact one, contact two) {
+    int32_t order = order_contacts(&state->query, one, two);
+    if (STAGE == FLOAT_STAGE || mode == ISTI_MODE_FIRST || order != SAME_POINT)
+        return order;
+    int32_t ahead = group_of(state, mode, one.triangle) - group_of(state, mode, two.triangle);
+    return ahead < 0 ? BEFORE : ahead > 0 ? AFTER : SAME_POINT;
+}
+
+/* Two triangles' contacts at one point. */
+IST_FN contact merge_contacts(contact one, contact two) {
+    contact merged = one.triangle < two.triangle ? one : two;
+    merged.traits = (merged.traits & ALL_BITS) | ((one.traits | two.traits) & (RUNS_ALONG | RUNS_AGAINST)) |
+                    ((one.traits ^ two.traits) & CROSSES);
+    return merged;
 }
 
 /* Returns false if the order is undecided. */
-IST_FN bool keep_contact(search *state, int32_t capacity, contact found) {
+IST_FN bool keep_contact(search *state, int32_t mode, contact found) {
+    int32_t capacity = mode == ISTI_MODE_FIRST ? 1 : MOST_KEPT;
     int32_t place = state->kept_count;
     for (; place > 0; place--) {
-        int32_t order = order_contacts(&state->query, found, state->kept[place - 1]);
+        int32_t order = order_in_groups(state, mode, found, state->kept[place - 1]);
         if (order == AFTER)
             break;
         if (order == BEFORE)
             continue;
-        if (order == SAME_POINT && found.triangle < state->kept[place - 1].triangle)
-            state->kept[place - 1] = found;
+        if (STAGE != FLOAT_STAGE && order == SAME_POINT)
+            state->kept[place - 1] = merge_contacts(found, state->kept[place - 1]);
         return order == SAME_POINT;
     }
     if (place == capacity)
@@ -65,41 +100,51 @@ IST_FN bool keep_contact(search *state, int32_t capacity, contact found) {
     return true;
 }
 
+IST_FN bool give_up(search *state) {
+    state->is_undecided = true;
+    return false;
+}
+
 /* Each offer returns whether the round goes on. */
 IST_FN bool offer_contact(search *state, int32_t mode, contact found) {
     if (mode == ISTI_MODE_ANY) {
         state->kept_count = 1;
         return false;
     }
-    int32_t order = state->passed_count ? order_contacts(&state->query, found, state->passed) : AFTER;
-    if (order == AFTER ? keep_contact(state, mode == ISTI_MODE_FIRST ? 1 : MOST_KEPT, found)
-                       : order != UNDECIDED_ORDER)
-        return true;
-    state->is_undecided = true;
-    return false;
+    if (is_about_solids(mode)) {
+        uint64_t solid = meet_solid(&state->solids, group_of(state, mode, found.triangle));
+        if (!solid)
+            return true;
+        if (mode == ISTI_MODE_LOCATE && found.traits >> DET_T & 1) {
+            state->solids.touched |= solid;
+            return true;
+        }
+        if (!find_crossing(&state->query, &found))
+            return give_up(state);
+        if (is_sounding(state, mode)) {
+            state->solids.inside ^= found.traits & CROSSES ? solid : 0;
+            return true;
+        }
+    }
+    int32_t order = state->passed_count ? order_in_groups(state, mode, found, state->passed) : AFTER;
+    return (order == AFTER ? keep_contact(state, mode, found) : order != UNDECIDED_ORDER) || give_up(state);
 }
 
 IST_FN bool offer_triangle(search *state, int32_t mode, int32_t triangle) {
-    contact found;
-    int32_t verdict = find_contact(&state->query, triangle, mode != ISTI_MODE_ANY, &found);
-    if (verdict == NO_CONTACT)
-        return true;
+    contact found = {0, 0, 0, 0};
+    int32_t verdict = find_contact(&state->query, triangle, needs_order(state, mode), &found);
+#if STAGE != FLOAT_STAGE
+    if (mode == ISTI_MODE_LOCATE && verdict == NO_CONTACT_IN_PLANE) {
+        int32_t touch;
+        settle_touch(state->query, triangle, &touch);
+        verdict = touch;
+        found.triangle = triangle;
+        found.traits = 1 << DET_T;
+    }
+#endif
     if (verdict == CONTACT)
         return offer_contact(state, mode, found);
-    state->is_undecided = true;
-    return false;
-}
-
-/* After a round, prepares another if one is needed. */
-IST_FN bool begin_next_round(search *state, int32_t mode) {
-    if (mode != ISTI_MODE_COUNT || state->is_undecided || state->kept_count < MOST_KEPT)
-        return false;
-    state->passed = state->kept[MOST_KEPT - 1];
-    state->passed_count += MOST_KEPT;
-    state->kept_count = 0;
-    state->from = float_below(state->passed.low);
-    state->to = 1;
-    return true;
+    return verdict != UNDECIDED_CONTACT || give_up(state);
 }
 
 #endif

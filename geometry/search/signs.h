@@ -3,7 +3,7 @@
 #define ISTI_SEARCH_SIGNS_H
 
 #include "exact.h"
-#include "stage.h"
+#include "segment.h"
 
 /* Sets of determinants, a bit for each. */
 enum {
@@ -49,9 +49,10 @@ IST_FN bool is_at_most_one_axis(uint32_t axes) {
     return (axes & (axes - 1)) == 0;
 }
 
-/* Whether equal coordinates alone make the determinant zero: two of its points coincide, two of its vectors
- * lie along one axis, or all three lie in one coordinate plane. Most zeros in real data are of these kinds: a
- * plumb line through a vertex, an end on a vertex, an end on a level floor. */
+/* Whether equal coordinates alone make the determinant zero, given points with a far_end: two of its points
+ * coincide, two of its vectors lie along one axis, or all three lie in one coordinate plane. Most zeros in
+ * real data are of these kinds: a plumb line through a vertex, an end on a vertex, an end on a level floor.
+ */
 IST_FN bool is_plainly_zero(const points_double *points, int32_t determinant) {
     const double *o = points->at[determinant_point(determinant, 0)];
     const double *x = points->at[determinant_point(determinant, 1)];
@@ -68,10 +69,13 @@ IST_FN bool is_plainly_zero(const points_double *points, int32_t determinant) {
 /* Adds what this stage can learn beyond the estimate. The exact stage stops only once the contact is certain
  * or ruled out. */
 IST_COLD_VOID settle_signs(points_double points, IST_GLOBAL uint32_t *scratch, signs *known) {
+    points_double ends = points;
+    for (int32_t axis = 0; axis < 3; axis++)
+        ends.at[POINT_Q][axis] = far_end(&points, axis);
     uint32_t zero = known->zero;
     for (int32_t k = 0; k < DETERMINANTS; k++)
         if (undecided_bits(*known) >> k & 1)
-            zero |= (uint32_t)is_plainly_zero(&points, k) << k;
+            zero |= (uint32_t)is_plainly_zero(&ends, k) << k;
     known->zero = zero;
     if (STAGE != EXACT_STAGE || !undecided_bits(*known) || rules_out_contact(*known))
         return;

@@ -20,7 +20,7 @@
 #ifndef ISTI_SEARCH_SLAB_H
 #define ISTI_SEARCH_SLAB_H
 
-#include "load.h"
+#include "segment.h"
 
 #define LEAST_MARGIN 0x1p-26f
 #define LEAST_STEP 0x1p-28f
@@ -36,8 +36,8 @@ typedef struct slab {
 IST_FN slab slab_of(const isti_frame *frame, const segment *line, int32_t axis) {
     real scale = (real)frame->scale;
     real start = (line->start[axis] - (real)frame->origin[axis]) * scale + frame->bias[axis];
-    real along = (line->end[axis] - line->start[axis]) * scale;
-    slab result = {1, -FLOAT_INFINITY, FLOAT_INFINITY};
+    real along = line->along[axis] * scale;
+    slab result = {1, -ist_infinityf(), ist_infinityf()};
     if (!(real_abs(start) < MOST_START && real_abs(along) < MOST_STEP))
         return result;
     float p = (float)start;

@@ -21,12 +21,14 @@ typedef points_float real_points;
 typedef estimate_float real_estimate;
 #define estimate_determinants estimate_determinants_float
 #define real_abs ist_absf
+#define real_max_norm max_norm_float
 #elif STAGE == DOUBLE_STAGE || STAGE == EXACT_STAGE
 typedef double real;
 typedef points_double real_points;
 typedef estimate_double real_estimate;
 #define estimate_determinants estimate_determinants_double
 #define real_abs ist_abs
+#define real_max_norm max_norm_double
 #else
 #error "STAGE names no stage"
 #endif

@@ -2,7 +2,6 @@
 #ifndef ISTI_SEARCH_WALK_H
 #define ISTI_SEARCH_WALK_H
 
-#include "search.h"
 #include "slab.h"
 
 /* Selectors that expand a compact child's low or high plane to a float. */
@@ -64,34 +63,43 @@ IST_FN passage pass_full_child(IST_GLOBAL const ist_quad *child, const course *w
 }
 
 IST_FN passage pass_child(IST_GLOBAL const ist_quad *nodes, bool is_compact, int32_t node, int32_t child,
-                          const course *way, const search *state) {
+                          const course *way, float from, float to) {
     uint64_t index = (uint32_t)node;
-    return is_compact ? pass_compact_child(nodes + 2 * index + child, way, state->from, state->to)
-                      : pass_full_child(nodes + 4 * index + 2 * child, way, state->from, state->to);
+    return is_compact ? pass_compact_child(nodes + 2 * index + child, way, from, to)
+                      : pass_full_child(nodes + 4 * index + 2 * child, way, from, to);
 }
 
-/* One round. All threads of a GPU's warp descend to a leaf before any tests a triangle. */
-IST_FN void walk_tree(const isti_tree_view *tree, bool is_compact, int32_t mode, const course *way,
-                      search *state) {
-    int32_t stack[ISTI_MAX_DEPTH + 1];
-    int32_t height = 0;
-    stack[height++] = ISTI_NO_LINK;
-    for (int32_t link = tree->root;; link = stack[--height]) {
-        while (link >= 0) {
-            passage left = pass_child(tree->nodes, is_compact, link, 0, way, state);
-            passage right = pass_child(tree->nodes, is_compact, link, 1, way, state);
-            bool meets_left = left.entry <= left.exit;
-            bool meets_right = right.entry <= right.exit;
-            bool goes_right = meets_right & (!meets_left | (right.entry < left.entry));
-            link = goes_right ? right.link : left.link;
-            if (meets_left & meets_right)
-                stack[height++] = goes_right ? left.link : right.link;
-            if (!(meets_left | meets_right))
-                link = stack[--height];
-        }
-        if (link == ISTI_NO_LINK || !offer_triangle(state, mode, ~link))
-            return;
+enum {
+    STACK_HEIGHT = ISTI_MAX_DEPTH + 1
+};
+
+/* Goes from `link` to the next leaf whose box the segment may meet between two fractions, and returns the
+ * link to it, or ISTI_NO_LINK. That lies at the bottom of the stack, under the links that are left for later.
+ * All threads of a GPU's warp descend to a leaf before any tests a triangle. */
+IST_FN int32_t descend(IST_GLOBAL const ist_quad *nodes, bool is_compact, const course *way, float from,
+                       float to, int32_t link, int32_t *stack, int32_t *height) {
+    while (link >= 0) {
+        passage left = pass_child(nodes, is_compact, link, 0, way, from, to);
+        passage right = pass_child(nodes, is_compact, link, 1, way, from, to);
+        bool meets_left = left.entry <= left.exit;
+        bool meets_right = right.entry <= right.exit;
+        bool goes_right = meets_right & (!meets_left | (right.entry < left.entry));
+        link = goes_right ? right.link : left.link;
+        if (meets_left & meets_right)
+            stack[(*height)++] = goes_right ? left.link : right.link;
+        if (!(meets_left | meets_right))
+            link = stack[--*height];
     }
+    return link;
+}
+
+/* Bounds on t as floats. A positive `high` is a normal float, and the walk allows for an underflow. */
+IST_FN float float_below(real low) {
+    return low > 0 ? (float)(low * (1 - 0x1p-22f)) : 0;
+}
+
+IST_FN float float_above(real high) {
+    return high < 1 ? (float)(high * (1 + 0x1p-22f)) : 1;
 }
 
 #endif

@@ -69,13 +69,16 @@ void isti_nodes_pack(const isti_tree *tree, const isti_tree_view *plan, ist_quad
 }
 
 isti_triangle_view isti_triangles_plan(const ist_mesh *mesh) {
+    isti_triangle_view plan = {.has_surfaces = mesh->surface_of != NULL};
+    double largest = DBL_MIN;
     for (uint64_t i = 0; i < mesh->vertex_count; i++)
         for (int axis = 0; axis < 3; axis++) {
             double coordinate = mesh->vertices[i][axis];
-            if (fabs(coordinate) > FLT_MAX || (float)coordinate != coordinate)
-                return (isti_triangle_view){.is_double = true};
+            plan.is_double |= fabs(coordinate) > FLT_MAX || (float)coordinate != coordinate;
+            largest = ist_max(largest, fabs(coordinate));
         }
-    return (isti_triangle_view){.is_double = false};
+    plan.exponent = ilogb(largest);
+    return plan;
 }
 
 static size_t quads_per_triangle(isti_triangle_view plan) {
@@ -101,5 +104,6 @@ void isti_triangles_pack(const ist_mesh *mesh, isti_triangle_view plan, ist_quad
                 record.floats[k] = (float)coordinate;
         }
         memcpy(&quads[i * stride], &record, stride * sizeof *quads);
+        quads[(i + 1) * stride - 1].w = mesh->surface_of ? mesh->surface_of[i] : 0;
     }
 }

@@ -1,4 +1,4 @@
-/* Lays out a tree and its triangles as search/arguments.h describes. */
+/* Lays out a tree and its triangles as search/layout.h describes. */
 #ifndef ISTI_TREE_PACK_H
 #define ISTI_TREE_PACK_H
 

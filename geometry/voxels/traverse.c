@@ -1,6 +1,7 @@
 /* Counts each segment's voxels, makes rows of those sizes, and walks again to fill them. */
 #include "base/checked.h"
 #include "base/failure.h"
+#include "delivery.h"
 #include "job.h"
 
 _Static_assert(sizeof(isti_crossing) == sizeof(ist_voxel_crossing) &&
@@ -47,29 +48,13 @@ static ist_status fill_rows(isti_trace_job *job, ist_jagged *rows) {
     return isti_failure_raise(&failure);
 }
 
-/* The copy is complete on return, since the caller has no stream on which to follow both devices. */
-static ist_status move_rows(const isti_trace_job *job, traversal *result) {
-    ist_jagged *moved = NULL;
-    ist_stream *stream = ist_stream_default(ist_resource_space(result->wanted).device);
-    IST_TRY(ist_stream_wait(job->stream));
-    IST_TRY(ist_jagged_create(IST_TYPE(ist_voxel_crossing), ist_rows_even(0, 0), result->wanted, NULL, NULL,
-                              &moved));
-    ist_status status = ist_jagged_copy(result->rows, NULL, moved);
-    ist_jagged_release(result->rows);
-    result->rows = moved;
-    return status == IST_OK ? ist_stream_wait(stream) : status;
-}
-
 static ist_status traverse(isti_trace_job *job) {
     traversal *result = job->context;
-    ist_resource *resource = result->wanted ? result->wanted : job->resource;
-    ist_space space = ist_resource_space(resource);
-    bool is_in_place = space.device == job->device && space.kind != IST_MEMORY_PINNED;
     ist_jagged_release(result->rows);
     result->rows = NULL;
-    IST_TRY(make_rows(job, is_in_place ? resource : job->resource, &result->rows));
+    IST_TRY(make_rows(job, isti_workplace(job->resource, result->wanted), &result->rows));
     IST_TRY(fill_rows(job, result->rows));
-    return is_in_place ? IST_OK : move_rows(job, result);
+    return isti_deliver(job->stream, result->wanted, &result->rows);
 }
 
 ist_status ist_voxels_traverse(const ist_voxel_grid *grid, ist_part starts, ist_part ends,

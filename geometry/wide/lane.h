@@ -3,7 +3,6 @@
 #define ISTI_WIDE_LANE_H
 
 #include "search/search.h"
-#include "search/slab.h"
 #include "tree/wide.h"
 
 enum {
@@ -18,8 +17,9 @@ typedef struct lane {
     uint32_t far_side[3];
     uint32_t octant;
     uint32_t item;
-    int32_t link; /* the next step */
-    int32_t *top; /* of the stack: the link to take after that */
+    bool is_searching; /* else the segment needs no round */
+    int32_t link;      /* the next step */
+    int32_t *top;      /* of the stack: the link to take after that */
     search state;
     int32_t stack[STACK_LINKS];
     contact kept[MOST_KEPT];

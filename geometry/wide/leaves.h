@@ -50,7 +50,8 @@ IST_FN void gather_floats(const float *const rows[GROUP], __m256d *numbers) {
     numbers[8] = _mm256_cvtps_pd(_mm_setr_ps(rows[0][8], rows[1][8], rows[2][8], rows[3][8]));
 }
 
-IST_FN points_group gather_points(isti_triangle_view triangles, lane *const *members) {
+/* Q is left out, since the estimate reads only `along`. */
+IST_FN points_group gather_points(isti_triangle_view triangles, lane *const *members, __m256d *along) {
     const double *lines[GROUP];
     const double *double_corners[GROUP];
     const float *float_corners[GROUP];
@@ -71,7 +72,7 @@ IST_FN points_group gather_points(isti_triangle_view triangles, lane *const *mem
     points_group points;
     for (int point = 0; point < POINTS; point++)
         for (int axis = 0; axis < 3; axis++)
-            points.at[point][axis] = numbers[3 * point + axis];
+            *(point == POINT_Q ? &along[axis] : &points.at[point][axis]) = numbers[3 * point + axis];
     return points;
 }
 
@@ -111,8 +112,8 @@ IST_FN bool offer_clear_contact(const fraction_estimates *all, int place, int mo
                                 .denominator_error = all->denominator_error[place]};
     estimate.value[DET_T] = all->value[place];
     estimate.error[DET_T] = all->error[place];
-    contact found = {.triangle = ~one->link};
-    if (mode == ISTI_MODE_ANY || bound_fraction(&estimate, &found))
+    contact found = {.triangle = ~one->link, .traits = estimate.value[DET_T] < 0 ? RUNS_ALONG : RUNS_AGAINST};
+    if (!needs_order(&one->state, mode) || bound_fraction(&estimate, &found))
         return offer_contact(&one->state, mode, found);
     return offer_triangle(&one->state, mode, found.triangle);
 }
@@ -137,8 +138,9 @@ IST_FN void visit_leaves(isti_triangle_view triangles, int mode, queues *next) {
     fraction_estimates of_t;
     uint64_t misses = 0, contacts = 0;
     for (int first = 0; first < count; first += GROUP) {
-        points_group points = gather_points(triangles, members + first);
-        estimate_group estimate = estimate_determinants_group(&points);
+        __m256d along[3];
+        points_group points = gather_points(triangles, members + first, along);
+        estimate_group estimate = estimate_determinants_group(&points, along);
         verdicts found = judge_group(&estimate);
         misses |= (uint64_t)found.misses << first;
         contacts |= (uint64_t)found.contacts << first;

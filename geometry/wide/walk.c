@@ -5,7 +5,7 @@
 #include "wide/walk.h"
 
 #define STAGE EXACT_STAGE
-#include "search/report.h"
+#include "search/rounds.h"
 #include "wide/leaves.h"
 #include "wide/nodes.h"
 
@@ -18,27 +18,26 @@ typedef struct workspace {
     uint32_t scratch[ISTI_DOUBLE_SCRATCH_WORDS];
 } workspace;
 
-IST_FN void begin_round(lane *one, int32_t root, queues *next) {
-    one->stack[0] = ISTI_NO_LINK;
-    one->top = one->stack;
-    send(one, root, next);
-}
-
-IST_FN void begin_segment(const isti_wide_tree *tree, const isti_batch *batch, uint32_t item,
-                          uint32_t *scratch, lane *one, queues *next) {
-    probe query = {load_segment(batch, item), batch->triangles, scratch};
-    one->item = item;
-    one->state = begin_search(query, one->kept);
+IST_FN void begin_round(const isti_wide_tree *tree, bool is_needed, lane *one, queues *next) {
     uint32_t octant = 0;
     for (int axis = 0; axis < 3; axis++) {
-        one->slabs[axis] = slab_of(&tree->frame, &query.line, axis);
+        one->slabs[axis] = slab_of(&tree->frame, &one->state.query.line, axis);
         uint32_t falls = ist_float_bits(one->slabs[axis].inverse) >> 31;
         one->near_side[axis] = falls * sizeof(__m256);
         one->far_side[axis] = (1 - falls) * sizeof(__m256);
         octant |= falls << axis;
     }
     one->octant = octant;
-    begin_round(one, admit_segment(batch, &query.line) ? tree->root : ISTI_NO_LINK, next);
+    one->stack[0] = ISTI_NO_LINK;
+    one->top = one->stack;
+    one->is_searching = is_needed;
+    send(one, is_needed ? tree->root : ISTI_NO_LINK, next);
+}
+
+IST_FN void begin_segment(const isti_wide_tree *tree, int mode, const isti_batch *batch, uint32_t item,
+                          uint32_t *scratch, lane *one, queues *next) {
+    one->item = item;
+    begin_round(tree, begin_search(batch, mode, item, scratch, one->kept, &one->state), one, next);
 }
 
 IST_FN void walk_batch(const isti_wide_tree *tree, int mode, const isti_batch *batch, workspace *space) {
@@ -47,21 +46,21 @@ IST_FN void walk_batch(const isti_wide_tree *tree, int mode, const isti_batch *b
                    {space->lists[2], space->lists[2]}};
     uint32_t begun = 0;
     for (; begun < LANES && begun < batch->count; begun++)
-        begin_segment(tree, batch, begun, space->scratch, &space->lanes[begun], &next);
+        begin_segment(tree, mode, batch, begun, space->scratch, &space->lanes[begun], &next);
     for (uint32_t answered = 0; answered < batch->count;) {
         visit_nodes(tree->nodes, &next);
         visit_leaves(batch->triangles, mode, &next);
         lane_list list = take_all(&next.finished);
         for (lane **at = list.first; at < list.end; at++) {
             lane *one = *at;
-            if (begin_next_round(&one->state, mode)) {
-                begin_round(one, tree->root, &next);
+            if (one->is_searching && end_round(batch, mode, one->item, &one->state)) {
+                begin_round(tree, true, one, &next);
                 continue;
             }
             report_answer(batch, mode, one->item, &one->state);
             answered++;
             if (begun < batch->count)
-                begin_segment(tree, batch, begun++, space->scratch, one, &next);
+                begin_segment(tree, mode, batch, begun++, space->scratch, one, &next);
         }
     }
 }
@@ -76,8 +75,10 @@ ist_status isti_wide_walk(const isti_wide_tree *tree, int mode, const isti_batch
         walk_batch(tree, ISTI_MODE_FIRST, batch, space);
     else if (mode == ISTI_MODE_ANY)
         walk_batch(tree, ISTI_MODE_ANY, batch, space);
-    else
+    else if (mode == ISTI_MODE_COUNT)
         walk_batch(tree, ISTI_MODE_COUNT, batch, space);
+    else
+        walk_batch(tree, mode, batch, space);
     free(space);
     return IST_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef ISTI_WIDE_WALK_H
 #define ISTI_WIDE_WALK_H
 
+#include "search/arguments.h"
 #include "tree/wide.h"
 
 /* It exists only where ISTI_HAS_AVX2 is defined, and the processor must have both extensions. */

@@ -4,6 +4,7 @@
 
 #include <isthmus/location.h>
 #include <isthmus/pipeline.h>
+#include <isthmus/ref.h>
 #include <isthmus/scalar.h>
 
 #define IST_MESH_MAX_TRIANGLES 2000000000
@@ -97,6 +98,10 @@ IST_API ist_status ist_mesh_describe_surfaces(const ist_mesh *mesh, ist_mesh_inf
 /* Builds the mesh's tree and places it on `device` (null chooses as a query does), where it stays while the
  * mesh lives. The first query on a device does the same; this call only chooses the moment. */
 IST_API ist_status ist_mesh_prepare(ist_mesh *mesh, ist_device *device);
+
+/* Prepares the mesh on a device, and gives a reference that serves kernels there as an IST_MESH_VIEW, which
+ * mesh_view.h declares. It is valid until the mesh is released, which may be while launches are queued. */
+IST_API ist_status ist_mesh_ref(ist_mesh *mesh, ist_device *device, ist_ref *out);
 
 /* Sets the device for queries that name none, and prepares the mesh there. If the device is absent or full,
  * or cannot run the kernels, the call succeeds and they run on the CPU. */

@@ -15,7 +15,15 @@ OUTPUTS = {
     "point": "3f8",
     "u": "f8",
     "v": "f8",
+    "normal": "3f8",
+    "surface": "i4",
 }
+PLACES = {"contains": "u1", "where": "u1", "surface": "i4"}
+CONTACT = np.dtype(
+    [(name, OUTPUTS[name]) for name in ("t", "distance", "point", "u", "v", "triangle", "surface")]
+    + [("side", "i8")]
+)
+INTERVAL = np.dtype([("t", "2f8"), ("distance", "2f8"), ("triangle", "2i4"), ("surface", "i8")])
 OUTPUTS_OF = {
     "any": ["hit"],
     "count": ["hit", "count"],
@@ -35,8 +43,28 @@ class Outputs(c.Structure):
     _fields_ = (*((name, Strided) for name in OUTPUTS), ("reserved", c.c_uint64 * 16))
 
 
+class LocateOutputs(c.Structure):
+    _fields_ = (*((name, Strided) for name in PLACES), ("reserved", c.c_uint64 * 16))
+
+
 class Options(c.Structure):
-    _fields_ = (("mode", c.c_int), ("threads", c.c_uint32), ("device", c.c_void_p), ("rest", c.c_uint64 * 14))
+    _fields_ = (
+        ("mode", c.c_int),
+        ("threads", c.c_uint32),
+        ("device", c.c_void_p),
+        ("unused", c.c_void_p * 3),
+        ("has_open_ends", c.c_bool),
+        ("are_rays", c.c_bool),
+        ("reserved", c.c_uint64 * 10),
+    )
+
+
+class Surfaces(c.Structure):
+    _fields_ = (("names", c.POINTER(c.c_char_p)), ("count", c.c_uint32), ("of_triangle", c.c_void_p))
+
+
+def address(array):
+    return c.c_void_p(array.ctypes.data)
 
 
 def triples(rows):
@@ -52,23 +80,52 @@ class Library:
     def call(self, name, *arguments):
         assert getattr(self.functions, name)(*arguments) == 0, self.functions.ist_last_error().decode()
 
-    def answers(self, device, vertices, triangles, segments):
-        """Every output of every mode, as answers[mode][name]."""
+    def take_rows(self, rows, count, dtype):
+        """The offsets and the items of a jagged vector, which it releases."""
+        first, offsets = c.c_uint64(0), np.empty(count + 1, "i8")
+        self.call("ist_jagged_read_offsets", rows, first, c.c_uint64(count + 1), None, address(offsets))
+        self.functions.ist_jagged_type.restype = c.c_void_p
+        items, item = np.empty(offsets[-1], dtype), c.c_void_p(self.functions.ist_jagged_type(rows))
+        self.call("ist_jagged_read", rows, first, c.c_uint64(len(items)), None, item, address(items))
+        self.functions.ist_jagged_release(rows)
+        return offsets, items
+
+    def answers(self, device, vertices, triangles, segments, modes=MODES, surfaces=None, **options):
+        """Every output of each mode, as answers[mode][name]. `locate` is for the segments' starts."""
         mesh, handle = c.c_void_p(), c.c_void_p()
         self.call("ist_device_get", device.encode(), c.byref(handle))
         triangles = np.ascontiguousarray(triangles, np.int64)
-        self.call("ist_mesh_create", triples(vertices), triples(triangles), c.byref(mesh))
+        surfaces = np.zeros(len(triangles), "u4") if surfaces is None else np.array(surfaces, "u4")
+        count = int(surfaces.max(initial=0)) + 1
+        named = Surfaces((c.c_char_p * count)(*count * [b"name"]), count, surfaces.ctypes.data)
+        self.call("ist_mesh_create_surfaces", triples(vertices), triples(triangles), named, c.byref(mesh))
         try:
-            return {mode: self.query(mesh, handle, mode, segments) for mode in MODES}
+            return {
+                mode: self.query(mesh, mode, segments, Options(MODES.get(mode, 0), 0, handle, **options))
+                for mode in modes
+            }
         finally:
             self.functions.ist_mesh_release(mesh)
 
-    def query(self, mesh, device, mode, segments):
-        arrays = {name: np.full(len(segments), 99, OUTPUTS[name]) for name in OUTPUTS_OF[mode]}
-        outputs = Outputs(**{name: Strided(array.ctypes.data) for name, array in arrays.items()})
-        options = Options(MODES[mode], 0, device)
-        starts, ends = triples(segments[:, :3]), triples(segments[:, 3:])
-        self.call("ist_mesh_intersect", mesh, starts, ends, c.byref(options), c.byref(outputs), None)
+    def query(self, mesh, mode, segments, options):
+        ends, options = (triples(segments[:, :3]), triples(segments[:, 3:])), c.byref(options)
+        if mode in ("all", "intervals"):
+            rows = c.c_void_p()
+            call = (
+                ("ist_mesh_intersect_all", mesh, *ends, None)
+                if mode == "all"
+                else ("ist_mesh_intervals", mesh, *ends)
+            )
+            self.call(*call, None, options, c.byref(rows), None)
+            offsets, items = self.take_rows(rows, len(segments), CONTACT if mode == "all" else INTERVAL)
+            return {"offsets": offsets} | {name: items[name].copy() for name in items.dtype.names}
+        types = PLACES if mode == "locate" else {name: OUTPUTS[name] for name in OUTPUTS_OF[mode]}
+        arrays = {name: np.full(len(segments), 99, dtype) for name, dtype in types.items()}
+        strided = {name: Strided(array.ctypes.data) for name, array in arrays.items()}
+        if mode == "locate":
+            self.call("ist_mesh_locate", mesh, ends[0], options, c.byref(LocateOutputs(**strided)), None)
+        else:
+            self.call("ist_mesh_intersect", mesh, *ends, options, c.byref(Outputs(**strided)), None)
         return arrays
 
 

@@ -87,4 +87,85 @@ def box_corners(random):
     return vertices, np.arange(300).reshape(-1, 3), segments
 
 
+def every_exponent(random, dtype):
+    limits = np.finfo(dtype)
+    sizes = np.array([0, limits.smallest_subnormal, limits.tiny * 1.3, 1 / 3, limits.max / 3, limits.max])
+    return (random.choice(sizes, (136, 3)) * random.choice([-1, 1], (136, 3))).astype(dtype)
+
+
 SCENES = [lattice, sheared_lattice, aimed, grazing, soup, box_corners]
+
+
+def tetrahedra(random, count=8):
+    """Closed by parity alone: they cross, coincide in part, and may be flat."""
+    vertices = random.integers(-2, 3, (14, 3)).astype(float)
+    corners = np.array([random.choice(14, 4, replace=False) for _ in range(count)])
+    triangles = corners[:, [[0, 1, 2], [0, 1, 3], [0, 2, 3], [1, 2, 3]]].reshape(-1, 3)
+    return vertices, triangles, random.integers(-4, 5, (30, 6)) / 2
+
+
+def cube(corner, side=1):
+    """Twelve triangles with vertices of their own, as in an STL."""
+    quads = np.array([[0, 1, 3, 2], [4, 6, 7, 5], [0, 4, 5, 1], [2, 3, 7, 6], [0, 2, 6, 4], [1, 5, 7, 3]])
+    points = np.array(corner) + side * np.indices((2, 2, 2)).reshape(3, -1).T
+    return points[quads[:, [0, 1, 2, 0, 2, 3]].ravel()].astype(float)
+
+
+def blocks(random):
+    """Cubes that touch, and segments that run in their faces and along their edges."""
+    vertices = np.vstack([cube(corner) for corner in random.integers(-1, 1, (4, 3))])
+    segments = random.integers(-3, 4, (30, 6)) / 2
+    segments[:, 3:] = np.where(random.random((30, 3)) < 0.4, segments[:, :3], segments[:, 3:])
+    return vertices, np.arange(len(vertices)).reshape(-1, 3), segments
+
+
+def sheared_blocks(random):
+    vertices, triangles, segments = blocks(random)
+    shear = random.integers(-(2**19), 2**19, (3, 3)) / 2**20
+    return vertices @ shear, triangles, (segments.reshape(-1, 3) @ shear).reshape(-1, 6)
+
+
+SOLIDS = [tetrahedra, blocks, sheared_blocks]
+
+# A type, and a scale and an offset for the axes. Powers of two keep coincidences, and others blur them.
+PLACES = {
+    "float32": ("f4", 1, 0),
+    "float32 thirds": ("f4", 1 / 3, 0),
+    "float32 1e-30": ("f4", 1e-30, 0),
+    "float32 1e-12": ("f4", 1e-12, 0),
+    "float32 1e11": ("f4", 1e11, 0),
+    "float32 subnormal": ("f4", 2.0**-140, 0),
+    "float32 largest": ("f4", 2.0**125, 0),
+    "float32 map": ("f4", 25, (512_000, 7_497_890, 300)),
+    "float32 flattened": ("f4", (1e6, 1, 1e-9), 0),
+    "float64": ("f8", 1, 0),
+    "float64 thirds": ("f8", 1 / 3, 0),
+    "float64 1e-300": ("f8", 1e-300, 0),
+    "float64 1e-105": ("f8", 1e-105, 0),
+    "float64 1e-95": ("f8", 1e-95, 0),
+    "float64 1e98": ("f8", 1e98, 0),
+    "float64 1e300": ("f8", 1e300, 0),
+    "float64 subnormal": ("f8", 2.0**-1066, 0),
+    "float64 largest": ("f8", 2.0**1021, 0),
+    "float64 map": ("f8", 0.1, (512_345.678, 7_497_890.2, 301.7)),
+    "float64 flattened": ("f8", (1e200, 1, 1e-200), 0),
+}
+
+
+def placed(scene, place):
+    vertices, triangles, segments = scene
+    dtype, scale, offset = PLACES[place]
+    vertices, ends = (
+        (points * scale + offset).astype(dtype) for points in (vertices, segments.reshape(-1, 3))
+    )
+    return vertices, triangles, ends.reshape(-1, 6)
+
+
+def as_rays(segments, random):
+    """Directions along the segments, to a rounding. Most are scaled by a power of two, some of them far."""
+    limits = np.finfo(segments.dtype)
+    directions = segments[:, 3:] / 2 - segments[:, :3] / 2
+    exponents = np.frexp(abs(directions).max(1))[1]
+    far = random.integers(limits.minexp - 10, limits.maxexp, len(segments)) - exponents
+    shifts = np.choose(random.integers(3, size=len(segments)), [0 * far, -exponents, far])
+    return np.hstack([segments[:, :3], np.ldexp(directions, shifts[:, None])])

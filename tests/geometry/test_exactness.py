@@ -12,81 +12,89 @@ import rational
 import scenes
 
 CASES = json.loads(Path(__file__).with_name("segments.json").read_text())
-
-# A type, and a scale and an offset for the axes. Powers of two keep coincidences, and others blur them.
-PLACES = {
-    "float32": ("f4", 1, 0),
-    "float32 thirds": ("f4", 1 / 3, 0),
-    "float32 1e-30": ("f4", 1e-30, 0),
-    "float32 1e-12": ("f4", 1e-12, 0),
-    "float32 1e11": ("f4", 1e11, 0),
-    "float32 subnormal": ("f4", 2.0**-140, 0),
-    "float32 largest": ("f4", 2.0**125, 0),
-    "float32 map": ("f4", 25, (512_000, 7_497_890, 300)),
-    "float32 flattened": ("f4", (1e6, 1, 1e-9), 0),
-    "float64": ("f8", 1, 0),
-    "float64 thirds": ("f8", 1 / 3, 0),
-    "float64 1e-300": ("f8", 1e-300, 0),
-    "float64 1e-105": ("f8", 1e-105, 0),
-    "float64 1e-95": ("f8", 1e-95, 0),
-    "float64 1e98": ("f8", 1e98, 0),
-    "float64 1e300": ("f8", 1e300, 0),
-    "float64 subnormal": ("f8", 2.0**-1066, 0),
-    "float64 largest": ("f8", 2.0**1021, 0),
-    "float64 map": ("f8", 0.1, (512_345.678, 7_497_890.2, 301.7)),
-    "float64 flattened": ("f8", (1e200, 1, 1e-200), 0),
-}
+LEAST = Fraction(2) ** -1072
 
 
 def exact(numbers):
     return [Fraction(x) for x in numbers.tolist()]
 
 
-def check_position(first, i, contact, corners, segment):
-    t, u, v = (Fraction(first[name][i]) for name in "tuv")
-    assert abs(t - contact.t) <= 1e-9
+def check_position(found, i, contact, corners, segment, is_ray):
+    t, (u, v) = found["t"][i], (Fraction(found[name][i]) for name in "uv")
     assert abs(u - contact.u) <= 1e-6
     assert abs(v - contact.v) <= 1e-6
-    assert 0 <= t <= 1
     assert min(u, v) >= 0
     assert float(u) + float(v) <= 1
-    for value, true_value in ((t, contact.t), (u, contact.u), (v, contact.v)):
+    for value, true_value in ((u, contact.u), (v, contact.v)):
         assert value == true_value or true_value not in (0, 1)
-    least = Fraction(2) ** -1072
-    start, end = exact(segment[:3]), exact(segment[3:])
-    for p, q, values, given in zip(start, end, map(exact, corners.T), exact(first["point"][i]), strict=True):
-        allowed = (max(values) - min(values)) / 500_000 + max(map(abs, values)) / 10**15 + least
+    assert t == contact.t or contact.t not in ((0,) if is_ray else (0, 1))
+    start, end = exact(segment[:3]), rational.end_of(exact(segment), is_ray)
+    for p, q, values, given in zip(start, end, map(exact, corners.T), exact(found["point"][i]), strict=True):
+        allowed = (max(values) - min(values)) / 500_000 + max(map(abs, values)) / 10**15 + LEAST
         assert abs(given - (p + (q - p) * contact.t)) <= allowed
-        assert min(p, q) <= given <= max(p, q)
-    squared = t * t * sum((q - p) ** 2 for p, q in zip(start, end, strict=True))
-    if math.isinf(first["distance"][i]):
-        assert squared > (Fraction(sys.float_info.max) * (1 - Fraction(1, 10**15))) ** 2
-    elif t > 1e-100 or t == 0:
-        distance = Fraction(first["distance"][i])
-        allowed = distance / 10**15 + least
-        assert max(distance - allowed, 0) ** 2 <= squared <= (distance + allowed) ** 2
+        assert given == p if p == q else (given - p) * (q - p) >= 0
+        assert is_ray or min(p, q) <= given <= max(p, q)
+    length = sum((q - p) ** 2 for p, q in zip(start, end, strict=True))
+    if is_ray and 0 < contact.t**2 * length * 10**580 < max(map(abs, [*start, *exact(corners.ravel())])) ** 2:
+        assert found["distance"][i] <= 1e-280 * float(abs(corners).max())
+    elif is_ray:
+        check_root(t, contact.t**2, 1e-9)
+        check_root(found["distance"][i], contact.t**2 * length, 1e-9)
+    else:
+        assert abs(t - contact.t) <= 1e-9
+        assert 0 <= t <= 1
+        if t > 1e-100 or t == 0:
+            check_root(found["distance"][i], Fraction(t) ** 2 * length, 1e-15)
 
 
-def check(answers, vertices, triangles, segments):
+def check_root(value, square, error):
+    if math.isinf(value):
+        assert square > (Fraction(sys.float_info.max) * (1 - Fraction(error))) ** 2
+    else:
+        allowed = Fraction(value) * Fraction(error) + LEAST
+        assert max(Fraction(value) - allowed, 0) ** 2 <= square <= (Fraction(value) + allowed) ** 2
+
+
+def check_normal(normal, corners):
+    a, b, c = rational.as_integers(corners)[0]
+    direction = rational.cross(rational.minus(b, a), rational.minus(c, a))
+    direction = np.array([x / max(map(abs, direction)) for x in direction])
+    assert abs(normal - direction / np.linalg.norm(direction)).max() <= 1e-9
+
+
+def check(answers, vertices, triangles, segments, **options):
     """Returns the true contacts."""
-    expected = rational.contacts(vertices, triangles, segments)
-    result = answers(vertices, triangles, segments)
-    first = result["first"]
-    for mode in result:
-        assert result[mode]["hit"].tolist() == [int(bool(found)) for found in expected]
-    assert result["count"]["count"].tolist() == [len(found) for found in expected]
-    assert first["triangle"].tolist() == [found[0].triangle if found else -1 for found in expected]
-    for i, found in enumerate(expected):
-        if found:
-            check_position(first, i, found[0], vertices[triangles[found[0].triangle]], segments[i])
-        else:
-            assert all(np.isnan(first[name][i]).all() for name in ("t", "u", "v", "distance", "point"))
+    expected = rational.contacts(vertices, triangles, segments, **options)
+    result = answers(vertices, triangles, segments, modes=["first", "any", "count", "all"], **options)
+    first, every, is_ray = result["first"], result["all"], options.get("are_rays", False)
+    for mode in ("first", "any", "count"):
+        assert result[mode]["hit"].tolist() == [int(bool(row)) for row in expected]
+    assert (
+        result["count"]["count"].tolist()
+        == np.diff(every["offsets"]).tolist()
+        == [len(row) for row in expected]
+    )
+    nearest = [min(row, default=None) for row in expected]
+    for name in ("triangle", "surface"):
+        assert first[name].tolist() == [getattr(contact, name) if contact else -1 for contact in nearest]
+    for name in ("triangle", "surface", "side"):
+        assert every[name].tolist() == [getattr(contact, name) for row in expected for contact in row]
+    positions = ("t", "u", "v", "distance", "point")
+    for i, (row, contact) in enumerate(zip(expected, nearest, strict=True)):
+        if not contact:
+            assert all(np.isnan(first[name][i]).all() for name in (*positions, "normal"))
+            continue
+        place = every["offsets"][i]
+        assert all(
+            first[name][i].tobytes() == every[name][place + row.index(contact)].tobytes()
+            for name in positions
+        )
+        check_normal(first["normal"][i], vertices[triangles[contact.triangle]])
+        for k in {row.index(contact), len(row) - 1} if i % 4 == 0 else [row.index(contact)]:
+            check_position(
+                every, place + k, row[k], vertices[triangles[row[k].triangle]], segments[i], is_ray
+            )
     return expected
-
-
-@pytest.fixture
-def random(request, seed):
-    return np.random.default_rng([seed, *request.node.name.encode()])
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
@@ -104,15 +112,24 @@ def test_unrelated_triangles_on_different_lattices_tie(answers, order):
     assert len(check(answers, vertices.astype("f4"), triangles, segments.astype("f4"))[0]) == 1
 
 
-@pytest.mark.parametrize("place", PLACES)
+@pytest.mark.parametrize("place", scenes.PLACES)
 @pytest.mark.parametrize("scene", scenes.SCENES, ids=lambda scene: scene.__name__)
 def test_scenes_at_any_scale_and_place(answers, random, scene, place):
-    dtype, scale, offset = PLACES[place]
-    vertices, triangles, segments = scene(random)
-    vertices, ends = (
-        (points * scale + offset).astype(dtype) for points in (vertices, segments.reshape(-1, 3))
-    )
-    assert any(check(answers, vertices, triangles, ends.reshape(-1, 6)))
+    assert any(check(answers, *scenes.placed(scene(random), place)))
+
+
+@pytest.mark.parametrize("place", scenes.PLACES)
+def test_rays_open_ends_and_surfaces_at_any_scale_and_place(answers, random, full_size, place):
+    met = 0
+    for scene in scenes.SCENES if full_size else [scenes.lattice, random.choice(scenes.SCENES[1:])]:
+        vertices, triangles, segments = scenes.placed(scene(random), place)
+        segments = random.permutation(segments)[:20]
+        rays, surfaces = scenes.as_rays(segments, random), random.integers(3, size=len(triangles))
+        met += any(check(answers, vertices, triangles, segments, surfaces=surfaces, has_open_ends=True))
+        met += any(
+            check(answers, vertices, triangles, rays, are_rays=True, has_open_ends=random.random() < 0.5)
+        )
+    assert met > 1
 
 
 @pytest.mark.parametrize(("mesh_type", "segment_type"), [("f4", "f8"), ("f8", "f4")])
@@ -124,9 +141,7 @@ def test_mixed_precisions_widen(answers, random, mesh_type, segment_type):
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 class TestExtremes:
     def test_the_whole_range_of_exponents_in_one_triangle(self, answers, random, dtype):
-        limits = np.finfo(dtype)
-        sizes = np.array([0, limits.smallest_subnormal, limits.tiny * 1.3, 1 / 3, limits.max / 3, limits.max])
-        points = (random.choice(sizes, (136, 3)) * random.choice([-1, 1], (136, 3))).astype(dtype)
+        points = scenes.every_exponent(random, dtype)
         assert any(check(answers, points[:36], np.arange(36).reshape(-1, 3), points[36:].reshape(-1, 6)))
 
     def test_a_thousand_stacked_sheets(self, answers, random, dtype):
@@ -147,6 +162,17 @@ class TestExtremes:
     def test_unrelated_triangles_tie_where_a_round_ends(self, answers, random, dtype):
         vertices, triangles, segments = scenes.skewer(random, 70)
         assert len(check(answers, vertices.astype(dtype), triangles, segments.astype(dtype))[0]) > 64
+
+    def test_surfaces_that_coincide_each_have_a_contact_across_rounds(self, answers, random, dtype):
+        vertices, triangles, segments = scenes.sheets(np.repeat(np.arange(3, dtype=dtype), 37), random, 8)
+        assert len(check(answers, vertices, triangles, segments, surfaces=triangles[:, 0] // 4)[0]) == 111
+
+    def test_rays_between_the_least_and_the_greatest_numbers(self, answers, random, dtype):
+        points = scenes.every_exponent(random, dtype)
+        scene = points[:36], np.arange(36).reshape(-1, 3), points[36:].reshape(-1, 6)
+        expected = rational.contacts(*scene, are_rays=True)
+        found = answers(*scene, modes=["all"], are_rays=True)["all"]
+        assert found["triangle"].tolist() == [contact.triangle for row in expected for contact in row] != []
 
     def test_many_copies_of_one_triangle_are_one_contact(self, answers, dtype):
         vertices = np.array([[0.1, 0, 0], [1, 0.1, 0.3], [0, 1, 0.7]], dtype)

@@ -58,9 +58,11 @@ static void a_bad_query_is_refused_with_the_cause(void) {
     CHECK_FAILS(
         query_rows(mesh, row, IST_FLOAT64, 1, options, (ist_intersect_outputs){.t = {(char *)row + 4}}),
         IST_INVALID_ARGUMENT, "multiples of 8");
-    CHECK_FAILS(query_rows(mesh, row, IST_FLOAT64, 1, (ist_intersect_options){(ist_intersect_mode)3}, none),
-                IST_INVALID_ARGUMENT, "3 is not a mode");
-    options.reserved[10] = 1;
+    CHECK_FAILS(query_rows(mesh, row, IST_FLOAT64, 1, (ist_intersect_options){(ist_intersect_mode)4}, none),
+                IST_INVALID_ARGUMENT, "4 is not a mode");
+    CHECK_FAILS(query_rows(mesh, row, IST_FLOAT64, 1, (ist_intersect_options){IST_INTERSECT_ALL}, none),
+                IST_INVALID_ARGUMENT, "call ist_mesh_intersect_all");
+    options.reserved[9] = 1;
     CHECK_FAILS(query_rows(mesh, row, IST_FLOAT64, 1, options, none), IST_INVALID_ARGUMENT, "reserved");
     ist_mesh_release(mesh);
 }

@@ -4,7 +4,7 @@ import ctypes as c
 from contextlib import contextmanager
 
 import numpy as np
-from binding import SCALARS
+from binding import SCALARS, address
 
 CROSSING = np.dtype([("voxel", "i8"), ("length", "f8")])
 
@@ -26,7 +26,7 @@ class Options(c.Structure):
 
 class Tracer:
     def __init__(self, library, device):
-        self.call, self.functions = library.call, library.functions
+        self.call, self.functions, self.take_rows = library.call, library.functions, library.take_rows
         self.options = c.byref(Options(device.encode()))
 
     def get(self, result, name, *arguments):
@@ -67,15 +67,10 @@ class Tracer:
         return np.split(crossings, offsets[1:-1])
 
     def traverse_flat(self, grid, segments):
-        rows, first = c.c_void_p(), c.c_uint64(0)
+        rows = c.c_void_p()
         ends = self.ends(segments)
         self.call("ist_voxels_traverse", c.byref(grid), *ends, None, self.options, c.byref(rows), None)
-        offsets = np.empty(len(segments) + 1, "i8")
-        self.call("ist_jagged_read_offsets", rows, first, c.c_uint64(len(offsets)), None, address(offsets))
-        crossings, item = np.empty(offsets[-1], CROSSING), self.pointer("ist_jagged_type", rows)
-        self.call("ist_jagged_read", rows, first, c.c_uint64(len(crossings)), None, item, address(crossings))
-        self.functions.ist_jagged_release(rows)
-        return offsets, crossings
+        return self.take_rows(rows, len(segments), CROSSING)
 
     def project(self, grid, voxels, segments):
         values = np.full(len(segments), np.nan)
@@ -90,7 +85,3 @@ class Tracer:
         with self.image(grid, voxels) as image:
             self.call("ist_voxels_back_project", part, *self.ends(segments), self.options, image, None)
         return voxels
-
-
-def address(array):
-    return c.c_void_p(array.ctypes.data)

@@ -37,9 +37,7 @@ ist_status isti_job_files_load(isti_job_files *files, bool must_be_closed, ist_p
                                void *context) {
     const ist_mesh_files *meshes = files->meshes;
     ist_mesh_load_options options = {progress, context, meshes->surfaces_by};
-    if (meshes->count > 1)
-        return ist_fail(IST_UNAVAILABLE, "several mesh files cannot be loaded yet");
-    IST_TRY(ist_mesh_load(meshes->paths[0], &options, &files->mesh));
+    IST_TRY(ist_mesh_load_many(meshes->paths, meshes->count, &options, &files->mesh));
     if (meshes->closes_gaps) {
         ist_mesh *closed = NULL;
         IST_TRY(ist_mesh_close_gaps(files->mesh, &closed, &files->gaps));

@@ -1,69 +1,51 @@
 /* isthmus info */
-#include "arguments.h"
 #include "info_data.h"
-#include "json.h"
+#include "info_mesh.h"
+#include "job.h"
 #include "progress.h"
 
-#include <isthmus/mesh.h>
-
-#include "base/number.h"
 #include "io/file_kind.h"
 #include "io/input.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
+static const cli_option defects_option = {
+    "defects", 0, "OUT",
+    "write a mesh's open, non-manifold and wrongly wound edges: .csv, .npy, .obj, .ply, .vtp or -"};
 
-static void print_point(const double point[3], const char *before, const char *after) {
-    fputs(before, stdout);
-    for (int axis = 0; axis < 3; axis++) {
-        cli_print_json_number(stdout, point[axis]);
-        fputs(axis < 2 ? ", " : after, stdout);
-    }
-}
+typedef struct request {
+    ist_mesh_files files;
+    bool is_json, wants_defects, has_raw_ids;
+    const char *defects_path; /* null for standard output */
+} request;
 
-static void print_json(const ist_mesh_info *info) {
-    printf("{\"triangles\": %" PRIu64 ", \"vertices\": %" PRIu64 ", \"area\": ", info->triangles,
-           info->vertices);
-    cli_print_json_number(stdout, info->area);
-    if (info->triangles > 0) {
-        print_point(info->bounds[0], ", \"bounds\": [[", "], ");
-        print_point(info->bounds[1], "[", "]]");
-    } else {
-        fputs(", \"bounds\": null", stdout);
-    }
-    printf(", \"closed\": %s}\n", info->closed ? "true" : "false");
-}
-
-static void print_text(const ist_mesh_info *info) {
-    char area[ISTI_NUMBER_BYTES];
-    isti_print_double(info->area, area);
-    printf("triangles  %" PRIu64 "\nvertices   %" PRIu64 "\narea       %s\n", info->triangles, info->vertices,
-           area);
-    if (info->triangles > 0) {
-        print_point(info->bounds[0], "bounds     (", ") to ");
-        print_point(info->bounds[1], "(", ")\n");
-    } else {
-        puts("bounds     none");
-    }
-    printf("closed     %s\n", info->closed ? "yes" : "no");
-}
-
-static ist_status describe_mesh(const char *path, bool is_json) {
-    ist_mesh *mesh = NULL;
-    ist_mesh_load_options options = {.progress = cli_progress_of_mesh};
+static ist_status load_mesh(const ist_mesh_files *files, ist_mesh **out) {
+    ist_mesh_load_options options = {.progress = cli_progress_of_mesh, .surfaces_by = files->surfaces_by};
     cli_progress_begin();
-    IST_TRY(ist_mesh_load(path, &options, &mesh));
-    ist_mesh_info info;
-    ist_status status = ist_mesh_describe(mesh, &info);
-    ist_mesh_release(mesh);
+    ist_status status = ist_mesh_load_many(files->paths, files->count, &options, out);
     cli_progress_erase();
-    IST_TRY(status);
-    if (is_json)
-        print_json(&info);
-    else
-        print_text(&info);
-    return IST_OK;
+    return status;
+}
+
+static ist_status report_mesh(const request *asked, const ist_mesh *mesh, const ist_gaps *gaps) {
+    ist_write_defects_options options = {asked->files.paths, asked->files.count, asked->has_raw_ids};
+    if (asked->wants_defects)
+        IST_TRY(ist_mesh_write_defects(mesh, asked->defects_path, &options));
+    cli_print_gaps(&asked->files, gaps);
+    if (asked->wants_defects && !asked->defects_path)
+        return cli_describe_mesh(mesh, CLI_MESH_AS_SUMMARY);
+    return cli_describe_mesh(mesh, asked->is_json ? CLI_MESH_AS_JSON : CLI_MESH_AS_TEXT);
+}
+
+static ist_status describe_mesh(const request *asked) {
+    ist_mesh *mesh = NULL, *capped = NULL;
+    ist_gaps gaps = {0};
+    ist_status status = load_mesh(&asked->files, &mesh);
+    if (status == IST_OK && asked->files.closes_gaps)
+        status = ist_mesh_close_gaps(mesh, &capped, &gaps);
+    if (status == IST_OK)
+        status = report_mesh(asked, capped ? capped : mesh, &gaps);
+    ist_mesh_release(mesh);
+    ist_mesh_release(capped);
+    return status;
 }
 
 static ist_status describe_data(const char *path, isti_file_kind kind, bool is_json) {
@@ -78,7 +60,8 @@ static ist_status describe_data(const char *path, isti_file_kind kind, bool is_j
 
 /* What loads as a mesh is one, whatever else it resembles. A pipe has only one try, so there a signature
  * counts for more. */
-static ist_status describe(const char *path, bool is_pipe, bool is_json) {
+static ist_status describe(const request *asked, bool is_pipe) {
+    const char *path = asked->files.paths[0];
     isti_file_kind kind = ISTI_FILE_OTHER;
     bool may_be_mesh = false;
     IST_TRY(isti_file_kind_by_start(path, &kind));
@@ -87,28 +70,55 @@ static ist_status describe(const char *path, bool is_pipe, bool is_json) {
     if (kind == ISTI_FILE_OTHER)
         kind = isti_file_kind_by_name(path);
     if (may_be_mesh) {
-        ist_status status = describe_mesh(path, is_json);
+        ist_status status = describe_mesh(asked);
         if (status != IST_BAD_DATA || is_pipe || kind == ISTI_FILE_OTHER)
             return status;
-        cli_progress_erase();
     }
-    return describe_data(path, kind, is_json);
+    return describe_data(path, kind, asked->is_json);
 }
 
-static ist_status run(const cli_arguments *arguments) {
-    const char *path = strcmp(arguments->operands[0], "-") == 0 ? "/dev/stdin" : arguments->operands[0];
+static ist_status describe_any_file(const request *asked) {
     isti_input held;
-    ist_status status = isti_input_hold(path, &held);
+    ist_status status = isti_input_hold(asked->files.paths[0], &held);
     if (status == IST_OK)
-        status = describe(path, held.size == ISTI_UNKNOWN_SIZE, cli_value(arguments, &cli_json_option));
+        status = describe(asked, held.size == ISTI_UNKNOWN_SIZE);
     isti_input_close(&held);
     return status;
 }
 
+/* With no operand, the word after --defects can only be the mesh. */
+static ist_status run(const cli_arguments *arguments) {
+    const char *defects = cli_value(arguments, &defects_option);
+    const char *only_path = arguments->operands[0] ? arguments->operands[0] : defects;
+    if (!only_path)
+        return ist_fail(IST_INVALID_ARGUMENT, "FILE is missing");
+    request asked = {.is_json = cli_value(arguments, &cli_json_option) != NULL,
+                     .wants_defects = defects != NULL,
+                     .has_raw_ids = cli_value(arguments, &cli_raw_ids_option) != NULL,
+                     .defects_path = arguments->operands[0] ? cli_path(defects) : NULL};
+    IST_TRY(cli_mesh_files(arguments, &asked.files));
+    if (asked.files.count <= 1) {
+        only_path = cli_path(only_path) ? only_path : "/dev/stdin";
+        asked.files.paths = &only_path;
+        asked.files.count = 1;
+    }
+    if (asked.is_json && asked.wants_defects && !asked.defects_path)
+        return ist_fail(
+            IST_INVALID_ARGUMENT,
+            "--json and the defects cannot share standard output; give both the mesh and --defects OUT");
+    bool must_be_mesh = asked.wants_defects || asked.files.closes_gaps || asked.files.count > 1;
+    return must_be_mesh ? describe_mesh(&asked) : describe_any_file(&asked);
+}
+
 const cli_command cli_info = {
     .name = "info",
-    .summary = "Describe a mesh, a document, an array, an image or a table",
-    .operands = {{"FILE", "OBJ, STL, PLY, OFF, .npz, .npy, .vti, .vtk or CSV; - is standard input"}},
-    .options = {&cli_json_option},
+    .summary = "Describe a mesh and its defects, a document, an array, an image or a table",
+    .operands =
+        {{"FILE",
+          "OBJ, STL, PLY, OFF, GOCAD TSurf or DXF (several make one mesh), .npz, .npy, .vti, .vtk or CSV; "
+          "- is standard input",
+          .is_repeated = true, .is_optional = true}},
+    .options = {&cli_json_option, &defects_option, &cli_close_gaps_option, &cli_surfaces_option,
+                &cli_raw_ids_option},
     .run = run,
 };

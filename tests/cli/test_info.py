@@ -13,6 +13,10 @@ def test_a_mesh_is_described_in_text_and_in_json(isthmus):
         "area": 8,
         "bounds": [[0, 0, 0], [4, 4, 0]],
         "closed": False,
+        "open_edges": 3,
+        "non_manifold_edges": 0,
+        "wrongly_wound_edges": 0,
+        "surfaces": [{"name": "mesh", "triangles": 1, "closed": False}],
     }
     assert isthmus.run("info", "mesh.obj").stdout.splitlines() == [
         "triangles  1",
@@ -20,6 +24,8 @@ def test_a_mesh_is_described_in_text_and_in_json(isthmus):
         "area       8",
         "bounds     (0, 0, 0) to (4, 4, 0)",
         "closed     no",
+        "edges      3 open, 0 non-manifold, 0 wrongly wound",
+        'surface    "mesh": 1 triangle, open',
     ]
 
 

@@ -18,7 +18,7 @@ ctest = ctest --output-on-failure --no-tests=error --test-dir
 pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
 .PHONY: all demo everything test test-sanitizers test-release test-gpu test-gpu-sanitizer fuzz lint ptx clean
-.PHONY: bench bench-segments bench-allocators bench-data bench-placed bench-voxels bench-cpu
+.PHONY: bench bench-segments bench-allocators bench-data bench-placed bench-voxels bench-files bench-cpu
 
 all:
 	$(call build,$(BUILD),,isthmus_command)
@@ -90,7 +90,7 @@ ptx:
 
 # One after the other, even under -j, and each even if an earlier one misses a target.
 bench:
-	status=0; for part in segments allocators data placed voxels; do $(MAKE) bench-$$part || status=1; done; exit $$status
+	status=0; for part in segments allocators data placed voxels files; do $(MAKE) bench-$$part || status=1; done; exit $$status
 
 bench-data:
 	$(call build,$(BUILD),,bench_data)
@@ -104,6 +104,10 @@ bench-voxels:
 	$(call build,$(BUILD),,bench_voxels)
 	$(BUILD)/bench/bench_voxels
 
+bench-files:
+	$(call build,$(BUILD),,bench_files)
+	$(BUILD)/bench/bench_files $(BUILD)
+
 bench-allocators:
 	$(call build,$(BUILD),,bench_allocators)
 	$(BUILD)/bench/bench_allocators
@@ -113,9 +117,10 @@ bench-segments: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(WO
 	$(BUILD)/bench/bench_segments_gpu $(WORKLOADS)
 
 bench-cpu: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(BUILD)/embree
-	$(call build,$(BUILD),,bench_segments_cpu bench_voxels)
+	$(call build,$(BUILD),,bench_segments_cpu bench_voxels bench_files)
 	$(BUILD)/bench/bench_voxels cpu
 	$(BUILD)/bench/bench_segments_cpu $(WORKLOADS)
+	$(BUILD)/bench/bench_files $(BUILD) cpu
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-fuzz

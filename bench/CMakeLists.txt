@@ -30,5 +30,6 @@ endfunction()
 
 add_subdirectory(allocators)
 add_subdirectory(data)
+add_subdirectory(files)
 add_subdirectory(placed)
 add_subdirectory(voxels)

@@ -58,13 +58,22 @@ bool cli_progress_of_mesh(void *context, uint64_t done, uint64_t total) {
     return true;
 }
 
-bool cli_progress_of_segments(void *context, uint64_t done, uint64_t total) {
-    (void)context;
+static bool draw_until_done(const char *activity, uint64_t done, uint64_t total, const char *unit) {
     if (done == total)
         cli_progress_erase();
     else
-        draw("intersecting", done, total, "segments");
+        draw(activity, done, total, unit);
     return true;
+}
+
+bool cli_progress_of_segments(void *context, uint64_t done, uint64_t total) {
+    (void)context;
+    return draw_until_done("intersecting", done, total, "segments");
+}
+
+bool cli_progress_of_holes(void *context, uint64_t done, uint64_t total) {
+    (void)context;
+    return draw_until_done("following", done, total, "holes");
 }
 
 void cli_progress_erase(void) {

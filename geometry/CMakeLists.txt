@@ -20,6 +20,7 @@ endif()
 
 add_subdirectory(files)
 add_subdirectory(formats)
+add_subdirectory(holes)
 add_subdirectory(rsi)
 add_subdirectory(topology)
 add_subdirectory(voxels)

@@ -3,6 +3,7 @@
 #define ISTHMUS_GEOMETRY_H
 
 #include <isthmus/defects.h>
+#include <isthmus/holes.h>
 #include <isthmus/inside.h>
 #include <isthmus/intersect.h>
 #include <isthmus/intersect_files.h>

@@ -1,5 +1,6 @@
 ist_add_test(intersect test_intersect.c scene.c DEVICES cpu emu cuda THREADED)
 ist_add_test(intersect_limits test_intersect_limits.c scene.c)
+ist_add_test(holes test_holes.c DEVICES cpu emu cuda)
 ist_add_test(tracing test_tracing.c DEVICES cpu emu cuda THREADED)
 target_include_directories(test_tracing PRIVATE ${isthmus_SOURCE_DIR}/geometry)
 ist_add_test(default_device test_default_device.c scene.c)

@@ -42,7 +42,7 @@ static ist_status check_options(const ist_csv_load_options *options) {
     return fault ? ist_fail(IST_INVALID_ARGUMENT, "ist_csv_load_options: %s", fault) : IST_OK;
 }
 
-static ist_status open_text(const char *path, isti_input *input) {
+ist_status isti_csv_open_text(const char *path, isti_input *input) {
     IST_TRY(isti_input_open(path, input));
     isti_span start = {0};
     IST_TRY(isti_input_peek(input, SNIFFED_BYTES, &start));
@@ -117,7 +117,7 @@ static ist_status examine_file(const char *path, const ist_type *row, loading *l
     load->is_typed = row != NULL;
     if (row)
         IST_TRY(isti_csv_columns_list(row, &load->list));
-    IST_TRY(open_text(path, &load->input));
+    IST_TRY(isti_csv_open_text(path, &load->input));
     isti_csv_reader *reader = &load->reader;
     isti_csv_request request = {.options = &load->options, .columns = names_of(&load->list)};
     IST_TRY(isti_csv_reader_begin(&load->input, request, load->options.threads, reader));

@@ -36,6 +36,9 @@ typedef struct isti_csv_sink {
     double *numbers; /* instead of `try_next`: rows of doubles, which plain numbers go straight to */
 } isti_csv_sink;
 
+/* Opens a mixed table so that it can be rewound, and refuses a file that is not text. */
+ist_status isti_csv_open_text(const char *path, isti_input *input);
+
 /* `reader` starts as all zeros, and is to be ended even after a failure. */
 ist_status isti_csv_reader_begin(isti_input *input, isti_csv_request request, uint32_t threads,
                                  isti_csv_reader *reader);

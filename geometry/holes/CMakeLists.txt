@@ -1,0 +1,2 @@
+target_sources(isthmus_geometry PRIVATE
+    arc.c batch.c builder.c crossings.c finish.c gather.c holes_files.c intervals.c load.c path.c warnings.c)

@@ -1,0 +1,132 @@
+#include "holes/batch.h"
+
+#include "base/checked.h"
+#include "base/clock.h"
+#include "base/failure.h"
+#include "files/device_choice.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Batches begin small, so that the device is chosen early. Each ends with the hole that fills it. */
+enum {
+    FIRST_BATCH_CHORDS = 1 << 10,
+    LARGEST_BATCH_CHORDS = 1 << 17,
+    MOST_BATCH_HOLES = 1 << 15
+};
+
+typedef struct hole_query {
+    const ist_holes *holes;
+    ist_hole_query_options options;
+    ist_hole_query_summary summary;
+    double bounds[6];
+    isti_device_choice choice;
+    isti_hole_batch batch;
+} hole_query;
+
+ist_triples isti_chord_ends(const isti_chords *chords, int end) {
+    return (ist_triples){chords->count ? chords->list->point[end] : NULL, IST_FLOAT64, chords->count,
+                         sizeof(isti_chord)};
+}
+
+ist_status isti_hole_batch_reserve(isti_hole_batch *batch, size_t count, size_t result_bytes) {
+    void *results = isti_grow(batch->results, batch->result_count + count + 1, result_bytes,
+                              "the results of holes", &batch->result_capacity);
+    if (!results)
+        return IST_OUT_OF_MEMORY;
+    batch->results = results;
+    return IST_OK;
+}
+
+ist_status isti_hole_query_check(const ist_hole_query_options *options) {
+    if (!options)
+        return IST_OK;
+    IST_TRY(ISTI_CHECK_RESERVED(options, ist_hole_query_options));
+    return options->tolerance >= 0 && isfinite(options->tolerance)
+               ? IST_OK
+               : ist_fail(IST_INVALID_ARGUMENT, "the tolerance must be a finite distance above 0");
+}
+
+/* Unused vertices may widen the box, which only lengthens an endless hole's last chord. */
+static void find_bounds(const ist_mesh *mesh, double bounds[6]) {
+    ist_triples vertices = ist_mesh_vertices(mesh);
+    const double *values = vertices.data;
+    for (uint64_t i = 0; i < vertices.count; i++, values += 3)
+        for (int axis = 0; axis < 3; axis++) {
+            bounds[axis] = i == 0 || values[axis] < bounds[axis] ? values[axis] : bounds[axis];
+            bounds[3 + axis] = i == 0 || values[axis] > bounds[3 + axis] ? values[axis] : bounds[3 + axis];
+        }
+}
+
+static ist_status begin(hole_query *query) {
+    isti_hole_batch *batch = &query->batch;
+    IST_TRY(isti_hole_query_check(&query->options));
+    query->summary.tolerance = query->options.tolerance ? query->options.tolerance : IST_HOLE_USUAL_TOLERANCE;
+    IST_TRY(isti_device_choice_begin(query->options.device, &query->choice));
+    IST_TRY(ist_resource_parse("host", &batch->host));
+    batch->options.threads = query->options.threads;
+    size_t offsets = isti_min(query->holes->info.holes, MOST_BATCH_HOLES) + 1;
+    batch->chord_offsets = isti_new(offsets, sizeof *batch->chord_offsets, "a batch of holes");
+    batch->result_offsets = isti_new(offsets, sizeof *batch->result_offsets, "a batch of holes");
+    if (query->holes->info.unknown_length > 0)
+        find_bounds(batch->mesh, query->bounds);
+    return batch->chord_offsets && batch->result_offsets ? IST_OK : IST_OUT_OF_MEMORY;
+}
+
+static ist_status cut_next_holes(hole_query *query, size_t wanted_chords) {
+    isti_hole_batch *batch = &query->batch;
+    batch->first_hole += batch->hole_count;
+    batch->hole_count = batch->chords.count = batch->result_count = 0;
+    size_t most_holes = isti_min(query->holes->info.holes - batch->first_hole, MOST_BATCH_HOLES);
+    while (batch->hole_count < most_holes && batch->chords.count < wanted_chords) {
+        IST_TRY(isti_hole_cut(query->holes, batch->first_hole + batch->hole_count, query->summary.tolerance,
+                              query->bounds, &batch->chords));
+        batch->chord_offsets[++batch->hole_count] = batch->chords.count;
+    }
+    return IST_OK;
+}
+
+static ist_status answer_all(hole_query *query, const isti_hole_question *question, isti_hole_sink *sink,
+                             void *context) {
+    isti_hole_batch *batch = &query->batch;
+    ist_hole_query_summary *summary = &query->summary;
+    const uint64_t total = query->holes->info.holes;
+    for (size_t chords = FIRST_BATCH_CHORDS;; chords = isti_min(2 * chords, LARGEST_BATCH_CHORDS)) {
+        IST_TRY(cut_next_holes(query, chords));
+        summary->device = batch->options.device = query->choice.device;
+        double start = isti_seconds();
+        IST_TRY(question->answer(batch));
+        isti_device_choice_update(&query->choice, batch->hole_count, isti_seconds() - start, total);
+        summary->chords += batch->chords.count;
+        summary->results += batch->result_count;
+        for (size_t i = 0; i < batch->hole_count; i++)
+            summary->holes_with_results += batch->result_offsets[i + 1] > batch->result_offsets[i];
+        IST_TRY(sink(context, batch));
+        uint64_t done = batch->first_hole + batch->hole_count;
+        if (query->options.progress && !query->options.progress(query->options.progress_context, done, total))
+            return ist_fail(IST_CANCELLED, "the query was cancelled after %" PRIu64 " holes", done);
+        if (done == total)
+            return IST_OK;
+    }
+}
+
+ist_status isti_holes_ask(const ist_holes *holes, ist_mesh *mesh, const isti_hole_question *question,
+                          const ist_hole_query_options *options, isti_hole_sink *sink, void *context,
+                          ist_hole_query_summary *summary) {
+    hole_query query = {.holes = holes, .batch.mesh = mesh};
+    if (options)
+        query.options = *options;
+    ist_status status = begin(&query);
+    if (status == IST_OK)
+        status = answer_all(&query, question, sink, context);
+    if (status == IST_OK && summary)
+        *summary = query.summary;
+    ist_resource_release(query.batch.host);
+    free(query.batch.chords.list);
+    free(query.batch.chord_offsets);
+    free(query.batch.result_offsets);
+    free(query.batch.results);
+    return status;
+}

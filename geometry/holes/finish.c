@@ -1,0 +1,211 @@
+/* Settles each hole's stations, its length and its first direction, and then which way the dips point. */
+#include "holes/builder.h"
+
+#include "base/checked.h"
+#include "base/float_mode.h"
+#include "base/number.h"
+#include "holes/arc.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Opposite directions lie in no one plane, and near them the last digit of a reading chooses it. */
+#define SHARPEST_DOGLEG (179.9 * M_PI / 180)
+
+typedef struct sighting {
+    uint64_t count;
+    const isti_hole_source *source; /* of the first, as are the rest */
+    uint64_t row;
+    const char *id;
+} sighting;
+
+/* The dips that are in use, by their sign. */
+typedef struct dip_census {
+    sighting positive, negative;
+} dip_census;
+
+static void count_dip(dip_census *census, double dip, const isti_hole_source *source, uint64_t row,
+                      const char *id) {
+    sighting *sign = dip > 0 ? &census->positive : &census->negative;
+    if (dip != 0 && !source->is_from_vertical && sign->count++ == 0)
+        *sign = (sighting){1, source, row, id};
+}
+
+static int compare_stations(const void *left, const void *right) {
+    const isti_station *a = left, *b = right;
+    if (a->hole != b->hole)
+        return a->hole < b->hole ? -1 : 1;
+    if (a->depth != b->depth)
+        return a->depth < b->depth ? -1 : 1;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
+/* Most files are in order, and sorting may take as much memory again. */
+static void group_stations(ist_holes *holes) {
+    size_t count = holes->info.stations, sorted = 1;
+    while (sorted < count && compare_stations(&holes->stations[sorted - 1], &holes->stations[sorted]) <= 0)
+        sorted++;
+    if (sorted < count)
+        qsort(holes->stations, count, sizeof *holes->stations, compare_stations);
+    for (size_t i = count; i-- > 0;) {
+        isti_hole *hole = &holes->list[holes->stations[i].hole];
+        hole->first_station = (uint32_t)i;
+        hole->station_count++;
+    }
+}
+
+/* Leaves one whole station for each depth. */
+static void weed_stations(isti_holes_builder *builder, isti_hole *hole) {
+    isti_station *all = builder->holes.stations;
+    uint32_t end = hole->first_station;
+    for (uint32_t i = hole->first_station; i < hole->first_station + hole->station_count; i++) {
+        if (isnan(all[i].dip)) {
+            isti_holes_doubt(builder, hole, ISTI_DOUBT_INCOMPLETE_STATION, all[i].depth);
+            continue;
+        }
+        const isti_station *above = end > hole->first_station ? &all[end - 1] : NULL;
+        if (above && above->depth == all[i].depth) {
+            bool is_same = above->dip == all[i].dip && fmod(above->azimuth - all[i].azimuth, 360) == 0;
+            isti_holes_doubt(builder, hole, is_same ? ISTI_DOUBT_REPEATED_STATION : ISTI_DOUBT_RIVAL_STATIONS,
+                             all[i].depth);
+            end--;
+        } else if (above && above->row > all[i].row) {
+            isti_holes_doubt(builder, hole, ISTI_DOUBT_DISORDER, NAN);
+        }
+        all[end++] = all[i];
+    }
+    hole->station_count = end - hole->first_station;
+}
+
+static void settle_length(isti_holes_builder *builder, isti_hole *hole, double deepest) {
+    const ist_holes_options *options = &builder->options;
+    if (!isnan(hole->length)) {
+        if (deepest > hole->length)
+            isti_holes_doubt(builder, hole, ISTI_DOUBT_STATION_PAST_END, deepest);
+        return;
+    }
+    builder->holes.info.unknown_length++;
+    if (options->ending == IST_HOLE_ENDS_NEVER ||
+        (options->ending == IST_HOLE_ENDS_USUALLY && deepest == 0)) {
+        hole->length = INFINITY;
+        isti_holes_doubt(builder, hole, ISTI_DOUBT_ENDLESS, NAN);
+        return;
+    }
+    hole->length = fmax(deepest, options->assumed_length);
+    isti_doubt doubt = hole->length > deepest           ? ISTI_DOUBT_ENDS_AT_ASSUMED_LENGTH
+                       : deepest >= ISTI_STAND_IN_DEPTH ? ISTI_DOUBT_STAND_IN_DEPTH
+                                                        : ISTI_DOUBT_ENDS_AT_STATION;
+    isti_holes_doubt(builder, hole, doubt, doubt == ISTI_DOUBT_STAND_IN_DEPTH ? deepest : NAN);
+}
+
+static void settle_hole(isti_holes_builder *builder, isti_hole *hole, dip_census *census) {
+    const isti_station *all = builder->holes.stations;
+    /* A station without angles still shows that the hole goes so deep. */
+    double deepest = hole->station_count ? all[hole->first_station + hole->station_count - 1].depth : 0;
+    weed_stations(builder, hole);
+    settle_length(builder, hole, deepest);
+    while (hole->station_count > 1 &&
+           all[hole->first_station + hole->station_count - 2].depth >= hole->length)
+        hole->station_count--;
+    for (uint32_t i = hole->first_station; i < hole->first_station + hole->station_count; i++)
+        count_dip(census, all[i].dip, &builder->surveys, all[i].row, hole->id);
+    if (hole->station_count > 0 && all[hole->first_station].depth == 0)
+        hole->dip = NAN;
+    if (!isnan(hole->dip))
+        count_dip(census, hole->dip, &builder->collars, hole->row, hole->id);
+    if (hole->station_count == 0 && (isnan(hole->dip) || builder->expects_surveys))
+        isti_holes_doubt(builder, hole, isnan(hole->dip) ? ISTI_DOUBT_NO_DIRECTION : ISTI_DOUBT_NO_SURVEYS,
+                         NAN);
+}
+
+static ist_status settle_sign(isti_holes_builder *builder, const dip_census *census) {
+    const sighting *positive = &census->positive, *negative = &census->negative;
+    ist_dip_sign *down = &builder->holes.info.down;
+    *down = builder->options.down;
+    if (*down != IST_DIP_SIGN_UNSTATED || positive->count + negative->count == 0)
+        return IST_OK;
+    *down = positive->count ? IST_DIP_SIGN_POSITIVE : IST_DIP_SIGN_NEGATIVE;
+    if (positive->count == 0 || negative->count == 0)
+        return IST_OK;
+    const sighting *rare = positive->count < negative->count ? positive : negative;
+    const sighting *usual = rare == positive ? negative : positive;
+    return isti_holes_refuse(builder, rare->source, rare->row, rare->id,
+                             "the dips have mixed signs: %" PRIu64 " %s, as here, and %" PRIu64
+                             " %s, as in hole '%s'; say which is down with --dip-down positive or --dip-down "
+                             "negative",
+                             rare->count, rare == positive ? "positive" : "negative", usual->count,
+                             rare == positive ? "negative" : "positive", usual->id);
+}
+
+static double downward(const isti_holes_builder *builder, const isti_hole_source *source, double dip) {
+    return builder->holes.info.down == IST_DIP_SIGN_NEGATIVE && !source->is_from_vertical ? -dip : dip;
+}
+
+static void orient_hole(isti_holes_builder *builder, isti_hole *hole) {
+    isti_station *all = builder->holes.stations;
+    for (uint32_t i = hole->first_station; i < hole->first_station + hole->station_count; i++)
+        all[i].dip = downward(builder, &builder->surveys, all[i].dip);
+    if (!isnan(hole->dip)) {
+        hole->dip = downward(builder, &builder->collars, hole->dip);
+        return;
+    }
+    isti_station first = hole->station_count ? all[hole->first_station] : (isti_station){.dip = 90};
+    hole->azimuth = first.azimuth;
+    hole->dip = first.dip;
+    if (hole->station_count > 0 && first.depth == 0) {
+        hole->first_station++;
+        hole->station_count--;
+    }
+}
+
+static ist_status check_turns(const isti_holes_builder *builder, const isti_hole *hole) {
+    const isti_station *all = builder->holes.stations;
+    double from[3], to[3];
+    isti_direction_of(hole->azimuth, hole->dip, from);
+    for (uint32_t i = hole->first_station; i < hole->first_station + hole->station_count; i++) {
+        isti_direction_of(all[i].azimuth, all[i].dip, to);
+        if (isti_arc_between(from, to).dogleg > SHARPEST_DOGLEG) {
+            char depths[2][ISTI_NUMBER_BYTES];
+            isti_print_double(i > hole->first_station ? all[i - 1].depth : 0, depths[0]);
+            isti_print_double(all[i].depth, depths[1]);
+            return isti_holes_refuse(
+                builder, &builder->surveys, all[i].row, hole->id,
+                "the direction reverses between the depths %s and %s, so no one arc joins "
+                "them; check the azimuths and the signs of the dips",
+                depths[0], depths[1]);
+        }
+        memcpy(from, to, sizeof from);
+    }
+    return IST_OK;
+}
+
+static ist_status settle_all(isti_holes_builder *builder) {
+    ist_holes *holes = &builder->holes;
+    dip_census census = {0};
+    group_stations(holes);
+    for (uint64_t i = 0; i < holes->info.holes; i++)
+        settle_hole(builder, &holes->list[i], &census);
+    IST_TRY(settle_sign(builder, &census));
+    for (uint64_t i = 0; i < holes->info.holes; i++) {
+        orient_hole(builder, &holes->list[i]);
+        IST_TRY(check_turns(builder, &holes->list[i]));
+    }
+    return IST_OK;
+}
+
+ist_status isti_holes_finish(isti_holes_builder *builder, ist_holes **out) {
+    isti_float_mode previous = isti_float_mode_reset();
+    ist_status status = settle_all(builder);
+    isti_float_mode_restore(previous);
+    IST_TRY(status);
+    IST_TRY(isti_hole_warnings_give(&builder->warnings, &builder->options));
+    ist_holes *holes = isti_new(1, sizeof *holes, "holes");
+    if (!holes)
+        return IST_OUT_OF_MEMORY;
+    *holes = builder->holes;
+    builder->holes = (ist_holes){0};
+    *out = holes;
+    return IST_OK;
+}

@@ -1,0 +1,471 @@
+/* The header is the line that names the roles. Once that is known, the reader of mixed tables does the rest.
+ */
+#include "io/csv/roles.h"
+
+#include "base/checked.h"
+#include "base/number.h"
+#include "io/csv/census.h"
+#include "io/csv/reader.h"
+#include "io/csv/text.h"
+#include "io/utf8.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define NOWHERE SIZE_MAX
+
+enum {
+    MOST_TITLE_LINES = 1000,
+    MOST_SEARCHED_BYTES = 1 << 20
+};
+
+typedef struct unit {
+    const char *name;
+    bool is_angle;
+    const char *spellings[6];
+} unit;
+
+static const unit units[] = {
+    {"degrees", true, {"deg", "degree", "degrees", "\xc2\xb0"}},
+    {"radians", true, {"rad", "radian", "radians"}},
+    {"gons", true, {"gon", "gons", "grads"}},
+    {"metres", false, {"m", "metre", "metres", "meter", "meters"}},
+    {"feet", false, {"ft", "feet", "usft", "ftus"}},
+};
+
+typedef enum fit {
+    NO_FIT,
+    VAGUE_FIT,
+    USUAL_FIT,
+    EXACT_FIT
+} fit;
+
+/* The column that fits a role best. */
+typedef struct claim {
+    fit fit;
+    size_t position;
+    isti_span title, rival; /* a rival fits as well */
+    const unit *unit;
+} claim;
+
+typedef struct choice {
+    bool is_made;
+    const char *name; /* null for a number, or for no column */
+    size_t position;
+} choice;
+
+struct isti_role_table {
+    const isti_roles *roles;
+    isti_text choice_text;
+    choice choices[ISTI_MAX_ROLES];
+    claim claims[ISTI_MAX_ROLES];
+    size_t role_of_column[ISTI_MAX_ROLES];
+    isti_role_layout layout;
+    isti_role_row row;
+    size_t rows;
+    ist_csv_load_options options;
+    isti_input input;
+    isti_csv_reader reader;
+};
+
+/* The user's choice */
+
+static size_t find_role(const isti_roles *roles, isti_span name) {
+    size_t role = 0;
+    while (role < roles->count && !isti_word_is(name, roles->list[role].name))
+        role++;
+    return role;
+}
+
+static ist_status refuse_choice(const isti_roles *roles, const char *fault, isti_span item) {
+    isti_text names = {0};
+    for (size_t role = 0; role < roles->count; role++)
+        isti_text_print(&names, "%s%s", role ? ", " : "", roles->list[role].name);
+    ist_fail(IST_INVALID_ARGUMENT, "%s: '%.*s' %s; give ROLE=NAME or ROLE=NUMBER once for any of %s",
+             roles->option, ISTI_QUOTE(item), fault, isti_text_string(&names));
+    isti_text_release(&names);
+    return IST_INVALID_ARGUMENT;
+}
+
+static ist_status read_choices(isti_role_table *table, const char *text) {
+    const isti_roles *roles = table->roles;
+    isti_text_add(&table->choice_text, text, strlen(text));
+    IST_TRY(isti_text_check(&table->choice_text, "a choice of columns"));
+    char *rest = *text ? table->choice_text.bytes : NULL;
+    for (size_t place = 0; rest; place++) {
+        char *item = strsep(&rest, ","), *equals = strchr(item, '=');
+        size_t role =
+            equals ? find_role(roles, isti_csv_trim((isti_span){item, (size_t)(equals - item)})) : place;
+        isti_span whole = {item, strlen(item)};
+        if (role >= roles->count || table->choices[role].is_made)
+            return refuse_choice(roles, role < roles->count ? "repeats a role" : "has no such role", whole);
+        isti_span column = isti_csv_trim(isti_span_from(whole, equals ? (size_t)(equals + 1 - item) : 0));
+        int64_t number = 0;
+        bool is_number = isti_parse_integer(column.text, column.length, &number);
+        if (is_number ? number < 1 || number > IST_TYPE_MAX_FIELDS
+                      : column.length == 0 && !roles->list[role].is_optional)
+            return refuse_choice(roles, "names no column", whole);
+        item[column.text + column.length - item] = '\0';
+        table->choices[role] = (choice){true, is_number || column.length == 0 ? NULL : column.text,
+                                        is_number ? (size_t)number - 1 : NOWHERE};
+    }
+    return IST_OK;
+}
+
+/* Headers */
+
+/* Removes a unit such as those of "Depth (m)" and "depth_ft", and returns it; null if there is none. */
+static const unit *take_unit(isti_span *title) {
+    size_t end = title->length - (title->length > 0 && strchr(")]", title->text[title->length - 1]));
+    size_t begin = end;
+    while (begin > 0 && !strchr("([_ ", title->text[begin - 1]))
+        begin--;
+    for (size_t i = 0; begin > 1 && i < ISTI_LENGTH(units); i++)
+        for (const char *const *spelling = units[i].spellings; *spelling; spelling++)
+            if (isti_spells(title->text + begin, end - begin, *spelling)) {
+                title->length = begin - 1;
+                return &units[i];
+            }
+    return NULL;
+}
+
+static bool is_among(isti_span title, const char *const *names) {
+    size_t count = 0, positions[ISTI_MAX_ROLE_NAMES];
+    while (names && count < ISTI_MAX_ROLE_NAMES && names[count])
+        count++;
+    return isti_csv_match_names(title, 0, &(isti_csv_names){count, names}, positions).found > 0;
+}
+
+static fit fit_of(const isti_role_table *table, size_t role, size_t position, isti_span title,
+                  isti_span bare) {
+    const choice *chosen = &table->choices[role];
+    if (chosen->name && isti_span_is(title, chosen->name))
+        return EXACT_FIT;
+    if (chosen->name)
+        return is_among(title, (const char *[]){chosen->name, NULL}) ? USUAL_FIT : NO_FIT;
+    if (chosen->is_made)
+        return position == chosen->position ? EXACT_FIT : NO_FIT;
+    const isti_role *wanted = &table->roles->list[role];
+    return is_among(bare, wanted->usual_names)   ? USUAL_FIT
+           : is_among(bare, wanted->vague_names) ? VAGUE_FIT
+                                                 : NO_FIT;
+}
+
+/* A column that the user chose is not there for the other roles. */
+static void offer(isti_role_table *table, size_t position, isti_span title) {
+    isti_span bare = title;
+    const unit *its_unit = take_unit(&bare);
+    fit fits[ISTI_MAX_ROLES];
+    bool is_chosen = false;
+    for (size_t role = 0; role < table->roles->count; role++) {
+        fits[role] = fit_of(table, role, position, title, bare);
+        is_chosen |= fits[role] != NO_FIT && table->choices[role].is_made;
+    }
+    for (size_t role = 0; role < table->roles->count; role++) {
+        claim *best = &table->claims[role];
+        if (fits[role] == NO_FIT || fits[role] < best->fit || is_chosen != table->choices[role].is_made)
+            continue;
+        if (fits[role] == best->fit)
+            best->rival = title;
+        else
+            *best = (claim){fits[role], position, title, .unit = its_unit};
+    }
+}
+
+/* Of a role and its stand-in, a chosen column wins, and else the role's own. */
+static void settle_stand_ins(isti_role_table *table) {
+    for (size_t role = 0; role < table->roles->count; role++) {
+        const char *name = table->roles->list[role].stands_in_for;
+        if (!name)
+            continue;
+        size_t usual = find_role(table->roles, (isti_span){name, strlen(name)});
+        if (table->choices[role].is_made && table->claims[role].fit != NO_FIT &&
+            !table->choices[usual].is_made)
+            table->claims[usual] = (claim){0};
+        if (table->claims[usual].fit != NO_FIT)
+            table->claims[role] = (claim){0};
+    }
+}
+
+/* Returns how many roles the line names. */
+static size_t read_as_header(isti_role_table *table, isti_span line, char delimiter) {
+    memset(table->claims, 0, sizeof table->claims);
+    isti_csv_cursor cursor = {line, delimiter};
+    isti_span title;
+    for (size_t position = 0; position < IST_TYPE_MAX_FIELDS && isti_csv_next_field(&cursor, &title);
+         position++)
+        offer(table, position, title);
+    settle_stand_ins(table);
+    size_t named = 0;
+    for (size_t role = 0; role < table->roles->count; role++)
+        named +=
+            table->claims[role].fit != NO_FIT && (table->choices[role].name || !table->choices[role].is_made);
+    return named;
+}
+
+static bool is_served(const isti_role_table *table, size_t role) {
+    const isti_role *list = table->roles->list;
+    const choice *chosen = &table->choices[role];
+    if (table->claims[role].fit != NO_FIT)
+        return true;
+    if (chosen->name || (chosen->is_made && chosen->position != NOWHERE))
+        return false;
+    for (size_t other = role + 1; other < table->roles->count; other++)
+        if (list[other].stands_in_for && strcmp(list[other].stands_in_for, list[role].name) == 0 &&
+            table->claims[other].fit != NO_FIT)
+            return true;
+    return list[role].is_optional;
+}
+
+static size_t first_unserved(const isti_role_table *table) {
+    size_t role = 0;
+    while (role < table->roles->count && is_served(table, role))
+        role++;
+    return role;
+}
+
+typedef struct header_search {
+    size_t score; /* of the best line so far: the roles that it names, and more if it lacks none */
+    isti_text converted;
+} header_search;
+
+/* Of several lines that would do the last counts, since a title may list the columns too. */
+static ist_status consider_line(isti_role_table *table, isti_span line, header_search *search, bool *is_row) {
+    IST_TRY(isti_make_utf8(&line, &search->converted));
+    bool is_comment = isti_csv_is_comment(line);
+    line = isti_span_has_prefix(line, "# ") ? isti_csv_uncomment(line) : line;
+    size_t best = 0;
+    for (const char *delimiter = ISTI_CSV_DELIMITERS; *delimiter; delimiter++) {
+        *is_row |= !is_comment && isti_csv_take_census(line, *delimiter, false).numbers >= 2;
+        size_t named = read_as_header(table, line, *delimiter);
+        bool is_whole = named > 0 && first_unserved(table) == table->roles->count;
+        size_t score = is_whole ? ISTI_MAX_ROLES + named : named > 1 && *delimiter != ' ' ? named : 0;
+        if (score > best && score >= search->score) {
+            search->score = best = score;
+            table->options.header_line = (uint32_t)table->input.line;
+            table->options.delimiter = *delimiter;
+        }
+    }
+    return IST_OK;
+}
+
+static ist_status search_header(isti_role_table *table, header_search *search) {
+    IST_TRY(isti_input_begin_text(&table->input));
+    for (size_t bytes = 0; table->input.line < MOST_TITLE_LINES;) {
+        isti_span line = {0};
+        IST_TRY(isti_input_line(&table->input, &line));
+        bytes += line.length;
+        if (!line.text || bytes > MOST_SEARCHED_BYTES)
+            break;
+        bool is_row = false;
+        IST_TRY(consider_line(table, line, search, &is_row));
+        if (is_row && search->score > ISTI_MAX_ROLES && table->input.line > table->options.header_line)
+            break;
+    }
+    return IST_OK;
+}
+
+/* A total is not skipped by its first cell, which may be any text: a company's name, for one. */
+static ist_status begin_reader(isti_role_table *table) {
+    isti_csv_reader_end(&table->reader);
+    memset(&table->reader, 0, sizeof table->reader);
+    table->options.has_no_header = table->options.header_line == 0;
+    table->options.totals = IST_CSV_TOTALS_KEPT;
+    IST_TRY(isti_input_rewind(&table->input));
+    return isti_csv_reader_begin(&table->input, (isti_csv_request){.options = &table->options}, 1,
+                                 &table->reader);
+}
+
+static ist_status find_table(isti_role_table *table) {
+    header_search search = {0};
+    ist_status status = search_header(table, &search);
+    isti_text_release(&search.converted);
+    IST_TRY(status);
+    IST_TRY(begin_reader(table));
+    const isti_csv_survey *survey = &table->reader.layout.survey;
+    if (survey->has_header || isti_csv_take_census(survey->top, survey->top_delimiter, false).numbers > 0)
+        return IST_OK;
+    table->options.header_line = (uint32_t)survey->top_line; /* of names that are not usual ones */
+    table->options.delimiter = survey->delimiter;
+    return begin_reader(table);
+}
+
+/* Columns */
+
+static ist_status claim_without_header(isti_role_table *table) {
+    const isti_roles *roles = table->roles;
+    const isti_csv_layout *layout = &table->reader.layout;
+    bool has_choices = table->choice_text.length > 0;
+    size_t needed = 0;
+    for (size_t role = 0; role < roles->count; role++) {
+        size_t position = !has_choices                   ? role
+                          : table->choices[role].is_made ? table->choices[role].position
+                                                         : NOWHERE;
+        bool is_there = position < layout->most_fields && (has_choices || role < roles->most_unnamed);
+        table->claims[role] = (claim){is_there ? EXACT_FIT : NO_FIT, position};
+        needed += !roles->list[role].is_optional;
+    }
+    settle_stand_ins(table);
+    if (first_unserved(table) < roles->count && has_choices)
+        return isti_input_fail(&table->input,
+                               "the table has no header, and %zu columns; give the number of '%s' in %s",
+                               layout->most_fields, roles->list[first_unserved(table)].name, roles->option);
+    if (!has_choices && (layout->most_fields < needed || layout->least_fields > roles->most_unnamed))
+        return isti_input_fail(
+            &table->input,
+            "found no header, and '%.*s' has too %s columns to tell their meaning; add a header, "
+            "or give their numbers in %s",
+            ISTI_QUOTE(layout->survey.top), layout->most_fields < needed ? "few" : "many", roles->option);
+    if (isti_csv_counts_from_zero(layout->survey.top, layout->delimiter))
+        return isti_input_fail(
+            &table->input,
+            "'%.*s' may be a row, or the numbers that pandas gives to unnamed columns; add a header",
+            ISTI_QUOTE(layout->survey.top));
+    return IST_OK;
+}
+
+static ist_status claim_by_header(isti_role_table *table) {
+    const isti_csv_survey *survey = &table->reader.layout.survey;
+    read_as_header(table, survey->top, survey->top_delimiter);
+    size_t missing = first_unserved(table);
+    if (missing == table->roles->count)
+        return IST_OK;
+    const char *role = table->roles->list[missing].name, *option = table->roles->option;
+    if (table->choices[missing].name)
+        return isti_input_fail(&table->input, "the header has no column '%s', which %s names",
+                               table->choices[missing].name, option);
+    return isti_input_fail(&table->input, "the header '%.*s' has no column for '%s'; name it with %s %s=NAME",
+                           ISTI_QUOTE(survey->top), role, option, role);
+}
+
+static ist_status check_claim(isti_role_table *table, size_t role) {
+    const claim *column = &table->claims[role];
+    const isti_role *wanted = &table->roles->list[role];
+    if (column->rival.text)
+        return isti_input_fail(
+            &table->input, "'%s' may be the column '%.*s' or '%.*s'; choose with %s %s=NAME", wanted->name,
+            ISTI_QUOTE(column->title), ISTI_QUOTE(column->rival), table->roles->option, wanted->name);
+    for (size_t other = 0; other < role; other++)
+        if (table->claims[other].fit != NO_FIT && table->claims[other].position == column->position)
+            return isti_input_fail(&table->input, "column %zu cannot be both '%s' and '%s'",
+                                   column->position + 1, table->roles->list[other].name, wanted->name);
+    if (!column->unit || wanted->quantity == ISTI_KEY ||
+        column->unit->is_angle != (wanted->quantity == ISTI_DEGREES))
+        return IST_OK;
+    if (!column->unit->is_angle && !table->layout.unit)
+        table->layout.unit = column->unit->name;
+    const char *due = column->unit->is_angle ? units[0].name : table->layout.unit;
+    if (column->unit->name != due)
+        return isti_input_fail(&table->input, "'%.*s' is in %s; convert it to %s%s",
+                               ISTI_QUOTE(column->title), column->unit->name, due,
+                               column->unit->is_angle ? "" : ", as in another column");
+    return IST_OK;
+}
+
+static ist_status choose_columns(isti_role_table *table) {
+    isti_csv_layout *layout = &table->reader.layout;
+    table->input.line = layout->survey.top_line;
+    IST_TRY(layout->header_line ? claim_by_header(table) : claim_without_header(table));
+    layout->columns.count = 0;
+    for (size_t role = 0; role < table->roles->count; role++) {
+        table->row.values[role] = NAN;
+        table->layout.has[role] = table->claims[role].fit != NO_FIT;
+        if (!table->layout.has[role])
+            continue;
+        IST_TRY(check_claim(table, role));
+        table->role_of_column[layout->columns.count] = role;
+        layout->positions[layout->columns.count++] = table->claims[role].position;
+    }
+    /* A key is text, even if the first one looks like a number. */
+    layout->survey.begins_with_value &= table->claims[0].position != 0;
+    return isti_csv_reader_rewind(&table->reader);
+}
+
+static ist_status begin(const char *path, const char *choice_text, isti_role_table *table) {
+    IST_TRY(read_choices(table, choice_text ? choice_text : ""));
+    IST_TRY(isti_csv_open_text(path, &table->input));
+    table->layout.file = table->input.name;
+    IST_TRY(find_table(table));
+    return choose_columns(table);
+}
+
+ist_status isti_role_table_open(const char *path, const isti_roles *roles, const char *choice_text,
+                                isti_role_table **out) {
+    isti_role_table *table = isti_new(1, sizeof *table, "a table's reader");
+    if (!table)
+        return IST_OUT_OF_MEMORY;
+    table->roles = roles;
+    table->input.descriptor = -1;
+    ist_status status = begin(path, choice_text, table);
+    if (status == IST_OK)
+        *out = table;
+    else
+        isti_role_table_close(table);
+    return status;
+}
+
+void isti_role_table_close(isti_role_table *table) {
+    if (!table)
+        return;
+    isti_csv_reader_end(&table->reader);
+    isti_input_close(&table->input);
+    isti_text_release(&table->choice_text);
+    free(table);
+}
+
+isti_role_layout isti_role_table_layout(const isti_role_table *table) {
+    return table->layout;
+}
+
+/* Rows */
+
+static ist_status take_key(isti_role_table *table, const isti_csv_cell *cell) {
+    const char *name = table->roles->list[0].name;
+    char *key = table->row.key;
+    isti_csv_cell trimmed = {cell->field, cell->quoted.text ? cell->field : cell->quoted};
+    size_t length = isti_csv_unquote(&trimmed, key, ISTI_MAX_KEY_BYTES);
+    if (length > ISTI_MAX_KEY_BYTES) {
+        isti_input_fail(&table->input, "%s has %zu bytes; the limit is %d", name, length, ISTI_MAX_KEY_BYTES);
+        return IST_OVER_LIMIT;
+    }
+    key[length] = '\0';
+    table->row.line = table->input.line;
+    if (length == 0)
+        return isti_input_fail(&table->input, "%s is empty; give it in every row", name);
+    if (isti_csv_is_total(cell->field))
+        return isti_input_fail(&table->input,
+                               "the row '%s' looks like a total; remove it, or change its label", key);
+    return IST_OK;
+}
+
+static ist_status take_cell(const isti_csv_sink *sink, size_t row, size_t column, const isti_csv_cell *cell) {
+    (void)row;
+    isti_role_table *table = sink->context;
+    size_t role = table->role_of_column[column];
+    const isti_role *wanted = &table->roles->list[role];
+    if (wanted->quantity == ISTI_KEY)
+        return take_key(table, cell);
+    isti_span field = cell->field;
+    if (wanted->quantity == ISTI_DEGREES && field.length > 2 &&
+        isti_span_is(isti_span_from(field, field.length - 2), "\xc2\xb0"))
+        field = isti_csv_trim((isti_span){field.text, field.length - 2});
+    table->row.values[role] = NAN;
+    if (isti_csv_is_missing(field))
+        return IST_OK;
+    return isti_csv_read_number(&table->input, &table->reader.marks, wanted->name, field,
+                                &table->row.values[role]);
+}
+
+static bool leave_to_take_cell(const isti_csv_sink *sink, size_t row, size_t column,
+                               isti_csv_cursor *cursor) {
+    (void)sink, (void)row, (void)column, (void)cursor;
+    return false;
+}
+
+ist_status isti_role_table_next(isti_role_table *table, const isti_role_row **row) {
+    *row = &table->row;
+    table->row.line = 0;
+    IST_TRY(isti_csv_reader_walk(&table->reader, &(isti_csv_sink){leave_to_take_cell, take_cell, table},
+                                 table->rows + 1, &table->rows));
+    return table->row.line ? IST_OK : isti_csv_check_marks(&table->input, &table->reader.marks);
+}

@@ -1,0 +1,63 @@
+/* Reads the rows of a table by what its columns mean. Each role, such as a hole's depth, goes
+ * under any of several names, may be absent, and holds text or numbers. Use it in the default floating-point
+ * mode. */
+#ifndef ISTI_IO_CSV_ROLES_H
+#define ISTI_IO_CSV_ROLES_H
+
+#include "base/internal.h"
+
+#define ISTI_MAX_ROLES 8
+#define ISTI_MAX_ROLE_NAMES 32 /* in one list */
+#define ISTI_MAX_KEY_BYTES 255
+
+typedef enum isti_quantity {
+    ISTI_KEY, /* text that is never empty; the first role, and no other */
+    ISTI_DISTANCE,
+    ISTI_DEGREES
+} isti_quantity;
+
+typedef struct isti_role {
+    const char *name; /* by which users choose a column for it */
+    isti_quantity quantity;
+    bool is_optional;
+    /* Each list ends in a null. A vague name counts only if no column has a usual one. */
+    const char *const *usual_names, *const *vague_names;
+    const char *stands_in_for; /* a role before it: only one of the two is read, and only one is needed */
+} isti_role;
+
+typedef struct isti_roles {
+    const isti_role *list;
+    size_t count;
+    size_t most_unnamed; /* the roles that a table with no header may have, in the list's order */
+    const char *option;  /* what messages call the user's choice of columns */
+} isti_roles;
+
+typedef struct isti_role_row {
+    uint64_t line;                    /* 0 after the last row */
+    char key[ISTI_MAX_KEY_BYTES + 1]; /* UTF-8, without outer blanks */
+    double values[ISTI_MAX_ROLES];    /* NaN for an empty cell or an absent column */
+} isti_role_row;
+
+typedef struct isti_role_table isti_role_table;
+
+/* A null path is standard input. `choice` is null, or a list such as "hole=Name,x=3,length=": a column's name
+ * or number, or nothing to do without. An item with no role is for that of its place. The arguments must
+ * outlive the table. */
+ISTI_API ist_status isti_role_table_open(const char *path, const isti_roles *roles, const char *choice,
+                                         isti_role_table **out);
+
+/* Null is ignored. */
+ISTI_API void isti_role_table_close(isti_role_table *table);
+
+typedef struct isti_role_layout {
+    const char *file; /* its name in messages, valid as long as the path */
+    bool has[ISTI_MAX_ROLES];
+    const char *unit; /* of the distances, if the header tells: "metres" or "feet"; else null */
+} isti_role_layout;
+
+ISTI_API isti_role_layout isti_role_table_layout(const isti_role_table *table);
+
+/* The row lasts until the next call. */
+ISTI_API ist_status isti_role_table_next(isti_role_table *table, const isti_role_row **row);
+
+#endif

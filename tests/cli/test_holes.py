@@ -257,7 +257,7 @@ def test_bad_usage(isthmus, save):
 
 
 def desurvey(collar, stations, depths):
-    """Positions by the textbook's ratio factor between stations, and by each circle's centre within an arc."""
+    """Positions by the usual ratio factor at the stations, and by the circles between them."""
     tops, azimuths, dips = stations[:, 0], np.radians(stations[:, 1]), np.radians(stations[:, 2])
     ahead = np.stack([np.sin(azimuths) * np.cos(dips), np.cos(azimuths) * np.cos(dips), -np.sin(dips)], 1)
     points, start = collar + depths[:, None] * ahead[0], collar

@@ -63,7 +63,8 @@ static void find_bounds(const ist_mesh *mesh, double bounds[6]) {
 static ist_status begin(hole_query *query) {
     isti_hole_batch *batch = &query->batch;
     IST_TRY(isti_hole_query_check(&query->options));
-    query->summary.tolerance = query->options.tolerance ? query->options.tolerance : IST_HOLE_USUAL_TOLERANCE;
+    query->summary.tolerance =
+        query->options.tolerance > 0 ? query->options.tolerance : IST_HOLE_USUAL_TOLERANCE;
     IST_TRY(isti_device_choice_begin(query->options.device, &query->choice));
     IST_TRY(ist_resource_parse("host", &batch->host));
     batch->options.threads = query->options.threads;

@@ -27,8 +27,7 @@ static const char *const readings[ISTI_DOUBT_COUNT] = {
     [ISTI_DOUBT_STAND_IN_DEPTH] =
         "of unknown length, followed to a stand-in depth, so perhaps past the true end",
     [ISTI_DOUBT_ENDS_AT_ASSUMED_LENGTH] = "of unknown length, ended at the assumed length",
-    [ISTI_DOUBT_ENDLESS] = "of unknown length, followed through the whole mesh, so perhaps past the true end "
-                           "(see --unknown-length)",
+    [ISTI_DOUBT_ENDLESS] = "of unknown length, followed through the whole mesh, so perhaps past the true end",
 };
 
 static uint64_t most_named(const ist_holes_options *options) {

@@ -14,10 +14,10 @@ SHORT = "hole,x,y,z,length\nA,0,0,0,500\n"
 HEADER = "hole,depth,azimuth,dip\n"
 
 
-def slab(top, bottom, name="ore", reach=1e7):
+def slab(top, bottom, reach=1e7):
     corners = [(x, y, z) for z in (bottom, top) for y in (-reach, reach) for x in (-reach, reach)]
     faces = [(0, 2, 3, 1), (4, 5, 7, 6), (0, 1, 5, 4), (2, 6, 7, 3), (0, 4, 6, 2), (1, 3, 7, 5)]
-    lines = [f"o {name}", *("v " + " ".join(map(str, corner)) for corner in corners)]
+    lines = ["v " + " ".join(map(str, corner)) for corner in corners]
     return "\n".join(lines + ["f " + " ".join(str(i - 8) for i in face) for face in faces]) + "\n"
 
 
@@ -64,11 +64,11 @@ def test_crossings_and_intervals_of_a_straight_hole(isthmus, save, device):
 
 def test_several_meshes_are_named_and_ids_stay_text(isthmus, save):
     save("hole,x,y,z,length\n=1+1,0,0,0,99\n007,0,0,0,20\n7,0,0,0,30\n", HEADER)
-    (isthmus.folder / "cover.obj").write_text(slab(-10, -60, "cover"))
+    (isthmus.folder / "cover.obj").write_text(slab(-10, -60))
     rows = rows_of(isthmus.run(*HOLES, "cover.obj", "--intervals"))
     assert [(row["hole"], round(float(row["to"])), row["surface"]) for row in rows] == [
         ("'=1+1", 60, "cover"),
-        ("'=1+1", 99, "ore"),
+        ("'=1+1", 99, "mesh"),
         ("007", 20, "cover"),
         ("7", 30, "cover"),
     ]
@@ -76,7 +76,7 @@ def test_several_meshes_are_named_and_ids_stay_text(isthmus, save):
     isthmus.run(*HOLES, "cover.obj", "-o", "out.npy")
     table = np.load(isthmus.folder / "out.npy")
     assert table["hole"].tolist() == ["=1+1"] * 3 + ["007", "7"]
-    assert table["surface"].tolist() == ["cover", "ore", "cover", "cover", "cover"]
+    assert table["surface"].tolist() == ["cover", "mesh", "cover", "cover", "cover"]
     isthmus.run(*HOLES, "--intervals", "-o", "out.ply")
     assert b"element vertex 1\n" in (isthmus.folder / "out.ply").read_bytes()
 
@@ -322,7 +322,7 @@ def test_the_babbitt_holes_run_as_they_are(isthmus, meshes, full_size):
     result = isthmus.run(*command)
     assert "positive dips point down" in result.stderr
     assert "'34873', 'B1-001'" in result.stderr
-    assert "--close-gaps" in isthmus.refusal(*command, "--intervals")
+    assert "--close-gaps" in isthmus.run(*command, "--intervals", status=1).stderr
     crossings, intervals = rows_of(result), rows_of(isthmus.run(*command, "--intervals", "--close-gaps"))
     ends = {
         (row["hole"], row[end])

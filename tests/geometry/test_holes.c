@@ -202,28 +202,35 @@ static void contacts_beside_a_joint_are_not_merged(void) {
     ist_holes_release(holes);
 }
 
-static void a_hole_that_touches_and_turns_back_has_no_side(void) {
-    ist_holes *holes =
-        make_hole(origins[0], 200, (ist_station[]){{0, 0, 90, 30}, {0, 100, 90, 0}, {0, 200, 90, -30}}, 3);
-    double lowest[3];
-    CHECK_OK(ist_holes_positions(holes, 0, (double[]){100}, 1, lowest));
-    results outside = meet_boxes(holes, (double[]){-500, -500, -500, 500, 500, lowest[2]}, 1);
-    results inside = meet_boxes(holes, (double[]){-500, -500, lowest[2], 500, 500, 500}, 1);
-    CHECK(outside.crossing_count == 1 && outside.crossings[0].depth == 100 && outside.crossings[0].side == 0);
-    CHECK(inside.crossing_count == 1 && inside.crossings[0].depth == 100 && inside.crossings[0].side == 0);
-    CHECK_EQUAL(outside.interval_count, 0);
-    CHECK(inside.interval_count == 1 && inside.intervals[0].depth[0] == 0 &&
-          inside.intervals[0].depth[1] == 200);
-    ist_holes_release(holes);
-}
-
-static void a_hole_that_lands_on_a_face_and_runs_along_it_has_no_side(void) {
-    ist_holes *holes = make_hole(origins[0], 200, (ist_station[]){{0, 0, 90, 30}, {0, 100, 90, 0}}, 2);
-    double lowest[3];
-    CHECK_OK(ist_holes_positions(holes, 0, (double[]){100}, 1, lowest));
-    results found = meet_boxes(holes, (double[]){-500, -500, -500, 500, 500, lowest[2]}, 1);
+/* A hole that begins with that dip is level at a depth of 100, on the face between two boxes. */
+static results meet_at_turn(double dip, double last_dip, bool is_box_ahead) {
+    ist_station stations[] = {{0, 0, 90, dip}, {0, 100, 90, 0}, {0, 200, 90, last_dip}};
+    ist_holes *holes = make_hole(origins[0], 200, stations, 3);
+    double turn[3], box[] = {-500, -500, -500, 500, 500, 500};
+    CHECK_OK(ist_holes_positions(holes, 0, (double[]){100}, 1, turn));
+    box[(dip > 0) == is_box_ahead ? 5 : 2] = turn[2];
+    results found = meet_boxes(holes, box, 1);
     CHECK(found.crossing_count == 1 && found.crossings[0].depth == 100 && found.crossings[0].side == 0);
     ist_holes_release(holes);
+    return found;
+}
+
+static void a_hole_that_touches_and_turns_back_has_no_side(void) {
+    for (int dip = -30; dip <= 30; dip += 60) {
+        CHECK_EQUAL(meet_at_turn(dip, -dip, true).interval_count, 0);
+        results inside = meet_at_turn(dip, -dip, false);
+        CHECK_EQUAL(inside.interval_count, 1);
+        CHECK(inside.intervals[0].depth[0] == 0 && inside.intervals[0].depth[1] == 200);
+    }
+}
+
+/* A box has its bottom, but not its top. */
+static void a_hole_that_lands_on_a_face_and_runs_along_it_has_no_side(void) {
+    CHECK_EQUAL(meet_at_turn(30, 0, true).interval_count, 0);
+    results beneath = meet_at_turn(-30, 0, true);
+    CHECK_EQUAL(beneath.interval_count, 1);
+    CHECK(beneath.intervals[0].depth[0] == 100 && beneath.intervals[0].depth[1] == 200);
+    printf("tri %d\n", beneath.intervals[0].triangle[0]);
 }
 
 static bool stop_at_once(void *context, uint64_t done, uint64_t total) {

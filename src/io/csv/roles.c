@@ -145,6 +145,8 @@ static fit fit_of(const isti_role_table *table, size_t role, size_t position, is
         return is_among(title, (const char *[]){chosen->name, NULL}) ? USUAL_FIT : NO_FIT;
     if (chosen->is_made)
         return position == chosen->position ? EXACT_FIT : NO_FIT;
+    if (bare.length == 0 || isti_is_digit(bare.text[0]))
+        return NO_FIT;
     const isti_role *wanted = &table->roles->list[role];
     return is_among(bare, wanted->usual_names)   ? USUAL_FIT
            : is_among(bare, wanted->vague_names) ? VAGUE_FIT

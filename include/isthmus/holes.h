@@ -144,7 +144,7 @@ IST_API ist_status ist_holes_crossings(const ist_holes *holes, ist_mesh *mesh, i
                                        ist_hole_query_summary *summary);
 
 /* A stretch of a hole inside a solid, as inside.h defines those. Each pair is where it begins and ends. The
- * triangle is -1 where the hole itself begins or ends inside. */
+ * triangle is -1 where the hole itself begins or ends inside, or bends to run along the surface. */
 IST_RECORD(ist_hole_interval, (double, depth, 2), (double, from, 3), (double, to, 3), (int32_t, triangle, 2),
            (int64_t, surface));
 

@@ -230,7 +230,6 @@ static void a_hole_that_lands_on_a_face_and_runs_along_it_has_no_side(void) {
     results beneath = meet_at_turn(-30, 0, true);
     CHECK_EQUAL(beneath.interval_count, 1);
     CHECK(beneath.intervals[0].depth[0] == 100 && beneath.intervals[0].depth[1] == 200);
-    printf("tri %d\n", beneath.intervals[0].triangle[0]);
 }
 
 static bool stop_at_once(void *context, uint64_t done, uint64_t total) {

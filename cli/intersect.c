@@ -1,73 +1,85 @@
 /* isthmus intersect */
-#include "arguments.h"
 #include "progress.h"
+#include "table_job.h"
 
-#include <isthmus/intersect_files.h>
-
-#include "base/clock.h"
 #include "base/internal.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
-static const cli_option mode_option = {"mode", 0, "MODE",
-                                       "first (the nearest contact; the default), any (yes or no) or count"};
-static const cli_option output_option = {"output", 'o', "FILE",
-                                         "a .csv or .npy for the results (default: CSV on standard output)"};
+static const cli_option mode_option = {
+    "mode", 0, "MODE", "first (the nearest contact; the default), any (yes or no), count or all"};
+static const cli_option intervals_option = {"intervals", 0, NULL,
+                                            "give the stretches inside a closed mesh instead"};
+static const cli_option open_ends_option = {"open-ends", 0, NULL,
+                                            "ignore contacts that lie exactly at an end"};
+static const cli_option trim_option = {"trim", 0, "D", "ignore the distance D at each end"};
+static const cli_option lift_option = {"lift", 0, "H",
+                                       "add the height H to z at each end, as for lines of sight"};
+static const cli_option rays_option = {"rays", 0, NULL,
+                                       "the columns are an origin and a direction, with no end"};
+static const cli_option normals_option = {"normals", 0, NULL, "add the triangle's unit normal as nx,ny,nz"};
 
-static ist_status parse_mode(const char *name, ist_intersect_mode *mode) {
-    static const char *const names[] = {
-        [IST_INTERSECT_FIRST] = "first", [IST_INTERSECT_ANY] = "any", [IST_INTERSECT_COUNT] = "count"};
-    for (*mode = IST_INTERSECT_FIRST; *mode < ISTI_LENGTH(names); ++*mode)
-        if (!name || strcmp(name, names[*mode]) == 0)
-            return IST_OK;
-    return ist_fail(IST_INVALID_ARGUMENT, "--mode must be first, any or count, not '%s'", name);
+static ist_status read_options(const cli_arguments *arguments, ist_intersect_files_options *options) {
+    static const char *const modes[] = {[IST_INTERSECT_FIRST] = "first",
+                                        [IST_INTERSECT_ANY] = "any",
+                                        [IST_INTERSECT_COUNT] = "count",
+                                        [IST_INTERSECT_ALL] = "all"};
+    size_t mode = IST_INTERSECT_FIRST;
+    IST_TRY(cli_choice(arguments, &mode_option, modes, ISTI_LENGTH(modes), &mode));
+    *options =
+        (ist_intersect_files_options){.mode = (ist_intersect_mode)mode,
+                                      .has_open_ends = cli_value(arguments, &open_ends_option) != NULL,
+                                      .are_rays = cli_value(arguments, &rays_option) != NULL,
+                                      .gives_normals = cli_value(arguments, &normals_option) != NULL,
+                                      .gives_intervals = cli_value(arguments, &intervals_option) != NULL};
+    if (options->gives_intervals && cli_value(arguments, &mode_option))
+        return ist_fail(IST_INVALID_ARGUMENT, "--intervals goes with no --mode");
+    IST_TRY(cli_length(arguments, &lift_option, &options->lift));
+    return cli_length(arguments, &trim_option, &options->trim);
 }
 
-static const char *null_for_dash(const char *path) {
-    return path && strcmp(path, "-") == 0 ? NULL : path;
-}
-
-static const char *plural(uint64_t count) {
-    return count == 1 ? "" : "s";
-}
-
-static void print_summary(const ist_intersect_files_summary *summary, double seconds) {
-    if (summary->non_finite > 0)
+static void print_summary(const cli_table_job *job, const ist_intersect_files_options *options,
+                          const ist_intersect_files_summary *summary) {
+    const char *noun = options->are_rays ? "ray" : "segment";
+    cli_table_job_warn(job, &summary->job, noun, "made no contact");
+    if (summary->trimmed_away > 0)
+        fprintf(stderr, "isthmus: warning: --trim left nothing of %" PRIu64 " segment%s\n",
+                summary->trimmed_away, cli_plural(summary->trimmed_away));
+    if (summary->has_contact_near_end)
         fprintf(stderr,
-                "isthmus: warning: %" PRIu64
-                " segment%s with a non-finite coordinate (NaN or infinity) made no "
-                "contact; the first is segment %" PRIu64 "\n",
-                summary->non_finite, plural(summary->non_finite), summary->first_non_finite);
-    fprintf(stderr,
-            "%" PRIu64 " segment%s, %" PRIu64 " with a contact; %" PRIu64 " triangle%s; %.2f s on %s\n",
-            summary->segments, plural(summary->segments), summary->with_contact, summary->triangles,
-            plural(summary->triangles), seconds, ist_device_name(summary->device));
+                "isthmus: warning: %s %" PRIu64
+                " has a contact a rounding away from its %s, which --open-ends keeps; --trim 0.001 ignores "
+                "such contacts, and for lines of sight --lift 0.001 takes the ends off the ground\n",
+                noun, summary->first_near_end, options->are_rays ? "origin" : "end");
+    fprintf(stderr, "%" PRIu64 " %s%s, %" PRIu64 " with %s", summary->job.rows, noun,
+            cli_plural(summary->job.rows), summary->with_contact,
+            options->gives_intervals ? "an interval" : "a contact");
+    if (options->gives_intervals || options->mode == IST_INTERSECT_ALL)
+        fprintf(stderr, ", %" PRIu64 " %s%s", summary->contacts,
+                options->gives_intervals ? "interval" : "contact", cli_plural(summary->contacts));
+    cli_table_job_end(job, &summary->job);
 }
 
 static ist_status run(const cli_arguments *arguments) {
-    double start = isti_seconds();
-    ist_intersect_files_options options = {.load_progress = cli_progress_of_mesh,
-                                           .progress = cli_progress_of_segments};
-    IST_TRY(parse_mode(cli_value(arguments, &mode_option), &options.mode));
-    IST_TRY(cli_threads(arguments, &options.threads));
-    IST_TRY(cli_device(arguments, &options.device));
+    cli_table_job job;
+    ist_intersect_files_options options;
     ist_intersect_files_summary summary;
-    cli_progress_begin();
-    IST_TRY(ist_intersect_files(arguments->operands[0], null_for_dash(arguments->operands[1]),
-                                null_for_dash(cli_value(arguments, &output_option)), &options, &summary));
-    cli_progress_erase();
-    print_summary(&summary, isti_seconds() - start);
+    IST_TRY(read_options(arguments, &options));
+    IST_TRY(cli_table_job_begin(arguments, &job, &options.job));
+    options.job.progress = cli_progress_of_segments;
+    IST_TRY(ist_intersect_files(&job.meshes, job.table_path, job.results_path, &options, &summary));
+    print_summary(&job, &options, &summary);
     return IST_OK;
 }
 
 const cli_command cli_intersect = {
     .name = "intersect",
     .summary = "Find where line segments meet a mesh, exactly",
-    .operands = {{"MESH", "an OBJ, STL, PLY or OFF mesh"},
+    .operands = {CLI_MESH_OPERAND,
                  {"SEGMENTS",
                   "a CSV with the columns x0,y0,z0,x1,y1,z1, or an (N, 6) .npy; - is standard input"}},
-    .options = {&mode_option, &cli_device_option, &cli_threads_option, &output_option},
+    .options = {&mode_option, &intervals_option, &open_ends_option, &trim_option, &lift_option, &rays_option,
+                &normals_option, CLI_TABLE_JOB_OPTIONS},
     .run = run,
 };

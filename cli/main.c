@@ -16,7 +16,7 @@ enum {
     EXIT_BAD_USAGE = 2
 };
 
-static const cli_command *const commands[] = {&cli_intersect, &cli_holes,   &cli_rsi,
+static const cli_command *const commands[] = {&cli_intersect, &cli_inside,  &cli_holes, &cli_rsi,
                                               &cli_info,      &cli_devices, &cli_demo};
 
 static ist_status find_command(const char *name, const cli_command **out) {

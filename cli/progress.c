@@ -71,6 +71,11 @@ bool cli_progress_of_segments(void *context, uint64_t done, uint64_t total) {
     return draw_until_done("intersecting", done, total, "segments");
 }
 
+bool cli_progress_of_points(void *context, uint64_t done, uint64_t total) {
+    (void)context;
+    return draw_until_done("locating", done, total, "points");
+}
+
 bool cli_progress_of_holes(void *context, uint64_t done, uint64_t total) {
     (void)context;
     return draw_until_done("following", done, total, "holes");

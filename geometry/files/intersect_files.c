@@ -1,159 +1,299 @@
-#include <isthmus/intersect_files.h>
+#include <isthmus/inside.h>
 
 #include "base/checked.h"
-#include "base/clock.h"
 #include "base/failure.h"
-#include "files/device_choice.h"
-#include "files/results.h"
-#include "io/table_reader.h"
+#include "base/float_mode.h"
+#include "files/ends.h"
+#include "files/segment_columns.h"
+#include "files/table_job.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-/* Batches begin small, so that the device is chosen early in a slow job, and double up to the largest. */
-enum {
-    FIRST_BATCH_ROWS = 1 << 10,
-    LARGEST_BATCH_ROWS = 1 << 18,
-    COORDINATES = 6
-};
+/* The fraction of a segment within which a contact is taken for a rounding of its end. */
+#define NEAR_END 1e-9
 
-static const isti_naming namings[] = {
-    {{"x0", "y0", "z0", "x1", "y1", "z1"}},
-    {{"x1", "y1", "z1", "x2", "y2", "z2"}},
-    {{"from_x", "from_y", "from_z", "to_x", "to_y", "to_z"}},
-    {{"x_from", "y_from", "z_from", "x_to", "y_to", "z_to"}},
-    {{"start_x", "start_y", "start_z", "end_x", "end_y", "end_z"}},
-    {{"x_start", "y_start", "z_start", "x_end", "y_end", "z_end"}},
-};
+IST_RECORD(file_contact, (double, t), (double, distance), (double, point, 3), (double, u), (double, v),
+           (double, normal, 3), (int32_t, triangle), (int32_t, surface), (int64_t, side));
 
-static const isti_wanted_columns segment_columns = {COORDINATES, namings, ISTI_LENGTH(namings)};
-
-typedef struct file_query {
+typedef struct segment_query {
+    isti_table_job *job;
     ist_intersect_files_options options;
     ist_intersect_files_summary summary;
-    isti_output *output;
-    isti_table_reader *reader;
-    isti_table_writer *writer;
-    ist_mesh *mesh;
-    isti_device_choice choice;
-    void *rows;
-    bool has_read_all;
-    isti_results results;
-} file_query;
+    ist_triples starts, ends; /* of the batch */
 
-/* What is quick to refuse comes before the mesh, which may be slow to load. */
-static ist_status open_files(const char *mesh_path, const char *segments_path, const char *results_path,
-                             file_query *query) {
+    /* ISTI_BATCH_ROWS of each. Pages that a mode does not use are never touched. */
+    isti_moved_segment *moved;
+    uint8_t *hits;
+    int64_t *counts;
+    file_contact *contacts;
+    ist_interval *intervals;
+    int32_t *solids; /* of the intervals */
+    bool has_surface;
+} segment_query;
+
+static bool gives_points(const ist_intersect_files_options *options) {
+    return !options->gives_intervals &&
+           (options->mode == IST_INTERSECT_FIRST || options->mode == IST_INTERSECT_ALL);
+}
+
+static ist_status check_options(const ist_intersect_files_options *options, const char *results_path) {
+    IST_TRY(ISTI_CHECK_RESERVED(options, ist_intersect_files_options));
+    if ((unsigned)options->mode > IST_INTERSECT_ALL)
+        return ist_fail(IST_INVALID_ARGUMENT, "%d is not an ist_intersect_mode", (int)options->mode);
+    if (!isfinite(options->trim) || options->trim < 0 || !isfinite(options->lift))
+        return ist_fail(IST_INVALID_ARGUMENT,
+                        "the lift and the trim must be finite, and the trim not negative");
+    if (options->gives_intervals && options->mode != IST_INTERSECT_FIRST)
+        return ist_fail(IST_INVALID_ARGUMENT, "intervals take the place of contacts, and go with no mode");
+    if (options->gives_normals && !gives_points(options))
+        return ist_fail(IST_INVALID_ARGUMENT, "only the modes first and all give normals");
     isti_table_format format = ISTI_TABLE_CSV;
     IST_TRY(isti_table_format_of(results_path, &format));
-    IST_TRY(isti_output_open(results_path, &query->output));
-    IST_TRY(isti_output_check_spares(query->output, mesh_path));
-    IST_TRY(isti_output_check_spares(query->output, segments_path));
-    IST_TRY(isti_table_writer_create(query->output, format, query->results.columns,
-                                     query->results.column_count, query->options.threads, &query->writer));
-    IST_TRY(isti_table_reader_open(segments_path, &segment_columns, query->options.threads, &query->reader));
-    ist_mesh_load_options load = {query->options.load_progress, query->options.progress_context};
-    return ist_mesh_load(mesh_path, &load, &query->mesh);
-}
-
-/* Exact once the batch in hand is the last; before that the reader's estimate, which may be 0. */
-static uint64_t expected_segments(const file_query *query, uint64_t batch_rows) {
-    uint64_t read = query->summary.segments + batch_rows;
-    uint64_t estimate = isti_table_reader_expected_rows(query->reader);
-    return query->has_read_all ? read : estimate ? isti_max(estimate, read) : 0;
-}
-
-/* `done` counts from the start of the batch. */
-static bool report_progress(void *context, uint64_t done, uint64_t batch_rows) {
-    const file_query *query = context;
-    return !query->options.progress ||
-           query->options.progress(query->options.progress_context, query->summary.segments + done,
-                                   expected_segments(query, batch_rows));
-}
-
-static uint64_t find_non_finite(const void *rows, ist_scalar type) {
-    size_t i = 0;
-    while (type == IST_FLOAT32 ? isfinite(((const float *)rows)[i]) : isfinite(((const double *)rows)[i]))
-        i++;
-    return i / COORDINATES;
-}
-
-static ist_status answer_batch(file_query *query, size_t count) {
-    ist_scalar type = isti_table_reader_type(query->reader);
-    size_t point_bytes = 3 * ist_scalar_size(type);
-    ist_triples starts = {query->rows, type, count, (ptrdiff_t)(2 * point_bytes)}, ends = starts;
-    ends.data = (const char *)query->rows + point_bytes;
-    ist_intersect_options options = {.mode = query->options.mode,
-                                     .threads = query->options.threads,
-                                     .device = query->choice.device,
-                                     .progress = query->options.progress ? report_progress : NULL,
-                                     .progress_context = query};
-    ist_intersect_summary batch = {0};
-    double start = isti_seconds();
-    IST_TRY(ist_mesh_intersect(query->mesh, starts, ends, &options, &query->results.outputs, &batch));
-    isti_device_choice_update(&query->choice, count, isti_seconds() - start, expected_segments(query, count));
-
-    ist_intersect_files_summary *summary = &query->summary;
-    const uint8_t *hits = query->results.outputs.hit.data;
-    for (size_t i = 0; i < count; i++) {
-        query->results.segments[i] = (int64_t)(summary->segments + i);
-        summary->with_contact += hits[i];
-    }
-    if (batch.non_finite > 0 && summary->non_finite == 0)
-        summary->first_non_finite = summary->segments + find_non_finite(query->rows, type);
-    summary->non_finite += batch.non_finite;
-    summary->segments += count;
-    summary->device = options.device;
+    if (isti_table_is_points(format) && !gives_points(options))
+        return ist_fail(IST_INVALID_ARGUMENT,
+                        "%s: only the modes first and all give points; write a .csv or .npy", results_path);
     return IST_OK;
 }
 
-static ist_status answer_all(file_query *query) {
-    for (size_t capacity = FIRST_BATCH_ROWS;; capacity = isti_min(2 * capacity, LARGEST_BATCH_ROWS)) {
-        size_t count = 0;
-        IST_TRY(isti_table_reader_read(query->reader, capacity, query->rows, &count));
-        query->has_read_all = count < capacity;
-        if (count > 0)
-            IST_TRY(answer_batch(query, count));
-        IST_TRY(isti_table_writer_append(query->writer, count));
-        if (!report_progress(query, 0, 0))
-            return ist_fail(IST_CANCELLED, "the query was cancelled after %" PRIu64 " segments",
-                            query->summary.segments);
-        if (query->has_read_all)
-            return IST_OK;
+/* Columns */
+
+static void add_column(segment_query *query, const char *name, isti_cell_type type, const void *first,
+                       size_t stride) {
+    isti_table_job_add_column(query->job, (isti_table_column){name, type, first, stride});
+}
+
+static void add_contact_columns(segment_query *query) {
+    static const char *const axes[] = {"x", "y", "z"}, *const normal_axes[] = {"nx", "ny", "nz"};
+    const file_contact *first = query->contacts;
+    add_column(query, "triangle", ISTI_CELL_INT32, &first->triangle, sizeof *first);
+    add_column(query, "t", ISTI_CELL_FLOAT64, &first->t, sizeof *first);
+    add_column(query, "distance", ISTI_CELL_FLOAT64, &first->distance, sizeof *first);
+    for (int axis = 0; axis < 3; axis++)
+        add_column(query, axes[axis], ISTI_CELL_FLOAT64, &first->point[axis], sizeof *first);
+    add_column(query, "u", ISTI_CELL_FLOAT64, &first->u, sizeof *first);
+    add_column(query, "v", ISTI_CELL_FLOAT64, &first->v, sizeof *first);
+    if (query->options.mode == IST_INTERSECT_ALL)
+        add_column(query, "side", ISTI_CELL_INT64, &first->side, sizeof *first);
+    query->has_surface = isti_table_job_add_labels(query->job, &first->surface, sizeof *first);
+    for (int axis = 0; query->options.gives_normals && axis < 3; axis++)
+        add_column(query, normal_axes[axis], ISTI_CELL_FLOAT64, &first->normal[axis], sizeof *first);
+}
+
+static void add_interval_columns(segment_query *query) {
+    const ist_interval *first = query->intervals;
+    for (int end = 0; end < 2; end++)
+        add_column(query, end ? "t1" : "t0", ISTI_CELL_FLOAT64, &first->t[end], sizeof *first);
+    for (int end = 0; end < 2; end++)
+        add_column(query, end ? "distance1" : "distance0", ISTI_CELL_FLOAT64, &first->distance[end],
+                   sizeof *first);
+    for (int end = 0; end < 2; end++)
+        add_column(query, end ? "triangle1" : "triangle0", ISTI_CELL_INT32, &first->triangle[end],
+                   sizeof *first);
+    isti_table_job_add_labels(query->job, query->solids, sizeof *query->solids);
+}
+
+static ist_status prepare(isti_table_job *job) {
+    segment_query *query = job->question.context;
+    const char *what = "a batch of results";
+    query->job = job;
+    query->hits = isti_new(ISTI_BATCH_ROWS, sizeof *query->hits, what);
+    query->counts = isti_new(ISTI_BATCH_ROWS, sizeof *query->counts, what);
+    query->contacts = isti_new(ISTI_BATCH_ROWS, sizeof *query->contacts, what);
+    query->intervals = isti_new(ISTI_BATCH_ROWS, sizeof *query->intervals, what);
+    query->solids = isti_new(ISTI_BATCH_ROWS, sizeof *query->solids, what);
+    query->moved = isti_new(ISTI_BATCH_ROWS, sizeof *query->moved, what);
+    if (!query->hits || !query->counts || !query->contacts || !query->intervals || !query->solids ||
+        !query->moved)
+        return IST_OUT_OF_MEMORY;
+    if (query->options.gives_intervals) {
+        add_interval_columns(query);
+    } else if (gives_points(&query->options)) {
+        add_contact_columns(query);
+    } else {
+        if (query->options.mode == IST_INTERSECT_ANY)
+            add_column(query, "hit", ISTI_CELL_FLAG, query->hits, sizeof *query->hits);
+        else
+            add_column(query, "count", ISTI_CELL_INT64, query->counts, sizeof *query->counts);
+        isti_table_job_add_labels(job, NULL, 0);
+    }
+    return IST_OK;
+}
+
+/* Queries */
+
+static ist_intersect_options options_for(segment_query *query, ist_intersect_mode mode, size_t first) {
+    ist_intersect_options options = isti_table_job_options(query->job, first);
+    options.mode = mode;
+    options.has_open_ends = query->options.has_open_ends;
+    options.are_rays = query->options.are_rays;
+    return options;
+}
+
+/* A query of the whole batch that prepares the one whose progress is heard. */
+static ist_status look_ahead(segment_query *query, ist_intersect_mode mode, ist_intersect_outputs outputs) {
+    ist_intersect_options options = options_for(query, mode, 0);
+    options.progress = NULL;
+    return ist_mesh_intersect(query->job->files.mesh, query->starts, query->ends, &options, &outputs, NULL);
+}
+
+static bool watches_ends(const segment_query *query) {
+    return query->options.has_open_ends && !isti_are_segments_moved(&query->options) &&
+           !query->summary.has_contact_near_end;
+}
+
+static void finish_contact(segment_query *query, size_t row, file_contact *contact) {
+    if (query->options.trim > 0)
+        isti_measure_whole(&query->options, &query->moved[row], &contact->t, &contact->distance);
+    if (watches_ends(query) &&
+        (contact->t < NEAR_END || (!query->options.are_rays && contact->t > 1 - NEAR_END))) {
+        query->summary.has_contact_near_end = true;
+        query->summary.first_near_end = query->job->summary.rows + row;
     }
 }
 
-static ist_status run_query(const char *mesh_path, const char *segments_path, const char *results_path,
-                            file_query *query) {
-    IST_TRY(ISTI_CHECK_RESERVED(&query->options, ist_intersect_files_options));
-    IST_TRY(isti_device_choice_begin(query->options.device, &query->choice));
-    IST_TRY(isti_results_create(query->options.mode, LARGEST_BATCH_ROWS, &query->results));
-    query->rows = isti_new(LARGEST_BATCH_ROWS, sizeof(double[COORDINATES]), "a batch of segments");
-    if (!query->rows)
-        return IST_OUT_OF_MEMORY;
-    IST_TRY(open_files(mesh_path, segments_path, results_path, query));
-    query->summary.device = query->choice.device;
-    query->summary.triangles = ist_mesh_triangles(query->mesh).count;
-    IST_TRY(answer_all(query));
-    return isti_table_writer_commit(query->writer);
+static ist_strided field_of(void *first, bool is_wanted) {
+    return (ist_strided){is_wanted ? first : NULL, sizeof(file_contact)};
 }
 
-ist_status ist_intersect_files(const char *mesh_path, const char *segments_path, const char *results_path,
-                               const ist_intersect_files_options *options,
+static ist_intersect_outputs outputs_of(const segment_query *query) {
+    ist_intersect_mode mode = query->options.mode;
+    file_contact *first = query->contacts;
+    if (mode != IST_INTERSECT_FIRST)
+        return (ist_intersect_outputs){{query->hits}, {mode == IST_INTERSECT_COUNT ? query->counts : NULL}};
+    return (ist_intersect_outputs){.hit = {query->hits},
+                                   .triangle = field_of(&first->triangle, true),
+                                   .t = field_of(&first->t, true),
+                                   .distance = field_of(&first->distance, true),
+                                   .point = field_of(first->point, true),
+                                   .u = field_of(&first->u, true),
+                                   .v = field_of(&first->v, true),
+                                   .normal = field_of(first->normal, query->options.gives_normals),
+                                   .surface = field_of(&first->surface, query->has_surface)};
+}
+
+static ist_status answer_each(segment_query *query) {
+    ist_intersect_mode mode = query->options.mode;
+    bool is_sampled = mode != IST_INTERSECT_FIRST && watches_ends(query) && query->job->summary.rows == 0;
+    if (is_sampled)
+        IST_TRY(look_ahead(query, IST_INTERSECT_FIRST,
+                           (ist_intersect_outputs){.t = field_of(&query->contacts->t, true)}));
+    ist_intersect_options options = options_for(query, mode, 0);
+    ist_intersect_outputs outputs = outputs_of(query);
+    IST_TRY(ist_mesh_intersect(query->job->files.mesh, query->starts, query->ends, &options, &outputs, NULL));
+    for (size_t row = 0; row < query->starts.count; row++) {
+        query->summary.with_contact += query->hits[row];
+        if (mode == IST_INTERSECT_COUNT)
+            query->summary.contacts += (uint64_t)query->counts[row];
+        if (query->hits[row] && (mode == IST_INTERSECT_FIRST || is_sampled))
+            finish_contact(query, row, &query->contacts[row]);
+    }
+    return isti_table_job_write_batch(query->job);
+}
+
+static void finish_interval(segment_query *query, size_t row, size_t index) {
+    ist_interval *interval = &query->intervals[index];
+    query->solids[index] = (int32_t)interval->surface;
+    for (int end = 0; query->options.trim > 0 && end < 2; end++)
+        isti_measure_whole(&query->options, &query->moved[row], &interval->t[end], &interval->distance[end]);
+}
+
+/* `found` has the batch's rows from `first` on, whose counts are replaced by its sizes. */
+static ist_status write_found(segment_query *query, size_t first, const ist_jagged *found) {
+    const bool are_intervals = query->options.gives_intervals;
+    const uint64_t rows = ist_jagged_row_count(found), total = ist_jagged_capacity(found);
+    int64_t *left = query->counts;
+    IST_TRY(ist_jagged_read_sizes(found, 0, rows, NULL, left + first));
+    for (size_t row = first; row < first + rows; row++)
+        query->summary.with_contact += left[row] > 0;
+    query->summary.contacts += total;
+    for (size_t done = 0, row = first; done < total; done += ISTI_BATCH_ROWS) {
+        size_t count = isti_min(total - done, ISTI_BATCH_ROWS);
+        IST_TRY(ist_jagged_read(found, done, count, NULL, ist_jagged_type(found),
+                                are_intervals ? (void *)query->intervals : query->contacts));
+        for (size_t i = 0; i < count; i++, left[row]--) {
+            while (left[row] == 0)
+                row++;
+            query->job->sources[i] = (int64_t)row;
+            if (are_intervals)
+                finish_interval(query, row, i);
+            else
+                finish_contact(query, row, &query->contacts[i]);
+        }
+        IST_TRY(isti_table_job_write(query->job, count));
+    }
+    return IST_OK;
+}
+
+static ist_triples slice_of(ist_triples rows, size_t first, size_t end) {
+    return (ist_triples){(const char *)rows.data + (ptrdiff_t)first * rows.stride, rows.type, end - first,
+                         rows.stride};
+}
+
+static ist_status answer_slice(segment_query *query, size_t first, size_t end) {
+    ist_mesh *mesh = query->job->files.mesh;
+    ist_triples starts = slice_of(query->starts, first, end), ends = slice_of(query->ends, first, end);
+    ist_intersect_options options = options_for(query, IST_INTERSECT_ALL, first);
+    ist_jagged *found = NULL;
+    IST_TRY(query->options.gives_intervals
+                ? ist_mesh_intervals(mesh, starts, ends, NULL, &options, &found, NULL)
+                : ist_mesh_intersect_all(mesh, starts, ends, IST_TYPE(file_contact), NULL, &options, &found,
+                                         NULL));
+    ist_status status = write_found(query, first, found);
+    ist_jagged_release(found);
+    return status;
+}
+
+/* Nothing foretells how many contacts a segment has, so they are counted first. Each slice then has at most
+ * a batch's worth, or is one segment. */
+static ist_status answer_in_slices(segment_query *query) {
+    IST_TRY(look_ahead(query, IST_INTERSECT_COUNT, (ist_intersect_outputs){.count = {query->counts}}));
+    for (size_t first = 0, end = 0; first < query->starts.count; first = end) {
+        int64_t contacts = query->counts[end++];
+        while (end < query->starts.count && contacts + query->counts[end] <= (int64_t)ISTI_BATCH_ROWS)
+            contacts += query->counts[end++];
+        IST_TRY(answer_slice(query, first, end));
+    }
+    return IST_OK;
+}
+
+static ist_status answer_batch(isti_table_job *job) {
+    segment_query *query = job->question.context;
+    isti_float_mode previous = isti_float_mode_reset();
+    query->starts = isti_table_job_points(job, 0);
+    query->ends = isti_table_job_points(job, 1);
+    if (isti_are_segments_moved(&query->options))
+        query->summary.trimmed_away +=
+            isti_move_segments(&query->options, query->moved, &query->starts, &query->ends);
+    bool has_many = query->options.gives_intervals || query->options.mode == IST_INTERSECT_ALL;
+    ist_status status = has_many ? answer_in_slices(query) : answer_each(query);
+    isti_float_mode_restore(previous);
+    return status;
+}
+
+ist_status ist_intersect_files(const ist_mesh_files *meshes, const char *segments_path,
+                               const char *results_path, const ist_intersect_files_options *options,
                                ist_intersect_files_summary *summary) {
-    ISTI_REQUIRE(mesh_path);
-    file_query query = {0};
+    ISTI_REQUIRE(meshes);
+    segment_query query = {0};
     if (options)
         query.options = *options;
-    ist_status status = run_query(mesh_path, segments_path, results_path, &query);
+    IST_TRY(check_options(&query.options, results_path));
+    isti_question question = {query.options.are_rays ? isti_ray_columns : isti_segment_columns,
+                              "segment",
+                              .needs_closed_mesh = query.options.gives_intervals,
+                              prepare,
+                              answer_batch,
+                              &query};
+    ist_status status = isti_table_job_run(&question, meshes, segments_path, results_path, &query.options.job,
+                                           &query.summary.job);
     if (status == IST_OK && summary)
         *summary = query.summary;
-    isti_table_writer_release(query.writer);
-    isti_table_reader_close(query.reader);
-    isti_output_close(query.output);
-    ist_mesh_release(query.mesh);
-    isti_results_release(&query.results);
-    free(query.rows);
+    free(query.hits);
+    free(query.counts);
+    free(query.contacts);
+    free(query.intervals);
+    free(query.solids);
+    free(query.moved);
     return status;
 }

@@ -19,6 +19,34 @@ isti_npy_code isti_npy_code_parse(isti_span text) {
     return code;
 }
 
+bool isti_npy_take_field_name(isti_span *text, isti_span *name) {
+    bool has_title = isti_python_take(text, "(");
+    if (has_title && !(isti_python_take_value(text, name) && isti_python_take(text, ",")))
+        return false;
+    return isti_python_take_string(text, name) && (!has_title || isti_python_take(text, ")")) &&
+           isti_python_take(text, ",");
+}
+
+bool isti_npy_take_field_end(isti_span *text, uint64_t shape[ISTI_NPY_MAX_DIMENSIONS], size_t *dimensions) {
+    *dimensions = 0;
+    isti_python_take(text, ",");
+    if (isti_python_take(text, ")"))
+        return true;
+    if (!isti_python_take_shape(text, ISTI_NPY_MAX_DIMENSIONS, shape, dimensions))
+        return false;
+    isti_python_take(text, ",");
+    return isti_python_take(text, ")");
+}
+
+ist_status isti_npy_refuse_damaged_type(void) {
+    return ist_fail(IST_BAD_DATA, "the type in the .npy header is damaged");
+}
+
+ist_status isti_npy_refuse_field_name(isti_span name) {
+    return ist_fail(IST_BAD_DATA, "the name of the field '%.*s' is no text of up to %d bytes",
+                    ISTI_QUOTE(name), IST_TYPE_MAX_NAME);
+}
+
 static void add_code(const ist_type *type, isti_text *text) {
     char code[ISTI_TYPE_CODE_BYTES];
     isti_type_code(type, code);

@@ -5,7 +5,7 @@
 #include <isthmus/descriptor.h>
 
 #include "base/text.h"
-#include "io/span.h"
+#include "io/npy_header.h"
 
 typedef struct isti_npy_code {
     char kind; /* such as 'f', 'b' or 'S' */
@@ -16,6 +16,15 @@ typedef struct isti_npy_code {
 
 /* Reads a byte order, a letter and a size. All zeros if the text is anything else. */
 isti_npy_code isti_npy_code_parse(isti_span text);
+
+/* Pieces of a field's tuple, which is a name, a description and perhaps a shape. The first takes the name,
+ * any title before it, and the comma; the second takes all that follows the description. False if it is
+ * damaged. */
+bool isti_npy_take_field_name(isti_span *text, isti_span *name);
+bool isti_npy_take_field_end(isti_span *text, uint64_t shape[ISTI_NPY_MAX_DIMENSIONS], size_t *dimensions);
+
+ist_status isti_npy_refuse_damaged_type(void);
+ist_status isti_npy_refuse_field_name(isti_span name);
 
 /* Adds the description of a storable type, which need not be interned. `shape` is a field's or null, and
  * `*rank` becomes the number of its lengths that the description leaves to the caller. A record whose fields

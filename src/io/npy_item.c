@@ -58,10 +58,6 @@ static ist_status blame(const member *m, ist_status status) {
     return ist_fail(isti_as_bad_data(status), "%s%s", m->parent ? "field " : "", ist_last_error());
 }
 
-static ist_status refuse_damage(void) {
-    return ist_fail(IST_BAD_DATA, "the type in the .npy header is damaged");
-}
-
 static ist_status refuse_size(const member *m) {
     return blame(m, ist_fail(IST_OVER_LIMIT, "a value has at most %d bytes", IST_TYPE_MAX_BYTES));
 }
@@ -90,16 +86,6 @@ static ist_status add_outer_length(member *m, uint64_t length) {
     return IST_OK;
 }
 
-static ist_status parse_shape(parser *p, member *m) {
-    uint64_t shape[ISTI_NPY_MAX_DIMENSIONS];
-    size_t count = 0;
-    if (!isti_python_take_shape(&p->rest, ISTI_LENGTH(shape), shape, &count))
-        return refuse_damage();
-    while (count > 0)
-        IST_TRY(add_outer_length(m, shape[--count]));
-    return IST_OK;
-}
-
 static ist_status parse_code(isti_span text, member *m) {
     isti_npy_code code = isti_npy_code_parse(text);
     bool is_bool = code.kind == 'b' && code.bytes == 1, is_string = code.kind == 'S';
@@ -124,26 +110,21 @@ static ist_status parse_description(parser *p, member *m);
 /* The rest of a tuple: a description, and perhaps its shape. */
 static ist_status parse_shaped(parser *p, member *m) {
     IST_TRY(parse_description(p, m));
-    isti_python_take(&p->rest, ",");
-    if (isti_python_take(&p->rest, ")"))
-        return IST_OK;
-    IST_TRY(parse_shape(p, m));
-    isti_python_take(&p->rest, ",");
-    return isti_python_take(&p->rest, ")") ? IST_OK : refuse_damage();
+    uint64_t shape[ISTI_NPY_MAX_DIMENSIONS];
+    size_t count = 0;
+    if (!isti_npy_take_field_end(&p->rest, shape, &count))
+        return isti_npy_refuse_damaged_type();
+    while (count > 0)
+        IST_TRY(add_outer_length(m, shape[--count]));
+    return IST_OK;
 }
 
-/* A name may follow a title in a tuple. */
 static ist_status parse_name(parser *p, member *m) {
     isti_span name = {0};
-    bool has_title = isti_python_take(&p->rest, "(");
-    if (has_title && !(isti_python_take_value(&p->rest, &name) && isti_python_take(&p->rest, ",")))
-        return refuse_damage();
-    if (!isti_python_take_string(&p->rest, &name) || (has_title && !isti_python_take(&p->rest, ")")))
-        return refuse_damage();
-    if (!isti_python_decode(name, p->is_utf8, sizeof m->name, m->name))
-        return ist_fail(IST_BAD_DATA, "the name of the field '%.*s' is no text of up to %d bytes",
-                        ISTI_QUOTE(name), IST_TYPE_MAX_NAME);
-    return isti_python_take(&p->rest, ",") ? IST_OK : refuse_damage();
+    if (!isti_npy_take_field_name(&p->rest, &name))
+        return isti_npy_refuse_damaged_type();
+    return isti_python_decode(name, p->is_utf8, sizeof m->name, m->name) ? IST_OK
+                                                                         : isti_npy_refuse_field_name(name);
 }
 
 /* Null if there is no memory. */
@@ -203,7 +184,7 @@ static ist_status complete_record(member *record) {
 static ist_status parse_fields(parser *p, member *record) {
     for (; !isti_python_take(&p->rest, "]"); isti_python_take(&p->rest, ",")) {
         if (!isti_python_take(&p->rest, "("))
-            return refuse_damage();
+            return isti_npy_refuse_damaged_type();
         member *m = add_member(record);
         if (!m)
             return IST_OUT_OF_MEMORY;
@@ -224,7 +205,7 @@ static ist_status parse_description(parser *p, member *m) {
         return ist_fail(IST_OVER_LIMIT, "the type nests more than %d deep", IST_TYPE_MAX_DEPTH);
     ist_status status = isti_python_take(&p->rest, "[")   ? parse_fields(p, m)
                         : isti_python_take(&p->rest, "(") ? parse_shaped(p, m)
-                                                          : refuse_damage();
+                                                          : isti_npy_refuse_damaged_type();
     p->depth--;
     return status;
 }
@@ -239,7 +220,7 @@ static ist_status parse_item(parser *p, member *whole, isti_npy_item *out) {
     IST_TRY(parse_description(p, item));
     if (item->shape[0]) {
         if (item->draft)
-            return refuse_damage();
+            return isti_npy_refuse_damaged_type();
         memcpy(item->name, "items", sizeof "items");
         whole->stored_bytes = item->length * item->stored_bytes;
         IST_TRY(complete_record(whole));

@@ -10,20 +10,36 @@
 
 struct isti_table_reader {
     isti_input input;
+    isti_column_choice choice;
+    isti_ids ids;
     bool is_npy;
     isti_npy_reader npy;
     isti_csv_reader csv;
     uint64_t rows_read;
 };
 
+#define SAVE_AS_CSV "in the spreadsheet, save the table as CSV with File > Save As > CSV UTF-8"
+
+static bool has_name_of_workbook(const char *name) {
+    static const char *const extensions[] = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".fods", ".numbers"};
+    for (size_t i = 0; i < ISTI_LENGTH(extensions); i++)
+        if (isti_has_extension(name, extensions[i]))
+            return true;
+    return false;
+}
+
 ist_status isti_table_refuse_packed(const isti_input *input, isti_span start) {
     static const struct {
         const char *signature, *advice;
     } formats[] = {
-        {"PK\x03\x04", "a ZIP archive, such as an .xlsx or .npz; save the table as CSV or with numpy.save"},
-        {"\xd0\xcf\x11\xe0", "an .xls workbook; save the sheet as CSV"},
+        {"PK\x03\x04", "a ZIP archive, such as an .xlsx, .ods or .npz; " SAVE_AS_CSV ", or use numpy.save"},
+        {"\xd0\xcf\x11\xe0", "an .xls workbook; " SAVE_AS_CSV},
         {"\x1f\x8b", "compressed with gzip; unpack it, or pipe it in from zcat"},
     };
+    /* Some programs give a workbook's name to XML or HTML, and some to plain text, which is read. */
+    if (has_name_of_workbook(input->name) &&
+        (isti_span_has_prefix(start, "PK\x03") || isti_span_has_prefix(start, "<")))
+        return isti_input_fail(input, "the file is a workbook; " SAVE_AS_CSV);
     for (size_t i = 0; i < ISTI_LENGTH(formats); i++)
         if (isti_span_has_prefix(start, formats[i].signature))
             return isti_input_fail(input, "the file is %s", formats[i].advice);
@@ -34,12 +50,14 @@ static ist_status begin(const char *path, const isti_wanted_columns *wanted, uin
                         isti_table_reader *reader) {
     isti_input *input = &reader->input;
     IST_TRY(isti_input_open(path, input));
+    IST_TRY(isti_column_choice_parse(wanted, &reader->choice));
     isti_span start = {0};
     IST_TRY(isti_input_peek(input, strlen(ISTI_NPY_MAGIC), &start));
     IST_TRY(isti_table_refuse_packed(input, start));
     reader->is_npy = isti_span_has_prefix(start, ISTI_NPY_MAGIC) || isti_has_extension(input->name, ".npy");
-    return reader->is_npy ? isti_npy_reader_begin(input, wanted->count, &reader->npy)
-                          : isti_csv_reader_begin(input, (isti_csv_request){wanted}, threads, &reader->csv);
+    return reader->is_npy
+               ? isti_npy_reader_begin(input, &reader->choice, &reader->npy)
+               : isti_csv_reader_begin(input, (isti_csv_request){&reader->choice}, threads, &reader->csv);
 }
 
 ist_status isti_table_reader_open(const char *path, const isti_wanted_columns *wanted, uint32_t threads,
@@ -59,6 +77,7 @@ void isti_table_reader_close(isti_table_reader *reader) {
     if (!reader)
         return;
     isti_csv_reader_end(&reader->csv);
+    isti_ids_release(&reader->ids);
     isti_input_close(&reader->input);
     free(reader);
 }
@@ -67,14 +86,27 @@ ist_scalar isti_table_reader_type(const isti_table_reader *reader) {
     return reader->is_npy ? reader->npy.given_type : IST_FLOAT64;
 }
 
-ist_status isti_table_reader_read(isti_table_reader *reader, size_t capacity, void *rows, size_t *count) {
-    *count = 0;
+bool isti_table_reader_has_ids(const isti_table_reader *reader) {
+    return reader->is_npy ? reader->npy.found.has_id : reader->csv.layout.found.has_id;
+}
+
+ist_status isti_table_reader_read(isti_table_reader *reader, size_t capacity, void *rows,
+                                  isti_table_batch *batch) {
+    *batch = (isti_table_batch){0};
+    isti_ids *ids = &reader->ids;
+    if (isti_table_reader_has_ids(reader))
+        IST_TRY(isti_ids_begin(ids, capacity));
     isti_float_mode previous = isti_float_mode_reset();
-    ist_status status = reader->is_npy ? isti_npy_reader_read(&reader->npy, capacity, rows, count)
-                                       : isti_csv_reader_read(&reader->csv, capacity, rows, count);
+    ist_status status = reader->is_npy
+                            ? isti_npy_reader_read(&reader->npy, capacity, rows, ids, &batch->count)
+                            : isti_csv_reader_read(&reader->csv, capacity, rows, ids, &batch->count);
     isti_float_mode_restore(previous);
-    reader->rows_read += *count;
-    return status;
+    IST_TRY(status);
+    reader->rows_read += batch->count;
+    batch->ids = ids->spans;
+    batch->is_last =
+        reader->is_npy ? reader->rows_read == reader->npy.header.shape[0] : !reader->csv.line.text;
+    return isti_ids_end(ids);
 }
 
 uint64_t isti_table_reader_expected_rows(const isti_table_reader *reader) {

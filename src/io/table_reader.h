@@ -1,6 +1,5 @@
-/* Reads rows of numbers from a CSV or .npy file, a batch at a time, in memory that does not grow with the
- * file.
- */
+/* Reads rows of points, and their ids, from a CSV or .npy file. It reads a batch at a time, in memory that
+ * does not grow with the file. */
 #ifndef ISTI_IO_TABLE_READER_H
 #define ISTI_IO_TABLE_READER_H
 
@@ -8,17 +7,22 @@
 
 #include "io/input.h"
 
-#define ISTI_MAX_WANTED_COLUMNS 8
+#define ISTI_MAX_COORDINATES 6
+#define ISTI_MAX_NAMINGS 24
 
-/* One way to name the wanted columns in a CSV's header. Case and punctuation do not count. */
+/* One way to name a row's points. Each has alternative words in lower case, such as "start|begin", and one of
+ * them stands before or after the axis in each of its columns' names. A word may be empty. */
 typedef struct isti_naming {
-    const char *names[ISTI_MAX_WANTED_COLUMNS];
+    const char *words[ISTI_MAX_COORDINATES / 3];
+    bool is_last_resort;   /* it gives way to the namings before it; two others are ambiguous together */
+    const char *objection; /* null unless such columns mean something else: "which is a direction; ..." */
 } isti_naming;
 
 typedef struct isti_wanted_columns {
-    size_t count;
+    size_t points;              /* in a row; each is three coordinates */
     const isti_naming *namings; /* the first is the one that messages recommend */
     size_t naming_count;
+    const char *choice; /* the value of --columns, or null */
 } isti_wanted_columns;
 
 typedef struct isti_table_reader isti_table_reader;
@@ -34,13 +38,21 @@ ISTI_API ist_status isti_table_reader_open(const char *path, const isti_wanted_c
 /* Null is ignored. */
 ISTI_API void isti_table_reader_close(isti_table_reader *reader);
 
-/* What the rows are given as: float32 if the file holds that, else float64. */
+/* What the rows are given as: float32 if that holds the file's type, else float64. */
 ISTI_API ist_scalar isti_table_reader_type(const isti_table_reader *reader);
 
-/* Stores up to `capacity` adjacent rows; fewer only at the end. Some faults of a CSV show only there, so no
- * row can be trusted until the end is reached. */
+ISTI_API bool isti_table_reader_has_ids(const isti_table_reader *reader);
+
+typedef struct isti_table_batch {
+    size_t count;
+    const isti_span *ids; /* one a row, as the file spells it, until the next batch; null if there are none */
+    bool is_last;
+} isti_table_batch;
+
+/* Stores up to `capacity` adjacent rows. Some faults of a CSV show only at its end, so no row can be trusted
+ * until the last batch is read. */
 ISTI_API ist_status isti_table_reader_read(isti_table_reader *reader, size_t capacity, void *rows,
-                                           size_t *count);
+                                           isti_table_batch *batch);
 
 /* The rows of the whole file: exact for an .npy, an estimate for a CSV, and 0 where nothing tells. */
 ISTI_API uint64_t isti_table_reader_expected_rows(const isti_table_reader *reader);

@@ -1,5 +1,8 @@
 """Runs the isthmus command."""
 
+import csv
+import io
+import itertools
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +13,15 @@ TRIANGLE = "v 0 0 0\nv 4 0 0\nv 0 4 0\nf 1 2 3\n"
 HIT = "1,2,-1,1,2,3\n"
 MISS = "9,9,-1,9,9,3\n"
 QUERY = ("intersect", "mesh.obj", "segments.csv")
+
+
+def box(low: tuple[float, ...], high: tuple[float, ...], faces: int = 6) -> str:
+    """As OBJ, wound outwards. The top is the last face."""
+    corners = itertools.product(*zip(low, high, strict=True))
+    quads = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    return "".join(f"v {x} {y} {z}\n" for x, y, z in corners) + "".join(
+        "f " + " ".join(str(corner - 8) for corner in quad) + "\n" for quad in quads[:faces]
+    )
 
 
 @dataclass
@@ -40,6 +52,16 @@ class Command:
         result = subprocess.run([self.build / "isthmus", *arguments], **self.settings(changes))
         assert result.returncode == status, result.stderr
         return result
+
+    def table(self, *arguments: str | Path, **changes: Any) -> dict[str, list[str]]:
+        """The columns of the CSV on standard output."""
+        output = self.run(*arguments, **changes | {"text": False}).stdout
+        header, *rows = csv.reader(io.StringIO(output.decode(errors="surrogateescape"), newline=""))
+        assert all(len(row) == len(header) for row in rows)
+        return {name: [row[k] for row in rows] for k, name in enumerate(header)}
+
+    def write(self, name: str, content: str | bytes) -> None:
+        (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
 
     def refusal(self, *arguments: str | Path, status: int = 1, **changes: Any) -> str:
         """The one line of a failure, which must print nothing else and leave the folder as it was."""

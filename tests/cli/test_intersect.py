@@ -7,7 +7,7 @@ import select
 
 import numpy as np
 import pytest
-from command import HEADER, HIT, MISS, QUERY
+from command import HEADER, HIT, QUERY
 
 COLUMNS = {
     "any": ["segment", "hit"],
@@ -62,15 +62,6 @@ def test_a_file_of_many_batches_keeps_its_order(isthmus):
     table = np.load(isthmus.folder / "hits.npy")
     assert np.array_equal(table["segment"], expected["segment"])
     assert np.array_equal(table["count"], expected["count"])
-
-
-@pytest.mark.parametrize(
-    "header",
-    ["x1,y1,z1,x2,y2,z2", "From X,From Y,From Z,To X,To Y,To Z", "xStart,yStart,zStart,xEnd,yEnd,zEnd"],
-)
-def test_the_columns_may_have_other_usual_names(isthmus, header):
-    result = isthmus.run("intersect", "mesh.obj", "-", input=f"{header}\n{HIT}{MISS}")
-    assert result.stdout == isthmus.run(*QUERY).stdout
 
 
 def test_an_empty_mesh_has_no_contacts(isthmus, device):

@@ -7,6 +7,9 @@ enum {
     SEGMENTS = 20000
 };
 
+static const char *const mesh_path = "mesh.obj";
+static const ist_mesh_files meshes = {&mesh_path, 1};
+
 typedef struct listener {
     uint64_t done, total, stop_at;
 } listener;
@@ -22,28 +25,28 @@ static bool listen_to(void *context, uint64_t done, uint64_t total) {
 
 static ist_status query(ist_intersect_files_options options, ist_intersect_files_summary *summary) {
     write_file("hits.csv", "old", 1);
-    options.device = ist_device_cpu();
-    return ist_intersect_files("mesh.obj", "segments.csv", "hits.csv", &options, summary);
+    options.job.device = ist_device_cpu();
+    return ist_intersect_files(&meshes, "segments.csv", "hits.csv", &options, summary);
 }
 
 static void progress_rises_to_the_true_total_before_the_results_appear(void) {
     listener heard = {.stop_at = UINT64_MAX};
     ist_intersect_files_summary summary;
     CHECK_OK(
-        query((ist_intersect_files_options){.progress = listen_to, .progress_context = &heard}, &summary));
+        query((ist_intersect_files_options){{.progress = listen_to, .progress_context = &heard}}, &summary));
     CHECK(heard.done == SEGMENTS && heard.total == SEGMENTS);
-    CHECK(summary.segments == SEGMENTS && summary.with_contact == SEGMENTS / 2 && summary.triangles == 1);
+    CHECK(summary.job.rows == SEGMENTS && summary.with_contact == SEGMENTS / 2 && summary.job.triangles == 1);
     CHECK(file_begins_with("hits.csv", "segment,triangle,"));
 }
 
 static void cancelling_at_any_stage_keeps_the_old_results(void) {
     const ist_intersect_files_options stages[] = {
-        {.load_progress = listen_to}, {.progress = listen_to}, {.progress = listen_to}};
+        {{.load_progress = listen_to}}, {{.progress = listen_to}}, {{.progress = listen_to}}};
     const uint64_t stops[] = {1, 1, SEGMENTS};
     for (size_t i = 0; i < 3; i++) {
         listener heard = {.stop_at = stops[i]};
         ist_intersect_files_options options = stages[i];
-        options.progress_context = &heard;
+        options.job.progress_context = &heard;
         CHECK_FAILS(query(options, NULL), IST_CANCELLED, "");
         CHECK(file_begins_with("hits.csv", "old"));
     }

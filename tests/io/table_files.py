@@ -34,7 +34,7 @@ class Copier:
 
     def read(self, content: bytes, given_as: str = "float64") -> np.ndarray:
         result = self.run(content)
-        assert (result.stderr.decode(), result.stdout.decode()) == ("", given_as + "\n")
+        assert (result.stderr.decode(), result.stdout.decode().split()[:1]) == ("", [given_as])
         table = np.load(self.folder / "out.npy")
         assert table.dtype.names == NAMES
         return table.view(np.float64).reshape(-1, 6)

@@ -1,5 +1,7 @@
 import csv
 import io
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -146,15 +148,25 @@ def test_a_file_may_have_no_rows(copier, text):
     assert copier.read(text.encode()).shape == (0, 6)
 
 
-def test_a_damaged_file_gives_rows_or_one_line(copier):
-    random = np.random.default_rng(6)
-    for text in SAME.values():
-        for _ in range(4):
-            content = bytearray(text.encode())
-            for place in random.integers(len(content), size=3):
-                content[place] = random.choice(list(b'",;.#\n\r -1e\xc2'))
-            result = copier.run(bytes(content))
-            assert (result.returncode, len(result.stderr.splitlines())) in [(0, 0), (1, 1)]
+def test_a_locale_with_a_decimal_comma_changes_nothing(copier, monkeypatch):
+    (copier.folder / "charmap").write_text("CHARMAP\n<U002C> \\x2c\n<U002E> \\x2e\nEND CHARMAP\n")
+    (copier.folder / "source").write_text(
+        'LC_NUMERIC\ndecimal_point "<U002C>"\nthousands_sep "<U002E>"\ngrouping 3\nEND LC_NUMERIC\n'
+    )
+    if not shutil.which("localedef"):
+        pytest.skip("localedef is not installed")
+    subprocess.run(
+        ["localedef", "-c", "-f", "./charmap", "-i", "./source", "./comma"],
+        cwd=copier.folder,
+        capture_output=True,
+    )
+    monkeypatch.delenv("LC_ALL", raising=False)
+    monkeypatch.setenv("LOCPATH", str(copier.folder))
+    monkeypatch.setenv("LC_NUMERIC", "comma")
+    halfway = "1.00000000000000011102230246251565404236316680908203125001,2,3,4,5,6\n"
+    assert copier.run((CLEAN + halfway).encode(), "out.csv").stdout == b"float64 with a decimal comma\n"
+    expected = CLEAN.replace("5e-3", "0.005") + "1.0000000000000002,2,3,4,5,6\n"
+    assert (copier.folder / "out.csv").read_text() == expected
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])

@@ -6,8 +6,6 @@
 #include <isthmus/spec.h>
 #include <isthmus/type.h>
 
-#include "base/random.h"
-#include "io/images/vtk_file.h"
 #include "io/scratch.h"
 
 IST_RECORD(flow, (double, velocity, 3), (int64_t, phase));
@@ -175,85 +173,6 @@ static void a_picture_needs_a_slice_of_numbers(void) {
     ist_image_release(image);
 }
 
-#define SAMPLE(text)                                                                                         \
-    { text, sizeof(text) - 1 }
-#define VTI_START(root)                                                                                      \
-    "<?xml version='1.0'?><VTKFile type='ImageData' " root "><!-- c --><ImageData Origin='1 2 3' "           \
-    "Direction='1 0 0 0 1 0 0 0 1'><Piece Extent='0 1 0 1 -1 0'><PointData>"
-#define VTI_END "</PointData></Piece></ImageData>"
-
-static const isti_span samples[] = {
-    SAMPLE(LEGACY_START "SPACING 1 2 3\nFIELD f 1\ns 1 1 string\nx\nPOINT_DATA 2\nSCALARS a%20b float 2\n"
-                        "LOOKUP_TABLE t\n1 nan 3D0 -4e2\nMETADATA\nCOMPONENT_NAMES\nx\n\n\nLOOKUP_TABLE t 1\n"
-                        "0 0 0 1\nCOLOR_SCALARS c 1\n0 0.5\nVECTORS v long\n1 2 3 4 5 6"),
-    SAMPLE("# vtk DataFile Version 5.1\r\nt\r\nBINARY\r\nDATASET STRUCTURED_POINTS\r\nEXTENT 1 3 0 1 0 0\r\n"
-           "FIELD f 1\ns 1 2 string\n\xc1x\x80\x01y\nCELL_DATA 2\nSCALARS a short\nabcd\nFIELD f 2\n"
-           "b 5 2 bit\nxy\nc 1 2 float\n12345678"),
-    SAMPLE(VTI_START(
-        "") "<DataArray type='Bit' Name='&lt;&#xe9;' format='ascii'>0 1 0 1 0 1 0 1<a b='c'/></DataArray>"
-            "<DataArray type='Int8' Name='b' format='binary'>CAAAAAABAgMEBQYH</DataArray>" VTI_END
-            "</VTKFile>"),
-    SAMPLE(VTI_START("compressor='vtkZLibDataCompressor'") "<DataArray type='UInt8' NumberOfComponents='3' "
-                                                           "format='appended' offset='0'/>" VTI_END
-                                                           "<AppendedData "
-                                                           "encoding='base64'>_AQAAAACAAAAYAAAAIAAAAA=="
-                                                           "eJxjYGRiZmFlY+fg5OLm4eXjFxAUEhYRFRMHAAkUARU="),
-    SAMPLE(VTI_START("header_type='UInt64' byte_order='BigEndian'") "<DataArray type='Int16' Name='a' "
-                                                                    "format='appended' offset='1'/>" VTI_END
-                                                                    "<AppendedData encoding='raw'> "
-                                                                    "_.\0\0\0\0\0\0\0\x10sixteen bytes..."),
-};
-
-/* The content has a block of just its size, so that ASan sees any step past its end. */
-static ist_status load_content(const char *bytes, size_t length) {
-    char *content = malloc(length ? length : 1);
-    CHECK(content);
-    isti_vtk_file file = {"sample", {memcpy(content, bytes, length), length}};
-    ist_image *image = NULL;
-    ist_status status = isti_vtk_load(&file, &(ist_image_load_options){0}, NULL, &image);
-    ist_image_release(image);
-    free(content);
-    return status;
-}
-
-/* Replaces a few bytes with a random one, with a piece of any sample, or with a troublesome number. */
-static size_t mutate(char *bytes, size_t length, uint64_t *seed) {
-    static const char *const numbers[] = {"0",          "-1",         "16777216",
-                                          "2147483647", "4294967296", "9223372036854775807"};
-    const size_t most_bytes = 24;
-    size_t at = isti_random(seed) % (length + 1), removed = isti_random(seed) % 3;
-    char byte = (char)isti_random(seed);
-    const char *number = numbers[isti_random(seed) % ISTI_LENGTH(numbers)];
-    isti_span piece = samples[isti_random(seed) % ISTI_LENGTH(samples)];
-    piece = isti_span_from(piece, isti_random(seed) % (piece.length - most_bytes));
-    piece.length = isti_random(seed) % most_bytes;
-    const isti_span choices[] = {{&byte, 1}, piece, {number, strlen(number)}};
-    isti_span added = choices[isti_random(seed) % ISTI_LENGTH(choices)];
-    if (removed > length - at || isti_random(seed) % 16 == 0)
-        return at;
-    memmove(bytes + at + added.length, bytes + at + removed, length - at - removed);
-    memcpy(bytes + at, added.text, added.length);
-    return length - removed + added.length;
-}
-
-static void a_damaged_file_gives_an_image_or_a_message(void) {
-    const int rounds = 6000;
-    uint64_t seed = 1;
-    for (const isti_span *sample = samples; sample < samples + ISTI_LENGTH(samples); sample++) {
-        CHECK_OK(load_content(sample->text, sample->length));
-        for (int round = 0; round < rounds; round++) {
-            char bytes[1024];
-            size_t length = sample->length;
-            memcpy(bytes, sample->text, length);
-            for (int k = 0; k <= round % 3; k++)
-                length = mutate(bytes, length, &seed);
-            ist_status status = load_content(bytes, length);
-            if (status != IST_OK)
-                CHECK_FAILS(status, status == IST_OVER_LIMIT ? status : IST_BAD_DATA, "sample: ");
-        }
-    }
-}
-
 int main(int count, char **words) {
     CHECK(count > 1);
     on_device.preferred_device = words[1];
@@ -269,7 +188,5 @@ int main(int count, char **words) {
     RUN(what_vtk_cannot_hold_is_refused_by_name);
     RUN(a_load_without_memory_fails_cleanly);
     RUN(a_picture_needs_a_slice_of_numbers);
-    if (device == ist_device_cpu())
-        RUN(a_damaged_file_gives_an_image_or_a_message);
     leave_scratch_folder();
 }

@@ -36,6 +36,13 @@ bool isti_csv_is_empty_row(isti_span line) {
     return true;
 }
 
+bool isti_csv_is_whole_empty_row(isti_span line) {
+    bool is_empty = isti_csv_is_empty_row(line), is_open = false;
+    for (size_t i = 0; is_empty && i < line.length; i++)
+        is_open ^= line.text[i] == '"';
+    return is_empty && !is_open;
+}
+
 bool isti_csv_is_rule(isti_span line, char delimiter) {
     if (delimiter != '|' && delimiter != ' ')
         return false;

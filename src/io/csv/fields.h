@@ -63,6 +63,9 @@ isti_span isti_csv_trim(isti_span text);
 /* Whether the line holds only blanks, delimiters and empty quotes, as a spreadsheet's empty row does. */
 bool isti_csv_is_empty_row(isti_span line);
 
+/* The same, unless it opens a quote, and so begins a cell whose text is in the next line. */
+bool isti_csv_is_whole_empty_row(isti_span line);
+
 /* Whether the line is a rule such as |---|---|, in a table that is drawn with bars or blanks. */
 bool isti_csv_is_rule(isti_span line, char delimiter);
 

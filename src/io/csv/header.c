@@ -12,13 +12,8 @@ typedef enum likeness {
     SAME
 } likeness;
 
-/* Bytes past ASCII count, so that a name with a Greek delta before it is another name. */
-static bool counts_in_name(char c) {
-    return isti_is_letter(c) || isti_is_digit(c) || (unsigned char)c > 0x7f;
-}
-
 static const char *skip_punctuation(const char *name) {
-    while (*name && !counts_in_name(*name))
+    while (*name && !isti_csv_counts_in_name(*name))
         name++;
     return name;
 }
@@ -38,7 +33,7 @@ static bool has_same_letters(isti_span field, const char *name, bool may_have_in
         char c = field.text[i];
         if (!*name && (c == '(' || c == '['))
             return !may_have_index || !begins_with_index(isti_span_from(field, i));
-        if (!counts_in_name(c))
+        if (!isti_csv_counts_in_name(c))
             continue;
         if (isti_lower(c) != isti_lower(*name))
             return false;

@@ -15,6 +15,11 @@ typedef struct isti_csv_names {
     bool are_all_text; /* the columns are */
 } isti_csv_names;
 
+/* Bytes past ASCII count, so that a name with a Greek delta before it is another name. */
+static inline bool isti_csv_counts_in_name(char c) {
+    return isti_is_letter(c) || isti_is_digit(c) || (unsigned char)c > 0x7f;
+}
+
 /* A line read as a header. */
 typedef struct isti_csv_match {
     size_t fields, through_last_filled;

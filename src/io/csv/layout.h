@@ -4,11 +4,11 @@
 
 #include "base/text.h"
 #include "io/csv/survey.h"
-#include "io/table_reader.h"
+#include "io/tables/names.h"
 
 /* Either `numbers` or `options` is set. */
 typedef struct isti_csv_request {
-    const isti_wanted_columns *numbers;  /* columns that have a number in every row */
+    const isti_column_choice *numbers;   /* columns that have a number in every row, and perhaps an id */
     const ist_csv_load_options *options; /* for a mixed table, whose cells may also be text or empty */
     isti_csv_names columns;              /* of a mixed table; none means all, unnamed */
 } isti_csv_request;
@@ -20,8 +20,9 @@ typedef struct isti_csv_layout {
     size_t most_fields;   /* with the header's empty fields after that */
     isti_csv_names columns;
     size_t positions[IST_TYPE_MAX_FIELDS]; /* of the wanted columns among the fields */
-    isti_csv_survey survey;                /* of a mixed table */
-    isti_text top;                         /* holds the survey's, or the names that were declared */
+    isti_found_columns found; /* of a table of numbers, whose `columns` count its id and have no names */
+    isti_csv_survey survey;   /* of a mixed table */
+    isti_text top;            /* holds the survey's, or the names that were declared */
 } isti_csv_layout;
 
 /* Consumes the lines up to the first that may be a row, and gives that. Its text is null if there is none.
@@ -31,9 +32,5 @@ ist_status isti_csv_find_layout(isti_input *input, const isti_csv_request *reque
 
 /* Consumes the lines up to the one with this number, and gives that. */
 ist_status isti_csv_go_to_line(isti_input *input, uint64_t number, isti_span *line);
-
-/* Whether the line is the header again, as it is where files were joined. */
-bool isti_csv_repeats_header(const isti_csv_layout *layout, const isti_wanted_columns *wanted,
-                             isti_span line);
 
 #endif

@@ -13,25 +13,28 @@ enum {
 };
 
 typedef struct run {
-    const isti_csv_reader *reader;
+    isti_csv_reader *reader;
     const isti_csv_sink *sink;
     char mark;
     size_t first_row;
     _Atomic size_t length; /* the first line that is known not to be plain */
 } run;
 
-static bool read_line(const run *plain, isti_span line, size_t row) {
+static bool read_line(const run *plain, size_t index) {
+    const isti_span line = plain->reader->lines[index];
+    const size_t row = plain->first_row + index;
     const isti_csv_layout *layout = &plain->reader->layout;
     if (isti_span_has_prefix(isti_csv_trim(line), "#"))
         return false;
     const ist_csv_load_options *mixed = plain->reader->request.options;
     if (mixed && (isti_csv_role_of(layout, mixed->totals, line) != ISTI_CSV_ROW || !isti_span_is_utf8(line)))
         return false;
-    bool has_label = layout->positions[plain->reader->order[0]] > 0;
+    const size_t number_count = layout->found.found, leftmost = plain->reader->order[0];
+    bool has_label = layout->positions[leftmost] > 0 || leftmost == number_count;
     if (!mixed && has_label && isti_csv_is_labelled_total(layout, line))
         return false;
     const isti_csv_sink *sink = plain->sink;
-    double *numbers = sink->numbers ? sink->numbers + row * layout->columns.count : NULL;
+    double *numbers = sink->numbers ? sink->numbers + row * number_count : NULL;
     isti_csv_cursor cursor = {line, layout->delimiter};
     isti_span field;
     size_t fields = 0;
@@ -40,8 +43,9 @@ static bool read_line(const run *plain, isti_span line, size_t row) {
         for (; fields < layout->positions[column]; fields++)
             if (!isti_csv_next_field(&cursor, &field))
                 return false;
-        if (!(numbers ? isti_csv_next_number(&cursor, plain->mark, &numbers[column])
-                      : sink->try_next(sink, row, column, &cursor)))
+        if (!(!numbers                ? sink->try_next(sink, row, column, &cursor)
+              : column < number_count ? isti_csv_next_number(&cursor, plain->mark, &numbers[column])
+                                      : isti_csv_next_cell(&cursor, &plain->reader->line_ids[index])))
             return false;
     }
     for (; cursor.rest.text && isti_csv_next_field(&cursor, &field); fields++)
@@ -54,7 +58,7 @@ static void read_lines(void *context, uint64_t begin, uint64_t end) {
     run *plain = context;
     for (size_t i = begin; i < end; i++) {
         size_t length = atomic_load_explicit(&plain->length, memory_order_relaxed);
-        if (i < length && read_line(plain, plain->reader->lines[i], plain->first_row + i))
+        if (i < length && read_line(plain, i))
             continue;
         while (i < length && !atomic_compare_exchange_weak(&plain->length, &length, i))
             continue;
@@ -67,7 +71,8 @@ ist_status isti_csv_walk_plain_rows(isti_csv_reader *reader, const isti_csv_sink
                                     size_t *count) {
     /* Until the mark is certain, only numbers without one are plain. No line holds a NUL. */
     run plain = {reader, sink, (char)(reader->marks.is_certain ? reader->marks.seen : '\0')};
-    for (size_t most = 1; *count < capacity; most = isti_min(2 * most, ISTI_LENGTH(reader->lines))) {
+    for (size_t most = 1; !isti_csv_sink_is_full(sink, capacity, *count);
+         most = isti_min(2 * most, ISTI_LENGTH(reader->lines))) {
         size_t shown = 0;
         IST_TRY(
             isti_input_peek_lines(reader->input, isti_min(most, capacity - *count), reader->lines, &shown));
@@ -77,6 +82,8 @@ ist_status isti_csv_walk_plain_rows(isti_csv_reader *reader, const isti_csv_sink
             read_lines(&plain, 0, shown);
         else
             isti_parallel_for(shown, LINES_FOR_A_THREAD, reader->threads, read_lines, &plain);
+        for (size_t i = 0; sink->ids && i < plain.length; i++)
+            isti_csv_sink_add_id(sink, &reader->line_ids[i]);
         isti_input_skip_lines(reader->input, reader->lines, plain.length);
         *count += plain.length;
         if (shown == 0 || plain.length < shown)

@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "io/csv/lines.h"
+#include "io/csv/number_layout.h"
 #include "io/csv/plain.h"
 #include "io/csv/text.h"
 #include "io/utf8.h"
@@ -43,6 +44,7 @@ ist_status isti_csv_reader_rewind(isti_csv_reader *reader) {
     sort_columns(reader);
     IST_TRY(isti_input_rewind(reader->input));
     IST_TRY(isti_input_begin_text(reader->input));
+    reader->footer.line = 0;
     return isti_csv_go_to_line(reader->input, reader->layout.survey.rows_line, &reader->line);
 }
 
@@ -109,23 +111,23 @@ static bool is_comment_among_numbers(isti_csv_reader *reader) {
     split(reader, &row);
     if (row.fields < reader->layout.least_fields)
         return true;
-    size_t numbers = 0;
+    size_t numbers = 0, wanted = reader->request.numbers->count;
     isti_csv_number number;
-    for (size_t i = 0; i < reader->layout.columns.count; i++) {
+    for (size_t i = 0; i < wanted; i++) {
         isti_span field = reader->cells[i].field;
         if (reader->layout.positions[i] == 0 && isti_span_take_prefix(&field, "#") &&
             isti_csv_parse_number(field, &number))
             return true;
         numbers += isti_span_has_prefix(field, "#") || isti_csv_parse_number(field, &number);
     }
-    return numbers < reader->layout.columns.count / 2;
+    return numbers < wanted / 2;
 }
 
 static isti_csv_role role_of_line(isti_csv_reader *reader) {
     if (!reader->request.numbers)
         return isti_csv_role_of(&reader->layout, reader->request.options->totals, reader->line);
     bool is_empty =
-        isti_csv_is_empty_row(reader->line) || isti_csv_is_rule(reader->line, reader->layout.delimiter);
+        isti_csv_is_whole_empty_row(reader->line) || isti_csv_is_rule(reader->line, reader->layout.delimiter);
     if (is_empty || is_comment_among_numbers(reader))
         return ISTI_CSV_NO_ROW;
     return isti_csv_is_labelled_total(&reader->layout, reader->line) ? ISTI_CSV_FOOTER : ISTI_CSV_ROW;
@@ -145,7 +147,7 @@ static ist_status read_row(isti_csv_reader *reader, const isti_csv_sink *sink, s
 }
 
 static ist_status check_footer(isti_csv_reader *reader, size_t rows) {
-    if (reader->line.text || rows == 0 || reader->footer.rows != rows)
+    if (reader->line.text || !reader->footer.line || reader->footer.rows != rows)
         return IST_OK;
     reader->input->line = reader->footer.line;
     return isti_input_fail(reader->input, "the last row looks like a total or a note; remove it%s",
@@ -155,7 +157,7 @@ static ist_status check_footer(isti_csv_reader *reader, size_t rows) {
 
 ist_status isti_csv_reader_walk(isti_csv_reader *reader, const isti_csv_sink *sink, size_t capacity,
                                 size_t *count) {
-    while (*count < capacity && reader->line.text) {
+    while (!isti_csv_sink_is_full(sink, capacity, *count) && reader->line.text) {
         isti_csv_role role = role_of_line(reader);
         if (role == ISTI_CSV_FOOTER) {
             reader->footer.line = reader->input->line;
@@ -178,13 +180,23 @@ ist_status isti_csv_reader_walk(isti_csv_reader *reader, const isti_csv_sink *si
 static ist_status take_number(const isti_csv_sink *sink, size_t row, size_t column,
                               const isti_csv_cell *cell) {
     isti_csv_reader *reader = sink->context;
-    const isti_csv_names *columns = &reader->layout.columns;
-    return isti_csv_read_number(reader->input, &reader->marks, columns->names[column], cell->field,
-                                &sink->numbers[row * columns->count + column]);
+    size_t count = reader->request.numbers->count;
+    if (column < count)
+        return isti_csv_read_number(reader->input, &reader->marks, reader->layout.found.names[column],
+                                    cell->field, &sink->numbers[row * count + column]);
+    isti_csv_sink_add_id(sink, cell);
+    return IST_OK;
 }
 
-ist_status isti_csv_reader_read(isti_csv_reader *reader, size_t capacity, double *rows, size_t *count) {
-    isti_csv_sink sink = {.take = take_number, .context = reader, .numbers = rows};
+ist_status isti_csv_reader_read(isti_csv_reader *reader, size_t capacity, double *rows, isti_ids *ids,
+                                size_t *count) {
+    isti_csv_sink sink = {.take = take_number,
+                          .context = reader,
+                          .numbers = rows,
+                          .ids = reader->layout.found.has_id ? ids : NULL};
     IST_TRY(isti_csv_reader_walk(reader, &sink, capacity, count));
+    /* A footer that ends this batch may yet prove to be the last row. */
+    reader->footer.line = reader->footer.rows == *count ? reader->footer.line : 0;
+    reader->footer.rows = 0;
     return reader->line.text ? IST_OK : isti_csv_check_marks(reader->input, &reader->marks);
 }

@@ -56,6 +56,16 @@ size_t isti_csv_unquote(const isti_csv_cell *cell, char *text, size_t room) {
     return length;
 }
 
+void isti_csv_add_label(const isti_csv_cell *cell, isti_text *text) {
+    isti_span rest = cell->quoted.text ? cell->quoted : cell->field;
+    for (const char *quote; cell->quoted.text && (quote = memchr(rest.text, '"', rest.length));) {
+        size_t length = (size_t)(quote - rest.text) + 1;
+        isti_text_add(text, rest.text, length);
+        rest = isti_span_from(rest, length + 1);
+    }
+    isti_text_add(text, rest.text, rest.length);
+}
+
 /* Every delimiter counts, since a reader has to guess which one the file uses. */
 static bool needs_quotes(isti_span text) {
     for (size_t i = 0; i < text.length; i++)

@@ -33,6 +33,9 @@ static inline bool isti_csv_is_marked(const isti_csv_cell *cell, char delimiter)
 /* Stores as much of the cell's text as fits in `room`, with no terminator, and returns its whole length. */
 size_t isti_csv_unquote(const isti_csv_cell *cell, char *text, size_t room);
 
+/* Adds the text of a cell that holds an id, in which an apostrophe is like any other byte. */
+void isti_csv_add_label(const isti_csv_cell *cell, isti_text *text);
+
 /* The most bytes that text of this length is printed as. */
 static inline size_t isti_csv_text_room(size_t length) {
     return 2 * length + 3;

@@ -58,7 +58,24 @@ static ist_status write_rows(isti_held_table *table, isti_output *output, isti_t
     return IST_OK;
 }
 
+/* One long text widens every row, and could fill a disk. */
+static ist_status check_padding(const isti_held_table *table) {
+    const double harmless_bytes = 1 << 30, most_growth = 100, rows = (double)table->rows;
+    for (const isti_held_column *held = table->columns; held < table->columns + table->column_count; held++) {
+        double characters = rows * (double)width_of(held);
+        if (characters * sizeof(uint32_t) > harmless_bytes &&
+            characters > most_growth * ((double)held->text_bytes + 4 * rows))
+            return ist_fail(
+                IST_OVER_LIMIT,
+                "an .npy would give each %s the room of the longest, which has %zu characters; write a "
+                ".csv or .vtp",
+                held->column->name, width_of(held));
+    }
+    return IST_OK;
+}
+
 ist_status isti_held_write_npy(isti_held_table *table, isti_output *output) {
+    IST_TRY(check_padding(table));
     isti_text text = {0};
     ist_status status = isti_table_npy_header(table->columns[0].column, table->column_count, table->columns,
                                               table->rows, &text);

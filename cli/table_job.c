@@ -1,0 +1,42 @@
+#include "table_job.h"
+
+#include "progress.h"
+
+#include "base/clock.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+const cli_option cli_columns_option = {"columns", 0, "LIST",
+                                       "the coordinates' columns by name or number, and perhaps id=COLUMN"};
+
+ist_status cli_table_job_begin(const cli_arguments *arguments, cli_table_job *job,
+                               ist_table_job_options *options) {
+    *job = (cli_table_job){
+        .table_path = cli_path(arguments->operands[1]), cli_output(arguments), isti_seconds()};
+    *options = (ist_table_job_options){.load_progress = cli_progress_of_mesh,
+                                       .columns = cli_value(arguments, &cli_columns_option),
+                                       .has_raw_ids = cli_value(arguments, &cli_raw_ids_option) != NULL};
+    IST_TRY(cli_mesh_files(arguments, &job->meshes));
+    IST_TRY(cli_threads(arguments, &options->threads));
+    IST_TRY(cli_device(arguments, &options->device));
+    cli_progress_begin();
+    return IST_OK;
+}
+
+void cli_table_job_warn(const cli_table_job *job, const ist_table_job_summary *summary, const char *noun,
+                        const char *fate) {
+    cli_progress_erase();
+    cli_print_gaps(&job->meshes, &summary->gaps);
+    if (summary->non_finite > 0)
+        fprintf(stderr,
+                "isthmus: warning: %" PRIu64
+                " %s%s with a non-finite coordinate (NaN or infinity) %s; the first is %s %" PRIu64 "\n",
+                summary->non_finite, noun, cli_plural(summary->non_finite), fate, noun,
+                summary->first_non_finite);
+}
+
+void cli_table_job_end(const cli_table_job *job, const ist_table_job_summary *summary) {
+    fprintf(stderr, "; %" PRIu64 " triangle%s; %.2f s on %s\n", summary->triangles,
+            cli_plural(summary->triangles), isti_seconds() - job->start, ist_device_name(summary->device));
+}

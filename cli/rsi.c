@@ -1,5 +1,5 @@
 /* isthmus rsi */
-#include "arguments.h"
+#include "job.h"
 #include "progress.h"
 
 #include <isthmus/rsi.h>
@@ -43,7 +43,7 @@ static void print_warnings(const char *const *operands, const ist_rsi_summary *s
         fprintf(stderr,
                 "isthmus: warning: %" PRIu64
                 " segment%s with a non-finite coordinate (NaN or infinity) made no contact\n",
-                summary->non_finite, summary->non_finite == 1 ? "" : "s");
+                summary->non_finite, cli_plural(summary->non_finite));
 }
 
 static ist_status run(const cli_arguments *arguments) {

@@ -236,17 +236,28 @@ static void clip_ears(isti_triangulator *ring) {
         clip(ring, ring->any_left->next);
 }
 
+static void take_fan(isti_triangulator *ring, uint32_t corners, uint32_t (*triangles)[3]) {
+    for (uint32_t i = 0; i < corners; i++)
+        ring->corners[i] = (corner){.vertex = i < 2 ? triangles[0][i] : triangles[i - 2][2]};
+    ring->count = ring->left = corners;
+    ring->queued = 0;
+    ring->any_left = ring->corners;
+    ring->next_triangle = triangles;
+}
+
 void isti_triangulate(isti_triangulator *triangulator, const double *coordinates, uint32_t corners,
                       uint32_t (*triangles)[3]) {
-    for (uint32_t i = 0; i < corners; i++)
-        triangulator->corners[i] = (corner){.vertex = i < 2 ? triangles[0][i] : triangles[i - 2][2]};
-    triangulator->count = triangulator->left = corners;
+    take_fan(triangulator, corners, triangles);
     if (is_unfolded_quadrilateral(triangulator, coordinates))
         return;
-    triangulator->queued = 0;
-    triangulator->any_left = triangulator->corners;
-    triangulator->next_triangle = triangles;
     project(triangulator, coordinates);
     if (!fan_is_right(triangulator))
         clip_ears(triangulator);
+}
+
+void isti_triangulate_without_fan(isti_triangulator *triangulator, const double *coordinates,
+                                  uint32_t corners, uint32_t (*triangles)[3]) {
+    take_fan(triangulator, corners, triangles);
+    project(triangulator, coordinates);
+    clip_ears(triangulator);
 }

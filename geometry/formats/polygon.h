@@ -20,4 +20,9 @@ void isti_triangulator_release(isti_triangulator *triangulator);
 void isti_triangulate(isti_triangulator *triangulator, const double *coordinates, uint32_t corners,
                       uint32_t (*triangles)[3]);
 
+/* The same, but a convex polygon does not stay a fan either. The boxes of a large fan's triangles overlap so
+ * much that a query would test most of them. */
+void isti_triangulate_without_fan(isti_triangulator *triangulator, const double *coordinates,
+                                  uint32_t corners, uint32_t (*triangles)[3]);
+
 #endif

@@ -54,7 +54,7 @@ static void add_cap(capping *job, isti_loop loop, const uint32_t *vertices) {
         job->surface_of[job->count++] = loop.surface;
     }
     if (loop.corners > 3)
-        isti_triangulate(job->triangulator, job->mesh->vertices[0], loop.corners, cap);
+        isti_triangulate_without_fan(job->triangulator, job->mesh->vertices[0], loop.corners, cap);
     measure_cap(job, vertices, loop.corners, isti_area_of(job->mesh, (uint32_t *)cap, loop.corners - 2));
 }
 

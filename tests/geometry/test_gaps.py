@@ -162,6 +162,12 @@ def test_a_concave_flat_loop_is_covered_once(close, seed, corners):
     assert normals(closed.caps)[:, 2].min() >= 0
 
 
+def test_a_round_cap_is_no_fan_whose_boxes_all_overlap(close):
+    angles = 2 * np.pi * np.arange(4096) / 4096
+    caps = close(cone(np.stack([np.cos(angles), np.sin(angles), 0 * angles], axis=1))).caps
+    assert np.ptp(caps[:, :, :2], axis=1).prod(axis=1).sum() < 20  # a fan's have an area of over 2,000
+
+
 def test_a_crack_along_a_line_gets_a_cap_of_no_area(close):
     corners = box(1).astype(float)
     a, b, apex = corners[0]

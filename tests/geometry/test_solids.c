@@ -1,6 +1,7 @@
 #include "check.h"
 
 #include <isthmus/defects.h>
+#include <isthmus/inside.h>
 
 #include "base/threads.h"
 #include "mesh.h"
@@ -57,6 +58,45 @@ static void an_open_mesh_is_refused_with_an_edge_until_its_gaps_are_closed(void)
     ist_mesh_release(closed);
 }
 
+/* Were they one solid, the point in both would be outside by parity. */
+static void overlapping_bodies_with_gaps_become_a_solid_each(void) {
+    static const double vertices[][3] = {{0, 0, 0}, {8, 0, 0}, {0, 8, 0}, {0, 0, 8},
+                                         {1, 1, 1}, {9, 1, 1}, {1, 9, 1}, {1, 1, 9}};
+    static const int32_t triangles[][3] = {{0, 2, 1}, {0, 1, 3}, {0, 3, 2}, {4, 6, 5}, {4, 5, 7}, {4, 7, 6}};
+    static const double points[][3] = {{0.5, 0.5, 0.5}, {2, 2, 2}, {3, 3, 3}, {4, 4, 4}};
+    static const char *const names[] = {"a", "b"};
+    ist_mesh *mesh = NULL, *closed = NULL;
+    CHECK_OK(ist_mesh_create_surfaces((ist_triples){vertices, IST_FLOAT64, 8},
+                                      (ist_triples){triangles, IST_INT32, 6},
+                                      (ist_surfaces){names, 2, (uint32_t[]){0, 0, 0, 1, 1, 1}}, &mesh));
+    CHECK_OK(ist_mesh_close_gaps(mesh, &closed, NULL));
+    int32_t solids[4];
+    CHECK_OK(ist_mesh_locate(closed, (ist_triples){points, IST_FLOAT64, 4},
+                             &(ist_intersect_options){.device = ist_device_cpu()},
+                             &(ist_locate_outputs){.surface = {solids}}, NULL));
+    CHECK(memcmp(solids, (int32_t[]){0, 0, 1, -1}, sizeof solids) == 0);
+    ist_mesh_release(mesh);
+    ist_mesh_release(closed);
+}
+
+static void defects_come_as_records_and_a_closed_mesh_has_none(void) {
+    for (uint64_t missing = 0; missing < 2; missing++) {
+        ist_mesh *mesh = tetrahedra(FACES - missing, patches);
+        ist_vector *vector = NULL;
+        CHECK_OK(ist_mesh_defects(mesh, &vector));
+        ist_mesh_release(mesh);
+        CHECK_EQUAL(ist_vector_count(vector), 3 * missing);
+        ist_defect defects[3] = {0};
+        CHECK_OK(ist_vector_read(vector, 0, 3 * missing, NULL, IST_TYPED(ist_defect, defects)));
+        for (const ist_defect *defect = defects; defect < defects + 3 * missing; defect++) {
+            CHECK(defect->kind == IST_EDGE_OPEN && defect->uses == 1);
+            CHECK_EQUAL(defect->surface, patches[defect->triangle]);
+            CHECK(defect->start[0] + defect->start[1] + defect->start[2] == 3.5);
+        }
+        ist_vector_release(vector);
+    }
+}
+
 static void a_mesh_with_no_triangles_is_not_closed_and_cannot_be(void) {
     ist_mesh *mesh = tetrahedra(0, patches), *capped = NULL;
     ist_gaps gaps;
@@ -71,6 +111,8 @@ static void a_mesh_with_no_triangles_is_not_closed_and_cannot_be(void) {
 int main(void) {
     RUN(a_closed_surface_is_a_solid_and_the_rest_are_one_for_every_thread);
     RUN(an_open_mesh_is_refused_with_an_edge_until_its_gaps_are_closed);
+    RUN(overlapping_bodies_with_gaps_become_a_solid_each);
+    RUN(defects_come_as_records_and_a_closed_mesh_has_none);
     RUN(a_mesh_with_no_triangles_is_not_closed_and_cannot_be);
     return 0;
 }

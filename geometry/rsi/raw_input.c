@@ -45,14 +45,14 @@ static ist_status read_all(const char *path, ist_scalar type, uint64_t limit, is
 }
 
 ist_status isti_raw_load_mesh(const char *vertices, const char *triangles, ist_mesh **out) {
-    isti_input inputs[2] = {{.descriptor = -1}, {.descriptor = -1}};
+    isti_input of_points = {.descriptor = -1}, of_corners = {.descriptor = -1};
     ist_triples points = {0}, corners = {0};
-    ist_status status = read_all(vertices, IST_FLOAT32, IST_MESH_MAX_VERTICES, &inputs[0], &points);
+    ist_status status = read_all(vertices, IST_FLOAT32, IST_MESH_MAX_VERTICES, &of_points, &points);
     if (status == IST_OK)
-        status = read_all(triangles, IST_INT32, IST_MESH_MAX_TRIANGLES, &inputs[1], &corners);
+        status = read_all(triangles, IST_INT32, IST_MESH_MAX_TRIANGLES, &of_corners, &corners);
     if (status == IST_OK && (status = ist_mesh_create(points, corners, out)) != IST_OK)
         ist_fail(status, "%s and %s: %s", vertices, triangles, ist_last_error());
-    isti_input_close(&inputs[0]);
-    isti_input_close(&inputs[1]);
+    isti_input_close(&of_points);
+    isti_input_close(&of_corners);
     return status;
 }

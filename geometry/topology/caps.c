@@ -60,10 +60,12 @@ static void add_cap(capping *job, isti_loop loop, const uint32_t *vertices) {
 
 static ist_status make_room(capping *job, const isti_loops *loops) {
     uint64_t total = job->mesh->triangle_count + job->gaps.triangles;
-    if (total > IST_MESH_MAX_TRIANGLES)
-        return ist_fail(IST_OVER_LIMIT,
-                        "with its caps the mesh has %" PRIu64 " triangles, which passes the limit of %d",
-                        total, IST_MESH_MAX_TRIANGLES);
+    if (total > IST_MESH_MAX_TRIANGLES) {
+        ist_fail(IST_OVER_LIMIT,
+                 "with its caps the mesh has %" PRIu64 " triangles, which passes the limit of %d", total,
+                 IST_MESH_MAX_TRIANGLES);
+        return IST_OVER_LIMIT;
+    }
     uint32_t most_corners = 0;
     for (uint64_t i = 0; i < loops->count; i++)
         most_corners = (uint32_t)isti_max(most_corners, loops->loops[i].corners);

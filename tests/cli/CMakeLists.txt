@@ -5,3 +5,4 @@ ist_add_test(device_choice test_device_choice.c DEVICES cpu cuda)
 target_include_directories(test_device_choice PRIVATE ${isthmus_SOURCE_DIR}/geometry)
 
 ist_add_test(intersect_files test_intersect_files.c THREADED)
+ist_add_test(rsi_run test_rsi_run.c)

@@ -2,7 +2,7 @@
 #ifndef ISTI_SEARCH_ARGUMENTS_H
 #define ISTI_SEARCH_ARGUMENTS_H
 
-#include "layout.h"
+#include <isthmus/internal/search/layout.h>
 
 /* An item for each segment, or in ISTI_MODE_ALL for each contact. A null column is not wanted. */
 typedef struct isti_column {

@@ -1,2 +1,2 @@
-#define STAGE DOUBLE_STAGE
+#define ISTI_STAGE ISTI_DOUBLE_STAGE
 #include "pass.h"

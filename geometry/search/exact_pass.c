@@ -1,2 +1,2 @@
-#define STAGE EXACT_STAGE
+#define ISTI_STAGE ISTI_EXACT_STAGE
 #include "pass.h"

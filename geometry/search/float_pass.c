@@ -1,2 +1,2 @@
-#define STAGE FLOAT_STAGE
+#define ISTI_STAGE ISTI_FLOAT_STAGE
 #include "pass.h"

@@ -39,13 +39,13 @@ IST_FN void open_interval(interval_row row, int32_t solid, bound at, search *sta
         return;
     for (; place > 0 && row.items[place - 1].t[0] > at.t; place--)
         row.items[place] = row.items[place - 1];
-    points_double ends;
+    isti_points_double ends;
     ends.doublings = state->query.line.doublings;
     for (int32_t axis = 0; axis < 3; axis++) {
-        ends.at[POINT_P][axis] = state->query.line.start[axis];
-        ends.at[POINT_Q][axis] = state->query.line.end[axis];
+        ends.at[ISTI_POINT_P][axis] = state->query.line.start[axis];
+        ends.at[ISTI_POINT_Q][axis] = state->query.line.end[axis];
     }
-    bound end = {1, contact_distance(&ends, 1), -1};
+    bound end = {1, isti_contact_distance(&ends, 1), -1};
     set_bound(row.items + place, 0, at);
     set_bound(row.items + place, 1, end);
     row.items[place].solid = solid;
@@ -66,30 +66,30 @@ IST_FN void open_pending_intervals(interval_row row, search *state) {
         open_interval(row, state->solids.first + ist_trailing_zeros(state->intervals.pending), start, state);
 }
 
-IST_FN bool find_bound(contact found, search *state, bound *at) {
-    points_double points;
-    fractions where;
+IST_FN bool find_bound(isti_contact found, search *state, bound *at) {
+    isti_points_double points;
+    isti_fractions where;
     if (!place_contact(&state->query, found, &points, &where))
         return false;
     state->intervals.latest = ist_max(state->intervals.latest, where.t);
-    at->t = given_fraction(&points, state->intervals.latest);
-    at->distance = contact_distance(&points, state->intervals.latest);
+    at->t = isti_given_fraction(&points, state->intervals.latest);
+    at->distance = isti_contact_distance(&points, state->intervals.latest);
     return true;
 }
 
 /* Nothing lies before the start or after the end, so a contact there bounds whatever lies on its other side.
  * Returns false if its position is for a later stage. */
-IST_FN bool pass_contact(interval_row row, contact found, search *state) {
+IST_FN bool pass_contact(interval_row row, isti_contact found, search *state) {
     int32_t solid = group_of(state, ISTI_MODE_INTERVALS, found.triangle);
     uint64_t bit = (uint64_t)1 << (solid - state->solids.first);
-    bool is_at_start = found.traits >> DET_T & 1;
-    bool is_at_end = found.traits >> DET_R & 1;
+    bool is_at_start = found.traits >> ISTI_DET_T & 1;
+    bool is_at_end = found.traits >> ISTI_DET_R & 1;
     if (is_at_start)
         state->intervals.pending &= ~bit;
     else
         open_pending_intervals(row, state);
     bool was_inside = !is_at_start && state->solids.inside & bit;
-    state->solids.inside ^= found.traits & CROSSES ? bit : 0;
+    state->solids.inside ^= found.traits & ISTI_CROSSES ? bit : 0;
     bool is_inside = !is_at_end && state->solids.inside & bit;
     bound at = {0, 0, found.triangle};
     if (is_inside != was_inside && row.room && !find_bound(found, state, &at))

@@ -4,26 +4,26 @@
 
 #include "rounds.h"
 
-IST_FN void walk_tree(const isti_tree_view *tree, bool is_compact, int32_t mode, const course *way,
+IST_FN void walk_tree(const isti_tree_view *tree, bool is_compact, int32_t mode, const isti_course *way,
                       search *state) {
-    int32_t stack[STACK_HEIGHT];
+    int32_t stack[ISTI_STACK_HEIGHT];
     int32_t height = 0;
     stack[height++] = ISTI_NO_LINK;
     for (int32_t link = tree->root;; link = stack[--height]) {
-        link = descend(tree->nodes, is_compact, way, state->from, state->to, link, stack, &height);
+        link = isti_descend(tree->nodes, is_compact, way, state->from, state->to, link, stack, &height);
         if (link == ISTI_NO_LINK || !offer_triangle(state, mode, ~link))
             return;
     }
 }
 
 IST_FN void answer_segment(const isti_pass *pass, int32_t mode, uint32_t item, IST_GLOBAL uint32_t *scratch) {
-    contact kept[MOST_KEPT];
+    isti_contact kept[MOST_KEPT];
     search state;
     for (bool goes_on = begin_search(&pass->batch, mode, item, scratch, kept, &state); goes_on;
          goes_on = end_round(&pass->batch, mode, item, &state)) {
-        course way = course_of(&pass->tree.frame, &state.query.line);
+        isti_course way = isti_course_of(&pass->tree.frame, &state.query.line);
         /* The exact stage is not worth a loop for each kind of node. */
-        if (STAGE == EXACT_STAGE)
+        if (ISTI_STAGE == ISTI_EXACT_STAGE)
             walk_tree(&pass->tree, pass->tree.is_compact, mode, &way, &state);
         else if (pass->tree.is_compact)
             walk_tree(&pass->tree, true, mode, &way, &state);
@@ -38,8 +38,8 @@ IST_FN void answer_segment(const isti_pass *pass, int32_t mode, uint32_t item, I
  * comes first, with a worker for each segment. */
 IST_FN void run_pass(const isti_pass *pass, int32_t mode, uint32_t worker) {
     IST_GLOBAL uint32_t *scratch =
-        STAGE == EXACT_STAGE ? pass->scratch + (uint64_t)worker * pass->scratch_words : 0;
-    if (STAGE == FLOAT_STAGE) {
+        ISTI_STAGE == ISTI_EXACT_STAGE ? pass->scratch + (uint64_t)worker * pass->scratch_words : 0;
+    if (ISTI_STAGE == ISTI_FLOAT_STAGE) {
         answer_segment(pass, mode, worker, scratch);
         return;
     }
@@ -50,7 +50,7 @@ IST_FN void run_pass(const isti_pass *pass, int32_t mode, uint32_t worker) {
 }
 
 /* The float stage is bound by its walk, but its report works in doubles and would take the registers. */
-#if STAGE == FLOAT_STAGE
+#if ISTI_STAGE == ISTI_FLOAT_STAGE
 #define PASS_KERNEL IST_LEAN_KERNEL
 #else
 #define PASS_KERNEL IST_KERNEL

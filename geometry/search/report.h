@@ -4,8 +4,8 @@
 #define ISTI_SEARCH_REPORT_H
 
 #include "batch.h"
-#include "position.h"
 #include "search.h"
+#include <isthmus/internal/search/position.h>
 
 IST_FN void store_doubles(isti_column column, int64_t item, int32_t count, const double *values) {
     for (int32_t k = 0; column.data && k < count; k++)
@@ -27,30 +27,33 @@ IST_FN void store_byte(isti_column column, int64_t item, int32_t value) {
         *(IST_GLOBAL uint8_t *)cell_of(column, item) = (uint8_t)value;
 }
 
-IST_FN bool place_contact(const probe *query, contact found, points_double *points, fractions *where) {
-    *points = load_wide_points(query->triangles, &query->line, found.triangle);
-    return find_fractions(points, STAGE == FLOAT_STAGE ? 0 : found.traits, query->scratch, where);
+IST_FN bool place_contact(const isti_probe *query, isti_contact found, isti_points_double *points,
+                          isti_fractions *where) {
+    *points = isti_load_wide_points(query->triangles, &query->line, found.triangle);
+    return isti_find_fractions(points, ISTI_STAGE == ISTI_FLOAT_STAGE ? 0 : found.traits, query->scratch,
+                               where);
 }
 
 /* A triangle of -1 stands for no contact. */
-IST_FN bool report_position(const isti_column *columns, int64_t item, const probe *query, contact found) {
+IST_FN bool report_position(const isti_column *columns, int64_t item, const isti_probe *query,
+                            isti_contact found) {
     const double nothing = ist_double_from_bits((uint64_t)0x7ff8 << 48);
-    fractions where = {nothing, nothing, nothing};
+    isti_fractions where = {nothing, nothing, nothing};
     double way = nothing;
     double point[3] = {nothing, nothing, nothing};
     double normal[3] = {nothing, nothing, nothing};
     if (found.triangle >= 0) {
-        points_double points;
+        isti_points_double points;
         if (!place_contact(query, found, &points, &where))
             return false;
         if (columns[ISTI_DISTANCE].data)
-            way = contact_distance(&points, where.t);
+            way = isti_contact_distance(&points, where.t);
         if (columns[ISTI_POINT].data)
             for (int32_t axis = 0; axis < 3; axis++)
-                point[axis] = contact_coordinate(&points, where, axis);
-        if (columns[ISTI_NORMAL].data && !find_normal(&points, query->scratch, normal))
+                point[axis] = isti_contact_coordinate(&points, where, axis);
+        if (columns[ISTI_NORMAL].data && !isti_find_normal(&points, query->scratch, normal))
             return false;
-        where.t = given_fraction(&points, where.t);
+        where.t = isti_given_fraction(&points, where.t);
     }
     store_doubles(columns[ISTI_T], item, 1, &where.t);
     store_doubles(columns[ISTI_U], item, 1, &where.u);
@@ -61,13 +64,14 @@ IST_FN bool report_position(const isti_column *columns, int64_t item, const prob
     return true;
 }
 
-IST_FN bool report_contact(const isti_batch *batch, int64_t item, const probe *query, contact found) {
+IST_FN bool report_contact(const isti_batch *batch, int64_t item, const isti_probe *query,
+                           isti_contact found) {
     if (batch->wants_position && !report_position(batch->columns, item, query, found))
         return false;
     store_index(batch->columns[ISTI_TRIANGLE], item, found.triangle);
     if (batch->columns[ISTI_SURFACE].data)
         store_index(batch->columns[ISTI_SURFACE], item,
-                    found.triangle < 0 ? -1 : surface_of(query->triangles, found.triangle));
+                    found.triangle < 0 ? -1 : isti_surface_of(query->triangles, found.triangle));
     return true;
 }
 
@@ -75,11 +79,11 @@ IST_FN bool report_contact(const isti_batch *batch, int64_t item, const probe *q
 IST_FN bool report_round(const isti_batch *batch, uint32_t item, const search *state) {
     int64_t place = batch->offsets[item] + state->passed_count;
     for (int32_t k = 0; k < state->kept_count && place < batch->offsets[item + 1]; k++, place++) {
-        contact found = state->kept[k];
+        isti_contact found = state->kept[k];
         if (!report_contact(batch, place, &state->query, found))
             return false;
         store_integer(batch->columns[ISTI_SIDE], place,
-                      (found.traits & RUNS_ALONG ? 1 : 0) - (found.traits & RUNS_AGAINST ? 1 : 0));
+                      (found.traits & ISTI_RUNS_ALONG ? 1 : 0) - (found.traits & ISTI_RUNS_AGAINST ? 1 : 0));
     }
     return true;
 }

@@ -20,7 +20,7 @@ IST_FN void look_beyond_kept(search *state) {
     state->passed = state->kept[MOST_KEPT - 1];
     state->passed_count += MOST_KEPT;
     state->kept_count = 0;
-    state->from = float_below(state->passed.low);
+    state->from = isti_float_below(state->passed.low);
     state->to = 1;
 }
 
@@ -33,13 +33,13 @@ IST_FN void begin_sounding(const isti_batch *batch, uint32_t item, int32_t first
 
 /* Returns whether a round is needed. A segment that is not finite is counted, and has no contact. */
 IST_FN bool begin_search(const isti_batch *batch, int32_t mode, uint32_t item, IST_GLOBAL uint32_t *scratch,
-                         contact *kept, search *state) {
-    const contact none = {0, 0, -1, 0};
+                         isti_contact *kept, search *state) {
+    const isti_contact none = {0, 0, -1, 0};
     const trail unbegun = {0, 0, 0};
     state->query.line = mode == ISTI_MODE_LOCATE ? load_sounding_ray(batch, item) : load_segment(batch, item);
     state->query.triangles = batch->triangles;
     state->query.scratch = scratch;
-    state->query.open_ends = !is_about_solids(mode) && batch->has_open_ends ? END_BITS : 0;
+    state->query.open_ends = !is_about_solids(mode) && batch->has_open_ends ? ISTI_END_BITS : 0;
     state->is_undecided = false;
     state->passed = none;
     state->kept = kept;
@@ -51,7 +51,7 @@ IST_FN bool begin_search(const isti_batch *batch, int32_t mode, uint32_t item, I
         state->solids = window_at(0);
         state->intervals = unbegun;
     }
-    if (!is_finite_segment(&state->query.line)) {
+    if (!isti_is_finite_segment(&state->query.line)) {
         if (batch->non_finite)
             ist_atomic_add_u64(batch->non_finite, 1);
         return false;
@@ -61,7 +61,7 @@ IST_FN bool begin_search(const isti_batch *batch, int32_t mode, uint32_t item, I
         return false;
     if (mode != ISTI_MODE_INTERVALS)
         return true;
-    bool has_length = real_max_norm(state->query.line.along) > 0;
+    bool has_length = isti_real_max_norm(state->query.line.along) > 0;
     begin_sounding(batch, item, 0, state);
     return has_length;
 }

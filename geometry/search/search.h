@@ -9,10 +9,10 @@
 #include "arguments.h"
 #include "nudge.h"
 #include "solids.h"
-#include "walk.h"
+#include <isthmus/internal/search/walk.h>
 
 enum {
-    MOST_KEPT = STAGE == EXACT_STAGE ? 32 : 8
+    MOST_KEPT = ISTI_STAGE == ISTI_EXACT_STAGE ? 32 : 8
 };
 
 /* How far a search for intervals has come. */
@@ -23,14 +23,14 @@ typedef struct trail {
 } trail;
 
 typedef struct search {
-    probe query;
+    isti_probe query;
     float from, to;
     int32_t kept_count;
     int32_t passed_count; /* of the earlier rounds */
     bool is_undecided;
     bool is_sounding;
-    contact passed; /* the last of them */
-    contact *kept;  /* room for MOST_KEPT; apart, so that a GPU can hold the other fields in registers */
+    isti_contact passed; /* the last of them */
+    isti_contact *kept;  /* room for MOST_KEPT; apart, so that a GPU can hold the other fields in registers */
     IST_GLOBAL const uint32_t *solid_of;
     window solids;
     trail intervals;
@@ -54,39 +54,40 @@ IST_FN int32_t contacts_found(const search *state) {
 
 /* Contacts are distinct for each group, which is a surface or a solid. */
 IST_FN int32_t group_of(const search *state, int32_t mode, int32_t triangle) {
-    int32_t surface = surface_of(state->query.triangles, triangle);
+    int32_t surface = isti_surface_of(state->query.triangles, triangle);
     return is_about_solids(mode) && state->solid_of ? (int32_t)state->solid_of[surface] : surface;
 }
 
-IST_FN int32_t order_in_groups(const search *state, int32_t mode, contact one, contact two) {
-    int32_t order = order_contacts(&state->query, one, two);
-    if (STAGE == FLOAT_STAGE || mode == ISTI_MODE_FIRST || order != SAME_POINT)
+IST_FN int32_t order_in_groups(const search *state, int32_t mode, isti_contact one, isti_contact two) {
+    int32_t order = isti_order_contacts(&state->query, one, two);
+    if (ISTI_STAGE == ISTI_FLOAT_STAGE || mode == ISTI_MODE_FIRST || order != ISTI_SAME_POINT)
         return order;
     int32_t ahead = group_of(state, mode, one.triangle) - group_of(state, mode, two.triangle);
-    return ahead < 0 ? BEFORE : ahead > 0 ? AFTER : SAME_POINT;
+    return ahead < 0 ? ISTI_BEFORE : ahead > 0 ? ISTI_AFTER : ISTI_SAME_POINT;
 }
 
 /* Two triangles' contacts at one point. */
-IST_FN contact merge_contacts(contact one, contact two) {
-    contact merged = one.triangle < two.triangle ? one : two;
-    merged.traits = (merged.traits & ALL_BITS) | ((one.traits | two.traits) & (RUNS_ALONG | RUNS_AGAINST)) |
-                    ((one.traits ^ two.traits) & CROSSES);
+IST_FN isti_contact merge_contacts(isti_contact one, isti_contact two) {
+    isti_contact merged = one.triangle < two.triangle ? one : two;
+    merged.traits = (merged.traits & ISTI_ALL_BITS) |
+                    ((one.traits | two.traits) & (ISTI_RUNS_ALONG | ISTI_RUNS_AGAINST)) |
+                    ((one.traits ^ two.traits) & ISTI_CROSSES);
     return merged;
 }
 
 /* Returns false if the order is undecided. */
-IST_FN bool keep_contact(search *state, int32_t mode, contact found) {
+IST_FN bool keep_contact(search *state, int32_t mode, isti_contact found) {
     int32_t capacity = mode == ISTI_MODE_FIRST ? 1 : MOST_KEPT;
     int32_t place = state->kept_count;
     for (; place > 0; place--) {
         int32_t order = order_in_groups(state, mode, found, state->kept[place - 1]);
-        if (order == AFTER)
+        if (order == ISTI_AFTER)
             break;
-        if (order == BEFORE)
+        if (order == ISTI_BEFORE)
             continue;
-        if (STAGE != FLOAT_STAGE && order == SAME_POINT)
+        if (ISTI_STAGE != ISTI_FLOAT_STAGE && order == ISTI_SAME_POINT)
             state->kept[place - 1] = merge_contacts(found, state->kept[place - 1]);
-        return order == SAME_POINT;
+        return order == ISTI_SAME_POINT;
     }
     if (place == capacity)
         return true;
@@ -96,7 +97,7 @@ IST_FN bool keep_contact(search *state, int32_t mode, contact found) {
         state->kept[later] = state->kept[later - 1];
     state->kept[place] = found;
     if (state->kept_count == capacity)
-        state->to = float_above(state->kept[capacity - 1].high);
+        state->to = isti_float_above(state->kept[capacity - 1].high);
     return true;
 }
 
@@ -106,7 +107,7 @@ IST_FN bool give_up(search *state) {
 }
 
 /* Each offer returns whether the round goes on. */
-IST_FN bool offer_contact(search *state, int32_t mode, contact found) {
+IST_FN bool offer_contact(search *state, int32_t mode, isti_contact found) {
     if (mode == ISTI_MODE_ANY) {
         state->kept_count = 1;
         return false;
@@ -115,36 +116,37 @@ IST_FN bool offer_contact(search *state, int32_t mode, contact found) {
         uint64_t solid = meet_solid(&state->solids, group_of(state, mode, found.triangle));
         if (!solid)
             return true;
-        if (mode == ISTI_MODE_LOCATE && found.traits >> DET_T & 1) {
+        if (mode == ISTI_MODE_LOCATE && found.traits >> ISTI_DET_T & 1) {
             state->solids.touched |= solid;
             return true;
         }
         if (!find_crossing(&state->query, &found))
             return give_up(state);
         if (is_sounding(state, mode)) {
-            state->solids.inside ^= found.traits & CROSSES ? solid : 0;
+            state->solids.inside ^= found.traits & ISTI_CROSSES ? solid : 0;
             return true;
         }
     }
-    int32_t order = state->passed_count ? order_in_groups(state, mode, found, state->passed) : AFTER;
-    return (order == AFTER ? keep_contact(state, mode, found) : order != UNDECIDED_ORDER) || give_up(state);
+    int32_t order = state->passed_count ? order_in_groups(state, mode, found, state->passed) : ISTI_AFTER;
+    return (order == ISTI_AFTER ? keep_contact(state, mode, found) : order != ISTI_UNDECIDED_ORDER) ||
+           give_up(state);
 }
 
 IST_FN bool offer_triangle(search *state, int32_t mode, int32_t triangle) {
-    contact found = {0, 0, 0, 0};
-    int32_t verdict = find_contact(&state->query, triangle, needs_order(state, mode), &found);
-#if STAGE != FLOAT_STAGE
-    if (mode == ISTI_MODE_LOCATE && verdict == NO_CONTACT_IN_PLANE) {
+    isti_contact found = {0, 0, 0, 0};
+    int32_t verdict = isti_find_contact(&state->query, triangle, needs_order(state, mode), &found);
+#if ISTI_STAGE != ISTI_FLOAT_STAGE
+    if (mode == ISTI_MODE_LOCATE && verdict == ISTI_NO_CONTACT_IN_PLANE) {
         int32_t touch;
         settle_touch(state->query, triangle, &touch);
         verdict = touch;
         found.triangle = triangle;
-        found.traits = 1 << DET_T;
+        found.traits = 1 << ISTI_DET_T;
     }
 #endif
-    if (verdict == CONTACT)
+    if (verdict == ISTI_CONTACT)
         return offer_contact(state, mode, found);
-    return verdict != UNDECIDED_CONTACT || give_up(state);
+    return verdict != ISTI_UNDECIDED_CONTACT || give_up(state);
 }
 
 #endif

@@ -3,7 +3,7 @@
 #define ISTI_TREE_TREE_H
 
 #include "mesh.h"
-#include "search/layout.h"
+#include <isthmus/internal/search/layout.h>
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef ISTI_VOXELS_ARGUMENTS_H
 #define ISTI_VOXELS_ARGUMENTS_H
 
-#include <isthmus/prelude.h>
+#include <isthmus/voxel_walk.h>
 
 /* Entries of float32 or float64 numbers. */
 typedef struct isti_numbers {
@@ -20,12 +20,6 @@ enum {
     ISTI_TRACE_PARTS
 };
 
-/* The layout of ist_voxel_crossing, whose header is for the host. */
-typedef struct isti_crossing {
-    int64_t voxel;
-    double length;
-} isti_crossing;
-
 /* A batch of segments, and what is done with them. */
 typedef struct isti_trace {
     ist_voxel_grid grid;
@@ -41,7 +35,7 @@ typedef struct isti_trace {
     /* A traversal's rows, for the whole call. */
     IST_GLOBAL uint32_t *sizes;
     IST_GLOBAL const int64_t *offsets;
-    IST_GLOBAL isti_crossing *crossings;
+    IST_GLOBAL ist_voxel_crossing *crossings;
 } isti_trace;
 IST_PLAIN_ARGUMENTS(isti_trace);
 

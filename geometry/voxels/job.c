@@ -16,12 +16,6 @@
 #define BLOCK_SIZE 128
 #define SORTED_BLOCK_SIZE 512
 
-/* Within these, no product in a walk overflows or underflows, and rounding moves a plane by at most 2^-13 of
- * a voxel. */
-#define LEAST_SPACING 1e-100
-#define MOST_SPACING 1e100
-#define MOST_VOXELS_FROM_ZERO 0x1p40
-
 IST_DECLARE_PROGRAM(isti_trace_program);
 
 /* Checks */
@@ -30,10 +24,10 @@ static ist_status check_grid(const ist_voxel_grid *grid) {
     IST_TRY(ist_voxel_grid_check(grid));
     for (int axis = 0; axis < 3; axis++) {
         double spacing = grid->spacing[axis], origin = grid->origin[axis];
-        if (spacing < LEAST_SPACING || spacing > MOST_SPACING)
+        if (spacing < ISTI_LEAST_SPACING || spacing > ISTI_MOST_SPACING)
             return ist_fail(IST_OVER_LIMIT, "the grid's spacing along %c is %g, but tracing needs %g to %g",
-                            "xyz"[axis], spacing, LEAST_SPACING, MOST_SPACING);
-        if (fabs(origin) > MOST_VOXELS_FROM_ZERO * spacing)
+                            "xyz"[axis], spacing, ISTI_LEAST_SPACING, ISTI_MOST_SPACING);
+        if (fabs(origin) > ISTI_MOST_VOXELS_FROM_ZERO * spacing)
             return ist_fail(IST_OVER_LIMIT,
                             "the grid's origin along %c is %g, which is over 2^40 times its spacing of %g",
                             "xyz"[axis], origin, spacing);

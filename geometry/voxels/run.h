@@ -6,7 +6,7 @@
 #ifndef ISTI_VOXELS_RUN_H
 #define ISTI_VOXELS_RUN_H
 
-#include "walk.h"
+#include <isthmus/internal/voxels/walk.h>
 
 #define ISTI_LEG_SLABS 32
 

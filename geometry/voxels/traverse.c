@@ -4,10 +4,6 @@
 #include "delivery.h"
 #include "job.h"
 
-_Static_assert(sizeof(isti_crossing) == sizeof(ist_voxel_crossing) &&
-                   offsetof(isti_crossing, length) == offsetof(ist_voxel_crossing, length),
-               "the kernels write the public record");
-
 typedef struct traversal {
     ist_resource *wanted; /* or null */
     ist_jagged *rows;

@@ -12,7 +12,7 @@ enum {
 };
 
 typedef struct lane {
-    slab slabs[3];
+    isti_box_slab slabs[3];
     uint32_t near_side[3]; /* byte offsets from an axis's planes to the near and the far ones */
     uint32_t far_side[3];
     uint32_t octant;
@@ -22,7 +22,7 @@ typedef struct lane {
     int32_t *top;      /* of the stack: the link to take after that */
     search state;
     int32_t stack[STACK_LINKS];
-    contact kept[MOST_KEPT];
+    isti_contact kept[MOST_KEPT];
 } lane;
 
 typedef struct lane_list {

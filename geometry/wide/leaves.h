@@ -12,16 +12,16 @@ enum {
     GROUP = 4
 };
 
-#define REAL __m256d
-#define REAL_NAME(name) name##_group
-#define REAL_ABS(x) _mm256_andnot_pd(_mm256_set1_pd(-0.0), x)
-#define REAL_MAX _mm256_max_pd
-#define REAL_INFINITE_UNLESS_BELOW(size, limit, value)                                                       \
+#define ISTI_REAL __m256d
+#define ISTI_REAL_NAME(name) name##_group
+#define ISTI_REAL_ABS(x) _mm256_andnot_pd(_mm256_set1_pd(-0.0), x)
+#define ISTI_REAL_MAX _mm256_max_pd
+#define ISTI_REAL_INFINITE_UNLESS_BELOW(size, limit, value)                                                  \
     _mm256_blendv_pd(_mm256_set1_pd(INFINITY), value, _mm256_cmp_pd(size, _mm256_set1_pd(limit), _CMP_LT_OQ))
-#define REAL_ROUNDING DOUBLE_ROUNDING
-#define REAL_LEAST_NORM DOUBLE_LEAST_NORM
-#define REAL_MOST_NORM DOUBLE_MOST_NORM
-#include "search/estimate_template.h"
+#define ISTI_REAL_ROUNDING ISTI_DOUBLE_ROUNDING
+#define ISTI_REAL_LEAST_NORM ISTI_DOUBLE_LEAST_NORM
+#define ISTI_REAL_MOST_NORM ISTI_DOUBLE_MOST_NORM
+#include <isthmus/internal/search/estimate_template.h>
 
 /* Takes numbers `first` and `first + 1` from each of four rows. */
 IST_FN void gather_doubles(const double *const rows[GROUP], int first, __m256d *one, __m256d *two) {
@@ -51,17 +51,17 @@ IST_FN void gather_floats(const float *const rows[GROUP], __m256d *numbers) {
 }
 
 /* Q is left out, since the estimate reads only `along`. */
-IST_FN points_group gather_points(isti_triangle_view triangles, lane *const *members, __m256d *along) {
+IST_FN isti_points_group gather_points(isti_triangle_view triangles, lane *const *members, __m256d *along) {
     const double *lines[GROUP];
     const double *double_corners[GROUP];
     const float *float_corners[GROUP];
     for (int k = 0; k < GROUP; k++) {
-        const void *corners = triangle_address(triangles, ~members[k]->link);
+        const void *corners = isti_triangle_address(triangles, ~members[k]->link);
         lines[k] = (const double *)&members[k]->state.query.line;
         double_corners[k] = corners;
         float_corners[k] = corners;
     }
-    __m256d numbers[3 * POINTS + 1];
+    __m256d numbers[3 * ISTI_POINTS + 1];
     for (int k = 0; k < 6; k += 2)
         gather_doubles(lines, k, &numbers[k], &numbers[k + 1]);
     if (triangles.is_double)
@@ -69,16 +69,16 @@ IST_FN points_group gather_points(isti_triangle_view triangles, lane *const *mem
             gather_doubles(double_corners, k, &numbers[6 + k], &numbers[7 + k]);
     else
         gather_floats(float_corners, &numbers[6]);
-    points_group points;
-    for (int point = 0; point < POINTS; point++)
+    isti_points_group points;
+    for (int point = 0; point < ISTI_POINTS; point++)
         for (int axis = 0; axis < 3; axis++)
-            *(point == POINT_Q ? &along[axis] : &points.at[point][axis]) = numbers[3 * point + axis];
+            *(point == ISTI_POINT_Q ? &along[axis] : &points.at[point][axis]) = numbers[3 * point + axis];
     return points;
 }
 
 IST_FN void prefetch_triangle(isti_triangle_view triangles, int32_t triangle) {
-    __builtin_prefetch(triangle_address(triangles, triangle));
-    __builtin_prefetch(triangle_address(triangles, triangle + 1) - 1);
+    __builtin_prefetch(isti_triangle_address(triangles, triangle));
+    __builtin_prefetch(isti_triangle_address(triangles, triangle + 1) - 1);
 }
 
 /* A bit for each member. */
@@ -87,9 +87,9 @@ typedef struct verdicts {
     uint32_t contacts; /* with no determinant zero */
 } verdicts;
 
-IST_FN verdicts judge_group(const estimate_group *estimate) {
+IST_FN verdicts judge_group(const isti_estimate_group *estimate) {
     uint32_t some_positive = 0, some_negative = 0, all_certain = ~0u;
-    for (int k = 0; k < DETERMINANTS; k++) {
+    for (int k = 0; k < ISTI_DETERMINANTS; k++) {
         uint32_t positive =
             (uint32_t)_mm256_movemask_pd(_mm256_cmp_pd(estimate->value[k], estimate->error[k], _CMP_GT_OQ));
         uint32_t negative =
@@ -102,18 +102,19 @@ IST_FN verdicts judge_group(const estimate_group *estimate) {
     return (verdicts){misses, all_certain & ~misses};
 }
 
-/* What bound_fraction() reads, for every lane in a list. */
+/* What isti_bound_fraction() reads, for every lane in a list. */
 typedef struct fraction_estimates {
     double value[LANES], error[LANES], denominator[LANES], denominator_error[LANES];
 } fraction_estimates;
 
 IST_FN bool offer_clear_contact(const fraction_estimates *all, int place, int mode, lane *one) {
-    estimate_double estimate = {.denominator = all->denominator[place],
-                                .denominator_error = all->denominator_error[place]};
-    estimate.value[DET_T] = all->value[place];
-    estimate.error[DET_T] = all->error[place];
-    contact found = {.triangle = ~one->link, .traits = estimate.value[DET_T] < 0 ? RUNS_ALONG : RUNS_AGAINST};
-    if (!needs_order(&one->state, mode) || bound_fraction(&estimate, &found))
+    isti_estimate_double estimate = {.denominator = all->denominator[place],
+                                     .denominator_error = all->denominator_error[place]};
+    estimate.value[ISTI_DET_T] = all->value[place];
+    estimate.error[ISTI_DET_T] = all->error[place];
+    isti_contact found = {.triangle = ~one->link,
+                          .traits = estimate.value[ISTI_DET_T] < 0 ? ISTI_RUNS_ALONG : ISTI_RUNS_AGAINST};
+    if (!needs_order(&one->state, mode) || isti_bound_fraction(&estimate, &found))
         return offer_contact(&one->state, mode, found);
     return offer_triangle(&one->state, mode, found.triangle);
 }
@@ -139,13 +140,13 @@ IST_FN void visit_leaves(isti_triangle_view triangles, int mode, queues *next) {
     uint64_t misses = 0, contacts = 0;
     for (int first = 0; first < count; first += GROUP) {
         __m256d along[3];
-        points_group points = gather_points(triangles, members + first, along);
-        estimate_group estimate = estimate_determinants_group(&points, along);
+        isti_points_group points = gather_points(triangles, members + first, along);
+        isti_estimate_group estimate = isti_estimate_determinants_group(&points, along);
         verdicts found = judge_group(&estimate);
         misses |= (uint64_t)found.misses << first;
         contacts |= (uint64_t)found.contacts << first;
-        _mm256_storeu_pd(of_t.value + first, estimate.value[DET_T]);
-        _mm256_storeu_pd(of_t.error + first, estimate.error[DET_T]);
+        _mm256_storeu_pd(of_t.value + first, estimate.value[ISTI_DET_T]);
+        _mm256_storeu_pd(of_t.error + first, estimate.error[ISTI_DET_T]);
         _mm256_storeu_pd(of_t.denominator + first, estimate.denominator);
         _mm256_storeu_pd(of_t.denominator_error + first, estimate.denominator_error);
     }

@@ -32,7 +32,7 @@ IST_FN __m256 children_met(const isti_wide_node *node, const lane *one) {
     __m256 entry = _mm256_set1_ps(one->state.from);
     __m256 exit = _mm256_set1_ps(one->state.to);
     for (int axis = 0; axis < 3; axis++) {
-        const slab *across = &one->slabs[axis];
+        const isti_box_slab *across = &one->slabs[axis];
         const float *planes = node->planes[axis][0];
         entry = _mm256_max_ps(
             entry, reach_planes(planes, one->near_side[axis], across->inverse, across->near_offset));

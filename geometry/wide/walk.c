@@ -4,7 +4,7 @@
  * as a loop whose turns are independent, and that for nodes has no branch at all. */
 #include "wide/walk.h"
 
-#define STAGE EXACT_STAGE
+#define ISTI_STAGE ISTI_EXACT_STAGE
 #include "search/rounds.h"
 #include "wide/leaves.h"
 #include "wide/nodes.h"
@@ -21,7 +21,7 @@ typedef struct workspace {
 IST_FN void begin_round(const isti_wide_tree *tree, bool is_needed, lane *one, queues *next) {
     uint32_t octant = 0;
     for (int axis = 0; axis < 3; axis++) {
-        one->slabs[axis] = slab_of(&tree->frame, &one->state.query.line, axis);
+        one->slabs[axis] = isti_box_slab_of(&tree->frame, &one->state.query.line, axis);
         uint32_t falls = ist_float_bits(one->slabs[axis].inverse) >> 31;
         one->near_side[axis] = falls * sizeof(__m256);
         one->far_side[axis] = (1 - falls) * sizeof(__m256);

@@ -8,8 +8,6 @@
 #include <isthmus/array.h>
 #include <isthmus/prelude/voxel_grid.h>
 
-#define IST_IMAGE_MAX_SIZE (1 << 24) /* the voxels along one axis */
-
 typedef struct ist_image ist_image;
 
 /* Fails unless each size is from 1 to the limit, each spacing is positive, and the box is finite. */

@@ -14,10 +14,7 @@
 
 #include <isthmus/image.h>
 #include <isthmus/jagged.h>
-#include <isthmus/prelude.h>
-
-/* A voxel's flat index, as ist_voxel_index gives it, and a segment's length in that voxel. */
-IST_RECORD(ist_voxel_crossing, (int64_t, voxel), (double, length));
+#include <isthmus/voxel_walk.h>
 
 typedef struct ist_voxels_options {
     /* Null: the stream's device, else the one where the image works, or for a traversal the starts. A device

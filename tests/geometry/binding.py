@@ -4,7 +4,12 @@ import ctypes as c
 
 import numpy as np
 
-SCALARS = {"int64": 7, "float32": 9, "float64": 10}
+SCALARS = {
+    name: k + 1
+    for k, name in enumerate(
+        ["int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float32", "float64"]
+    )
+}
 MODES = {"first": 0, "any": 1, "count": 2}
 OUTPUTS = {
     "hit": "u1",

@@ -21,6 +21,31 @@ ist_mesh *create_sheets(double scale) {
     return mesh;
 }
 
+ist_mesh *create_boxes(void) {
+    static const uint8_t corners[36] = {0, 1, 3, 0, 3, 2, 4, 6, 7, 4, 7, 5, 0, 4, 5, 0, 5, 1,
+                                        2, 3, 7, 2, 7, 6, 0, 2, 6, 0, 6, 4, 1, 5, 7, 1, 7, 3};
+    const char *names[SHEETS / 2];
+    double vertices[SHEETS * 4][3];
+    int32_t triangles[SHEETS * 18];
+    uint32_t surfaces[SHEETS * 6];
+    for (int k = 0; k < SHEETS * 4; k++) {
+        int sheet = k / 4;
+        vertices[k][0] = k & 1 ? 17.0 / 16 : -1.0 / 16;
+        vertices[k][1] = k & 2 ? 17.0 / 16 : -1.0 / 16;
+        vertices[k][2] = sheet + 1;
+    }
+    for (int k = 0; k < SHEETS * 18; k++) {
+        triangles[k] = k / 36 * 8 + corners[k % 36];
+        surfaces[k / 3] = (uint32_t)k / 36;
+        names[k / 36] = "box";
+    }
+    ist_mesh *mesh = NULL;
+    CHECK_OK(ist_mesh_create_surfaces((ist_triples){vertices, IST_FLOAT64, 4 * SHEETS},
+                                      (ist_triples){triangles, IST_INT32, 6 * SHEETS},
+                                      (ist_surfaces){names, SHEETS / 2, surfaces}, &mesh));
+    return mesh;
+}
+
 /* In eighths. Segments at 9 pass beside the squares. */
 static size_t x_of(size_t segment) {
     return segment % 10;
@@ -30,7 +55,7 @@ static size_t y_of(size_t segment) {
     return segment / 10 % 9;
 }
 
-static double height_of(size_t segment) {
+double height_of(size_t segment) {
     return segment % 101 == 0 ? SHEETS : 0.5 * (double)(segment % 7);
 }
 
@@ -50,12 +75,15 @@ void *create_segments(ist_scalar type, double scale, size_t count) {
     return rows;
 }
 
+ist_triples half_of(const void *rows, ist_scalar type, size_t count, int half) {
+    ptrdiff_t bytes = 3 * (ptrdiff_t)ist_scalar_size(type);
+    return (ist_triples){(const char *)rows + half * bytes, type, count, 2 * bytes};
+}
+
 ist_status query_rows(ist_mesh *mesh, const void *rows, ist_scalar type, size_t count,
                       ist_intersect_options options, ist_intersect_outputs outputs) {
-    ptrdiff_t half = 3 * (ptrdiff_t)ist_scalar_size(type);
-    ist_triples starts = {rows, type, count, 2 * half};
-    ist_triples ends = {(const char *)rows + half, type, count, 2 * half};
-    return ist_mesh_intersect(mesh, starts, ends, &options, &outputs, NULL);
+    return ist_mesh_intersect(mesh, half_of(rows, type, count, 0), half_of(rows, type, count, 1), &options,
+                              &outputs, NULL);
 }
 
 int64_t expected_count(size_t segment) {

@@ -39,6 +39,23 @@ static void a_bad_mesh_is_refused_with_the_place(void) {
     CHECK_FAILS(ist_mesh_create(points, indices, &mesh), IST_OVER_LIMIT, "limit of 2000000000");
 }
 
+static void bad_surfaces_are_refused_with_the_cause(void) {
+    const double corners[9] = {0};
+    const uint32_t indices[3] = {0, 1, 2}, third = 2;
+    const char *names[] = {"top", "base", NULL};
+    const ist_surfaces bad[] = {
+        {names, 0}, {names, 2}, {names, 2, &third}, {names, 3, &third}, {names, IST_MESH_MAX_SURFACES + 1}};
+    const ist_status statuses[] = {IST_INVALID_ARGUMENT, IST_INVALID_ARGUMENT, IST_BAD_DATA,
+                                   IST_INVALID_ARGUMENT, IST_OVER_LIMIT};
+    const char *causes[] = {"at least one", "of_triangle is null", "triangle 0 is of surface 2",
+                            "name of surface 2", "limit"};
+    ist_mesh *mesh = NULL;
+    for (size_t k = 0; k < sizeof bad / sizeof *bad; k++)
+        CHECK_FAILS(ist_mesh_create_surfaces((ist_triples){corners, IST_FLOAT64, 3},
+                                             (ist_triples){indices, IST_UINT32, 1}, bad[k], &mesh),
+                    statuses[k], causes[k]);
+}
+
 static void a_bad_query_is_refused_with_the_cause(void) {
     ist_mesh *mesh = create_sheets(1);
     double row[8] = {0};
@@ -140,6 +157,34 @@ static void a_failing_allocation_or_copy_leaks_nothing(void) {
     CHECK(count_failures(true) >= 3);
 }
 
+static void rows_leak_nothing_whichever_allocation_or_copy_fails(void) {
+    void *segments = create_segments(IST_FLOAT32, 1, 200);
+    ist_triples starts = half_of(segments, IST_FLOAT32, 200, 0),
+                ends = half_of(segments, IST_FLOAT32, 200, 1);
+    ist_resource *host = NULL;
+    CHECK_OK(ist_resource_parse("host", &host));
+    int failures = 0;
+    for (uint64_t nth = 2; nth < 28; nth++) {
+        ist_mesh *mesh = create_boxes();
+        ist_jagged *rows = NULL;
+        CHECK_OK(ist_emu_configure(emu, &(ist_emu_options){.seed = nth,
+                                                           .fail_allocation = nth % 2 ? nth / 2 : 0,
+                                                           .fail_copy = nth % 2 ? 0 : nth / 2}));
+        ist_status status = ist_mesh_intervals(mesh, starts, ends, host,
+                                               &(ist_intersect_options){.device = emu}, &rows, NULL);
+        failures += status != IST_OK;
+        CHECK((status == IST_OK) == (rows != NULL));
+        ist_jagged_release(rows);
+        CHECK_OK(ist_emu_configure(emu, NULL));
+        ist_mesh_release(mesh);
+        empty_the_pools();
+        CHECK_EQUAL(counters().held_bytes, 0);
+    }
+    CHECK(failures >= 4 && failures < 26);
+    ist_resource_release(host);
+    free(segments);
+}
+
 IST_RECORD(tally, (int64_t, count));
 
 static void a_preference_gives_way_to_the_cpu(void) {
@@ -179,11 +224,13 @@ static void a_preference_gives_way_to_the_cpu(void) {
 int main(void) {
     CHECK_OK(ist_device_get("emu", &emu));
     RUN(a_bad_mesh_is_refused_with_the_place);
+    RUN(bad_surfaces_are_refused_with_the_cause);
     RUN(a_bad_query_is_refused_with_the_cause);
     RUN(data_on_a_device_chooses_it_and_only_the_mesh_travels_once);
     RUN(segments_larger_than_the_device_stream_through);
     RUN(a_mesh_larger_than_the_device_is_refused);
     RUN(a_failing_allocation_or_copy_leaks_nothing);
+    RUN(rows_leak_nothing_whichever_allocation_or_copy_fails);
     RUN(a_preference_gives_way_to_the_cpu);
     return 0;
 }

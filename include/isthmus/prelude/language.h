@@ -22,6 +22,14 @@ template <class T> struct isti_plain<const T> : isti_plain<T> {};
 #define ISTI_MAKE(T, ...) ((T){__VA_ARGS__})
 #endif
 
+/* clang-format off */
+#ifdef __cplusplus
+#define ISTI_ZEROS {}
+#else
+#define ISTI_ZEROS {0}
+#endif
+/* clang-format on */
+
 /* ISTI_RECAST gives a struct as a T of the same layout, so that one function serves views of every type. */
 #ifdef __cplusplus
 extern "C++" {

@@ -35,12 +35,4 @@
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* clang-format off */
-#ifdef __cplusplus
-#define ISTI_ZEROS {}
-#else
-#define ISTI_ZEROS {0}
-#endif
-/* clang-format on */
-
 #endif

@@ -4,6 +4,8 @@
 
 #include <isthmus/prelude/record.h>
 
+#define IST_IMAGE_MAX_SIZE (1 << 24) /* the voxels along one axis */
+
 /* Each member is in the order x, y, z. The origin is the first voxel's corner, and voxels are half-open:
  * along an axis, voxel i reaches from origin + i * spacing up to where the next begins. */
 IST_RECORD(ist_voxel_grid, (uint64_t, size, 3), (double, spacing, 3), (double, origin, 3));

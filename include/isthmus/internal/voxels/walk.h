@@ -5,7 +5,7 @@
 #ifndef ISTI_VOXELS_WALK_H
 #define ISTI_VOXELS_WALK_H
 
-#include "line.h"
+#include <isthmus/internal/voxels/line.h>
 
 /* The voxels from `first` up to `end` along each axis. */
 typedef struct isti_voxel_box {

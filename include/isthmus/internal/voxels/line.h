@@ -1,13 +1,19 @@
 /* A segment as a line in time, with the time at which it meets each plane of a grid.
  *
  * Time is distance along the axis on which the segment moves most. It counts from a point of the line that is
- * near the grid, so that a far end costs no accuracy. The grid is within the limits in docs/voxels.md. */
+ * near the grid, so that a far end costs no accuracy. The grid is within the limits below. */
 #ifndef ISTI_VOXELS_LINE_H
 #define ISTI_VOXELS_LINE_H
 
 #include <isthmus/prelude.h>
 
 #define ISTI_LARGEST_DOUBLE 0x1.fffffffffffffp1023
+
+/* Within these, no product in a walk overflows or underflows, and rounding moves a plane by at most 2^-13 of
+ * a voxel. */
+#define ISTI_LEAST_SPACING 1e-100
+#define ISTI_MOST_SPACING 1e100
+#define ISTI_MOST_VOXELS_FROM_ZERO 0x1p40
 
 /* A point is near if it is within this many of the grid's extents from the origin. */
 #define ISTI_NEAR_EXTENTS 64
@@ -26,6 +32,20 @@ typedef struct isti_line {
     double speed;      /* length over time */
     double begin, end; /* the segment's times, as far as they matter; they may be infinite */
 } isti_line;
+
+/* Whether the grid is within the limits. Near 2^63 voxels it errs towards no. */
+IST_FN bool isti_can_trace(const ist_voxel_grid *grid) {
+    bool can = true;
+    double voxels = 1;
+    for (int32_t axis = 0; axis < 3; axis++) {
+        double spacing = grid->spacing[axis];
+        can = can && grid->size[axis] - 1 < IST_IMAGE_MAX_SIZE && spacing >= ISTI_LEAST_SPACING &&
+              spacing <= ISTI_MOST_SPACING &&
+              ist_abs(grid->origin[axis]) <= ISTI_MOST_VOXELS_FROM_ZERO * spacing;
+        voxels *= (int32_t)grid->size[axis];
+    }
+    return can && voxels < 0x1p63;
+}
 
 IST_FN double isti_plane(const ist_voxel_grid *grid, int32_t axis, int32_t plane) {
     return grid->origin[axis] + plane * grid->spacing[axis];

@@ -6,17 +6,17 @@
 #include <isthmus/prelude.h>
 
 /* A finite double is sign * digits * 2^exponent, with odd digits unless it is zero. */
-typedef struct binary_number {
+typedef struct isti_binary_number {
     uint64_t digits;
     int32_t exponent;
     int32_t sign;
-} binary_number;
+} isti_binary_number;
 
-IST_FN binary_number binary_number_of(double value) {
+IST_FN isti_binary_number isti_binary_number_of(double value) {
     uint64_t bits = ist_double_bits(value);
     uint64_t hidden_bit = (uint64_t)1 << 52;
     int32_t field = (int32_t)(bits >> 52 & 0x7ff);
-    binary_number number;
+    isti_binary_number number;
     number.digits = (bits & (hidden_bit - 1)) | (field ? hidden_bit : 0);
     number.sign = bits >> 63 ? -1 : 1;
     int32_t zeros = number.digits ? ist_trailing_zeros(number.digits) : 0;
@@ -26,7 +26,7 @@ IST_FN binary_number binary_number_of(double value) {
 }
 
 /* The 32 bits of the magnitude from that of 2^exponent up, with the number's sign. */
-IST_FN int64_t signed_word(binary_number number, int32_t exponent) {
+IST_FN int64_t isti_signed_word(isti_binary_number number, int32_t exponent) {
     int32_t shift = exponent - number.exponent;
     if (shift <= -32 || shift >= 64)
         return 0;
@@ -34,35 +34,35 @@ IST_FN int64_t signed_word(binary_number number, int32_t exponent) {
     return number.sign * (int64_t)word;
 }
 
-IST_FN void integer_clear(int32_t width, IST_GLOBAL uint32_t *number) {
+IST_FN void isti_integer_clear(int32_t width, IST_GLOBAL uint32_t *number) {
     for (int32_t i = 0; i < width; i++)
         number[i] = 0;
 }
 
 /* (plus - minus) / 2^unit, where both are multiples of 2^unit. */
-IST_FN void integer_difference(binary_number plus, binary_number minus, int32_t unit, int32_t width,
-                               IST_GLOBAL uint32_t *difference) {
+IST_FN void isti_integer_difference(isti_binary_number plus, isti_binary_number minus, int32_t unit,
+                                    int32_t width, IST_GLOBAL uint32_t *difference) {
     int64_t carry = 0;
     for (int32_t i = 0; i < width; i++) {
-        carry += signed_word(plus, unit + 32 * i) - signed_word(minus, unit + 32 * i);
+        carry += isti_signed_word(plus, unit + 32 * i) - isti_signed_word(minus, unit + 32 * i);
         difference[i] = (uint32_t)carry;
         carry >>= 32;
     }
 }
 
 /* sum += term / 2^unit */
-IST_FN void integer_add(binary_number term, int32_t unit, int32_t width, IST_GLOBAL uint32_t *sum) {
+IST_FN void isti_integer_add(isti_binary_number term, int32_t unit, int32_t width, IST_GLOBAL uint32_t *sum) {
     int64_t carry = 0;
     for (int32_t i = 0; i < width; i++) {
-        carry += sum[i] + signed_word(term, unit + 32 * i);
+        carry += sum[i] + isti_signed_word(term, unit + 32 * i);
         sum[i] = (uint32_t)carry;
         carry >>= 32;
     }
 }
 
 /* sum += a * b. Where `sum_width` exceeds `width`, the factors must not be negative. */
-IST_COLD_VOID integer_add_product(IST_GLOBAL const uint32_t *a, IST_GLOBAL const uint32_t *b, int32_t width,
-                                  int32_t sum_width, IST_GLOBAL uint32_t *sum) {
+IST_COLD_VOID isti_integer_add_product(IST_GLOBAL const uint32_t *a, IST_GLOBAL const uint32_t *b,
+                                       int32_t width, int32_t sum_width, IST_GLOBAL uint32_t *sum) {
     for (int32_t i = 0; i < width; i++) {
         uint64_t factor = a[i];
         uint64_t carry = 0;
@@ -74,7 +74,7 @@ IST_COLD_VOID integer_add_product(IST_GLOBAL const uint32_t *a, IST_GLOBAL const
     }
 }
 
-IST_FN void integer_negate(int32_t width, IST_GLOBAL uint32_t *number) {
+IST_FN void isti_integer_negate(int32_t width, IST_GLOBAL uint32_t *number) {
     uint64_t carry = 1;
     for (int32_t i = 0; i < width; i++) {
         carry += (uint32_t)~number[i];
@@ -84,20 +84,20 @@ IST_FN void integer_negate(int32_t width, IST_GLOBAL uint32_t *number) {
 }
 
 /* The words up to the highest that is not zero. */
-IST_FN int32_t integer_used_words(IST_GLOBAL const uint32_t *number, int32_t width) {
+IST_FN int32_t isti_integer_used_words(IST_GLOBAL const uint32_t *number, int32_t width) {
     while (width > 0 && number[width - 1] == 0)
         width--;
     return width;
 }
 
-IST_FN int32_t integer_sign(IST_GLOBAL const uint32_t *number, int32_t width) {
+IST_FN int32_t isti_integer_sign(IST_GLOBAL const uint32_t *number, int32_t width) {
     if (number[width - 1] >> 31)
         return -1;
-    return integer_used_words(number, width) ? 1 : 0;
+    return isti_integer_used_words(number, width) ? 1 : 0;
 }
 
 /* The lowest `words` words, in units of the highest of them. Each word adds at most one rounding. */
-IST_FN double integer_to_double(IST_GLOBAL const uint32_t *number, int32_t words) {
+IST_FN double isti_integer_to_double(IST_GLOBAL const uint32_t *number, int32_t words) {
     double value = 0;
     for (int32_t i = 0; i < words; i++)
         value = value * 0x1p-32 + number[i];

@@ -101,7 +101,7 @@ ist_status cli_describe_table(const char *path, cli_report *report) {
 }
 
 ist_status cli_describe_if_table(const char *path, cli_report *report) {
-    static const char others[] = "no OBJ, STL, PLY, OFF, .npz, .npy or VTK file";
+    static const char others[] = "no OBJ, STL, PLY, OFF, TSurf, DXF, .npz, .npy or VTK file";
     ist_csv_info info;
     ist_status status = ist_csv_describe(path, NULL, &info);
     if (status == IST_BAD_DATA || status == IST_OVER_LIMIT)

@@ -71,12 +71,16 @@ ist_status isti_builder_add_vertex(isti_mesh_builder *builder, const double poin
     return isti_list_add(&builder->vertices, point, sizeof(double[3]));
 }
 
+ist_status isti_builder_refuse_index(const isti_mesh_builder *builder, double index, uint64_t vertex_count) {
+    return isti_input_fail(builder->input,
+                           "the vertex index %.15g is out of range: there are %" PRIu64 " vertices", index,
+                           vertex_count);
+}
+
 ist_status isti_builder_add_corner(isti_mesh_builder *builder, double index, uint64_t vertex_count) {
     bool is_in_range = index >= 0 && index < (double)isti_min(vertex_count, IST_MESH_MAX_VERTICES);
     if (!is_in_range || index != (uint32_t)index)
-        return isti_input_fail(builder->input,
-                               "the vertex index %.15g is out of range: there are %" PRIu64 " vertices",
-                               index, vertex_count);
+        return isti_builder_refuse_index(builder, index, vertex_count);
     uint32_t triangle[3] = {builder->first, builder->last, (uint32_t)index};
     builder->last = triangle[2];
     if (++builder->corners == 1)

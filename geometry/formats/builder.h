@@ -49,6 +49,9 @@ ist_status isti_builder_add_vertex(isti_mesh_builder *builder, const double poin
  * The vertex itself may come later, but must before the builder finishes. */
 ist_status isti_builder_add_corner(isti_mesh_builder *builder, double index, uint64_t vertex_count);
 
+/* Fails with the message for a vertex index that is out of range. */
+ist_status isti_builder_refuse_index(const isti_mesh_builder *builder, double index, uint64_t vertex_count);
+
 /* Adds a corner with a vertex of its own. */
 ist_status isti_builder_add_corner_at(isti_mesh_builder *builder, const double point[3]);
 

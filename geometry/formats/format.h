@@ -12,7 +12,8 @@ typedef struct isti_mesh_format {
     ist_status (*read)(isti_input *input, isti_mesh_builder *builder);
 } isti_mesh_format;
 
-extern const isti_mesh_format isti_obj_format, isti_off_format, isti_ply_format, isti_stl_format;
+extern const isti_mesh_format isti_dxf_format, isti_obj_format, isti_off_format, isti_ply_format,
+    isti_stl_format, isti_tsurf_format;
 
 /* The most that `recognize` is shown. */
 #define ISTI_START_BYTES 4096

@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-static const isti_mesh_format *const formats[] = {&isti_ply_format, &isti_off_format, &isti_stl_format,
-                                                  &isti_obj_format};
+static const isti_mesh_format *const formats[] = {&isti_ply_format, &isti_off_format,   &isti_stl_format,
+                                                  &isti_obj_format, &isti_tsurf_format, &isti_dxf_format};
 
 ist_status isti_check_end(isti_input *input, bool is_binary) {
     const size_t most_padding = 8;
@@ -46,7 +46,7 @@ static ist_status read_piped_stl(isti_input *input, isti_mesh_builder *builder) 
     ist_status status = isti_stl_format.read(input, builder);
     if (status != IST_BAD_DATA)
         return status;
-    return ist_fail(status, "%s (it is no OBJ, PLY or OFF, so it was read as a binary STL)",
+    return ist_fail(status, "%s (it is no OBJ, PLY, OFF, TSurf or DXF, so it was read as a binary STL)",
                     ist_last_error());
 }
 
@@ -58,7 +58,8 @@ static ist_status find_format(isti_input *input, const isti_mesh_format **format
     isti_span start = {0};
     IST_TRY(isti_input_peek(input, ISTI_START_BYTES, &start));
     *format = &isti_stl_format;
-    if (isti_is_binary_stl(start, input->size))
+    /* A binary DXF that is cut off after 84 bytes may end as an STL of no triangles does. */
+    if (isti_is_binary_stl(start, input->size) && !isti_dxf_format.recognize(start))
         return IST_OK;
     IST_TRY(isti_input_begin_text(input));
     IST_TRY(isti_input_peek(input, ISTI_START_BYTES, &start));
@@ -72,8 +73,8 @@ static ist_status read_mesh(isti_input *input, isti_mesh_builder *builder) {
     const isti_mesh_format *format = NULL;
     IST_TRY(find_format(input, &format));
     if (!format)
-        return isti_input_fail(input,
-                               "this is not an OBJ, STL, PLY or OFF mesh, by its name or its contents");
+        return isti_input_fail(
+            input, "this is not an OBJ, STL, PLY, OFF, TSurf or DXF mesh, by its name or its contents");
     IST_TRY(format->read(input, builder));
     return isti_builder_finish(builder);
 }

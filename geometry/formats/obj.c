@@ -222,9 +222,7 @@ static ist_status read_obj(isti_input *input, isti_mesh_builder *builder) {
     }
     if ((uint64_t)reader.highest_index > builder->vertices.count) {
         input->line = reader.highest_index_line;
-        return isti_input_fail(input,
-                               "the vertex index %" PRId64 " is out of range: there are %" PRIu64 " vertices",
-                               reader.highest_index, builder->vertices.count);
+        return isti_builder_refuse_index(builder, (double)reader.highest_index, builder->vertices.count);
     }
     if (reader.unknown_line && builder->triangles.count == 0) {
         input->line = reader.unknown_line;

@@ -105,31 +105,37 @@ static ist_status read_one(ply_reader *reader, const isti_ply_property *properti
     return isti_builder_add_vertex(reader->builder, point);
 }
 
-static ist_status read_all_of(ply_reader *reader, const isti_ply_element *element) {
-    if (element->property_count == 0)
-        return IST_OK;
-    const isti_ply_property *properties = reader->header.properties.items;
-    properties += element->first_property;
+static const isti_ply_property *properties_of(const ply_reader *reader, const isti_ply_element *element) {
+    return (const isti_ply_property *)reader->header.properties.items + element->first_property;
+}
+
+static ist_status check_claim(const ply_reader *reader, const isti_ply_element *element) {
     uint64_t least_bytes = 0;
     for (uint64_t i = 0; i < element->property_count; i++) {
-        ist_scalar first = properties[i].count_type ? properties[i].count_type : properties[i].type;
+        const isti_ply_property *property = properties_of(reader, element) + i;
+        ist_scalar first = property->count_type ? property->count_type : property->type;
         least_bytes += reader->header.is_binary ? ist_scalar_size(first) : 1;
     }
-    IST_TRY(isti_input_check_claim(reader->input, element->count, least_bytes, element->description));
-    reader->element = element;
-    for (uint64_t i = 0; i < element->count; i++)
-        IST_TRY(read_one(reader, properties));
-    return IST_OK;
+    return isti_input_check_claim(reader->input, element->count, least_bytes, element->description);
+}
+
+static ist_status read_elements(ply_reader *reader) {
+    const isti_ply_element *elements = reader->header.elements.items;
+    for (uint64_t k = 0; k < reader->header.elements.count; k++)
+        IST_TRY(check_claim(reader, &elements[k]));
+    for (uint64_t k = 0; k < reader->header.elements.count; k++) {
+        reader->element = &elements[k];
+        for (uint64_t i = 0; i < elements[k].count && elements[k].property_count > 0; i++)
+            IST_TRY(read_one(reader, properties_of(reader, &elements[k])));
+    }
+    return isti_check_end(reader->input, reader->header.is_binary);
 }
 
 static ist_status read_ply(isti_input *input, isti_mesh_builder *builder) {
     ply_reader reader = {input, builder};
     ist_status status = isti_ply_header_read(input, &reader.header);
-    const isti_ply_element *elements = reader.header.elements.items;
-    for (uint64_t i = 0; i < reader.header.elements.count && status == IST_OK; i++)
-        status = read_all_of(&reader, &elements[i]);
     if (status == IST_OK)
-        status = isti_check_end(input, reader.header.is_binary);
+        status = read_elements(&reader);
     isti_ply_header_release(&reader.header);
     return status;
 }

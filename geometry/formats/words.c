@@ -20,7 +20,10 @@ isti_span isti_next_word(isti_span *line) {
 }
 
 bool isti_has_words(isti_span line) {
-    return isti_next_word(&line).length > 0;
+    for (size_t i = 0; i < line.length; i++)
+        if (!separates(line.text[i]))
+            return true;
+    return false;
 }
 
 isti_span isti_trimmed(isti_span line) {

@@ -50,13 +50,18 @@ typedef struct ist_mesh_load_options {
     ist_progress_function *progress; /* counts bytes; the total is 0 for a pipe */
     void *progress_context;
     ist_surfaces_by surfaces_by;
+    bool keep_depths; /* leaves z as it is in a TSurf with "ZPOSITIVE Depth"; else it is negated, to point up
+                       */
     uint64_t reserved[13];
 } ist_mesh_load_options;
 
-/* Reads an OBJ, STL, PLY or OFF file. Triangles keep the file's order; a polygon becomes consecutive ones. */
+/* Reads an OBJ, STL, PLY, OFF, GOCAD TSurf or DXF file. Triangles keep the file's order; a polygon becomes
+ * consecutive ones. */
 IST_API ist_status ist_mesh_load(const char *path, const ist_mesh_load_options *options, ist_mesh **out);
 
-/* One mesh of several files. Their vertices, triangles and surfaces follow each other in the paths' order. */
+/* One mesh of several files. Their vertices, triangles and surfaces follow each other in the paths' order.
+ * A file's only surface is then named after the file, and names that clash are qualified, as in "north:top".
+ */
 IST_API ist_status ist_mesh_load_many(const char *const *paths, size_t count,
                                       const ist_mesh_load_options *options, ist_mesh **out);
 

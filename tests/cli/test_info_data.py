@@ -138,11 +138,11 @@ def test_a_mesh_is_a_mesh_whatever_it_resembles(isthmus):
     assert describe(isthmus, "a.obj", b"# vtk DataFile Version 3.0\n" + mesh)["triangles"] == 1
 
 
-@pytest.mark.parametrize("text", ["GOCAD TSurf 1\nHEADER {\nname:a\n}\nEND\n", "0\nSECTION\n2\nEOF\n", "a b"])
+@pytest.mark.parametrize("text", ["HEADER {\nname:a\n}\nEND\n", "0\nHEADER\n2\nEOF\n", "a b"])
 def test_other_text_is_a_table_only_by_its_name(isthmus, text):
     assert describe(isthmus, "a.csv", text)["format"] == "csv"
-    (isthmus.folder / "a.ts").write_text(text)
-    assert "no OBJ, STL, PLY, OFF" in isthmus.refusal("info", "a.ts")
+    (isthmus.folder / "a.dat").write_text(text)
+    assert "no OBJ, STL, PLY, OFF" in isthmus.refusal("info", "a.dat")
 
 
 @pytest.mark.parametrize("rows", [1, 30000])

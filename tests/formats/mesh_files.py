@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import dxf_files as dxf
 import numpy as np
 
 Points = Sequence[Sequence[float]]
@@ -111,11 +112,27 @@ def text_stl(points: Points, faces: Faces) -> bytes:
     return lines([*rows, ["endsolid"]])
 
 
-def binary_stl(points: Points, faces: Faces) -> bytes:
+def binary_stl(points: Points, faces: Faces, order: str = "<") -> bytes:
     """Its header begins as a text file does."""
-    parts = [b"solid part\nfacet normal 0 0 1\n".ljust(80), struct.pack("<I", len(faces))]
-    parts += [struct.pack("<12fH", 0, 0, 0, *(x for i in face for x in points[i]), 0) for face in faces]
+    parts = [b"solid part\nfacet normal 0 0 1\n".ljust(80), struct.pack(order + "I", len(faces))]
+    parts += [
+        struct.pack(order + "12fH", 0, 0, 0, *(x for i in face for x in points[i]), 0) for face in faces
+    ]
     return b"".join(parts)
+
+
+def tsurf(points: Points, faces: Faces) -> bytes:
+    rows: list[list[object]] = [["GOCAD TSurf 1"], ["HEADER {"], ["name:part"], ["}"], ["TFACE"]]
+    rows += [["VRTX", i + 1, *point] for i, point in enumerate(points)]
+    return lines([*rows, *(["TRGL", *(i + 1 for i in face)] for face in faces), ["END"]])
+
+
+def dxf_of_faces(points: Points, faces: Faces) -> bytes:
+    return dxf.text(dxf.drawing([dxf.face([points[i] for i in face]) for face in faces]))
+
+
+def binary_dxf_of_polyface(points: Points, faces: Faces) -> bytes:
+    return dxf.binary(dxf.drawing([dxf.polyface(points, faces)] if points else []))
 
 
 class Format(NamedTuple):
@@ -134,4 +151,7 @@ FORMATS = {
     "big-ply": Format(".ply", partial(binary_ply, ">"), False),
     "text-stl": Format(".stl", text_stl, True),
     "binary-stl": Format(".stl", binary_stl, False, np.float32),
+    "tsurf": Format(".ts", tsurf, True),
+    "text-dxf": Format(".dxf", dxf_of_faces, True),
+    "binary-dxf": Format(".dxf", binary_dxf_of_polyface, False),
 }

@@ -42,8 +42,9 @@ function(ist_add_fuzzer name)
     add_dependencies(run-fuzz run-fuzz-${name})
 endfunction()
 
-foreach(format obj stl ply off)
-    ist_add_fuzzer(${format} mesh.c SEEDS seeds/${format} DEFINE EXTENSION=".${format}")
+foreach(format obj stl ply off tsurf dxf)
+    string(REPLACE tsurf ts extension ${format})
+    ist_add_fuzzer(${format} mesh.c SEEDS seeds/${format} DEFINE EXTENSION=".${extension}")
 endforeach()
 ist_add_fuzzer(holes holes.c SEEDS seeds/holes ROUNDS 1000)
 

@@ -192,7 +192,7 @@ static ist_status add_arrays(isti_holes_builder *builder, const ist_collar *coll
         IST_TRY(isti_holes_add_collar(builder, &collars[i], i));
     }
     for (uint64_t i = 0; i < station_count; i++) {
-        if (stations[i].hole >= collar_count)
+        if (stations[i].hole >= builder->holes.info.holes)
             return ist_fail(IST_BAD_DATA,
                             "station %" PRIu64 " is of hole %" PRIu64 ", but there are %" PRIu64 " collars",
                             i, stations[i].hole, collar_count);

@@ -30,7 +30,7 @@ ist_status isti_holes_repeat_collar(isti_holes_builder *builder, uint64_t hole, 
                                     uint64_t row);
 
 /* Its collar has been added. */
-ist_status isti_holes_add_station(isti_holes_builder *builder, const ist_station *station, uint64_t row);
+ist_status isti_holes_add_station(isti_holes_builder *builder, const ist_station *given, uint64_t row);
 
 /* Only a hole's first doubt of each kind counts. `depth` is as for a warning. */
 void isti_holes_doubt(isti_holes_builder *builder, isti_hole *hole, isti_doubt doubt, double depth);

@@ -9,10 +9,12 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Opposite directions lie in no one plane, and near them the last digit of a reading chooses it. */
 #define SHARPEST_DOGLEG (179.9 * M_PI / 180)
+
+/* Some tables fill in zeros for a collar's unknown direction. */
+#define DOUBTFUL_COLLAR_DOGLEG (30 * M_PI / 180)
 
 typedef struct sighting {
     uint64_t count;
@@ -143,12 +145,22 @@ static double downward(const isti_holes_builder *builder, const isti_hole_source
     return builder->holes.info.down == IST_DIP_SIGN_NEGATIVE && !source->is_from_vertical ? -dip : dip;
 }
 
+static double dogleg_to(double azimuth, double dip, const isti_station *station) {
+    double from[3], to[3];
+    isti_direction_of(azimuth, dip, from);
+    isti_direction_of(station->azimuth, station->dip, to);
+    return isti_arc_between(from, to).dogleg;
+}
+
 static void orient_hole(isti_holes_builder *builder, isti_hole *hole) {
     isti_station *all = builder->holes.stations;
     for (uint32_t i = hole->first_station; i < hole->first_station + hole->station_count; i++)
         all[i].dip = downward(builder, &builder->surveys, all[i].dip);
     if (!isnan(hole->dip)) {
         hole->dip = downward(builder, &builder->collars, hole->dip);
+        if (hole->station_count > 0 &&
+            dogleg_to(hole->azimuth, hole->dip, &all[hole->first_station]) > DOUBTFUL_COLLAR_DOGLEG)
+            isti_holes_doubt(builder, hole, ISTI_DOUBT_COLLAR_DIRECTION, NAN);
         return;
     }
     isti_station first = hole->station_count ? all[hole->first_station] : (isti_station){.dip = 90};
@@ -162,13 +174,11 @@ static void orient_hole(isti_holes_builder *builder, isti_hole *hole) {
 
 static ist_status check_turns(const isti_holes_builder *builder, const isti_hole *hole) {
     const isti_station *all = builder->holes.stations;
-    double from[3], to[3];
-    isti_direction_of(hole->azimuth, hole->dip, from);
+    isti_station above = {0, hole->azimuth, hole->dip};
     for (uint32_t i = hole->first_station; i < hole->first_station + hole->station_count; i++) {
-        isti_direction_of(all[i].azimuth, all[i].dip, to);
-        if (isti_arc_between(from, to).dogleg > SHARPEST_DOGLEG) {
+        if (dogleg_to(above.azimuth, above.dip, &all[i]) > SHARPEST_DOGLEG) {
             char depths[2][ISTI_NUMBER_BYTES];
-            isti_print_double(i > hole->first_station ? all[i - 1].depth : 0, depths[0]);
+            isti_print_double(above.depth, depths[0]);
             isti_print_double(all[i].depth, depths[1]);
             return isti_holes_refuse(
                 builder, &builder->surveys, all[i].row, hole->id,
@@ -176,7 +186,7 @@ static ist_status check_turns(const isti_holes_builder *builder, const isti_hole
                 "them; check the azimuths and the signs of the dips",
                 depths[0], depths[1]);
         }
-        memcpy(from, to, sizeof from);
+        above = all[i];
     }
     return IST_OK;
 }

@@ -21,6 +21,8 @@ static const char *const readings[ISTI_DOUBT_COUNT] = {
     [ISTI_DOUBT_RIVAL_STATIONS] =
         "with a repeated depth and different directions there; the last row is taken",
     [ISTI_DOUBT_STATION_PAST_END] = "with a station past the collar's length, ended at that length",
+    [ISTI_DOUBT_COLLAR_DIRECTION] =
+        "with a turn of over 30 degrees from the collar's direction to the first station, taken so",
     [ISTI_DOUBT_NO_SURVEYS] = "without surveys, taken straight in the collar's direction",
     [ISTI_DOUBT_NO_DIRECTION] = "with neither surveys nor a direction at the collar, taken as vertical",
     [ISTI_DOUBT_ENDS_AT_STATION] = "of unknown length, ended at the last station (see --unknown-length)",

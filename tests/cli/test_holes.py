@@ -99,6 +99,7 @@ RULES = {
     "first station below the collar": (SHORT, "A,400,10,30", "", [100, 200], ""),
     "collar's direction": (AIMED, "", "", [100, 200], "without surveys, taken straight"),
     "station at 0 over the collar's": (AIMED, "A,0,0,-90", "", [50, 100], ""),
+    "zeros at the collar": (AIMED.replace("10,30", "0,0"), "A,1e-9,0,90", "", [50, 100], "over 30 degrees"),
     "no direction": (SHORT, "", "", [50, 100], "taken as vertical: 'A'"),
     "vertical with no azimuth": (SHORT, "A,0,,90", "", [50, 100], ""),
     "incomplete station": (SHORT, "A,0,0,30\nA,9,,60", "", [100, 200], "lacks its azimuth or dip"),

@@ -149,7 +149,8 @@ static void crossings_and_intervals_of_an_arc_keep_to_the_tolerance(void) {
     const double radius = 400, tolerances[] = {0, 0.1, 1e-6};
     for (size_t k = 0; k < ISTI_LENGTH(origins); k++)
         for (size_t i = 0; i < ISTI_LENGTH(tolerances); i++) {
-            const double *at = origins[k], error = tolerances[i] ? tolerances[i] : IST_HOLE_USUAL_TOLERANCE;
+            const double *at = origins[k],
+                         error = tolerances[i] > 0 ? tolerances[i] : IST_HOLE_USUAL_TOLERANCE;
             ist_holes *holes = make_quarter(at, radius, 90);
             query.tolerance = tolerances[i];
             results found = meet_boxes(

@@ -135,6 +135,12 @@ def test_a_row_that_cannot_be_the_labels_of_pandas_is_read(copier, text):
     assert copier.read(text.encode()).tolist() == [[0, 1, 2, 3, 4, 5]]
 
 
+def test_decimal_commas_between_blanks_are_not_taken_for_delimiters(copier):
+    assert copier.read(b"1,5 234,5 100,0 200,5 300,5 400,5\n").tolist() == [
+        [1.5, 234.5, 100, 200.5, 300.5, 400.5]
+    ]
+
+
 def test_a_later_number_settles_an_ambiguous_mark(copier):
     assert copier.read(b"1,234\t2\t3\t4\t5\t0,5\n").tolist() == [[1.234, 2, 3, 4, 5, 0.5]]
 

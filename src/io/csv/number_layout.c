@@ -78,12 +78,18 @@ static ist_status adopt_columns(isti_input *input, const isti_found_columns *col
     return IST_OK;
 }
 
-/* The first delimiter that finds at least `count` numbers in the line, or 0. */
+/* The first delimiter that finds `count` numbers and nothing else in the line, or the first that finds more,
+ * or 0. So "1,5 234,5 100,0" is three numbers, though commas find four. */
 static char delimiter_of_row(isti_span line, size_t count) {
-    const char *delimiter = ISTI_CSV_DELIMITERS;
-    while (*delimiter && isti_csv_take_census(line, *delimiter, false).numbers < count)
-        delimiter++;
-    return *delimiter;
+    char finds_more = '\0';
+    for (const char *delimiter = ISTI_CSV_DELIMITERS; *delimiter; delimiter++) {
+        isti_csv_census counts = isti_csv_take_census(line, *delimiter, false);
+        if (counts.numbers == count && counts.filled == count)
+            return *delimiter;
+        if (counts.numbers >= count && !finds_more)
+            finds_more = *delimiter;
+    }
+    return finds_more;
 }
 
 static ist_status next_filled_line(isti_input *input, isti_span *line) {
@@ -181,6 +187,11 @@ static ist_status begin_without_header(isti_input *input, isti_column_choice cho
     isti_found_columns columns;
     isti_take_columns_in_order(&choice, &columns);
     size_t width = isti_csv_take_census(row, delimiter, false).through_last_filled;
+    if (width == columns.fields + 1 && !columns.has_id && !columns.objection[0])
+        return isti_input_fail(input,
+                               "expected a header, or just %zu numbers, but found '%.*s'; if the first of "
+                               "them is an id, give --columns id=1",
+                               choice.count, ISTI_QUOTE(row));
     if (width != columns.fields && !columns.objection[0])
         return refuse_line(input, &choice, row, NULL);
     if (isti_csv_counts_from_zero(row, delimiter))

@@ -24,13 +24,15 @@ static bool read_line(const run *plain, size_t index) {
     const isti_span line = plain->reader->lines[index];
     const size_t row = plain->first_row + index;
     const isti_csv_layout *layout = &plain->reader->layout;
-    if (isti_span_has_prefix(isti_csv_trim(line), "#"))
-        return false;
     const ist_csv_load_options *mixed = plain->reader->request.options;
     if (mixed && (isti_csv_role_of(layout, mixed->totals, line) != ISTI_CSV_ROW || !isti_span_is_utf8(line)))
         return false;
     const size_t number_count = layout->found.found, leftmost = plain->reader->order[0];
     bool has_label = layout->positions[leftmost] > 0 || leftmost == number_count;
+    isti_span text = isti_csv_trim(line);
+    if (isti_span_take_prefix(&text, "#") &&
+        (mixed || !has_label || !text.length || isti_is_blank(text.text[0])))
+        return false;
     if (!mixed && has_label && isti_csv_is_labelled_total(layout, line))
         return false;
     const isti_csv_sink *sink = plain->sink;

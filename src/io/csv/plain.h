@@ -1,6 +1,6 @@
 /* The quick way through a CSV: runs of plain rows, read on several threads.
  *
- * A plain row is one line of the header's width that does not begin with '#', and whose wanted fields tell
+ * A plain row is one line of the header's width that cannot be a comment, and whose wanted fields tell
  * nothing new about the file, so rows can be read in any order. Any other line ends the run, and is left to
  * the reader, which alone skips lines and reports faults. */
 #ifndef ISTI_IO_CSV_PLAIN_H

@@ -1,4 +1,4 @@
-/* Queries from files to a file. docs/command.md describes the results, and docs/command-tables.md the
+/* Queries from files to a file. docs/command.md describes the results, and docs/table-files.md the
  * formats.
  *
  * A job reads a CSV or .npy a batch at a time, so the file may be larger than memory. The results' extension

@@ -84,6 +84,10 @@ static void check_outcome(query job, int status, const char *messages) {
                          status, messages));
 }
 
+static double as_seconds(struct timeval time) {
+    return (double)time.tv_sec + 1e-6 * (double)time.tv_usec;
+}
+
 static cost run_once(query job) {
     int ends[2], status = 0;
     require_call(pipe2(ends, O_CLOEXEC) == 0, "make a pipe");
@@ -94,7 +98,8 @@ static cost run_once(query job) {
     struct rusage usage = {0};
     require_call(isti_text_read(&messages, ends[0]) && wait4(child, &status, 0, &usage) == child,
                  "wait for the command");
-    cost spent = {isti_seconds() - begin, 1024.0 * (double)usage.ru_maxrss};
+    cost spent = {isti_seconds() - begin, as_seconds(usage.ru_utime) + as_seconds(usage.ru_stime),
+                  1024.0 * (double)usage.ru_maxrss};
     check_outcome(job, status, isti_text_string(&messages));
     if (usage.ru_maxrss == 0)
         require(ist_fail(IST_UNAVAILABLE, "this system does not report a process's peak memory"));
@@ -104,10 +109,12 @@ static cost run_once(query job) {
 }
 
 cost run_query(query job, int runs) {
-    cost best = {INFINITY};
+    cost best = {INFINITY, INFINITY};
     for (int run = 0; run < runs; run++) {
         cost spent = run_once(job);
-        best = (cost){fmin(best.seconds, spent.seconds), fmax(best.peak_bytes, spent.peak_bytes)};
+        best =
+            (cost){fmin(best.seconds, spent.seconds), fmin(best.processor_seconds, spent.processor_seconds),
+                   fmax(best.peak_bytes, spent.peak_bytes)};
     }
     return best;
 }

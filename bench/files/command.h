@@ -21,10 +21,11 @@ typedef struct query {
 
 typedef struct cost {
     double seconds;
-    double peak_bytes; /* of resident memory */
+    double processor_seconds; /* of all threads, in the command and in the kernel */
+    double peak_bytes;        /* of resident memory */
 } cost;
 
-/* Of MESH_FILE and SEGMENTS_FILE: the least time of the runs, and their greatest memory. */
+/* Of MESH_FILE and SEGMENTS_FILE: the least times of the runs, and their greatest memory. */
 cost run_query(query job, int runs);
 
 #endif

@@ -33,9 +33,10 @@ static bool measure_csv_rates(void) {
         write_terrain(MESH_FILE, (terrain){1, 1, format->is_on_map, .is_text = true});
         double megabytes = write_segments(SEGMENTS_FILE, *format, TIMED_SEGMENTS) / 1e6;
         cost spent = run_query((query){"any", "cpu", CSV_RESULTS, "1", TIMED_SEGMENTS}, RUNS);
-        printf("  %-24s %4.0f MB  %5.2f s  %4.0f MB/s\n", format->name, megabytes, spent.seconds,
-               megabytes / spent.seconds);
-        least = fmin(least, megabytes / spent.seconds);
+        double rate = megabytes / spent.processor_seconds;
+        printf("  %-24s %4.0f MB  %5.2f s  %5.2f s of a core  %4.0f MB/s\n", format->name, megabytes,
+               spent.seconds, spent.processor_seconds, rate);
+        least = fmin(least, rate);
     }
     return report_target("the least rate, in MB/s", least, false, 150);
 }
@@ -46,8 +47,9 @@ static cost measure_mesh(terrain ground) {
     double bytes = write_terrain(MESH_FILE, ground);
     write_segments(SEGMENTS_FILE, (segment_format){.decimals = FLOAT32_NPY}, segments);
     cost spent = run_query((query){"first", "cpu", NPY_RESULTS, NULL, segments}, RUNS);
-    printf("  %-10s %8u triangles  %4.0f MB  %5.2f s  %5.0f MiB\n", ground.is_text ? "OBJ" : "binary STL",
-           triangles, bytes / 1e6, spent.seconds, spent.peak_bytes / MIB);
+    printf("  %-10s %8u triangles  %4.0f MB  %5.2f s  %5.2f s of a core  %5.0f MiB\n",
+           ground.is_text ? "OBJ" : "binary STL", triangles, bytes / 1e6, spent.seconds,
+           spent.processor_seconds, spent.peak_bytes / MIB);
     return spent;
 }
 
@@ -89,9 +91,19 @@ static bool measure_memory(bool uses_gpu) {
     return report_target("the greatest resident memory, in GiB", fmax(of_npy, of_csv) / GIB, true, 1);
 }
 
+/* Counts the words after the folder that are this one. */
+static int count_word(char **argv, const char *word) {
+    int count = 0;
+    for (char **given = argv + 2; *given; given++)
+        count += strcmp(*given, word) == 0;
+    return count;
+}
+
 int main(int argc, char **argv) {
-    if (argc < 2 || argc > 3 || (argc == 3 && strcmp(argv[2], "cpu") != 0)) {
-        fprintf(stderr, "usage: %s SCRATCH_FOLDER [cpu]\n", argv[0]);
+    int parts =
+        argc < 2 ? 0 : count_word(argv, "csv") + count_word(argv, "growth") + count_word(argv, "memory");
+    if (argc < 2 || argc != 2 + parts + count_word(argv, "cpu")) {
+        fprintf(stderr, "usage: %s SCRATCH_FOLDER [cpu] [csv] [growth] [memory]\n", argv[0]);
         return 2;
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -99,8 +111,12 @@ int main(int argc, char **argv) {
     ist_device_info info;
     require(ist_device_describe(ist_device_cpu(), &info));
     printf("%s, %u threads\n", info.model, info.compute_units);
-    bool is_met = measure_csv_rates();
-    is_met &= measure_growth();
-    is_met &= measure_memory(argc == 2);
+    bool is_met = true;
+    if (parts == 0 || count_word(argv, "csv"))
+        is_met &= measure_csv_rates();
+    if (parts == 0 || count_word(argv, "growth"))
+        is_met &= measure_growth();
+    if (parts == 0 || count_word(argv, "memory"))
+        is_met &= measure_memory(!count_word(argv, "cpu"));
     return !is_met;
 }

@@ -38,7 +38,7 @@ static isti_table_column *add_column(defects_file *file, const char *name, isti_
 }
 
 static void add_names(defects_file *file, const char *name, const int32_t *indices, const char *const *names,
-                      size_t count) {
+                      uint32_t count) {
     isti_table_column *column = add_column(file, name, ISTI_CELL_NAME, indices);
     column->names = names;
     column->name_count = count;

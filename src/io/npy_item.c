@@ -78,7 +78,7 @@ static ist_status add_outer_length(member *m, uint64_t length) {
     if (m->shape[IST_FIELD_MAX_RANK - 1])
         return blame(m, ist_fail(IST_OVER_LIMIT, "an array has at most %d dimensions, a string's included",
                                  IST_FIELD_MAX_RANK));
-    if (length > IST_TYPE_MAX_BYTES / (m->length * m->stored_bytes))
+    if (length > IST_TYPE_MAX_BYTES || length * m->length * m->stored_bytes > IST_TYPE_MAX_BYTES)
         return refuse_size(m);
     memmove(m->shape + 1, m->shape, sizeof m->shape - sizeof *m->shape);
     m->shape[0] = (uint32_t)length;

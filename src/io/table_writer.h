@@ -37,7 +37,7 @@ typedef struct isti_table_column {
     const ist_type *item;     /* of an ISTI_CELL_ITEM: a number, a bool, an id or a char */
     size_t bytes;             /* of that cell, which for text is the length of its array */
     const char *const *names; /* of an ISTI_CELL_NAME */
-    size_t name_count;
+    uint32_t name_count;
     bool is_raw; /* in a CSV, text that a spreadsheet would run as a formula gets no apostrophe */
 } isti_table_column;
 

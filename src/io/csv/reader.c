@@ -181,11 +181,12 @@ static ist_status take_number(const isti_csv_sink *sink, size_t row, size_t colu
                               const isti_csv_cell *cell) {
     isti_csv_reader *reader = sink->context;
     size_t count = reader->request.numbers->count;
-    if (column < count)
-        return isti_csv_read_number(reader->input, &reader->marks, reader->layout.found.names[column],
-                                    cell->field, &sink->numbers[row * count + column]);
-    isti_csv_sink_add_id(sink, cell);
-    return IST_OK;
+    if (sink->ids && column == count) {
+        isti_csv_sink_add_id(sink, cell);
+        return IST_OK;
+    }
+    return isti_csv_read_number(reader->input, &reader->marks, reader->layout.found.names[column],
+                                cell->field, &sink->numbers[row * count + column]);
 }
 
 ist_status isti_csv_reader_read(isti_csv_reader *reader, size_t capacity, double *rows, isti_ids *ids,

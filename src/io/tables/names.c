@@ -83,7 +83,8 @@ __attribute__((format(printf, 2, 3))) static void object(isti_found_columns *col
 
 void isti_spell_name(const isti_naming *naming, size_t coordinate, char name[ISTI_COLUMN_NAME_BYTES]) {
     const char *word = naming->words[coordinate / 3];
-    int length = (int)strcspn(word, "|"), axis = "xyz"[coordinate % 3];
+    int length = (int)strcspn(word, "|");
+    char axis = "xyz"[coordinate % 3];
     if (isti_is_digit(word[0]))
         snprintf(name, ISTI_COLUMN_NAME_BYTES, "%c%.*s", axis, length, word);
     else

@@ -62,7 +62,7 @@ static ist_status write_comment(ply_writer *writer, const char *column, uint64_t
 
 static ist_status explain_numbers(ply_writer *writer, isti_held_column *held, numbering *numbers) {
     const isti_table_column *column = held->column;
-    for (int32_t i = 0; column->type == ISTI_CELL_NAME && (size_t)i < column->name_count; i++)
+    for (int32_t i = 0; column->type == ISTI_CELL_NAME && (uint32_t)i < column->name_count; i++)
         IST_TRY(write_comment(writer, column->name, (uint64_t)i, isti_table_text(column, &i)));
     for (uint64_t row = 0; column->type == ISTI_CELL_TEXT && row < writer->table->rows; row++) {
         isti_held_cell cell = {0};

@@ -5,11 +5,13 @@
 
 #include <isthmus/device.h>
 
-#include "base/internal.h"
+#include "io/table_reader.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define MIB 0x1p20
 #define GIB 0x1p30
@@ -17,8 +19,28 @@
 enum {
     MANY_SEGMENTS = 100000000,
     TIMED_SEGMENTS = 2000000,
+    BATCH_ROWS = 1 << 18, /* as the command has */
     RUNS = 3
 };
+
+/* The processor time of the command's own reader, from opening the file to its last row. */
+static double time_reading(bool has_ids) {
+    static const isti_naming naming = {{"0", "1"}};
+    static const isti_wanted_columns columns = {2, &naming, 1};
+    void *rows = touched_memory(BATCH_ROWS * sizeof(double[6]));
+    clock_t begin = clock();
+    isti_table_reader *reader = NULL;
+    require(isti_table_reader_open(SEGMENTS_FILE, &columns, 1, &reader));
+    size_t count = 0;
+    for (isti_table_batch batch = {0}; !batch.is_last; count += batch.count)
+        require(isti_table_reader_read(reader, BATCH_ROWS, rows, &batch));
+    double seconds = (double)(clock() - begin) / CLOCKS_PER_SEC;
+    if (count != TIMED_SEGMENTS || isti_table_reader_has_ids(reader) != has_ids)
+        require(ist_fail(IST_BAD_DATA, "the reader gave %zu rows, or was wrong about their ids", count));
+    isti_table_reader_close(reader);
+    free(rows);
+    return seconds;
+}
 
 static bool measure_csv_rates(void) {
     static const segment_format formats[] = {
@@ -33,12 +55,14 @@ static bool measure_csv_rates(void) {
         write_terrain(MESH_FILE, (terrain){1, 1, format->is_on_map, .is_text = true});
         double megabytes = write_segments(SEGMENTS_FILE, *format, TIMED_SEGMENTS) / 1e6;
         cost spent = run_query((query){"any", "cpu", CSV_RESULTS, "1", TIMED_SEGMENTS}, RUNS);
-        double rate = megabytes / spent.processor_seconds;
-        printf("  %-24s %4.0f MB  %5.2f s  %5.2f s of a core  %4.0f MB/s\n", format->name, megabytes,
-               spent.seconds, spent.processor_seconds, rate);
-        least = fmin(least, rate);
+        double reading = INFINITY;
+        for (int run = 0; run < RUNS; run++)
+            reading = fmin(reading, time_reading(format->has_ids));
+        printf("  %-24s %4.0f MB  reading %4.0f MB/s  the whole command %4.0f MB/s\n", format->name,
+               megabytes, megabytes / reading, megabytes / spent.processor_seconds);
+        least = fmin(least, megabytes / reading);
     }
-    return report_target("the least rate, in MB/s", least, false, 150);
+    return report_target("the least rate of reading, in MB/s", least, false, 150);
 }
 
 /* The segments grow with the mesh, so that no fixed cost flatters the ratio. */

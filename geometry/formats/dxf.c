@@ -122,10 +122,13 @@ static ist_status add_mesh(dxf_reader *reader, const isti_dxf_entity *entity) {
         if (corners < 0 || (uint64_t)corners > list->count - at)
             return isti_input_fail(reader->input, "a face of the MESH has fewer than its %d corners",
                                    corners);
-        for (; corners > 0; corners--, at++) {
-            if (items[at] < 0 || items[at] >= entity->vertex_count)
-                return isti_builder_refuse_index(target, items[at], vertices->count);
-            IST_TRY(isti_builder_add_corner(target, first + items[at], target->vertices.count));
+        const int32_t *indices = items + at;
+        at += (uint64_t)corners;
+        corners -= corners > 3 && indices[corners - 1] == indices[0]; /* some programs close the ring */
+        for (int32_t k = 0; k < corners; k++) {
+            if (indices[k] < 0 || indices[k] >= entity->vertex_count)
+                return isti_builder_refuse_index(target, indices[k], vertices->count);
+            IST_TRY(isti_builder_add_corner(target, first + indices[k], target->vertices.count));
         }
         IST_TRY(isti_builder_end_face(target));
     }

@@ -11,6 +11,7 @@ __extension__ typedef __int128 int128;
 
 enum {
     GRID_BITS = 61,
+    LEAF_CORNERS = 8,
     MOST_SWEEPS = 16 /* one is enough unless the polygon touches itself */
 };
 
@@ -18,13 +19,22 @@ typedef struct corner {
     int64_t x, y;
     uint32_t vertex;
     uint32_t latest_entry; /* in the queue; its earlier ones are void */
+    uint32_t rank;         /* in the tree's order */
     struct corner *previous, *next;
     bool is_clipped;
 } corner;
 
+/* A k-d tree finds the corners in a triangle. A node is a range of ranks, and unless that is a leaf, it has a
+ * box at the rank where it is halved. */
+typedef struct box {
+    int64_t left, right, bottom, top;
+    uint32_t unclipped;
+} box;
+
 struct isti_triangulator {
     corner *corners;
-    corner **by_x;
+    corner **ranked;
+    box *boxes;
     corner **queue; /* corners that may be ears: each once a sweep, and two more for each one clipped */
     uint32_t count, left, queued;
     corner *any_left;
@@ -36,9 +46,10 @@ isti_triangulator *isti_triangulator_create(uint32_t most_corners) {
     if (!ring)
         return NULL;
     ring->corners = isti_new(most_corners, sizeof(corner), "a polygon");
-    ring->by_x = isti_new(most_corners, sizeof(corner *), "a polygon");
+    ring->ranked = isti_new(most_corners, sizeof(corner *), "a polygon");
+    ring->boxes = isti_new(most_corners, sizeof(box), "a polygon");
     ring->queue = isti_new(most_corners, 3 * sizeof(corner *), "a polygon");
-    if (ring->corners && ring->by_x && ring->queue)
+    if (ring->corners && ring->ranked && ring->boxes && ring->queue)
         return ring;
     isti_triangulator_release(ring);
     return NULL;
@@ -46,7 +57,8 @@ isti_triangulator *isti_triangulator_create(uint32_t most_corners) {
 
 void isti_triangulator_release(isti_triangulator *triangulator) {
     free(triangulator->corners);
-    free(triangulator->by_x);
+    free(triangulator->ranked);
+    free(triangulator->boxes);
     free(triangulator->queue);
     free(triangulator);
 }
@@ -138,40 +150,90 @@ static int compare_x(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
-static uint32_t count_left_of(const isti_triangulator *ring, int64_t x) {
-    uint32_t low = 0, high = ring->count;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (ring->by_x[middle]->x < x)
-            low = middle + 1;
-        else
-            high = middle;
+static int compare_y(const void *first, const void *second) {
+    int64_t a = (*(corner *const *)first)->y, b = (*(corner *const *)second)->y;
+    return (a > b) - (a < b);
+}
+
+static box box_around(corner *const *corners, uint32_t count) {
+    box around = {INT64_MAX, INT64_MIN, INT64_MAX, INT64_MIN, count};
+    for (uint32_t i = 0; i < count; i++) {
+        const corner *c = corners[i];
+        around.left = c->x < around.left ? c->x : around.left;
+        around.right = c->x > around.right ? c->x : around.right;
+        around.bottom = c->y < around.bottom ? c->y : around.bottom;
+        around.top = c->y > around.top ? c->y : around.top;
     }
-    return low;
+    return around;
 }
 
-static int64_t least(int64_t a, int64_t b, int64_t c) {
-    int64_t of_two = a < b ? a : b;
-    return of_two < c ? of_two : c;
+static void build_tree(isti_triangulator *ring, uint32_t begin, uint32_t end) {
+    if (end - begin <= LEAF_CORNERS) {
+        for (uint32_t rank = begin; rank < end; rank++)
+            ring->ranked[rank]->rank = rank;
+        return;
+    }
+    uint32_t middle = (begin + end) / 2;
+    box around = ring->boxes[middle] = box_around(ring->ranked + begin, end - begin);
+    bool is_wide = around.right - around.left > around.top - around.bottom;
+    qsort(ring->ranked + begin, end - begin, sizeof(corner *), is_wide ? compare_x : compare_y);
+    build_tree(ring, begin, middle);
+    build_tree(ring, middle, end);
 }
 
-static bool is_ear(const isti_triangulator *ring, const corner *b) {
-    const corner *a = b->previous, *c = b->next;
-    if (turn(a, b, c) <= 0)
+static void remove_from_tree(isti_triangulator *ring, corner *c) {
+    c->is_clipped = true;
+    for (uint32_t begin = 0, end = ring->count; end - begin > LEAF_CORNERS;) {
+        uint32_t middle = (begin + end) / 2;
+        ring->boxes[middle].unclipped--;
+        if (c->rank < middle)
+            end = middle;
+        else
+            begin = middle;
+    }
+}
+
+/* An anticlockwise triangle. */
+typedef struct ear {
+    corner *corners[3];
+    box around;
+} ear;
+
+static bool may_meet(const ear *triangle, const box *node) {
+    const box *around = &triangle->around;
+    if (node->unclipped == 0 || node->left > around->right || node->right < around->left ||
+        node->bottom > around->top || node->top < around->bottom)
         return false;
-    int64_t right = -least(-a->x, -b->x, -c->x);
-    int64_t bottom = least(a->y, b->y, c->y), top = -least(-a->y, -b->y, -c->y);
-    for (uint32_t i = count_left_of(ring, least(a->x, b->x, c->x)); i < ring->count; i++) {
-        const corner *p = ring->by_x[i];
-        if (p->x > right)
-            break;
-        if (p->is_clipped || p->y < bottom || p->y > top || coincide(p, a) || coincide(p, b) ||
-            coincide(p, c))
-            continue;
-        if (turn(c, a, p) >= 0 && turn(a, b, p) >= 0 && turn(b, c, p) >= 0)
+    for (int k = 0; k < 3; k++) {
+        const corner *a = triangle->corners[k], *b = triangle->corners[(k + 1) % 3];
+        corner innermost = {b->y > a->y ? node->left : node->right, b->x > a->x ? node->top : node->bottom};
+        if (turn(a, b, &innermost) < 0)
             return false;
     }
     return true;
+}
+
+static bool holds_corner(const isti_triangulator *ring, const ear *triangle, uint32_t begin, uint32_t end) {
+    uint32_t middle = (begin + end) / 2;
+    if (end - begin > LEAF_CORNERS)
+        return may_meet(triangle, &ring->boxes[middle]) &&
+               (holds_corner(ring, triangle, begin, middle) || holds_corner(ring, triangle, middle, end));
+    const corner *a = triangle->corners[0], *b = triangle->corners[1], *c = triangle->corners[2];
+    for (uint32_t rank = begin; rank < end; rank++) {
+        const corner *p = ring->ranked[rank];
+        if (!p->is_clipped && turn(c, a, p) >= 0 && turn(a, b, p) >= 0 && turn(b, c, p) >= 0 &&
+            !coincide(p, a) && !coincide(p, b) && !coincide(p, c))
+            return true;
+    }
+    return false;
+}
+
+static bool is_ear(const isti_triangulator *ring, corner *b) {
+    if (turn(b->previous, b, b->next) <= 0)
+        return false;
+    ear triangle = {{b->previous, b, b->next}};
+    triangle.around = box_around(triangle.corners, 3);
+    return !holds_corner(ring, &triangle, 0, ring->count);
 }
 
 static void enqueue(isti_triangulator *ring, corner *c) {
@@ -185,7 +247,7 @@ static void clip(isti_triangulator *ring, corner *b) {
     triangle[0] = a->vertex;
     triangle[1] = b->vertex;
     triangle[2] = c->vertex;
-    b->is_clipped = true;
+    remove_from_tree(ring, b);
     a->next = c;
     c->previous = a;
     ring->any_left = a;
@@ -218,11 +280,11 @@ static void sweep(isti_triangulator *ring) {
 
 static void clip_ears(isti_triangulator *ring) {
     for (uint32_t i = 0; i < ring->count; i++) {
-        corner *c = ring->by_x[i] = &ring->corners[i];
+        corner *c = ring->ranked[i] = &ring->corners[i];
         c->next = &ring->corners[(i + 1) % ring->count];
         c->next->previous = c;
     }
-    qsort(ring->by_x, ring->count, sizeof(corner *), compare_x);
+    build_tree(ring, 0, ring->count);
     for (uint32_t i = 0; i < ring->count; i++)
         if (!ring->corners[i].is_clipped && is_spike(&ring->corners[i]))
             clip_with_spikes(ring, &ring->corners[i]);

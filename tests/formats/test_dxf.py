@@ -65,7 +65,7 @@ def assert_corners(loaded, expected):
         [polyface(SQUARE, [[0, 1, 2, 2], [0, 1]]), polyface(SQUARE[::-1], [[3, 1, 0, -1]])],
         [grid([SQUARE[[0, 1]], SQUARE[[3, 2]]])],
         [mesh(SQUARE, [[0, 1, 2, 3]])],
-        [mesh(SQUARE, [[0, 1, 2]]), mesh(SQUARE[::-1], [[3, 1, 0]])],
+        [mesh(SQUARE, [[0, 1, 2]]), mesh(SQUARE[::-1], [[3, 1, 0, 3]])],
     ],
 )
 def test_each_kind_of_face_gives_its_triangles_exactly(load, entities):

@@ -77,3 +77,18 @@ def test_a_polygon_that_crosses_itself_keeps_its_outline(build, tmp_path):
     points = np.random.default_rng(5).normal(size=(40, 3)).tolist()
     [mesh] = load_all(build, tmp_path, ".obj", [obj(points, [range(40)])])
     assert outline(mesh.triangles.tolist()) == outline([range(40)])
+
+
+def test_a_comb_with_the_most_corners_is_covered_exactly_once(build, tmp_path):
+    """Every ear spans nearly all of the corners along x."""
+    teeth = 24999
+    ring = [(x, 2 * k + y) for k in range(teeth) for x, y in [(1, 0), (99999, 0), (99999, 1), (1, 1)]]
+    ring += [(1, 2 * teeth), (0, 2 * teeth), (0, 1), (0, 0)]
+    points = [(x, y, 0) for x, y in ring]
+    mesh, refusal = load_all(
+        build, tmp_path, ".obj", [obj(points, [face]) for face in (range(len(ring)), [0] * 100001)]
+    )
+    areas = turn(*mesh.corners.transpose(1, 2, 0))
+    assert areas.min() >= 0
+    assert areas.sum() == 2 * (99998 + 2) * teeth
+    assert "the limit of 100000 corners in one face" in refusal

@@ -39,10 +39,11 @@ typedef struct dxf_reader {
     isti_dxf_blocks blocks;
     section section;
     bool has_entities; /* that section has begun */
-    char first_skipped[ISTI_QUOTED_BYTES + 1];
+    char first_type[ISTI_QUOTED_BYTES + 1];
     isti_dxf_entity polyline; /* the mesh whose vertices follow, if its kind says so */
     uint64_t first_vertex;    /* of that mesh */
-    int32_t highest_index;    /* its faces may come before its vertices */
+    bool has_negative_index;
+    int32_t highest_index; /* its faces may come before its vertices */
 } dxf_reader;
 
 static isti_mesh_builder *target_of(dxf_reader *reader) {
@@ -141,6 +142,7 @@ static ist_status begin_polyline(dxf_reader *reader, const isti_dxf_entity *enti
     reader->polyline = *entity;
     reader->first_vertex = target_of(reader)->vertices.count;
     reader->highest_index = 0;
+    reader->has_negative_index = false;
     return isti_dxf_set_layer(&reader->blocks, entity->layer, reader->mesh);
 }
 
@@ -156,6 +158,7 @@ static ist_status add_polyface(dxf_reader *reader, const isti_dxf_entity *record
     if (count < 3 && (record->numbers[2] != 0 || record->numbers[3] != 0))
         return isti_input_fail(reader->input, "the face has the vertex index 0, but indices count from 1");
     for (int k = 0; k < count; k++) {
+        reader->has_negative_index |= record->numbers[k] < 0;
         reader->highest_index = indices[k] > reader->highest_index ? indices[k] : reader->highest_index;
         IST_TRY(isti_builder_add_corner(target, (double)reader->first_vertex + indices[k] - 1,
                                         IST_MESH_MAX_VERTICES));
@@ -216,16 +219,16 @@ static ist_status finish_polyline(dxf_reader *reader, isti_dxf_entity *polyline)
     uint64_t vertices = target_of(reader)->vertices.count - reader->first_vertex;
     if ((uint64_t)reader->highest_index > vertices)
         return isti_builder_refuse_index(reader->mesh, reader->highest_index, vertices);
+    /* Indices that wrapped in 16 bits would pass for hidden edges, at the wrong vertices. */
+    if (reader->has_negative_index && vertices > INT16_MAX && reader->highest_index <= -INT16_MIN)
+        return isti_input_fail(reader->input,
+                               "the polyface mesh has %" PRIu64
+                               " vertices, too many for its 16-bit indices; export 3DFACEs",
+                               vertices);
     return IST_OK;
 }
 
 /* Entities */
-
-static ist_status skip(dxf_reader *reader, const isti_dxf_entity *entity) {
-    if (!reader->first_skipped[0] && !reader->blocks.is_defining)
-        memcpy(reader->first_skipped, entity->type, sizeof entity->type);
-    return IST_OK;
-}
 
 static bool is_mesh(const isti_dxf_entity *entity) {
     return entity->kind == ISTI_DXF_POLYLINE && entity->flags & (POLYGON_MESH | POLYFACE_MESH);
@@ -238,12 +241,14 @@ static bool is_extruded(const isti_dxf_entity *entity) {
 }
 
 static ist_status add_entity(dxf_reader *reader, isti_dxf_entity *entity) {
+    if (!reader->first_type[0] && !reader->blocks.is_defining)
+        memcpy(reader->first_type, entity->type, sizeof entity->type);
     if (entity->kind == ISTI_DXF_VERTEX)
         return add_vertex(reader, entity);
     if (is_mesh(entity))
         return begin_polyline(reader, entity);
     if (entity->is_on_paper)
-        return skip(reader, entity);
+        return IST_OK;
     if (entity->kind == ISTI_DXF_UNREADABLE || is_extruded(entity))
         return isti_input_fail(
             reader->input,
@@ -257,10 +262,9 @@ static ist_status add_entity(dxf_reader *reader, isti_dxf_entity *entity) {
     case ISTI_DXF_MESH:
         return add_mesh(reader, entity);
     case ISTI_DXF_INSERT:
-        IST_TRY(isti_dxf_insert(&reader->blocks, entity, reader->mesh));
-        return skip(reader, entity);
+        return isti_dxf_insert(&reader->blocks, entity, reader->mesh);
     default:
-        return skip(reader, entity);
+        return IST_OK;
     }
 }
 
@@ -341,10 +345,9 @@ static ist_status check_faces(const dxf_reader *reader) {
         return IST_OK;
     if (reader->blocks.store.triangles.count > 0)
         return isti_input_fail(reader->input, "the drawing has faces only in blocks that it does not insert");
-    if (reader->first_skipped[0])
-        return isti_input_fail(reader->input,
-                               "the drawing has no 3DFACE and no mesh, only entities such as %s",
-                               reader->first_skipped);
+    if (reader->first_type[0])
+        return isti_input_fail(reader->input, "the drawing has no faces, only entities such as %s",
+                               reader->first_type);
     return IST_OK;
 }
 

@@ -195,7 +195,7 @@ REFUSALS = {
     "the entity LWPOLYLINE with a thickness": ([entity("LWPOLYLINE", (39, 2.0))], []),
     "line 20: the entity REGION .* in the block 'a'": ([insert("a")], [block("a", [entity("REGION")])]),
     "a smoothed MESH": ([mesh(SQUARE, [[0, 1, 2]], smoothing=2)], []),
-    "no 3DFACE and no mesh, only entities such as LWPOLYLINE": ([entity("LWPOLYLINE")], []),
+    "no faces, only entities such as LWPOLYLINE": ([entity("LWPOLYLINE")], []),
     "faces only in blocks that it does not insert": ([], [PART]),
     "line 6: the 3DFACE has no group 12, the x of its point 3": ([face(SQUARE[:2])], []),
     "line 6: the vertex index 5 is out of range: there are 4": ([polyface(SQUARE, [[0, 1, 4]])], []),
@@ -221,6 +221,15 @@ REFUSALS = {
 @pytest.mark.parametrize("words", REFUSALS)
 def test_what_cannot_be_read_is_refused_with_the_cause(load, words):
     assert re.search(words, str(load(*REFUSALS[words])).replace("(", ""))
+
+
+def test_a_polyface_may_pass_16_bits_unless_its_indices_wrapped(load_files):
+    content = text(drawing([polyface(TRIANGLE, [[0, 1, 32768]])]))
+    vertex = text(entity("VERTEX", *point(TRIANGLE[0])))
+    content = content.replace(b"  0\nVERTEX", vertex * 32766 + b"  0\nVERTEX", 1)
+    wide, wrapped = load_files([content, content.replace(b"32769", b"-32767")])
+    assert wide.triangles.tolist() == [[0, 1, 32768]]
+    assert "32769 vertices, too many for its 16-bit indices" in wrapped
 
 
 def test_other_files_are_told_from_a_drawing(load_files):

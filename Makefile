@@ -113,7 +113,8 @@ bench-allocators:
 	$(BUILD)/bench/bench_allocators
 
 bench-segments: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(WORKLOADS)/vertices/rayTo_f32
-	$(call build,$(BUILD),,bench_segments_gpu)
+	$(call build,$(BUILD),,bench_segments_gpu bench_crossings)
+	$(BUILD)/bench/bench_crossings $(WORKLOADS)
 	$(BUILD)/bench/bench_segments_gpu $(WORKLOADS)
 
 bench-cpu: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(BUILD)/embree

@@ -5,6 +5,8 @@ function(ist_add_bench name)
 endfunction()
 
 ist_add_bench(segments_gpu)
+ist_add_bench(crossings)
+ist_add_kernels(bench_crossings crossings_program crossings_kernel.c)
 
 # Embree is a peer for this benchmark alone. `make bench-cpu` installs it in the build folder.
 find_package(embree 4 QUIET CONFIG HINTS ${CMAKE_BINARY_DIR}/embree)

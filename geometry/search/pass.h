@@ -68,7 +68,7 @@ PASS_KERNEL(find_count, isti_pass, pass, worker) {
     run_pass(&pass, ISTI_MODE_COUNT, (uint32_t)worker);
 }
 
-IST_KERNEL(find_all, isti_pass, pass, worker) {
+PASS_KERNEL(find_all, isti_pass, pass, worker) {
     run_pass(&pass, ISTI_MODE_ALL, (uint32_t)worker);
 }
 
@@ -76,7 +76,7 @@ PASS_KERNEL(locate, isti_pass, pass, worker) {
     run_pass(&pass, ISTI_MODE_LOCATE, (uint32_t)worker);
 }
 
-IST_KERNEL(find_intervals, isti_pass, pass, worker) {
+PASS_KERNEL(find_intervals, isti_pass, pass, worker) {
     run_pass(&pass, ISTI_MODE_INTERVALS, (uint32_t)worker);
 }
 

@@ -34,44 +34,50 @@ IST_FN bool place_contact(const isti_probe *query, isti_contact found, isti_poin
                                where);
 }
 
-/* A triangle of -1 stands for no contact. */
+IST_FN void report_no_position(const isti_column *columns, int64_t item) {
+    const double none = ist_double_from_bits((uint64_t)0x7ff8 << 48);
+    const double nothing[3] = {none, none, none};
+    for (int32_t k = ISTI_T; k < ISTI_COLUMNS; k++)
+        store_doubles(columns[k], item, k == ISTI_POINT || k == ISTI_NORMAL ? 3 : 1, nothing);
+}
+
+/* Each output is stored as soon as it is known, which spares a GPU's registers. */
 IST_FN bool report_position(const isti_column *columns, int64_t item, const isti_probe *query,
                             isti_contact found) {
-    const double nothing = ist_double_from_bits((uint64_t)0x7ff8 << 48);
-    isti_fractions where = {nothing, nothing, nothing};
-    double way = nothing;
-    double point[3] = {nothing, nothing, nothing};
-    double normal[3] = {nothing, nothing, nothing};
-    if (found.triangle >= 0) {
-        isti_points_double points;
-        if (!place_contact(query, found, &points, &where))
-            return false;
-        if (columns[ISTI_DISTANCE].data)
-            way = isti_contact_distance(&points, where.t);
-        if (columns[ISTI_POINT].data)
-            for (int32_t axis = 0; axis < 3; axis++)
-                point[axis] = isti_contact_coordinate(&points, where, axis);
-        if (columns[ISTI_NORMAL].data && !isti_find_normal(&points, query->scratch, normal))
-            return false;
-        where.t = isti_given_fraction(&points, where.t);
+    isti_points_double points;
+    isti_fractions where;
+    if (!place_contact(query, found, &points, &where))
+        return false;
+    double values[3] = {isti_given_fraction(&points, where.t), where.u, where.v};
+    store_doubles(columns[ISTI_T], item, 1, &values[0]);
+    store_doubles(columns[ISTI_U], item, 1, &values[1]);
+    store_doubles(columns[ISTI_V], item, 1, &values[2]);
+    if (columns[ISTI_DISTANCE].data) {
+        values[0] = isti_contact_distance(&points, where.t);
+        store_doubles(columns[ISTI_DISTANCE], item, 1, values);
     }
-    store_doubles(columns[ISTI_T], item, 1, &where.t);
-    store_doubles(columns[ISTI_U], item, 1, &where.u);
-    store_doubles(columns[ISTI_V], item, 1, &where.v);
-    store_doubles(columns[ISTI_DISTANCE], item, 1, &way);
-    store_doubles(columns[ISTI_POINT], item, 3, point);
-    store_doubles(columns[ISTI_NORMAL], item, 3, normal);
+    if (columns[ISTI_POINT].data) {
+        for (int32_t axis = 0; axis < 3; axis++)
+            values[axis] = isti_contact_coordinate(&points, where, axis);
+        store_doubles(columns[ISTI_POINT], item, 3, values);
+    }
+    if (columns[ISTI_NORMAL].data && !isti_find_normal(&points, query->scratch, values))
+        return false;
+    store_doubles(columns[ISTI_NORMAL], item, 3, values);
     return true;
 }
 
+/* A triangle of -1 stands for no contact. */
 IST_FN bool report_contact(const isti_batch *batch, int64_t item, const isti_probe *query,
                            isti_contact found) {
-    if (batch->wants_position && !report_position(batch->columns, item, query, found))
-        return false;
     store_index(batch->columns[ISTI_TRIANGLE], item, found.triangle);
     if (batch->columns[ISTI_SURFACE].data)
         store_index(batch->columns[ISTI_SURFACE], item,
                     found.triangle < 0 ? -1 : isti_surface_of(query->triangles, found.triangle));
+    if (batch->wants_position && found.triangle >= 0)
+        return report_position(batch->columns, item, query, found);
+    if (batch->wants_position)
+        report_no_position(batch->columns, item);
     return true;
 }
 

@@ -1,6 +1,6 @@
 /* Queries from inside a kernel give the batch calls' bits, or say that they are undecided. */
 #include "base/random.h"
-#include "check.h"
+#include "kernel/compile_rig.h"
 #include "mesh_view_kernels.h"
 
 #include <isthmus/geometry.h>
@@ -16,6 +16,7 @@ enum {
 IST_DECLARE_PROGRAM(mesh_view_kernels);
 
 static ist_device *device;
+static ist_module *module;
 static uint64_t seed = 1;
 static question questions[COUNT];
 
@@ -54,7 +55,7 @@ static ist_vector *upload(const ist_type *item, const void *items) {
 
 static ist_kernel *kernel_named(const char *name) {
     ist_kernel *kernel = NULL;
-    CHECK_OK(ist_kernel_load(device, mesh_view_kernels(), name, &kernel));
+    CHECK_OK(ist_module_find(module, name, &kernel));
     return kernel;
 }
 
@@ -197,12 +198,29 @@ static void a_walk_gives_the_rows_of_a_traversal(void) {
     }
 }
 
+static void the_same_source_compiles_at_run_time(void) {
+    const char *folders[] = {KERNEL_FOLDER};
+    ist_module_release(module);
+    begin_compiling();
+    CHECK_OK(ist_module_compile(device, "#include \"mesh_view_kernels.c\"",
+                                &(ist_compile_options){LIST(include_folder, folders)}, &module));
+    check_log_is_empty();
+    end_compiling();
+    CHECK_EQUAL(compare_with_batch(1000003, 1, (ist_intersect_options){0}), 0);
+    a_walk_gives_the_rows_of_a_traversal();
+}
+
 int main(int count, char **words) {
     CHECK(count == 2);
     CHECK_OK(ist_device_get(words[1], &device));
+    CHECK_OK(ist_module_load(device, mesh_view_kernels(), &module));
     RUN(usual_segments_and_rays_are_all_decided);
     RUN(coincidences_and_extremes_are_right_or_undecided);
     RUN(host_code_has_a_view_of_the_cpus_copy_only);
     RUN(a_walk_gives_the_rows_of_a_traversal);
+    /* The CPU's code is emu's. */
+    if (device != ist_device_cpu())
+        RUN(the_same_source_compiles_at_run_time);
+    ist_module_release(module);
     return 0;
 }

@@ -5,8 +5,8 @@
 
 #include <isthmus/mesh.h>
 
+#include "base/names.h"
 #include "base/text.h"
-#include "data/names.h"
 #include "formats/list.h"
 #include "io/input.h"
 

@@ -2,7 +2,7 @@
 #ifndef ISTI_GEOMETRY_FORMATS_DXF_ENTITY_H
 #define ISTI_GEOMETRY_FORMATS_DXF_ENTITY_H
 
-#include "data/names.h"
+#include "base/names.h"
 #include "formats/dxf_groups.h"
 #include "formats/list.h"
 

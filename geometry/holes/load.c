@@ -2,8 +2,8 @@
 #include "base/ascii.h"
 #include "base/failure.h"
 #include "base/float_mode.h"
-#include "data/hash_index.h"
-#include "data/names.h"
+#include "base/hash_index.h"
+#include "base/names.h"
 #include "holes/builder.h"
 #include "io/csv/roles.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/checked.h"
 #include "base/failure.h"
-#include "data/names.h"
+#include "base/names.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

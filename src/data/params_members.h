@@ -4,7 +4,7 @@
 
 #include <isthmus/params.h>
 
-#include "data/names.h"
+#include "base/names.h"
 
 typedef enum isti_member_kind {
     ISTI_MEMBER_GROUP,

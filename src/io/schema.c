@@ -6,7 +6,7 @@
 
 #include "base/checked.h"
 #include "base/failure.h"
-#include "data/hash_index.h"
+#include "base/hash_index.h"
 #include "io/utf8.h"
 #include "record/type.h"
 

@@ -2,7 +2,7 @@
 #ifndef ISTI_IO_DOCUMENT_ZIP_READER_H
 #define ISTI_IO_DOCUMENT_ZIP_READER_H
 
-#include "data/names.h"
+#include "base/names.h"
 #include "io/inflate.h"
 #include "io/input.h"
 

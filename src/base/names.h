@@ -1,8 +1,8 @@
 /* Names for some of a set of numbered things, with lookup both ways. All zeros is empty. */
-#ifndef ISTI_DATA_NAMES_H
-#define ISTI_DATA_NAMES_H
+#ifndef ISTI_BASE_NAMES_H
+#define ISTI_BASE_NAMES_H
 
-#include "data/hash_index.h"
+#include "base/hash_index.h"
 
 typedef struct isti_names {
     char **by_number;

@@ -1,6 +1,6 @@
 /* Finds numbers by the hash of a key. The caller keeps the keys, and compares them. All zeros is empty. */
-#ifndef ISTI_DATA_HASH_INDEX_H
-#define ISTI_DATA_HASH_INDEX_H
+#ifndef ISTI_BASE_HASH_INDEX_H
+#define ISTI_BASE_HASH_INDEX_H
 
 #include "base/internal.h"
 

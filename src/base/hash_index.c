@@ -1,5 +1,5 @@
 /* Linear probing, in a table that is at most half full. */
-#include "data/hash_index.h"
+#include "base/hash_index.h"
 
 #include "base/checked.h"
 #include "base/random.h"

@@ -49,7 +49,7 @@ IST_FN void run_pass(const isti_pass *pass, int32_t mode, uint32_t worker) {
         answer_segment(pass, mode, to_do.items ? to_do.items[k] : k, scratch);
 }
 
-/* The float stage is bound by its walk, but its report works in doubles and would take the registers. */
+/* The float stage is bound by its walk, but its reports work in doubles and would take the registers. */
 #if ISTI_STAGE == ISTI_FLOAT_STAGE
 #define PASS_KERNEL IST_LEAN_KERNEL
 #else

@@ -72,7 +72,7 @@ IST_COLD_VOID isti_bound_fraction_exactly(isti_points_double points, IST_GLOBAL 
 }
 #endif
 
-/* `found` is set only for a ISTI_CONTACT, and its bounds on t only if `needs_bounds`. */
+/* `found` is set only for ISTI_CONTACT, and its bounds on t only if `needs_bounds`. */
 IST_FN int32_t isti_find_contact(const isti_probe *query, int32_t triangle, bool needs_bounds,
                                  isti_contact *found) {
     isti_real_points points = isti_load_points(query->triangles, &query->line, triangle);
@@ -82,9 +82,13 @@ IST_FN int32_t isti_find_contact(const isti_probe *query, int32_t triangle, bool
         return ISTI_NO_CONTACT;
     if (isti_undecided_bits(known)) {
 #if ISTI_STAGE != ISTI_FLOAT_STAGE
-        isti_signs settled = known; /* a copy, so that `known` can stay in registers */
-        isti_settle_signs(points, query->scratch, &settled);
-        known = settled;
+        known.zero = isti_plain_zeros(points);
+        if (ISTI_STAGE == ISTI_EXACT_STAGE && isti_undecided_bits(known) && !isti_rules_out_contact(known) &&
+            !(known.zero & query->open_ends)) {
+            isti_signs settled = known; /* a copy, so that `known` can stay in registers */
+            isti_exact_signs(points, query->scratch, &settled);
+            known = settled;
+        }
 #endif
         if (known.zero & query->open_ends)
             return ISTI_NO_CONTACT;
@@ -107,28 +111,24 @@ IST_FN int32_t isti_find_contact(const isti_probe *query, int32_t triangle, bool
 
 /* Whether each corner that has weight in a contact is also a corner of the other triangle. The contact's
  * point then lies in that triangle too, and a triangle has at most one contact. */
-IST_FN bool isti_lies_on_shared_corners(const isti_points_double *own, uint32_t zeros,
-                                        const isti_points_double *other) {
-    bool are_shared = true;
+IST_COLD_VOID isti_compare_corners(isti_triangle_view triangles, int32_t own, uint32_t zeros, int32_t other,
+                                   bool *are_shared) {
+    double mine[12], theirs[12];
+    isti_load_corners(triangles, own, mine);
+    isti_load_corners(triangles, other, theirs);
+    bool so_far = true;
     for (int32_t corner = 0; corner < 3; corner++) {
-        const double *at = own->at[ISTI_POINT_A + corner];
-        are_shared &= (zeros >> (ISTI_DET_W + corner) & 1) ||
-                      !isti_differing_axes(at, other->at[ISTI_POINT_A]) ||
-                      !isti_differing_axes(at, other->at[ISTI_POINT_B]) ||
-                      !isti_differing_axes(at, other->at[ISTI_POINT_C]);
+        const double *at = mine + 3 * corner;
+        so_far &= (zeros >> (ISTI_DET_W + corner) & 1) || !isti_differing_axes(at, theirs) ||
+                  !isti_differing_axes(at, theirs + 3) || !isti_differing_axes(at, theirs + 6);
     }
-    return are_shared;
+    *are_shared = so_far;
 }
 
-IST_COLD_VOID isti_settle_order(isti_probe query, isti_contact one, isti_contact two, int32_t *order) {
-    *order = ISTI_SAME_POINT;
-    if (one.traits & two.traits & ISTI_END_BITS)
-        return;
-    isti_points_double points_one = isti_load_points(query.triangles, &query.line, one.triangle);
-    isti_points_double points_two = isti_load_points(query.triangles, &query.line, two.triangle);
-    if (!isti_lies_on_shared_corners(&points_one, one.traits, &points_two))
-        *order = ISTI_STAGE == ISTI_EXACT_STAGE ? isti_exact_order(&points_one, &points_two, query.scratch)
-                                                : ISTI_UNDECIDED_ORDER;
+IST_COLD_VOID isti_order_exactly(isti_probe query, int32_t one, int32_t two, int32_t *order) {
+    isti_points_double points_one = isti_load_points(query.triangles, &query.line, one);
+    isti_points_double points_two = isti_load_points(query.triangles, &query.line, two);
+    *order = isti_exact_order(&points_one, &points_two, query.scratch);
 }
 
 #endif
@@ -145,8 +145,14 @@ IST_FN int32_t isti_order_contacts(const isti_probe *query, isti_contact one, is
     (void)query;
     return ISTI_UNDECIDED_ORDER;
 #else
-    int32_t order;
-    isti_settle_order(*query, one, two, &order);
+    bool is_same_point = one.traits & two.traits & ISTI_END_BITS;
+    if (!is_same_point)
+        isti_compare_corners(query->triangles, one.triangle, one.traits, two.triangle, &is_same_point);
+    if (is_same_point)
+        return ISTI_SAME_POINT;
+    int32_t order = ISTI_UNDECIDED_ORDER;
+    if (ISTI_STAGE == ISTI_EXACT_STAGE)
+        isti_order_exactly(*query, one.triangle, two.triangle, &order);
     return order;
 #endif
 }

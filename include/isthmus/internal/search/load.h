@@ -32,13 +32,18 @@ IST_FN void isti_load_nine_doubles(IST_GLOBAL const ist_quad *quads, isti_real *
     }
 }
 
-IST_FN isti_real_points isti_load_points(isti_triangle_view triangles, const isti_segment *line,
-                                         int32_t triangle) {
-    isti_real numbers[12];
+/* `numbers` has room for twelve. */
+IST_FN void isti_load_corners(isti_triangle_view triangles, int32_t triangle, isti_real *numbers) {
     if (ISTI_STAGE != ISTI_FLOAT_STAGE && triangles.is_double)
         isti_load_nine_doubles(isti_triangle_address(triangles, triangle), numbers);
     else
         isti_load_nine_floats(isti_triangle_address(triangles, triangle), numbers);
+}
+
+IST_FN isti_real_points isti_load_points(isti_triangle_view triangles, const isti_segment *line,
+                                         int32_t triangle) {
+    isti_real numbers[12];
+    isti_load_corners(triangles, triangle, numbers);
     isti_real_points points;
     points.doublings = line->doublings;
     for (int32_t axis = 0; axis < 3; axis++) {

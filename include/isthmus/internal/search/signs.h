@@ -49,12 +49,9 @@ IST_FN bool isti_is_at_most_one_axis(uint32_t axes) {
     return (axes & (axes - 1)) == 0;
 }
 
-/* Whether equal coordinates alone make the determinant zero, given points with a isti_far_end: two of its
- * points coincide, two of its vectors lie along one axis, or all three lie in one coordinate plane. Most
- * zeros in real data are of these kinds: a plumb line through a vertex, an end on a vertex, an end on a level
- * floor.
- */
-IST_FN bool isti_is_plainly_zero(const isti_points_double *points, int32_t determinant) {
+/* Gives a determinant's bit if equal coordinates alone make it zero: two of its points coincide, two of its
+ * vectors lie along one axis, or all three lie in one coordinate plane. */
+IST_FN uint32_t isti_plain_zero(const isti_points_double *points, int32_t determinant) {
     const double *o = points->at[isti_determinant_point(determinant, 0)];
     const double *x = points->at[isti_determinant_point(determinant, 1)];
     const double *y = points->at[isti_determinant_point(determinant, 2)];
@@ -62,25 +59,25 @@ IST_FN bool isti_is_plainly_zero(const isti_points_double *points, int32_t deter
     uint32_t to_x = isti_differing_axes(o, x);
     uint32_t to_y = isti_differing_axes(o, y);
     uint32_t to_z = isti_differing_axes(o, z);
-    return !to_x || !to_y || !to_z || !isti_differing_axes(x, y) || !isti_differing_axes(x, z) ||
-           !isti_differing_axes(y, z) || isti_is_at_most_one_axis(to_x | to_y) ||
-           isti_is_at_most_one_axis(to_x | to_z) || isti_is_at_most_one_axis(to_y | to_z) ||
-           (to_x | to_y | to_z) != 7;
+    bool is_zero = !to_x || !to_y || !to_z || !isti_differing_axes(x, y) || !isti_differing_axes(x, z) ||
+                   !isti_differing_axes(y, z) || isti_is_at_most_one_axis(to_x | to_y) ||
+                   isti_is_at_most_one_axis(to_x | to_z) || isti_is_at_most_one_axis(to_y | to_z) ||
+                   (to_x | to_y | to_z) != 7;
+    return (uint32_t)is_zero << determinant;
 }
 
-/* Adds what this stage can learn beyond the estimate. The exact stage stops only once the contact is certain
- * or ruled out. */
-IST_COLD_VOID isti_settle_signs(isti_points_double points, IST_GLOBAL uint32_t *scratch, isti_signs *known) {
-    isti_points_double ends = points;
+/* Most zeros in real data are of those kinds: a plumb line through a vertex, an end on a vertex, an end on a
+ * level floor. A loop here would put the points in a GPU's local memory. */
+IST_FN uint32_t isti_plain_zeros(isti_points_double points) {
     for (int32_t axis = 0; axis < 3; axis++)
-        ends.at[ISTI_POINT_Q][axis] = isti_far_end(&points, axis);
-    uint32_t zero = known->zero;
-    for (int32_t k = 0; k < ISTI_DETERMINANTS; k++)
-        if (isti_undecided_bits(*known) >> k & 1)
-            zero |= (uint32_t)isti_is_plainly_zero(&ends, k) << k;
-    known->zero = zero;
-    if (ISTI_STAGE != ISTI_EXACT_STAGE || !isti_undecided_bits(*known) || isti_rules_out_contact(*known))
-        return;
+        points.at[ISTI_POINT_Q][axis] = isti_far_end(&points, axis);
+    return isti_plain_zero(&points, ISTI_DET_W) | isti_plain_zero(&points, ISTI_DET_U) |
+           isti_plain_zero(&points, ISTI_DET_V) | isti_plain_zero(&points, ISTI_DET_T) |
+           isti_plain_zero(&points, ISTI_DET_R);
+}
+
+/* Decides signs until the contact is certain or ruled out. */
+IST_COLD_VOID isti_exact_signs(isti_points_double points, IST_GLOBAL uint32_t *scratch, isti_signs *known) {
     isti_lattice grid;
     isti_find_lattice(&points, &grid);
     IST_GLOBAL uint32_t *value = scratch + ISTI_WORKING_INTEGERS * grid.width;

@@ -106,9 +106,16 @@ static void adopt_delimiter(isti_span row, size_t count, isti_csv_layout *layout
         layout->delimiter = delimiter;
 }
 
+/* Whether a "header" may be a sentence that lists the columns, and the line below it a title too. */
+static bool may_be_titles(const match *header, isti_span line, size_t count) {
+    return header->delimiter == ' ' && !header->is_comment && header->columns.fields > count &&
+           !isti_csv_is_comment(line) && !delimiter_of_row(line, count);
+}
+
 /* Of several headers the last counts, since a title may list the columns too. So may a comment below. */
 static ist_status find_row_below_header(isti_input *input, const isti_column_choice *choice, match *header,
                                         isti_csv_layout *layout, isti_span *row) {
+    isti_failure doubt = {0}; /* stands unless another header follows */
     for (;;) {
         IST_TRY(next_filled_line(input, row));
         if (!row->text)
@@ -116,13 +123,20 @@ static ist_status find_row_below_header(isti_input *input, const isti_column_cho
         match next;
         IST_TRY(read_as_header(input, *row, choice, layout, &next));
         bool is_header = next.columns.found == choice->count;
-        if (is_header && (!next.is_comment || header->is_comment))
+        if (is_header && (!next.is_comment || header->is_comment)) {
             *header = next;
+            doubt = (isti_failure){0};
+        }
         /* Other lines that begin with '#' may be rows, and are left to the reader. */
         bool is_remark = isti_span_has_prefix(isti_csv_trim(*row), "# ");
-        if (!is_header && !is_remark && !isti_csv_may_be_units(*row, header->delimiter))
+        if (is_header || is_remark || isti_csv_may_be_units(*row, header->delimiter))
+            continue;
+        if (!may_be_titles(header, *row, choice->count))
             break;
+        isti_failure_keep(&doubt, isti_input_fail(input, "expected a row with %zu numbers, but found '%.*s'",
+                                                  choice->count, ISTI_QUOTE(*row)));
     }
+    IST_TRY(isti_failure_raise(&doubt));
     layout->delimiter = header->delimiter;
     if (row->text)
         adopt_delimiter(*row, choice->count, layout);
@@ -131,7 +145,7 @@ static ist_status find_row_below_header(isti_input *input, const isti_column_cho
 
 static ist_status refuse_line(const isti_input *input, const isti_column_choice *choice, isti_span line,
                               const isti_found_columns *header) {
-    if (header && header->found > 0)
+    if (header && header->found > 1)
         return isti_input_fail(input, "the header %s", header->objection);
     if (choice->coordinates == ISTI_BY_NAME)
         return isti_input_fail(input, "expected a header with the columns %.200s, but found '%.*s'",

@@ -133,13 +133,20 @@ static ist_status read_text_face(isti_input *input, isti_span *line, isti_mesh_b
     return isti_builder_end_face(builder);
 }
 
+/* The data may begin in the rest of the header's line. */
+static ist_status check_text_claim(const isti_input *input, isti_span rest, uint64_t count,
+                                   uint64_t least_bytes, const char *things) {
+    uint64_t remaining = isti_input_remaining(input);
+    if (remaining != ISTI_UNKNOWN_SIZE && count <= (remaining + rest.length) / least_bytes)
+        return IST_OK;
+    return isti_input_check_claim(input, count, least_bytes, things);
+}
+
 static ist_status read_text(isti_input *input, isti_span line, off_header *header,
                             isti_mesh_builder *builder) {
     IST_TRY(read_text_counts(input, &line, header));
-    if (count_words(line) < 3) { /* else the line itself may hold what it promises */
-        IST_TRY(isti_input_check_claim(input, header->vertices, LEAST_VERTEX_TEXT, "vertices"));
-        IST_TRY(isti_input_check_claim(input, header->faces, 1, "faces"));
-    }
+    IST_TRY(check_text_claim(input, line, header->vertices, LEAST_VERTEX_TEXT, "vertices"));
+    IST_TRY(check_text_claim(input, line, header->faces, 1, "faces"));
     IST_TRY(read_text_vertices(input, &line, header, builder));
     for (uint64_t i = 0; i < header->faces; i++)
         IST_TRY(read_text_face(input, &line, builder));

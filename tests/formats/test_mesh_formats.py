@@ -153,6 +153,7 @@ def test_a_ply_strip_becomes_triangles_that_are_wound_alike(load):
         (".obj", b"v 0,5 0 0\n", "line 1: expected a vertex's x, but found '0,5'"),
         (".off", b"OFF\n4000000000 1 0\n0 0 0\n", "promises 4000000000 vertices"),
         (".off", b"OFF\n0 0 0\n3 0 1 2\n", "line 3: the file holds more than its header promises"),
+        (".off", b"OFF 99 1 0 0 0 0 1 1 1\n", "promises 99 vertices"),
         (".off", b"nOFF\n2\n0 0 0\n", "line 2: the vertices have 2 coordinates, and not 3"),
         (".off", b"OFF\n2 0 0\n0 0 0\n10 10\n", "line 4: the line is cut off before a vertex's z"),
         (

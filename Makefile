@@ -44,7 +44,7 @@ test-sanitizers:
 test-release: everything $(PYTHON_SETUP)
 	$(ctest) $(BUILD) -L slow
 	$(pytest) tests/geometry --seeds=10 --full-size
-	$(pytest) tests/io/test_documents.py --full-size
+	$(pytest) tests/io/test_documents.py tests/cli/test_holes.py --full-size
 
 # Each parser in turn under libFuzzer, or one, as in `make fuzz FUZZ=obj`. It needs clang's run-time libraries.
 # Later runs go on from the same corpus.
@@ -67,9 +67,11 @@ test-gpu-sanitizer: everything $(PYTHON_SETUP)
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/kernel/test_prelude cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/examples/photons cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_intersect cuda && \
+	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_rows cuda && \
+	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/examples/particles cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_tracing cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(pytest) --devices=cuda tests/geometry/test_exactness.py \
-	        -k 'known or thirds or map' || exit; \
+	        tests/geometry/test_inside.py -k 'known or thirds or map' || exit; \
 	done
 	for test in kernel/test_block data/test_transpose data/test_append; do \
 	    $(GPU_SANITIZER) --tool racecheck $(BUILD)/tests/$$test cuda && \

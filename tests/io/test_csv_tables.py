@@ -372,6 +372,10 @@ def test_a_wrong_or_ambiguous_file_is_refused_with_the_cause(tool, text, words):
     assert words in tool.refusal(text)
 
 
+def test_a_table_with_no_name_and_no_value_is_refused(tool):
+    assert "line 2: the table has neither a name nor a value" in tool.refusal("a,b\n,,,,\n", header_line=2)
+
+
 def test_columns_match_fields_in_any_order_and_case(tool):
     assert tool.load("MASS (kg),other,Name,id[0],ID\n7,?,m,9,3\n", SAMPLE).tolist() == ROWS[2:]
     assert tool.load("X,x\n1,2\n", record(x=I8, X=I8)).tolist() == [(2, 1)]

@@ -99,6 +99,13 @@ static isti_csv_names names_of(const isti_csv_columns *list) {
 
 /* The record's columns have the header's names, but regrouping may have changed their order. */
 static ist_status infer_record(loading *load) {
+    bool has_column = false;
+    for (size_t i = 0; i < load->titles.count; i++)
+        has_column |= isti_csv_keeps_column(&load->titles, load->traits, i);
+    if (!has_column) {
+        load->input.line = load->reader.layout.survey.top_line;
+        return isti_input_fail(&load->input, "the table has neither a name nor a value in any column");
+    }
     const ist_type *row = NULL;
     IST_TRY(isti_csv_make_record(&load->titles, load->traits, load->reader.marks.seen, &row));
     IST_TRY(isti_csv_columns_list(row, &load->list));

@@ -197,7 +197,7 @@ ist_status isti_csv_make_record(const isti_csv_titles *titles, const isti_csv_tr
         fields.nodes[ROOT] = (node){0};
         fields.count = 1;
         for (size_t i = 0; i < titles->count; i++)
-            if (!titles->is_made_up[i] || traits[i].longest > 0 || titles->count == 1)
+            if (isti_csv_keeps_column(titles, traits, i))
                 columns[i].field = add_column(&fields, titles->names[i], columns[i].stays_flat, &traits[i]);
         for (size_t i = 0; i < titles->count; i++)
             columns[i].stays_flat =

@@ -17,8 +17,14 @@ ist_status isti_csv_titles_read(isti_input *input, const isti_csv_layout *layout
 
 void isti_csv_titles_release(isti_csv_titles *titles);
 
+/* A column with no name and no cells is left out, unless it is the only one. */
+static inline bool isti_csv_keeps_column(const isti_csv_titles *titles, const isti_csv_traits *traits,
+                                         size_t i) {
+    return !titles->is_made_up[i] || traits[i].longest > 0 || titles->count == 1;
+}
+
 /* Makes the record whose columns have those names. Names such as v[0] and track.x become arrays and nested
- * records if they make up whole ones. A column with no name and no cells is left out. */
+ * records if they make up whole ones. At least one column must be kept. */
 ist_status isti_csv_make_record(const isti_csv_titles *titles, const isti_csv_traits *traits, char mark,
                                 const ist_type **out);
 

@@ -129,7 +129,7 @@ static ist_status run(const cli_arguments *arguments) {
     cli_progress_begin();
     IST_TRY(ist_holes_files(&meshes, &tables, cli_output(arguments), &options, &summary));
     cli_progress_erase();
-    cli_print_gaps(&meshes, &summary.gaps);
+    cli_print_mesh_notes(&meshes, &summary.mesh);
     print_summary(&options, &summary, isti_seconds() - start);
     return IST_OK;
 }

@@ -18,7 +18,9 @@ typedef struct request {
 } request;
 
 static ist_status load_mesh(const ist_mesh_files *files, ist_mesh **out) {
-    ist_mesh_load_options options = {.progress = cli_progress_of_mesh, .surfaces_by = files->surfaces_by};
+    ist_mesh_load_options options = {.progress = cli_progress_of_mesh,
+                                     .surfaces_by = files->surfaces_by,
+                                     .keeps_depths = files->keeps_depths};
     cli_progress_begin();
     ist_status status = ist_mesh_load_many(files->paths, files->count, &options, out);
     cli_progress_erase();
@@ -29,7 +31,7 @@ static ist_status report_mesh(const request *asked, const ist_mesh *mesh, const 
     ist_write_defects_options options = {asked->files.paths, asked->files.count, asked->has_raw_ids};
     if (asked->wants_defects)
         IST_TRY(ist_mesh_write_defects(mesh, asked->defects_path, &options));
-    cli_print_gaps(&asked->files, gaps);
+    cli_print_mesh_notes(&asked->files, &(ist_mesh_notes){*gaps});
     if (asked->wants_defects && !asked->defects_path)
         return cli_describe_mesh(mesh, CLI_MESH_AS_SUMMARY);
     return cli_describe_mesh(mesh, asked->is_json ? CLI_MESH_AS_JSON : CLI_MESH_AS_TEXT);
@@ -118,7 +120,7 @@ const cli_command cli_info = {
           "OBJ, STL, PLY, OFF, GOCAD TSurf or DXF (several make one mesh), .npz, .npy, .vti, .vtk or CSV; "
           "- is standard input",
           .is_repeated = true, .is_optional = true}},
-    .options = {&cli_json_option, &defects_option, &cli_close_gaps_option, &cli_surfaces_option,
-                &cli_raw_ids_option},
+    .options = {&cli_json_option, &defects_option, &cli_close_gaps_option, &cli_keep_depths_option,
+                &cli_surfaces_option, &cli_raw_ids_option},
     .run = run,
 };

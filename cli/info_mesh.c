@@ -18,6 +18,20 @@ static void print_point(const double point[3], const char *before, const char *a
     }
 }
 
+/* What z is in files that have depths. */
+static const char *kind_of_z(const ist_mesh_info *info) {
+    return info->negated_vertices == info->vertices ? "depth" : "mixed";
+}
+
+/* A file of depths is described in its own coordinates. */
+static void restore_depths(ist_mesh_info *info) {
+    if (info->negated_vertices == 0 || info->negated_vertices < info->vertices)
+        return;
+    double least = info->bounds[0][2];
+    info->bounds[0][2] = 0 - info->bounds[1][2];
+    info->bounds[1][2] = 0 - least;
+}
+
 static void print_json(const ist_mesh_info *info, ist_surfaces named, const ist_surface_info *surfaces) {
     printf("{\"triangles\": %" PRIu64 ", \"vertices\": %" PRIu64 ", \"area\": ", info->triangles,
            info->vertices);
@@ -28,6 +42,8 @@ static void print_json(const ist_mesh_info *info, ist_surfaces named, const ist_
     } else {
         fputs(", \"bounds\": null", stdout);
     }
+    if (info->negated_vertices > 0)
+        printf(", \"z\": \"%s\"", kind_of_z(info));
     printf(", \"closed\": %s, \"open_edges\": %" PRIu64 ", \"non_manifold_edges\": %" PRIu64
            ", \"wrongly_wound_edges\": %" PRIu64 ", \"surfaces\": [",
            info->closed ? "true" : "false", info->open_edges, info->non_manifold_edges,
@@ -58,6 +74,9 @@ static void print_text(const ist_mesh_info *info, ist_surfaces named, const ist_
     } else {
         puts("bounds     none");
     }
+    if (info->negated_vertices > 0)
+        printf("z          %s; results negate a depth to point up, unless --keep-depths is given\n",
+               kind_of_z(info));
     printf("closed     %s\n", info->closed ? "yes" : "no");
     print_edges(stdout, "edges      ", info);
     for (uint32_t k = 0; k < named.count; k++) {
@@ -73,6 +92,7 @@ ist_status cli_describe_mesh(const ist_mesh *mesh, cli_mesh_form form) {
     ist_surface_info *surfaces = isti_new(named.count, sizeof *surfaces, "a mesh's surfaces");
     ist_mesh_info info = {0};
     ist_status status = surfaces ? ist_mesh_describe_surfaces(mesh, &info, surfaces) : IST_OUT_OF_MEMORY;
+    restore_depths(&info);
     if (status == IST_OK && form == CLI_MESH_AS_SUMMARY)
         print_edges(stderr, "edges: ", &info);
     else if (status == IST_OK)

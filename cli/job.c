@@ -8,12 +8,14 @@
 const cli_option cli_surfaces_option = {"surfaces", 0, "BY",
                                         "what a named surface is: objects (the default), groups or files"};
 const cli_option cli_close_gaps_option = {"close-gaps", 0, NULL, "cap the mesh's loops of open edges first"};
+const cli_option cli_keep_depths_option = {
+    "keep-depths", 0, NULL, "leave z as it is in a TSurf whose z is a depth; else it is negated"};
 const cli_option cli_raw_ids_option = {"raw-ids", 0, NULL,
                                        "put no apostrophe before ids that a spreadsheet would run, as =1+1"};
 const cli_option cli_output_option = {"output", 'o', "FILE",
                                       "a .csv, .npy, .ply or .vtp (default: CSV on standard output)"};
 
-ist_status cli_surfaces_by(const cli_arguments *arguments, ist_surfaces_by *out) {
+static ist_status choose_surfaces(const cli_arguments *arguments, ist_surfaces_by *out) {
     static const char *const words[] = {[IST_SURFACES_BY_OBJECT] = "objects",
                                         [IST_SURFACES_BY_GROUP] = "groups",
                                         [IST_SURFACES_BY_FILE] = "files"};
@@ -25,15 +27,16 @@ ist_status cli_surfaces_by(const cli_arguments *arguments, ist_surfaces_by *out)
 
 ist_status cli_mesh_files(const cli_arguments *arguments, ist_mesh_files *out) {
     *out = (ist_mesh_files){arguments->repeated, arguments->repeated_count,
-                            .closes_gaps = cli_value(arguments, &cli_close_gaps_option) != NULL};
-    return cli_surfaces_by(arguments, &out->surfaces_by);
+                            .closes_gaps = cli_value(arguments, &cli_close_gaps_option) != NULL,
+                            .keeps_depths = cli_value(arguments, &cli_keep_depths_option) != NULL};
+    return choose_surfaces(arguments, &out->surfaces_by);
 }
 
 const char *cli_output(const cli_arguments *arguments) {
     return cli_path(cli_value(arguments, &cli_output_option));
 }
 
-void cli_print_gaps(const ist_mesh_files *meshes, const ist_gaps *gaps) {
+static void print_gaps(const ist_mesh_files *meshes, const ist_gaps *gaps) {
     if (meshes->closes_gaps && gaps->loops == 0)
         fputs("the mesh has no gaps to close\n", stderr);
     if (gaps->loops == 0)
@@ -45,4 +48,18 @@ void cli_print_gaps(const ist_mesh_files *meshes, const ist_gaps *gaps) {
             gaps->loops, cli_plural(gaps->loops), gaps->edges, gaps->triangles, cli_plural(gaps->triangles),
             gaps->area, gaps->largest_edges, gaps->largest_area, gaps->largest_width, gaps->largest_at[0],
             gaps->largest_at[1], gaps->largest_at[2]);
+}
+
+void cli_print_mesh_notes(const ist_mesh_files *meshes, const ist_mesh_notes *notes) {
+    if (notes->negated_vertices > 0)
+        fprintf(stderr,
+                "the z of %" PRIu64 " vertices is a depth (ZPOSITIVE Depth), and was negated to point up\n",
+                notes->negated_vertices);
+    print_gaps(meshes, &notes->gaps);
+    if (notes->cancelled_solids > 0)
+        fprintf(stderr,
+                "isthmus: warning: nothing is inside %" PRIu64
+                " solid%s whose triangles are all there twice, as in a double-sided export or a capped flat "
+                "sheet\n",
+                notes->cancelled_solids, cli_plural(notes->cancelled_solids));
 }

@@ -9,19 +9,17 @@
 #define CLI_MESH_OPERAND                                                                                     \
     { "MESH", "an OBJ, STL, PLY, OFF, TSurf or DXF mesh; several make one", .is_repeated = true }
 
-extern const cli_option cli_surfaces_option, cli_close_gaps_option, cli_raw_ids_option, cli_output_option;
+extern const cli_option cli_surfaces_option, cli_close_gaps_option, cli_keep_depths_option,
+    cli_raw_ids_option, cli_output_option;
 
-/* The repeated operand, with --surfaces and --close-gaps. */
+/* The repeated operand, with --surfaces, --close-gaps and --keep-depths. */
 ist_status cli_mesh_files(const cli_arguments *arguments, ist_mesh_files *out);
-
-/* --surfaces alone. */
-ist_status cli_surfaces_by(const cli_arguments *arguments, ist_surfaces_by *out);
 
 /* -o; null for standard output. */
 const char *cli_output(const cli_arguments *arguments);
 
-/* Says on standard error what --close-gaps did, if it was given. */
-void cli_print_gaps(const ist_mesh_files *meshes, const ist_gaps *gaps);
+/* On standard error. */
+void cli_print_mesh_notes(const ist_mesh_files *meshes, const ist_mesh_notes *notes);
 
 static inline const char *cli_plural(uint64_t count) {
     return count == 1 ? "" : "s";

@@ -27,7 +27,7 @@ ist_status cli_table_job_begin(const cli_arguments *arguments, cli_table_job *jo
 void cli_table_job_warn(const cli_table_job *job, const ist_table_job_summary *summary, const char *noun,
                         const char *fate) {
     cli_progress_erase();
-    cli_print_gaps(&job->meshes, &summary->gaps);
+    cli_print_mesh_notes(&job->meshes, &summary->mesh);
     if (summary->non_finite > 0)
         fprintf(stderr,
                 "isthmus: warning: %" PRIu64

@@ -10,8 +10,8 @@ extern const cli_option cli_columns_option;
 
 /* The options that both commands list, and that the function below reads. */
 #define CLI_TABLE_JOB_OPTIONS                                                                                \
-    &cli_columns_option, &cli_surfaces_option, &cli_close_gaps_option, &cli_raw_ids_option,                  \
-        &cli_device_option, &cli_threads_option, &cli_output_option
+    &cli_columns_option, &cli_surfaces_option, &cli_close_gaps_option, &cli_keep_depths_option,              \
+        &cli_raw_ids_option, &cli_device_option, &cli_threads_option, &cli_output_option
 
 typedef struct cli_table_job {
     ist_mesh_files meshes;
@@ -23,7 +23,8 @@ typedef struct cli_table_job {
 ist_status cli_table_job_begin(const cli_arguments *arguments, cli_table_job *job,
                                ist_table_job_options *options);
 
-/* Prints the gaps and the warnings. A row is a `noun`, and one that is not finite has this `fate`. */
+/* Prints the notes on the mesh and the warnings. A row is a `noun`, and one that is not finite has this
+ * `fate`. */
 void cli_table_job_warn(const cli_table_job *job, const ist_table_job_summary *summary, const char *noun,
                         const char *fate);
 

@@ -40,7 +40,9 @@ static ist_status describe(const ist_mesh *mesh, ist_mesh_info *out, ist_surface
     isti_edges *edges = NULL;
     ist_status status = isti_edges_create(mesh, &edges);
     if (status == IST_OK) {
-        *out = (ist_mesh_info){.triangles = mesh->triangle_count, .vertices = mesh->vertex_count};
+        *out = (ist_mesh_info){.triangles = mesh->triangle_count,
+                               .vertices = mesh->vertex_count,
+                               .negated_vertices = mesh->negated_vertices};
         out->area = isti_area_of(mesh, (const uint32_t *)mesh->triangles, mesh->triangle_count);
         find_bounds(mesh, out->bounds);
         isti_edges_visit(edges, count_defects, out);

@@ -10,6 +10,7 @@ struct ist_mesh {
     double (*vertices)[3];
     uint32_t (*triangles)[3];
     uint64_t vertex_count;
+    uint64_t negated_vertices; /* whose z was a depth in their file */
     uint32_t triangle_count;
     uint32_t surface_count;
     char **surface_names;
@@ -28,6 +29,10 @@ static inline uint32_t isti_mesh_surface_of(const ist_mesh *mesh, uint32_t trian
 /* Each closed surface is a solid, and the other surfaces together are one more. This gives, for each surface,
  * the lowest surface of its solid; the array is the mesh's. A mesh that is not closed gives IST_BAD_DATA. */
 ist_status isti_mesh_solids(ist_mesh *mesh, const uint32_t **solid_of);
+
+/* Counts the solids whose triangles all cancel in pairs, so that nothing is inside them. It compares hashes,
+ * and serves only for a warning. */
+ist_status isti_count_cancelled_solids(const ist_mesh *mesh, const uint32_t *solid_of, uint64_t *count);
 
 /* Refuses an array whose numbers of `size` bytes are not all aligned. */
 ist_status isti_check_alignment(const char *name, const void *data, ptrdiff_t stride, size_t size);

@@ -21,11 +21,15 @@ ist_status isti_job_files_open(const ist_mesh_files *meshes, const char *const *
     return IST_OK;
 }
 
-static ist_status check_closed(const isti_job_files *files) {
+static ist_status check_closed(isti_job_files *files) {
     const uint32_t *solid_of = NULL;
     ist_status status = isti_mesh_solids(files->mesh, &solid_of);
+    if (status == IST_OK)
+        return isti_count_cancelled_solids(files->mesh, solid_of, &files->notes.cancelled_solids);
     if (status != IST_BAD_DATA)
         return status;
+    if (files->mesh->triangle_count == 0)
+        return ist_fail(IST_BAD_DATA, "%s: %s", files->meshes->paths[0], ist_last_error());
     return ist_fail(IST_BAD_DATA,
                     "%s%s: %s; 'isthmus info --defects FILE' writes its open edges to FILE, and --close-gaps "
                     "caps them",
@@ -36,11 +40,12 @@ static ist_status check_closed(const isti_job_files *files) {
 ist_status isti_job_files_load(isti_job_files *files, bool must_be_closed, ist_progress_function *progress,
                                void *context) {
     const ist_mesh_files *meshes = files->meshes;
-    ist_mesh_load_options options = {progress, context, meshes->surfaces_by};
+    ist_mesh_load_options options = {progress, context, meshes->surfaces_by, meshes->keeps_depths};
     IST_TRY(ist_mesh_load_many(meshes->paths, meshes->count, &options, &files->mesh));
+    files->notes.negated_vertices = files->mesh->negated_vertices;
     if (meshes->closes_gaps) {
         ist_mesh *closed = NULL;
-        IST_TRY(ist_mesh_close_gaps(files->mesh, &closed, &files->gaps));
+        IST_TRY(ist_mesh_close_gaps(files->mesh, &closed, &files->notes.gaps));
         ist_mesh_release(files->mesh);
         files->mesh = closed;
     }

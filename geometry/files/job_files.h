@@ -14,7 +14,7 @@ typedef struct isti_job_files {
     isti_table_format format;
     isti_output *output;
     ist_mesh *mesh;
-    ist_gaps gaps; /* those that were closed */
+    ist_mesh_notes notes;
 } isti_job_files;
 
 /* Opens the results, and refuses them if they are a mesh's file or one of the `inputs`. Null paths are the

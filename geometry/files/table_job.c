@@ -148,7 +148,7 @@ static ist_status run(isti_table_job *job, const ist_mesh_files *meshes, const c
     IST_TRY(isti_job_files_load(files, job->question.needs_closed_mesh, options->load_progress,
                                 options->progress_context));
     job->summary =
-        (ist_table_job_summary){job->choice.device, ist_mesh_triangles(files->mesh).count, files->gaps};
+        (ist_table_job_summary){job->choice.device, ist_mesh_triangles(files->mesh).count, files->notes};
     isti_table_job_add_column(job, (isti_table_column){job->question.index_name, ISTI_CELL_INT64,
                                                        job->sources, sizeof *job->sources});
     IST_TRY(job->question.prepare(job));

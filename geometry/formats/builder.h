@@ -27,6 +27,7 @@ typedef struct isti_mesh_builder {
     isti_list runs;
     isti_text name; /* of the triangles to come, as the file has it */
     bool is_in_run; /* the latest run has that name */
+    uint64_t negated_vertices;
 } isti_mesh_builder;
 
 /* For names that are numbered from 0 as they first come. */

@@ -139,6 +139,8 @@ static ist_status fill_mesh(joiner *join, ist_mesh *mesh) {
     free(mesh->surface_of);
     mesh->surface_of = surface_of.items ? isti_list_detach(&surface_of, sizeof *mesh->surface_of) : NULL;
     IST_TRY(status);
+    for (size_t file = 0; file < join->file_count; file++)
+        mesh->negated_vertices += join->files[file].negated_vertices;
     for (size_t file = 1; file < join->file_count; file++)
         IST_TRY(move_to_end(whole, &join->files[file]));
     free(mesh->vertices);

@@ -165,9 +165,11 @@ static ist_status read_direction(tsurf_reader *reader, isti_span line) {
 
 static void end_object(tsurf_reader *reader) {
     double(*vertices)[3] = reader->builder->vertices.items;
-    if (reader->is_depth && !reader->builder->options->keep_depths)
-        for (uint64_t i = reader->ids.first_vertex; i < reader->builder->vertices.count; i++)
+    if (reader->is_depth && !reader->builder->options->keeps_depths)
+        for (uint64_t i = reader->ids.first_vertex; i < reader->builder->vertices.count; i++) {
             vertices[i][2] = 0 - vertices[i][2]; /* which gives no -0 */
+            reader->builder->negated_vertices++;
+        }
     release_ids(&reader->ids);
     reader->ids = (vertex_ids){.first_vertex = reader->builder->vertices.count};
     reader->is_in_tsurf = reader->is_in_other = reader->is_in_header = reader->is_depth = false;

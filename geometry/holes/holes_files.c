@@ -153,7 +153,7 @@ static ist_status run_job(const ist_mesh_files *meshes, const ist_hole_tables *t
     IST_TRY(isti_table_writer_append(job->writer, job->row_count));
     job->summary.holes = ist_holes_describe(job->holes);
     job->summary.triangles = ist_mesh_triangles(job->files.mesh).count;
-    job->summary.gaps = job->files.gaps;
+    job->summary.mesh = job->files.notes;
     return isti_table_writer_commit(job->writer);
 }
 

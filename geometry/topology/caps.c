@@ -89,8 +89,10 @@ static ist_status cap_loops(capping *job, const isti_loops *loops, ist_mesh **ou
         add_cap(job, loops->loops[i], vertices);
     ist_surfaces surfaces = ist_mesh_surfaces(mesh);
     surfaces.of_triangle = job->surface_of;
-    return ist_mesh_create_surfaces(ist_mesh_vertices(mesh),
-                                    (ist_triples){job->triangles, IST_UINT32, job->count}, surfaces, out);
+    IST_TRY(ist_mesh_create_surfaces(ist_mesh_vertices(mesh),
+                                     (ist_triples){job->triangles, IST_UINT32, job->count}, surfaces, out));
+    (*out)->negated_vertices = mesh->negated_vertices;
+    return IST_OK;
 }
 
 ist_status ist_mesh_close_gaps(const ist_mesh *mesh, ist_mesh **out, ist_gaps *gaps) {

@@ -4,9 +4,12 @@
 #include "base/checked.h"
 #include "base/float_mode.h"
 #include "base/number.h"
+#include "base/random.h"
 #include "topology/edges.h"
+#include "topology/weld.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 typedef struct opening {
     uint64_t edges;
@@ -68,4 +71,26 @@ ist_status isti_mesh_solids(ist_mesh *mesh, const uint32_t **solid_of) {
     *solid_of = mesh->solid_of;
     pthread_mutex_unlock(&mesh->lock);
     return status;
+}
+
+ist_status isti_count_cancelled_solids(const ist_mesh *mesh, const uint32_t *solid_of, uint64_t *count) {
+    struct {
+        uint64_t hash;
+        bool has_triangles;
+    } *solids = isti_new(mesh->surface_count, sizeof *solids, "a mesh's solids");
+    if (!solids)
+        return IST_OUT_OF_MEMORY;
+    for (uint32_t i = 0; i < mesh->triangle_count; i++) {
+        uint64_t corners = 0;
+        for (int k = 0; k < 3; k++)
+            corners += isti_hash_point(mesh->vertices[mesh->triangles[i][k]]);
+        uint32_t solid = solid_of[isti_mesh_surface_of(mesh, i)];
+        solids[solid].hash ^= isti_random(&corners);
+        solids[solid].has_triangles = true;
+    }
+    *count = 0;
+    for (uint32_t k = 0; k < mesh->surface_count; k++)
+        *count += solids[k].has_triangles && solids[k].hash == 0;
+    free(solids);
+    return IST_OK;
 }

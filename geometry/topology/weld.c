@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Adding zero turns -0 into 0. */
-static uint64_t hash_point(const double point[3]) {
+uint64_t isti_hash_point(const double point[3]) {
     uint64_t hash = 0;
     for (int axis = 0; axis < 3; axis++) {
         double coordinate = point[axis] + 0.0;
@@ -29,7 +29,7 @@ uint32_t *isti_weld(const ist_mesh *mesh) {
     uint32_t *slots = isti_new(slot_count, sizeof *slots, "welding vertices"); /* an index plus 1, or 0 */
     uint32_t *welded = slots ? isti_new(mesh->vertex_count, sizeof *welded, "welding vertices") : NULL;
     for (uint64_t i = 0; welded && i < mesh->vertex_count; i++) {
-        uint64_t slot = hash_point(mesh->vertices[i]) % slot_count;
+        uint64_t slot = isti_hash_point(mesh->vertices[i]) % slot_count;
         while (slots[slot] && !same_point(mesh->vertices[slots[slot] - 1], mesh->vertices[i]))
             slot = slot + 1 < slot_count ? slot + 1 : 0;
         if (!slots[slot])

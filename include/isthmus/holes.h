@@ -165,7 +165,7 @@ typedef struct ist_holes_files_options {
 typedef struct ist_holes_files_summary {
     ist_holes_info holes;
     ist_hole_query_summary query;
-    ist_gaps gaps;
+    ist_mesh_notes mesh;
     uint64_t triangles;
     uint64_t reserved[15];
 } ist_holes_files_summary;

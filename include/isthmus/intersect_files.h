@@ -29,7 +29,7 @@ typedef struct ist_table_job_options {
 typedef struct ist_table_job_summary {
     ist_device *device; /* where the last rows were answered */
     uint64_t triangles;
-    ist_gaps gaps; /* that were closed */
+    ist_mesh_notes mesh;
     uint64_t rows;
     uint64_t non_finite;       /* rows with a NaN or an infinity; they deserve a warning */
     uint64_t first_non_finite; /* the index of the first of those, if there is one */

@@ -50,8 +50,8 @@ typedef struct ist_mesh_load_options {
     ist_progress_function *progress; /* counts bytes; the total is 0 for a pipe */
     void *progress_context;
     ist_surfaces_by surfaces_by;
-    bool keep_depths; /* leaves z as it is in a TSurf with "ZPOSITIVE Depth"; else it is negated, to point up
-                       */
+    bool keeps_depths; /* leaves z as it is in a TSurf with "ZPOSITIVE Depth"; else it is negated, to point up
+                        */
     uint64_t reserved[13];
 } ist_mesh_load_options;
 
@@ -85,6 +85,7 @@ typedef struct ist_mesh_info {
     bool closed; /* it has triangles, and every edge is used an even number of times, coincident vertices
                     counting as one */
     uint64_t open_edges, non_manifold_edges, wrongly_wound_edges; /* as defects.h defines them */
+    uint64_t negated_vertices; /* whose z was a depth in their file, and now points up */
     uint64_t reserved[11];
 } ist_mesh_info;
 

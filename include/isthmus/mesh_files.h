@@ -9,8 +9,17 @@ typedef struct ist_mesh_files {
     const char *const *paths;
     size_t count;
     ist_surfaces_by surfaces_by;
-    bool closes_gaps; /* as ist_mesh_close_gaps does; the job's summary tells what was capped */
+    bool closes_gaps;  /* as ist_mesh_close_gaps does */
+    bool keeps_depths; /* as in ist_mesh_load_options */
     uint64_t reserved[13];
 } ist_mesh_files;
+
+/* What a job did to its mesh, or found in it, that its user should hear of. */
+typedef struct ist_mesh_notes {
+    ist_gaps gaps;             /* that were closed */
+    uint64_t negated_vertices; /* as in ist_mesh_info */
+    uint64_t cancelled_solids; /* each of their triangles is there twice, so by parity nothing is inside */
+    uint64_t reserved[8];
+} ist_mesh_notes;
 
 #endif

@@ -89,11 +89,36 @@ def test_every_public_mesh_has_the_figures_of_its_manifest(isthmus, meshes):
         info = json.loads(isthmus.run("info", path, "--json").stdout)
         area = area_of_only_polygon(path) if "concave" in row["quirk"] else float(row["area_fan"])
         bounds = [float(word) for word in f"{row['bbox_min']} {row['bbox_max']}".split()]
-        if b"ZPOSITIVE Depth" in path.read_bytes():  # the manifest has z as the file does
-            bounds[2], bounds[5] = -bounds[5], -bounds[2]
         assert info["triangles"] == int(row["triangles_fan"]), path
         assert info["area"] == pytest.approx(area, rel=1e-9), path
         assert np.ravel(info["bounds"]) == pytest.approx(bounds, rel=1e-11), path
-        # This file has one open sheet twice, so each edge is used two or four times.
+        # This file has one sheet twice. Each edge is used two or four times, where the manifest asks for two.
         is_doubled = path.name == "surf2d_multi.ts"
         assert info["closed"] == (row["closed_after_weld"] == "yes" or is_doubled), path
+
+
+def test_depths_are_described_as_the_file_has_them_and_queried_as_elevations(isthmus):
+    (isthmus.folder / "deep.ts").write_text(
+        "GOCAD TSurf 1\nGOCAD_ORIGINAL_COORDINATE_SYSTEM\nZPOSITIVE Depth\nEND_ORIGINAL_COORDINATE_SYSTEM\n"
+        "TFACE\nVRTX 1 0 0 5\nVRTX 2 4 0 5\nVRTX 3 0 4 7\nTRGL 1 2 3\nEND\n"
+    )
+    for files, z, bounds in ((["deep.ts"], "depth", [5, 7]), (["deep.ts", "mesh.obj"], "mixed", [-7, 0])):
+        info = json.loads(isthmus.run("info", *files, "--json").stdout)
+        assert (info["z"], [corner[2] for corner in info["bounds"]]) == (z, bounds)
+    for options, z in (([], -6), (["--keep-depths"], 6)):
+        result = isthmus.run("intersect", "deep.ts", "-", *options, input="1,2,-9,1,2,9\n")
+        assert float(result.stdout.split()[1].split(",")[6]) == z
+        assert ("negated" in result.stderr) == (z < 0)
+
+
+def test_a_solid_whose_faces_are_all_there_twice_gets_a_warning(isthmus):
+    solid = "v 0 0 0\nv 4 0 0\nv 0 4 0\nv 0 0 4\nf 1 3 2\nf 1 2 4\nf 2 3 4\nf 3 1 4\n"
+    backs = "f 1 2 3\nf 1 4 2\nf 2 4 3\nf 3 4 1\n"
+    for text, where in (
+        (solid, "inside"),
+        (solid + backs, "outside"),
+        (solid + "o twin\n" + backs, "inside"),
+    ):
+        (isthmus.folder / "solid.obj").write_text(text)
+        result = isthmus.run("inside", "solid.obj", "-", input="1,1,1\n")
+        assert (where in result.stdout, "there twice" in result.stderr) == (True, where == "outside")

@@ -51,7 +51,7 @@ static void every_job_on_a_solid_reports_its_progress_and_its_totals(void) {
         ist_intersect_files_summary summary;
         CHECK_OK(ist_intersect_files(&solid, "segments.csv", "hits.csv", &options, &summary));
         CHECK(heard[k].done == SEGMENTS && summary.with_contact == SEGMENTS / 2 &&
-              summary.job.gaps.loops == 1);
+              summary.job.mesh.gaps.loops == 1);
         CHECK_EQUAL(summary.contacts, k ? SEGMENTS / 2 : SEGMENTS);
     }
     write_file("hits.csv", "old", 1);

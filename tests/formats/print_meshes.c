@@ -53,7 +53,7 @@ int main(int count, char **arguments) {
         else if (strcmp(arguments[i], "--by-file") == 0)
             options.surfaces_by = IST_SURFACES_BY_FILE;
         else if (strcmp(arguments[i], "--keep-depths") == 0)
-            options.keep_depths = true;
+            options.keeps_depths = true;
         else
             load_and_print(arguments[i], &options);
     }

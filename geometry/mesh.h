@@ -26,7 +26,7 @@ static inline uint32_t isti_mesh_surface_of(const ist_mesh *mesh, uint32_t trian
     return mesh->surface_of ? mesh->surface_of[triangle] : 0;
 }
 
-/* Each closed surface is a solid, and the other surfaces together are one more. This gives, for each surface,
+/* Each shell of topology/edges.h is a solid. This gives, for each surface,
  * the lowest surface of its solid; the array is the mesh's. A mesh that is not closed gives IST_BAD_DATA. */
 ist_status isti_mesh_solids(ist_mesh *mesh, const uint32_t **solid_of);
 

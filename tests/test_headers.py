@@ -54,3 +54,38 @@ def test_the_headers_compile_under_nvcc_where_host_code_shares_functions_and_tab
     program = tmp_path / "user"
     compile_source("nvcc", [*NVCC, "-DIST_NO_THRUST", "-o", program], source)
     assert subprocess.run([program]).returncode == 0
+
+
+def test_the_batch_calls_serve_under_fast_math_and_the_inline_queries_do_not(tmp_path):
+    source = tmp_path / "user.c"
+    source.write_text("#include <isthmus/geometry.h>\nint ist_voxel_walk_begin, ist_mesh_any_hit;\n")
+    compile_source("cc", ["-std=c11", "-Ofast", *STRICT, "-fsyntax-only"], source)
+
+
+def test_contraction_moves_no_plane_of_a_voxel_walk(tmp_path):
+    source = tmp_path / "user.c"
+    source.write_text(
+        """
+        #include <isthmus/voxel_walk.h>
+        volatile double spacing = 0.1, origin = -0.7;
+        int main(void) {
+            ist_voxel_grid grid = {{1, 20, 1}, {1, spacing, 1}, {0, origin, 0}};
+            int right = 0;
+            for (int k = 0; k < 20; k++) {
+                volatile double offset = k * spacing;
+                double start[] = {-1, origin + offset, 0.5}, end[] = {2, origin + offset, 0.5};
+                ist_voxel_walk walk;
+                ist_voxel_crossing crossing;
+                ist_voxel_walk_begin(grid, start, end, &walk);
+                right += ist_voxel_walk_next(&walk, &crossing) && crossing.voxel == k;
+            }
+            return right != 20;
+        }
+        """
+    )
+    compile_source(
+        "cc",
+        ["-O2", "-march=native", "-ffp-contract=fast", "-fno-math-errno", "-o", tmp_path / "user"],
+        source,
+    )
+    assert subprocess.run([tmp_path / "user"]).returncode == 0

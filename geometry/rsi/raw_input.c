@@ -44,12 +44,26 @@ static ist_status read_all(const char *path, ist_scalar type, uint64_t limit, is
     return isti_raw_read(input, type, limit + 1, rows);
 }
 
+/* NumPy's default type would pass for twice as many triangles, which nearly all repeat vertex 0. */
+static ist_status refuse_wide_indices(const char *path, ist_triples corners) {
+    const int32_t *words = corners.data;
+    uint64_t zeros = 0, count = 3 * corners.count;
+    for (uint64_t i = 1; i < count; i += 2)
+        zeros += words[i] == 0;
+    if (count < 6 || 2 * zeros != count)
+        return IST_OK;
+    return ist_fail(IST_BAD_DATA, "%s: every second index is 0, so the file holds int64; it must hold int32",
+                    path);
+}
+
 ist_status isti_raw_load_mesh(const char *vertices, const char *triangles, ist_mesh **out) {
     isti_input of_points = {.descriptor = -1}, of_corners = {.descriptor = -1};
     ist_triples points = {0}, corners = {0};
     ist_status status = read_all(vertices, IST_FLOAT32, IST_MESH_MAX_VERTICES, &of_points, &points);
     if (status == IST_OK)
         status = read_all(triangles, IST_INT32, IST_MESH_MAX_TRIANGLES, &of_corners, &corners);
+    if (status == IST_OK)
+        status = refuse_wide_indices(triangles, corners);
     if (status == IST_OK && (status = ist_mesh_create(points, corners, out)) != IST_OK)
         ist_fail(status, "%s and %s: %s", vertices, triangles, ist_last_error());
     isti_input_close(&of_points);

@@ -196,6 +196,10 @@ void isti_edges_release(isti_edges *edges) {
     free(edges);
 }
 
+uint32_t isti_edges_shell_of(const isti_edges *edges, uint32_t surface) {
+    return edges->shell_of[surface];
+}
+
 bool isti_edges_leave_open(const isti_edges *edges, uint32_t surface) {
     return edges->is_open[surface];
 }

@@ -28,6 +28,9 @@ void isti_edges_release(isti_edges *edges);
 /* Whether the surface by itself uses some edge an odd number of times. */
 bool isti_edges_leave_open(const isti_edges *edges, uint32_t surface);
 
+/* The lowest surface of the same shell. */
+uint32_t isti_edges_shell_of(const isti_edges *edges, uint32_t surface);
+
 typedef void isti_edge_function(void *context, const isti_edge *edge);
 
 /* Gives each edge once for each shell that has it, in the order of their lower and then their higher ends. */

@@ -40,13 +40,8 @@ static ist_status name_solids(ist_mesh *mesh, const isti_edges *edges) {
     mesh->solid_of = isti_new(mesh->surface_count, sizeof *mesh->solid_of, "a mesh's solids");
     if (!mesh->solid_of)
         return IST_OUT_OF_MEMORY;
-    uint32_t first_open = UINT32_MAX;
-    for (uint32_t k = 0; k < mesh->surface_count; k++) {
-        bool is_open = isti_edges_leave_open(edges, k);
-        if (is_open && k < first_open)
-            first_open = k;
-        mesh->solid_of[k] = is_open ? first_open : k;
-    }
+    for (uint32_t k = 0; k < mesh->surface_count; k++)
+        mesh->solid_of[k] = isti_edges_shell_of(edges, k);
     return IST_OK;
 }
 

@@ -52,14 +52,15 @@ isti_frame isti_frame_choose(const ist_mesh *mesh) {
     return frame;
 }
 
-/* `outward` is -1 for a low plane and 1 for a high one. The step outward exceeds the roundings here. */
+/* `outward` is -1 for a low plane and 1 for a high one. The step outward is the padding of layout.h, and as
+ * much again for the roundings here. */
 static float plane_of(const isti_frame *frame, int axis, double coordinate, double outward) {
     double offset = coordinate - frame->origin[axis];
     double plane = offset * frame->scale;
     if (isinf(offset))
         plane = (coordinate / 2 - frame->origin[axis] / 2) * (2 * frame->scale);
     plane = ist_min(ist_max(plane, -2 * ISTI_PLANE_LIMIT), 2 * ISTI_PLANE_LIMIT);
-    plane += outward * (fabs(plane) * 0x1p-23 + 0x1p-40);
+    plane += outward * (fabs(plane) * 0x1p-20 + 0x1p-40);
     return (float)ist_min(ist_max(plane, -ISTI_PLANE_LIMIT), ISTI_PLANE_LIMIT);
 }
 

@@ -4,7 +4,6 @@
 
 #include "tree/tree.h"
 
-/* The radius is left for the caller. */
 isti_frame isti_frame_choose(const ist_mesh *mesh);
 
 /* A leaf whose box, once opened, contains the triangle exactly. */

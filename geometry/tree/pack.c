@@ -28,14 +28,14 @@ static bool grid_resolves_most_leaves(const isti_tree *tree, float zoom) {
 
 isti_tree_view isti_nodes_plan(const isti_tree *tree) {
     isti_tree_view plan = {.frame = tree->frame, .root = tree->root.link};
-    if (tree->node_count == 0 || isinf(tree->frame.radius))
+    if (tree->node_count == 0)
         return plan;
-    float zoom = (float)((GRID_END - GRID_START) / longest_side(&tree->root));
+    isti_child whole = isti_child_opened(tree->root);
+    float zoom = (float)((GRID_END - GRID_START) / longest_side(&whole));
     if (!isnormal(tree->frame.scale * zoom) || !grid_resolves_most_leaves(tree, zoom))
         return plan;
     plan.is_compact = true;
     plan.frame.scale *= zoom;
-    plan.frame.radius = 0x1p17f;
     /* The origin lies within the root's box, so the bias is positive and the float is within 2^-7 of it. */
     for (int axis = 0; axis < 3; axis++)
         plan.frame.bias[axis] = (float)(GRID_START - (double)tree->root.low[axis] * zoom);
@@ -71,9 +71,9 @@ void isti_nodes_pack(const isti_tree *tree, const isti_tree_view *plan, ist_quad
 isti_triangle_view isti_triangles_plan(const ist_mesh *mesh) {
     isti_triangle_view plan = {.has_surfaces = mesh->surface_of != NULL};
     double largest = DBL_MIN;
-    for (uint64_t i = 0; i < mesh->vertex_count; i++)
+    for (uint64_t i = 0; i < 3 * (uint64_t)mesh->triangle_count; i++)
         for (int axis = 0; axis < 3; axis++) {
-            double coordinate = mesh->vertices[i][axis];
+            double coordinate = mesh->vertices[mesh->triangles[i / 3][i % 3]][axis];
             plan.is_double |= fabs(coordinate) > FLT_MAX || (float)coordinate != coordinate;
             largest = ist_max(largest, fabs(coordinate));
         }

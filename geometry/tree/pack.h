@@ -9,7 +9,7 @@ isti_tree_view isti_nodes_plan(const isti_tree *tree);
 size_t isti_nodes_quads(const isti_tree *tree, const isti_tree_view *plan);
 void isti_nodes_pack(const isti_tree *tree, const isti_tree_view *plan, ist_quad *quads);
 
-/* Chooses floats if they hold every vertex exactly. The view has no quads yet. */
+/* Chooses floats if they hold every corner exactly. The view has no quads yet. */
 isti_triangle_view isti_triangles_plan(const ist_mesh *mesh);
 size_t isti_triangles_quads(const ist_mesh *mesh, isti_triangle_view plan);
 void isti_triangles_pack(const ist_mesh *mesh, isti_triangle_view plan, ist_quad *quads);

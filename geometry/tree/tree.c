@@ -79,9 +79,6 @@ static ist_status fill_tree(const ist_mesh *mesh, uint32_t threads, isti_tree *t
     build_subtree(&(subtree){leaves, mesh->triangle_count, ISTI_MAX_DEPTH, isti_thread_count(threads),
                              tree->nodes, 0, &tree->root});
     free(leaves);
-    isti_child whole = isti_child_opened(tree->root);
-    for (int axis = 0; axis < 3; axis++)
-        tree->frame.radius = ist_maxf(tree->frame.radius, ist_maxf(-whole.low[axis], whole.high[axis]));
     return IST_OK;
 }
 

@@ -9,8 +9,13 @@
 #include <isthmus/intersect_files.h>
 #include <isthmus/mesh.h>
 #include <isthmus/mesh_files.h>
-#include <isthmus/mesh_view.h>
 #include <isthmus/rsi.h>
+#include <isthmus/voxel_walk.h>
 #include <isthmus/voxels.h>
+
+/* These queries are compiled with the caller's flags. */
+#ifndef __FAST_MATH__
+#include <isthmus/mesh_view.h>
+#endif
 
 #endif

@@ -1,8 +1,8 @@
 /* What lies inside a closed mesh, exactly and by parity, so the triangles' winding does not matter.
  *
  * Coincident vertices count as one, and a mesh is closed if every edge is used an even number of times. Any
- * other gives IST_BAD_DATA. Each surface that is closed by itself is a solid, and the other surfaces together
- * are one more. A solid is named by the lowest index of its surfaces.
+ * other gives IST_BAD_DATA. Each surface that is closed by itself is a solid, and so are open ones that are
+ * joined along their borders. A solid is named by the lowest index of its surfaces.
  *
  * Both calls block, and take arrays, options and a summary as ist_mesh_intersect does. They read neither the
  * options' mode nor `has_open_ends`. */
@@ -30,10 +30,10 @@ IST_API ist_status ist_mesh_locate(ist_mesh *mesh, ist_triples points, const ist
                                    const ist_locate_outputs *outputs, ist_intersect_summary *summary);
 
 /* A stretch of a segment inside a solid. Each pair is where it begins and ends, as for a contact. The
- * triangle is -1 at the segment's own start or end, unless the segment passes through the surface there. */
+ * triangle is -1 at the segment's own start or end, unless it has a contact with the solid there. */
 IST_RECORD(ist_interval, (double, t, 2), (double, distance, 2), (int32_t, triangle, 2), (int64_t, surface));
 
-/* Gives a row of ist_interval for each segment, in the order of their beginnings. A graze neither makes an
+/* Gives a row of ist_interval for each segment, in the order of t[0]. A graze neither makes an
  * interval nor parts one. A stretch that lies in the surface is inside if a slight move would take it there:
  * towards +x, or failing that +y, or +z. So solids are half-open, as voxels are, and two that touch never
  * both claim it. `resource` is as for ist_mesh_intersect_all. */

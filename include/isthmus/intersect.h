@@ -49,7 +49,7 @@ typedef struct ist_intersect_options {
     void *progress_context;
     bool has_open_ends; /* ignore contacts that lie exactly at a start or an end */
     /* The "ends" are directions, and a ray goes on for ever. Its t counts lengths of the direction, and has
-     * a relative error of at most 1e-9. */
+     * a relative error of at most 1e-9, unless it overflows or underflows. */
     bool are_rays;
     uint64_t reserved[10];
 } ist_intersect_options;

@@ -6,9 +6,8 @@
  *
  * The host fills in such an argument from ist_mesh_ref, and ist_view_on_host gives a view for host code.
  *
- * An answer is that of ist_mesh_intersect, bit for bit, or else it is IST_UNDECIDED. That happens where
- * float64 cannot tell, as within a rounding of a slanted edge or of a slanted triangle at an end. Put such
- * segments on a list for ist_mesh_intersect. A kernel that you compile by other means must not flush
+ * An answer is that of ist_mesh_intersect, bit for bit, or else it is IST_UNDECIDED. docs/in-kernel.md lists
+ * those cases, which the batch calls decide. A kernel that you compile by other means must not flush
  * subnormal numbers, and gives the same bits only if it does not contract operations. */
 #ifndef ISTHMUS_MESH_VIEW_H
 #define ISTHMUS_MESH_VIEW_H

@@ -5,7 +5,8 @@
  *     for (ist_voxel_crossing crossing; ist_voxel_walk_next(&walk, &crossing);)
  *         depth += crossing.length * ist_item(arguments.density, crossing.voxel);
  *
- * The crossings are those of ist_voxels_traverse, bit for bit. voxels.h has the rules. */
+ * The crossings are those of ist_voxels_traverse, bit for bit. voxels.h has the rules. Under fast math
+ * they would not be, so the walk is then not declared. */
 #ifndef ISTHMUS_VOXEL_WALK_H
 #define ISTHMUS_VOXEL_WALK_H
 
@@ -14,6 +15,8 @@
 
 /* A voxel's flat index, as ist_voxel_index gives it, and a segment's length in that voxel. */
 IST_RECORD(ist_voxel_crossing, (int64_t, voxel), (double, length));
+
+#ifndef __FAST_MATH__
 
 /* Its members are the library's. */
 typedef struct ist_voxel_walk {
@@ -47,5 +50,7 @@ IST_FN bool ist_voxel_walk_next(ist_voxel_walk *walk, ist_voxel_crossing *crossi
     crossing->length = isti_walk_step(&walk->steps, &walk->grid);
     return true;
 }
+
+#endif
 
 #endif

@@ -190,6 +190,7 @@ def test_a_cut_or_missing_file_is_named(earlier, name):
         (0, [*VERTICES[:4], (0, np.inf, 0)], "input/triangles_i32: vertex 4 is not finite"),
         (1, [(1, 2, 3), (3, 4, 5)], "input/triangles_i32: triangle 1 uses vertex 5, but there are 5"),
         (1, [(0, -1, 2)], "triangle 0 uses vertex -1"),
+        (1, np.array([(0, 1, 2)], "i8").view("i4").reshape(2, 3), "so the file holds int64"),
         (3, np.zeros((7, 3)), "input/rayFrom_f32 has 8 points, but input/rayTo_f32 has 7"),
     ],
 )

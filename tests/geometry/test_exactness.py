@@ -183,7 +183,19 @@ class TestExtremes:
     def test_a_stray_vertex(self, answers, random, dtype, far):
         vertices, triangles, segments = scenes.aimed(random)
         vertices[77] = (far, -far, far / 3)
-        assert any(check(answers, vertices.astype(dtype), triangles, segments.astype(dtype)))
+        vertices, segments = vertices.astype(dtype), segments.astype(dtype)
+        assert any(check(answers, vertices, triangles, segments))
+        assert any(check(answers, vertices, triangles, scenes.as_rays(segments[:15], random), are_rays=True))
+
+    def test_long_rays_from_the_middle_to_the_corners_of_boxes(self, answers, random, dtype):
+        """The box tests' margin is least for a start at the tree's origin."""
+        vertices, triangles, _ = scenes.box_corners(random)
+        vertices = np.vstack([vertices * 1e4, random.normal(size=(330, 3)) * 1e-3, [[1e9, 0, 0]]]).astype(
+            dtype
+        )
+        triangles = np.vstack([np.arange(630).reshape(-1, 3), [[630, 629, 628]]])
+        rays = np.hstack([0 * vertices[:300:5], vertices[:300:5]])
+        assert sum(map(bool, check(answers, vertices, triangles, rays, are_rays=True))) > 30
 
     @pytest.mark.parametrize("far", [1e3, 1e9, 1e30, 3e38])
     def test_very_long_segments(self, answers, random, dtype, far):

@@ -34,13 +34,13 @@ static const uint32_t patches[FACES] = {4, 4, 2, 2, 1, 1, 1, 1, 3, 5, 5, 5};
 
 static void check_solids(void *mesh, uint32_t worker) {
     (void)worker;
-    static const uint32_t expected[] = {0, 1, 2, 2, 2, 2};
+    static const uint32_t expected[] = {0, 1, 2, 3, 2, 3};
     const uint32_t *solid_of = NULL;
     CHECK_OK(isti_mesh_solids(mesh, &solid_of));
     CHECK(memcmp(solid_of, expected, sizeof expected) == 0);
 }
 
-static void a_closed_surface_is_a_solid_and_the_rest_are_one_for_every_thread(void) {
+static void each_closed_surface_or_shell_of_patches_is_a_solid_for_every_thread(void) {
     ist_mesh *mesh = tetrahedra(FACES, patches);
     isti_run_workers(4, check_solids, mesh);
     ist_mesh_release(mesh);
@@ -109,7 +109,7 @@ static void a_mesh_with_no_triangles_is_not_closed_and_cannot_be(void) {
 }
 
 int main(void) {
-    RUN(a_closed_surface_is_a_solid_and_the_rest_are_one_for_every_thread);
+    RUN(each_closed_surface_or_shell_of_patches_is_a_solid_for_every_thread);
     RUN(an_open_mesh_is_refused_with_an_edge_until_its_gaps_are_closed);
     RUN(overlapping_bodies_with_gaps_become_a_solid_each);
     RUN(defects_come_as_records_and_a_closed_mesh_has_none);

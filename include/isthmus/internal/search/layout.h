@@ -11,12 +11,12 @@
 #define ISTI_NO_LINK (-0x7fffffff - 1)
 
 /* Boxes are stored in a frame of their own, so that floats serve for a mesh of any size in any place.
- * There a coordinate x is (x - origin) * scale + bias. */
+ * There a coordinate x is (x - origin) * scale + bias. Each plane lies outside what it bounds by at least
+ * 2^-21 of its distance from the origin, as the box tests need. */
 typedef struct isti_frame {
     double origin[3];
     double scale;
     float bias[3];
-    float radius; /* no coordinate of the mesh is larger in this frame; it may be infinite */
 } isti_frame;
 
 /* A compact node's planes are floats from 2^15 to 2^17 whose lowest byte is zero. They share this highest

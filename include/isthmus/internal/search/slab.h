@@ -13,11 +13,11 @@
  *     x * inverse                        1 of |p| and 1 of t |d|
  *     the inverse and the final sum      2 of t |d|
  *
- * Here t |d| is at most |d|, and as x lies in the mesh also at most |p| + radius, which matters for very long
- * segments. So moving the start by 8 roundings of |p| + t |d| + |bias| outweighs them all. ISTI_LEAST_MARGIN
- * outweighs raising |d| to ISTI_LEAST_STEP, and a few underflows of t, each 2^-150 times at most
- * ISTI_MOST_STEP. With finite planes below 2^57 nothing overflows. An axis beyond these limits tells nothing,
- * and is ignored. */
+ * Here t |d| is at most |d|, and also at most |p| + |bias| + |x - bias|, which matters for rays and very long
+ * segments. A plane's own padding outweighs that last term's five roundings. So moving the start by 8
+ * roundings of |p| + min(|d|, |p|) + |bias| outweighs the rest. ISTI_LEAST_MARGIN outweighs raising |d| to
+ * ISTI_LEAST_STEP, and a few underflows of t, each 2^-150 times at most ISTI_MOST_STEP. With finite planes
+ * below 2^57 nothing overflows. An axis beyond these limits tells nothing, and is ignored. */
 #ifndef ISTI_SEARCH_SLAB_H
 #define ISTI_SEARCH_SLAB_H
 
@@ -43,7 +43,7 @@ IST_FN isti_box_slab isti_box_slab_of(const isti_frame *frame, const isti_segmen
         return result;
     float p = (float)start;
     float stride = ist_maxf(ist_absf((float)along), ISTI_LEAST_STEP);
-    float reach = ist_minf(stride, ist_absf(p) + frame->radius);
+    float reach = ist_minf(stride, ist_absf(p));
     float margin = ist_madf(ist_absf(p) + reach + frame->bias[axis], 0x1p-21f, ISTI_LEAST_MARGIN);
     uint32_t sign_bit = ist_float_bits((float)along) & 0x80000000u;
     float ahead = ist_float_from_bits(ist_float_bits(margin) | sign_bit);

@@ -47,8 +47,21 @@ IST_FN bool isti_can_trace(const ist_voxel_grid *grid) {
     return can && voxels < 0x1p63;
 }
 
+/* A product that stays rounded even in a user's build that contracts operations. */
+IST_FN double isti_rounded_product(double a, double b) {
+    double product = a * b;
+#if defined(__CUDA_ARCH__)
+    asm("mul.rn.f64 %0, %1, %2;" : "=d"(product) : "d"(a), "d"(b));
+#elif defined(__x86_64__) && !defined(__OPENCL_C_VERSION__)
+    __asm__("" : "+x"(product));
+#elif !defined(__OPENCL_C_VERSION__)
+    __asm__("" : "+m"(product));
+#endif
+    return product;
+}
+
 IST_FN double isti_plane(const ist_voxel_grid *grid, int32_t axis, int32_t plane) {
-    return grid->origin[axis] + plane * grid->spacing[axis];
+    return grid->origin[axis] + isti_rounded_product(plane, grid->spacing[axis]);
 }
 
 IST_FN bool isti_line_moves(const isti_line *line, int32_t axis) {
@@ -87,7 +100,7 @@ IST_FN void isti_add_exactly(double term, int32_t count, double *sum) {
 
 /* The first 26 bits, so that products of halves are exact. */
 IST_FN double isti_upper_half(double x) {
-    double wide = x * 0x1.0000002p27;
+    double wide = isti_rounded_product(x, 0x1.0000002p27);
     return wide - (wide - x);
 }
 
@@ -105,9 +118,10 @@ IST_COLD_VOID isti_find_intercept(const double *along, const double *above, doub
         double b = along[(k / 2 + 1 + k % 2) % 3] * (k % 2 ? -along_scale : along_scale);
         double a_upper = isti_upper_half(a), a_lower = a - a_upper;
         double b_upper = isti_upper_half(b), b_lower = b - b_upper;
-        double rest = a_upper * b_upper - a * b + a_upper * b_lower + a_lower * b_upper + a_lower * b_lower;
+        double product = isti_rounded_product(a, b);
+        double rest = a_upper * b_upper - product + a_upper * b_lower + a_lower * b_upper + a_lower * b_lower;
         isti_add_exactly(rest, 2 * k, sum);
-        isti_add_exactly(a * b, 2 * k + 1, sum);
+        isti_add_exactly(product, 2 * k + 1, sum);
     }
     for (int32_t k = 0; k < 12; k++)
         determinant += sum[k];
@@ -119,7 +133,7 @@ IST_COLD_VOID isti_find_intercept(const double *along, const double *above, doub
 IST_COLD_VOID isti_find_anchor(const double *along, double *above, double spacing, int32_t size,
                                double *intercept) {
     isti_find_intercept(along, above, intercept);
-    above[2] += (int32_t)ist_min(ist_max(*intercept / spacing + 0.5, 0), size) * spacing;
+    above[2] += isti_rounded_product((int32_t)ist_min(ist_max(*intercept / spacing + 0.5, 0), size), spacing);
     isti_find_intercept(along, above, intercept);
 }
 

@@ -2,18 +2,24 @@
 
 #include "arguments.h"
 
+#include <string.h>
+
 enum {
     TERM_WIDTH = 22
 };
 
 static void print_entry(FILE *stream, const char *term, const char *help) {
+    if (strlen(term) > TERM_WIDTH) {
+        fprintf(stream, "  %s\n", term);
+        term = "";
+    }
     fprintf(stream, "  %-*s %s\n", TERM_WIDTH, term, help);
 }
 
 static void print_option(const cli_option *option) {
     char term[64], short_form[] = {'-', option->letter, ',', '\0'};
-    snprintf(term, sizeof term, "%3s --%s %s", option->letter ? short_form : "", option->name,
-             option->value_name ? option->value_name : "");
+    snprintf(term, sizeof term, "%3s --%s%s%s", option->letter ? short_form : "", option->name,
+             option->value_name ? " " : "", option->value_name ? option->value_name : "");
     print_entry(stdout, term, option->help);
 }
 

@@ -14,6 +14,13 @@ def test_every_command_in_the_help_has_its_own(isthmus):
     assert isthmus.run(status=2).stderr == overview
 
 
+def test_the_help_of_a_long_option_is_on_the_next_line(isthmus):
+    options = isthmus.run("holes", "--help").stdout.split("Options:\n")[1]
+    assert "--inclination-from AXIS\n" + " " * 25 + "horizontal" in options
+    for line in options.splitlines():
+        assert re.fullmatch(r" +--\S+ [A-Z]+|.{24} \S.*", line), line
+
+
 def test_the_version_is_printed(isthmus):
     assert re.fullmatch(r"isthmus \d+\.\d+\.\d+\n", isthmus.run("--version").stdout)
 

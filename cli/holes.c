@@ -32,6 +32,7 @@ static const cli_option name_all_option = {"name-all", 0, NULL, "name every hole
 
 static void print_warning(void *context, const char *message) {
     (void)context;
+    cli_progress_erase();
     fprintf(stderr, "isthmus: warning: %s\n", message);
 }
 

@@ -49,15 +49,15 @@ ist_status isti_hole_query_check(const ist_hole_query_options *options) {
                : ist_fail(IST_INVALID_ARGUMENT, "the tolerance must be a finite distance above 0");
 }
 
-/* Unused vertices may widen the box, which only lengthens an endless hole's last chord. */
-static void find_bounds(const ist_mesh *mesh, double bounds[6]) {
-    ist_triples vertices = ist_mesh_vertices(mesh);
-    const double *values = vertices.data;
-    for (uint64_t i = 0; i < vertices.count; i++, values += 3)
+void isti_find_bounds(ist_triples points, double bounds[6]) {
+    size_t step = points.stride ? (size_t)points.stride / sizeof(double) : 3;
+    for (uint64_t i = 0; i < points.count; i++) {
+        const double *values = (const double *)points.data + i * step;
         for (int axis = 0; axis < 3; axis++) {
             bounds[axis] = i == 0 || values[axis] < bounds[axis] ? values[axis] : bounds[axis];
             bounds[3 + axis] = i == 0 || values[axis] > bounds[3 + axis] ? values[axis] : bounds[3 + axis];
         }
+    }
 }
 
 static ist_status begin(hole_query *query) {
@@ -71,8 +71,9 @@ static ist_status begin(hole_query *query) {
     size_t offsets = isti_min(query->holes->info.holes, MOST_BATCH_HOLES) + 1;
     batch->chord_offsets = isti_new(offsets, sizeof *batch->chord_offsets, "a batch of holes");
     batch->result_offsets = isti_new(offsets, sizeof *batch->result_offsets, "a batch of holes");
+    /* Unused vertices may widen the box, which only lengthens an endless hole's last chord. */
     if (query->holes->info.unknown_length > 0)
-        find_bounds(batch->mesh, query->bounds);
+        isti_find_bounds(ist_mesh_vertices(batch->mesh), query->bounds);
     return batch->chord_offsets && batch->result_offsets ? IST_OK : IST_OUT_OF_MEMORY;
 }
 

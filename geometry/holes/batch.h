@@ -40,6 +40,9 @@ ist_status isti_holes_ask(const ist_holes *holes, ist_mesh *mesh, const isti_hol
 /* The chords' starts (0) or ends (1). */
 ist_triples isti_chord_ends(const isti_chords *chords, int end);
 
+/* The least and the greatest coordinates of points in float64. With no points it sets nothing. */
+void isti_find_bounds(ist_triples points, double bounds[6]);
+
 /* Makes room for `count` more results. */
 ist_status isti_hole_batch_reserve(isti_hole_batch *batch, size_t count, size_t result_bytes);
 

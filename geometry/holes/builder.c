@@ -110,7 +110,10 @@ static ist_status read_collar(const origin *at, const ist_collar *collar, isti_h
     }
     if (!isnan(hole->length))
         IST_TRY(check_range(at, "the length", hole->length, 0, IST_HOLE_MAX_EXTENT));
-    return take_angles(at, &hole->azimuth, &hole->dip);
+    bool has_angle = !isnan(hole->azimuth) || !isnan(hole->dip);
+    IST_TRY(take_angles(at, &hole->azimuth, &hole->dip));
+    hole->has_half_direction = has_angle && isnan(hole->dip);
+    return IST_OK;
 }
 
 ist_status isti_holes_add_collar(isti_holes_builder *builder, const ist_collar *collar, uint64_t row) {

@@ -13,7 +13,8 @@ typedef struct isti_hole_source {
 typedef struct isti_holes_builder {
     ist_holes_options options;
     isti_hole_source collars, surveys;
-    bool expects_surveys; /* a hole that has none is named */
+    bool expects_surveys;     /* a hole that has none is named */
+    const char *absent_angle; /* "azimuth" or "dip", if the collars have a column for just the other */
     ist_holes holes;
     size_t hole_capacity, station_capacity;
     isti_hole_warnings warnings;

@@ -13,8 +13,13 @@
 /* Opposite directions lie in no one plane, and near them the last digit of a reading chooses it. */
 #define SHARPEST_DOGLEG (179.9 * M_PI / 180)
 
-/* Some tables fill in zeros for a collar's unknown direction. */
-#define DOUBTFUL_COLLAR_DOGLEG (30 * M_PI / 180)
+/* Some tables fill in zeros for an unknown direction. */
+#define DOUBTFUL_DOGLEG (30 * M_PI / 180)
+
+/* For each unit of depth. A steered well may turn by 90 degrees between two sparse stations, but seldom by
+ * over 15 in 30 metres, and more gently still where it turns out and straight back. */
+#define DOUBTFUL_CURVATURE (0.5 * M_PI / 180)
+#define DOUBTFUL_DETOUR_CURVATURE (0.15 * M_PI / 180)
 
 typedef struct sighting {
     uint64_t count;
@@ -122,6 +127,22 @@ static void settle_hole(isti_holes_builder *builder, isti_hole *hole, dip_census
                          NAN);
 }
 
+/* Half a direction matters unless a station at depth 0 overrides it. */
+static ist_status check_half_direction(isti_holes_builder *builder, isti_hole *hole) {
+    bool has_stations = hole->station_count > 0;
+    if (!hole->has_half_direction ||
+        (has_stations && builder->holes.stations[hole->first_station].depth == 0))
+        return IST_OK;
+    const char *absent = builder->absent_angle;
+    if (absent && !has_stations)
+        return isti_holes_refuse(builder, &builder->collars, hole->row, hole->id,
+                                 "it has no surveys, and the collars have no column for '%s' to complete its "
+                                 "direction; name it with --collar-columns %s=NAME",
+                                 absent, absent);
+    isti_holes_doubt(builder, hole, ISTI_DOUBT_HALF_DIRECTION, NAN);
+    return IST_OK;
+}
+
 static ist_status settle_sign(isti_holes_builder *builder, const dip_census *census) {
     const sighting *positive = &census->positive, *negative = &census->negative;
     ist_dip_sign *down = &builder->holes.info.down;
@@ -159,7 +180,7 @@ static void orient_hole(isti_holes_builder *builder, isti_hole *hole) {
     if (!isnan(hole->dip)) {
         hole->dip = downward(builder, &builder->collars, hole->dip);
         if (hole->station_count > 0 &&
-            dogleg_to(hole->azimuth, hole->dip, &all[hole->first_station]) > DOUBTFUL_COLLAR_DOGLEG)
+            dogleg_to(hole->azimuth, hole->dip, &all[hole->first_station]) > DOUBTFUL_DOGLEG)
             isti_holes_doubt(builder, hole, ISTI_DOUBT_COLLAR_DIRECTION, NAN);
         return;
     }
@@ -172,11 +193,29 @@ static void orient_hole(isti_holes_builder *builder, isti_hole *hole) {
     }
 }
 
-static ist_status check_turns(const isti_holes_builder *builder, const isti_hole *hole) {
+static bool is_all_zeros(const isti_station *station) {
+    return station->azimuth == 0 && station->dip == 0;
+}
+
+/* Of the turn from `above` to `station`. `below` is null at the end of the hole. */
+static bool is_implausible(double dogleg, const isti_station *above, const isti_station *station,
+                           const isti_station *below) {
+    if (dogleg <= DOUBTFUL_DOGLEG)
+        return false;
+    double stretch = station->depth - above->depth;
+    if (dogleg > DOUBTFUL_CURVATURE * stretch || is_all_zeros(above) || is_all_zeros(station))
+        return true;
+    return below && dogleg_to(above->azimuth, above->dip, below) < dogleg / 2 &&
+           dogleg > DOUBTFUL_DETOUR_CURVATURE * fmin(stretch, below->depth - station->depth);
+}
+
+static ist_status check_turns(isti_holes_builder *builder, isti_hole *hole) {
     const isti_station *all = builder->holes.stations;
     isti_station above = {0, hole->azimuth, hole->dip};
-    for (uint32_t i = hole->first_station; i < hole->first_station + hole->station_count; i++) {
-        if (dogleg_to(above.azimuth, above.dip, &all[i]) > SHARPEST_DOGLEG) {
+    uint32_t end = hole->first_station + hole->station_count;
+    for (uint32_t i = hole->first_station; i < end; i++) {
+        double dogleg = dogleg_to(above.azimuth, above.dip, &all[i]);
+        if (dogleg > SHARPEST_DOGLEG) {
             char depths[2][ISTI_NUMBER_BYTES];
             isti_print_double(above.depth, depths[0]);
             isti_print_double(all[i].depth, depths[1]);
@@ -186,6 +225,9 @@ static ist_status check_turns(const isti_holes_builder *builder, const isti_hole
                 "them; check the azimuths and the signs of the dips",
                 depths[0], depths[1]);
         }
+        bool is_named = i == hole->first_station && hole->doubts >> ISTI_DOUBT_COLLAR_DIRECTION & 1;
+        if (!is_named && is_implausible(dogleg, &above, &all[i], i + 1 < end ? &all[i + 1] : NULL))
+            isti_holes_doubt(builder, hole, ISTI_DOUBT_SHARP_TURN, all[i].depth);
         above = all[i];
     }
     return IST_OK;
@@ -195,8 +237,10 @@ static ist_status settle_all(isti_holes_builder *builder) {
     ist_holes *holes = &builder->holes;
     dip_census census = {0};
     group_stations(holes);
-    for (uint64_t i = 0; i < holes->info.holes; i++)
+    for (uint64_t i = 0; i < holes->info.holes; i++) {
         settle_hole(builder, &holes->list[i], &census);
+        IST_TRY(check_half_direction(builder, &holes->list[i]));
+    }
     IST_TRY(settle_sign(builder, &census));
     for (uint64_t i = 0; i < holes->info.holes; i++) {
         orient_hole(builder, &holes->list[i]);

@@ -17,7 +17,8 @@ typedef struct isti_hole {
     double position[3], length, azimuth, dip;
     uint32_t row;
     uint32_t first_station, station_count;
-    uint32_t doubts; /* a bit for each that has been noted */
+    uint32_t doubts;         /* a bit for each that has been noted */
+    bool has_half_direction; /* its collar has one angle and needs both */
 } isti_hole;
 
 struct ist_holes {

@@ -1,6 +1,7 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "files/job_files.h"
+#include "holes/apart.h"
 #include "holes/batch.h"
 
 #include <stdlib.h>
@@ -151,6 +152,8 @@ static ist_status run_job(const ist_mesh_files *meshes, const ist_hole_tables *t
                            options->wants_intervals ? &isti_hole_intervals : &isti_hole_crossings,
                            &options->query, write_batch, job, &job->summary.query));
     IST_TRY(isti_table_writer_append(job->writer, job->row_count));
+    if (job->summary.query.results == 0)
+        IST_TRY(isti_holes_warn_if_apart(job->holes, job->files.mesh, &options->holes));
     job->summary.holes = ist_holes_describe(job->holes);
     job->summary.triangles = ist_mesh_triangles(job->files.mesh).count;
     job->summary.mesh = job->files.notes;

@@ -5,89 +5,12 @@
 #include "base/hash_index.h"
 #include "base/names.h"
 #include "holes/builder.h"
-#include "io/csv/roles.h"
+#include "holes/columns.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 _Static_assert(ISTI_MAX_KEY_BYTES == IST_HOLE_MAX_ID_BYTES, "an id is a table's key");
-
-/* Neither case nor punctuation counts in these. */
-static const char *const hole_names[] = {
-    "hole",     "hole_id",     "bhid",          "dhid",         "hole_name",
-    "hole_no",  "hole_number", "drillhole",     "drillhole_id", "drillhole_name",
-    "borehole", "borehole_id", "borehole_name", "ddh",          NULL};
-static const char *const vague_hole_names[] = {"id", "name", "well", "well_id", "well_name", "site_id", NULL};
-static const char *const x_names[] = {"x",           "east",           "easting", "x_collar",   "collar_x",
-                                      "collar_east", "collar_easting", "x_coord", "location_x", NULL};
-static const char *const vague_x_names[] = {"e",        "xpt",         "utm_e",  "utm_x",
-                                            "utm_east", "utm_easting", "best_x", NULL};
-static const char *const y_names[] = {
-    "y",       "north",      "northing", "y_collar", "collar_y", "collar_north", "collar_northing",
-    "y_coord", "location_y", NULL};
-static const char *const vague_y_names[] = {"n",         "ypt",          "utm_n",  "utm_y",
-                                            "utm_north", "utm_northing", "best_y", NULL};
-static const char *const z_names[] = {"z",         "rl",          "elev",
-                                      "elevation", "z_collar",    "collar_z",
-                                      "collar_rl", "collar_elev", "collar_elevation",
-                                      "z_coord",   "location_z",  NULL};
-static const char *const vague_z_names[] = {"zpt", "utm_z", "best_z", "level", "height", "altitude", NULL};
-static const char *const length_names[] = {
-    "length",       "max_depth", "total_depth", "final_depth", "end_depth", "hole_depth", "hole_length",
-    "total_length", "eoh",       "eoh_depth",   "td",          "tdepth",    NULL};
-static const char *const vague_length_names[] = {"depth", NULL};
-static const char *const depth_names[] = {"depth",        "at",     "md", "measured_depth",
-                                          "survey_depth", "sdepth", NULL};
-static const char *const vague_depth_names[] = {"distance", "dist", NULL};
-static const char *const azimuth_names[] = {"azimuth", "az", "azi", "azim", "azm", "bearing", "brg", NULL};
-static const char *const vague_azimuth_names[] = {"collar_azimuth", "grid_azimuth", "azimuth_grid", "trend",
-                                                  NULL};
-static const char *const dip_names[] = {"dip", NULL};
-static const char *const vague_dip_names[] = {"collar_dip", "plunge", NULL};
-static const char *const inclination_names[] = {"inclination", "incl", "inc", "inclin", NULL};
-
-enum {
-    COLLAR_ID,
-    COLLAR_X,
-    COLLAR_Y,
-    COLLAR_Z,
-    COLLAR_LENGTH,
-    COLLAR_AZIMUTH,
-    COLLAR_DIP,
-    COLLAR_INCLINATION
-};
-
-static const isti_role collar_roles[] = {
-    [COLLAR_ID] = {"hole", ISTI_KEY, false, hole_names, vague_hole_names},
-    [COLLAR_X] = {"x", ISTI_DISTANCE, false, x_names, vague_x_names},
-    [COLLAR_Y] = {"y", ISTI_DISTANCE, false, y_names, vague_y_names},
-    [COLLAR_Z] = {"z", ISTI_DISTANCE, false, z_names, vague_z_names},
-    [COLLAR_LENGTH] = {"length", ISTI_DISTANCE, true, length_names, vague_length_names},
-    [COLLAR_AZIMUTH] = {"azimuth", ISTI_DEGREES, true, azimuth_names, vague_azimuth_names},
-    [COLLAR_DIP] = {"dip", ISTI_DEGREES, true, dip_names, vague_dip_names},
-    [COLLAR_INCLINATION] = {"inclination", ISTI_DEGREES, true, inclination_names, NULL, "dip"},
-};
-
-enum {
-    SURVEY_ID,
-    SURVEY_DEPTH,
-    SURVEY_AZIMUTH,
-    SURVEY_DIP,
-    SURVEY_INCLINATION
-};
-
-static const isti_role survey_roles[] = {
-    [SURVEY_ID] = {"hole", ISTI_KEY, false, hole_names, vague_hole_names},
-    [SURVEY_DEPTH] = {"depth", ISTI_DISTANCE, false, depth_names, vague_depth_names},
-    [SURVEY_AZIMUTH] = {"azimuth", ISTI_DEGREES, false, azimuth_names, vague_azimuth_names},
-    [SURVEY_DIP] = {"dip", ISTI_DEGREES, false, dip_names, vague_dip_names},
-    [SURVEY_INCLINATION] = {"inclination", ISTI_DEGREES, true, inclination_names, NULL, "dip"},
-};
-
-static const isti_roles collar_table = {collar_roles, ISTI_LENGTH(collar_roles), COLLAR_LENGTH + 1,
-                                        "--collar-columns"};
-static const isti_roles survey_table = {survey_roles, ISTI_LENGTH(survey_roles), SURVEY_DIP + 1,
-                                        "--survey-columns"};
 
 typedef struct loading {
     const ist_hole_tables *tables;
@@ -141,9 +64,9 @@ static ist_status adopt_source(const loading *load, const isti_role_layout *layo
 static ist_status add_collar(loading *load, const isti_role_row *row, size_t dip) {
     const double *values = row->values;
     ist_collar collar = {row->key,
-                         {values[COLLAR_X], values[COLLAR_Y], values[COLLAR_Z]},
-                         values[COLLAR_LENGTH],
-                         values[COLLAR_AZIMUTH],
+                         {values[ISTI_COLLAR_X], values[ISTI_COLLAR_Y], values[ISTI_COLLAR_Z]},
+                         values[ISTI_COLLAR_LENGTH],
+                         values[ISTI_COLLAR_AZIMUTH],
                          values[dip],
                          .has_direction = true};
     id_match match = find_hole(load, row->key);
@@ -172,9 +95,19 @@ static ist_status add_station(loading *load, const isti_role_row *row, size_t di
                                  builder->holes.list[hole].id, builder->holes.list[match.alike[1]].id);
     if (match.exact < 0)
         isti_holes_doubt(builder, &builder->holes.list[hole], ISTI_DOUBT_LETTER_CASE, NAN);
-    ist_station station = {(uint64_t)hole, row->values[SURVEY_DEPTH], row->values[SURVEY_AZIMUTH],
+    ist_station station = {(uint64_t)hole, row->values[ISTI_SURVEY_DEPTH], row->values[ISTI_SURVEY_AZIMUTH],
                            row->values[dip]};
     return isti_holes_add_station(builder, &station, row->line);
+}
+
+static ist_status warn_of_columns(const loading *load, const isti_role_table *table,
+                                  const isti_roles *roles) {
+    for (size_t role = 0; role < roles->count; role++) {
+        isti_text message = {0};
+        isti_role_table_doubt(table, role, &message);
+        IST_TRY(isti_holes_warn(&load->builder.options, &message));
+    }
+    return IST_OK;
 }
 
 typedef ist_status row_function(loading *load, const isti_role_row *row, size_t dip);
@@ -195,15 +128,16 @@ static ist_status read_rows(loading *load, isti_role_table *table, size_t dip, i
 
 static ist_status read_surveys(loading *load) {
     const ist_hole_tables *tables = load->tables;
-    IST_TRY(
-        isti_role_table_open(tables->surveys_path, &survey_table, tables->survey_columns, &load->surveys));
+    IST_TRY(isti_role_table_open(tables->surveys_path, &isti_survey_roles, tables->survey_columns,
+                                 &load->surveys));
+    IST_TRY(warn_of_columns(load, load->surveys, &isti_survey_roles));
     isti_role_layout collars = isti_role_table_layout(load->collars),
                      surveys = isti_role_table_layout(load->surveys);
     if (collars.unit && surveys.unit && strcmp(collars.unit, surveys.unit) != 0)
         return ist_fail(IST_BAD_DATA, "%s: the depths are in %s, but %s is in %s; convert one of them",
                         surveys.file, surveys.unit, collars.file, collars.unit);
     load->builder.expects_surveys = true;
-    return read_rows(load, load->surveys, SURVEY_DIP, &load->builder.surveys, add_station);
+    return read_rows(load, load->surveys, ISTI_SURVEY_DIP, &load->builder.surveys, add_station);
 }
 
 static ist_status read_tables(loading *load, const ist_holes_options *options) {
@@ -215,9 +149,14 @@ static ist_status read_tables(loading *load, const ist_holes_options *options) {
                         (int)tables->inclination_from);
     if (!tables->collars_path && !tables->surveys_path && !tables->has_no_surveys)
         return ist_fail(IST_INVALID_ARGUMENT, "the collars and the surveys cannot both be on standard input");
-    IST_TRY(
-        isti_role_table_open(tables->collars_path, &collar_table, tables->collar_columns, &load->collars));
-    IST_TRY(read_rows(load, load->collars, COLLAR_DIP, &load->builder.collars, add_collar));
+    IST_TRY(isti_role_table_open(tables->collars_path, &isti_collar_roles, tables->collar_columns,
+                                 &load->collars));
+    IST_TRY(warn_of_columns(load, load->collars, &isti_collar_roles));
+    isti_role_layout layout = isti_role_table_layout(load->collars);
+    if (layout.has[ISTI_COLLAR_AZIMUTH] !=
+        (layout.has[ISTI_COLLAR_DIP] || layout.has[ISTI_COLLAR_INCLINATION]))
+        load->builder.absent_angle = layout.has[ISTI_COLLAR_AZIMUTH] ? "dip" : "azimuth";
+    IST_TRY(read_rows(load, load->collars, ISTI_COLLAR_DIP, &load->builder.collars, add_collar));
     return tables->has_no_surveys ? IST_OK : read_surveys(load);
 }
 

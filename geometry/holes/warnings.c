@@ -23,6 +23,9 @@ static const char *const readings[ISTI_DOUBT_COUNT] = {
     [ISTI_DOUBT_STATION_PAST_END] = "with a station past the collar's length, ended at that length",
     [ISTI_DOUBT_COLLAR_DIRECTION] =
         "with a turn of over 30 degrees from the collar's direction to the first station, taken so",
+    [ISTI_DOUBT_SHARP_TURN] = "with an implausible turn of over 30 degrees between two stations, taken so",
+    [ISTI_DOUBT_HALF_DIRECTION] =
+        "with only one of azimuth and dip at the collar, which is left out (see --collar-columns)",
     [ISTI_DOUBT_NO_SURVEYS] = "without surveys, taken straight in the collar's direction",
     [ISTI_DOUBT_NO_DIRECTION] = "with neither surveys nor a direction at the collar, taken as vertical",
     [ISTI_DOUBT_ENDS_AT_STATION] = "of unknown length, ended at the last station (see --unknown-length)",
@@ -49,6 +52,16 @@ void isti_hole_warnings_add(isti_hole_warnings *warnings, const ist_holes_option
     isti_text_print(names, " at %s", number);
 }
 
+ist_status isti_holes_warn(const ist_holes_options *options, isti_text *message) {
+    ist_status status = isti_text_check(message, "a warning");
+    for (size_t i = 0; i < message->length; i++)
+        memset(message->bytes + i, '?', isti_control_length(message->bytes + i));
+    if (status == IST_OK && message->length > 0 && options->warn)
+        options->warn(options->warn_context, message->bytes);
+    isti_text_release(message);
+    return status;
+}
+
 static ist_status give(const isti_text *names, uint64_t count, const char *reading,
                        const ist_holes_options *options) {
     IST_TRY(isti_text_check(names, "a warning"));
@@ -57,13 +70,7 @@ static ist_status give(const isti_text *names, uint64_t count, const char *readi
                     isti_text_string(names));
     if (count > most_named(options))
         isti_text_print(&message, " and %" PRIu64 " more", count - most_named(options));
-    ist_status status = isti_text_check(&message, "a warning");
-    for (size_t i = 0; i < message.length; i++)
-        memset(message.bytes + i, '?', isti_control_length(message.bytes + i));
-    if (status == IST_OK)
-        options->warn(options->warn_context, message.bytes);
-    isti_text_release(&message);
-    return status;
+    return isti_holes_warn(options, &message);
 }
 
 ist_status isti_hole_warnings_give(const isti_hole_warnings *warnings, const ist_holes_options *options) {

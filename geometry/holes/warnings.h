@@ -16,6 +16,8 @@ typedef enum isti_doubt {
     ISTI_DOUBT_RIVAL_STATIONS,
     ISTI_DOUBT_STATION_PAST_END,
     ISTI_DOUBT_COLLAR_DIRECTION,
+    ISTI_DOUBT_SHARP_TURN,
+    ISTI_DOUBT_HALF_DIRECTION,
     ISTI_DOUBT_NO_SURVEYS,
     ISTI_DOUBT_NO_DIRECTION,
     ISTI_DOUBT_ENDS_AT_STATION,
@@ -43,5 +45,8 @@ void isti_hole_warnings_add(isti_hole_warnings *warnings, const ist_holes_option
 ist_status isti_hole_warnings_give(const isti_hole_warnings *warnings, const ist_holes_options *options);
 
 void isti_hole_warnings_release(isti_hole_warnings *warnings);
+
+/* Gives one warning at once, unless it is empty, and releases it. */
+ist_status isti_holes_warn(const ist_holes_options *options, isti_text *message);
 
 #endif

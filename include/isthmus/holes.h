@@ -46,7 +46,8 @@ typedef enum ist_hole_ending {
     IST_HOLE_ENDS_AT_ASSUMED_LENGTH = 3 /* or at its last station, if that is deeper */
 } ist_hole_ending;
 
-/* Hears, in one line, of one kind of doubtful data: the reading that was taken, and the holes. */
+/* Hears, in one line, of one kind of doubtful data: the reading that was taken, and the holes or the column.
+ */
 typedef void ist_holes_warning_function(void *context, const char *message);
 
 typedef struct ist_holes_options {

@@ -102,6 +102,10 @@ RULES = {
     "zeros at the collar": (AIMED.replace("10,30", "0,0"), "A,1e-9,0,90", "", [50, 100], "over 30 degrees"),
     "no direction": (SHORT, "", "", [50, 100], "taken as vertical: 'A'"),
     "vertical with no azimuth": (SHORT, "A,0,,90", "", [50, 100], ""),
+    "vertical with no azimuths": ("hole,x,y,z,length,dip\nA,0,0,0,500,-90\n", "", "", [50, 100], "straight"),
+    "no azimuths": ("hole,x,y,z,length,dip\nA,0,0,0,500,60\n", "A,9,0,30", "", [100, 200], "only one of"),
+    "no azimuths needed": ("hole,x,y,z,length,dip\nA,0,0,0,500,60\n", "A,0,0,30", "", [100, 200], ""),
+    "empty azimuth": (AIMED.replace("10,30", ",60"), "A,9,0,30", "", [100, 200], "only one of azimuth"),
     "incomplete station": (SHORT, "A,0,0,30\nA,9,,60", "", [100, 200], "lacks its azimuth or dip"),
     "orphan": (SHORT, "A,0,0,30\nZ,0,0,-30\nZ,5,0,-30", "", [100, 200], "1 hole with orphan surveys"),
     "letter case and blanks": (SHORT, '" a ",0,0,30', "", [100, 200], "another letter case"),
@@ -205,7 +209,119 @@ def test_tables_as_people_save_them_give_the_clean_result(isthmus, save):
     assert isthmus.run(*HOLES, "--surveys", "-", input=SURVEYS).stdout == clean.stdout
 
 
+# The header after "hole", its values, and the warning. Each hole starts at (1, 2, 0) and is 150 long.
+NAMES = [
+    *(
+        (f"x,y,{z},{other},length", "1,2,0,9,150", "")
+        for z in ("mRL", "MRL", "RL_AHD", "Elev_masl", "Z_Local", "NAT_RL", "NATRL", "CollarElevLocal")
+        for other in ("Level", "height")
+    ),
+    ("mN,mE,mRL,Depth", "2,1,0,150", ""),
+    ("MGA94_East,MGA94_North,Mn,RL,RL_Local,Drilled_Depth", "1,2,9,0,9,150", ""),
+    ("E,N,Locale,Z_Local,RL_Method,Hole_Type,length", "1,2,Hill,0,GPS,RC,150", ""),
+    ("utm_e,ypt,best_z,Depth in m", "1,2,0,150", ""),
+    ("x,y,Level,length", "1,2,0,150", "the column 'Level' is taken for 'z'; choose with --collar-columns z="),
+    ("x,y,Water_RL,mRL,length", "1,2,9,0,150", "'mRL' is taken for 'z', and 'Water_RL' is ignored"),
+]
+
+
+def test_the_best_name_is_taken_and_a_doubtful_one_is_told(isthmus, save):
+    for header, values, warning in NAMES:
+        save(f"hole,{header}\nA,{values}\n", HEADER + "A,0,0,90\n")
+        result = isthmus.run(*HOLES, "--intervals")
+        [row] = rows_of(result)
+        assert [float(row[key]) for key in ("x", "y", "from", "to")] == pytest.approx([1, 2, 50, 100]), header
+        assert [warning in line for line in warnings_of(result)] == ([True] if warning else []), header
+    save("hole,x,y,Level,Water_RL,length\nA,0,0,0,9,500\n", HEADER + "A,0,0,90\n")
+    assert not warnings_of(isthmus.run(*HOLES, "--collar-columns", "z=Level"))
+
+
+def test_a_collar_direction_goes_under_many_names(isthmus, save):
+    for names in "Azimuth_True,Dip", "Start_Azimuth,Start_Dip", "AZIGRID,HoleDip":
+        save(f"hole,x,y,z,length,{names}\nA,0,0,0,150,90,-30\n")
+        result = isthmus.run(*HOLES[:4])
+        [row] = rows_of(result)
+        assert [float(row["depth"]), float(row["x"])] == pytest.approx([100, 50 * math.sqrt(3)])
+        assert not warnings_of(result)
+    save("hole,x,y,z,length,Planned_Azimuth,Planned_Dip\nA,0,0,0,150,90,-30\n")
+    assert "no column is taken for 'dip', and 'Planned_Dip' is ignored" in isthmus.run(*HOLES[:4]).stderr
+
+
+def under_header(text, line):
+    return text.replace("\n", f"\n{line}\n", 1)
+
+
+def test_rows_of_units_that_agree_are_skipped(isthmus, save):
+    clean = isthmus.run(*HOLES).stdout
+    for collars, surveys in (",m,m,m,m", ",m,deg,deg"), ("-,[ft],[ft],[ft],[ft]", ",,degrees,°"):
+        save(under_header(COLLARS, collars), under_header(SURVEYS, surveys))
+        assert isthmus.run(*HOLES).stdout == clean
+
+
+def test_implausible_turns_are_named_and_steered_wells_are_not(isthmus, save):
+    stations = {
+        "placeholder": "0,90,-60 30,0,0 60,90,-60",
+        "last": "0,90,-60 100,90,-60 400,0,0",
+        "first": "0,0,0 300,90,-60",
+        "kink": "0,90,-60 200,90,-60 230,180,-60",
+        "detour": "0,90,-60 200,270,-60 400,90,-60",
+        "sparse well": "0,0,-90 500,0,-90 800,45,0 1500,45,0",
+        "S well": "0,0,-90 400,45,-50 800,0,-90",
+        "tight well": " ".join(f"{10 * i},45,{10 * i - 90}" for i in range(10)),
+        "near vertical": "0,0,-89 3,180,-89 6,0,-89",
+    }
+    save(
+        "hole,x,y,z,length\n" + "".join(f"{name},0,0,0,2000\n" for name in stations),
+        HEADER + "".join(f"{name},{row}\n" for name, rows in stations.items() for row in rows.split()),
+    )
+    [warning] = warnings_of(isthmus.run(*HOLES))
+    assert "5 holes with an implausible turn" in warning
+    assert warning.endswith(
+        "'placeholder' at 30, 'last' at 400, 'first' at 300, 'kink' at 230, 'detour' at 200"
+    )
+
+
+def test_holes_far_from_the_mesh_are_told_with_both_bounds(isthmus, save):
+    (isthmus.folder / "mesh.obj").write_text(
+        "v 5000 70000 -50\nv 5400 70000 -50\nv 5000 70400 -60\nf 1 2 3\n"
+    )
+
+    def warning_for(*collars):
+        save("hole,x,y,z,length,azimuth,dip\n" + "".join(f"{collar},0,90\n" for collar in collars))
+        result = isthmus.run(*HOLES[:4])
+        assert not rows_of(result)
+        return "".join(line for line in warnings_of(result) if "far outside" in line)
+
+    assert warning_for("A,70100,5100,0,99", "B,70200.5,5050,3,99").endswith(
+        "east and north may be swapped: the collars span x 70100 to 70200.5, y 5050 to 5100, z 0 to 3; "
+        "the mesh spans x 5000 to 5400, y 70000 to 70400, z -60 to -50"
+    )
+    assert "one grid" in warning_for("A,100,100,0,")
+    assert "one grid" in warning_for("A,5100,70100,1000,99")
+    assert not warning_for("A,5100,70100,0,40")
+    assert not warning_for("A,100,100,0,99", "B,4990,70100,0,99")
+
+
 REFUSALS = [
+    ("hole,x,y,Level,Pit_RL\nA,0,0,0,0\n", HEADER, "'z' may be the column 'Level' or 'Pit_RL'"),
+    ("hole,x,y,RL_AHD,Z_Local\nA,0,0,0,0\n", HEADER, "'z' may be the column 'RL_AHD' or 'Z_Local'"),
+    ("hole,x,y,Water_RL\nA,0,0,0\n", HEADER, "no column for 'z', unless it is 'Water_RL'"),
+    ("hole,x,y,z,Richtung,dip\nA,0,0,0,90,-60\n", HEADER, "--collar-columns azimuth=NAME"),
+    ("hole,x,y,z,azimuth,Neigung\nA,0,0,0,90,-60\n", HEADER, "--collar-columns dip=NAME"),
+    *(
+        (f"{row}\nB,0,0,0,500\nC,0,0,0,500\n", HEADER, f"line 1: '{row}' may be a title, or a row")
+        for row in ("A,,,,", "A,1,,,", "A,1")
+    ),
+    (SHORT, "A,,,\nA,0,0,60\nA,9,0,60\n", "line 1: 'A,,,' may be a title, or a row"),
+    (under_header(SHORT, "M,,,,"), HEADER, "line 2: hole 'M': x is missing"),
+    (under_header(SHORT, "B,-,-,-,-"), HEADER, "line 2: hole 'B': x is missing"),
+    (under_header(SHORT, ",m,m,m,m"), HEADER + ",ft,deg,deg\nA,0,0,60\n", "the depths are in feet"),
+    (under_header(SHORT, ",m,m,m,(ft)"), HEADER, "line 2: 'length' is in feet; convert it to metres"),
+    (under_header(SHORT, "# ,km,km,m,m"), HEADER, "'z' is in metres; convert it to kilometres"),
+    (SHORT, HEADER + ",ft,gon,rad\nA,0,0,1\n", "line 2: 'azimuth' is in gons"),
+    (SHORT, "hole depth azimuth dip\nm deg rad\nA 0 0 1\n", "'dip' is in radians"),
+    (SHORT, "hole,depth_m,azimuth,dip\n,ft,,\nA,0,0,1\n", "'depth_m' is in feet"),
+    ("hole,mE,mN,mRL,depth_ft\nA,0,0,0,9\n", HEADER, "'depth_ft' is in feet"),
     (SHORT, HEADER + "A,0,0,60\nA,9,0,61\nA,20,0,-60\n", "line 4: hole 'A': the dips have mixed signs"),
     (SHORT, HEADER + "A,0,0,0\nA,9,180,0\n", "line 3: hole 'A': the direction reverses"),
     (SHORT, HEADER + "A,0,60,270\n", "line 2: hole 'A': the dip is 270"),

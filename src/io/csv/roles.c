@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "io/csv/census.h"
 #include "io/csv/reader.h"
+#include "io/csv/role_margins.h"
 #include "io/csv/text.h"
 #include "io/utf8.h"
 
@@ -19,33 +20,11 @@ enum {
     MOST_SEARCHED_BYTES = 1 << 20
 };
 
-typedef struct unit {
-    const char *name;
-    bool is_angle;
-    const char *spellings[6];
-} unit;
-
-static const unit units[] = {
-    {"degrees", true, {"deg", "degree", "degrees", "\xc2\xb0"}},
-    {"radians", true, {"rad", "radian", "radians"}},
-    {"gons", true, {"gon", "gons", "grads"}},
-    {"metres", false, {"m", "metre", "metres", "meter", "meters"}},
-    {"feet", false, {"ft", "feet", "usft", "ftus"}},
-};
-
-typedef enum fit {
-    NO_FIT,
-    VAGUE_FIT,
-    USUAL_FIT,
-    EXACT_FIT
-} fit;
-
 /* The column that fits a role best. */
 typedef struct claim {
-    fit fit;
+    isti_fit fit;
     size_t position;
     isti_span title, rival; /* a rival fits as well */
-    const unit *unit;
 } claim;
 
 typedef struct choice {
@@ -59,6 +38,7 @@ struct isti_role_table {
     isti_text choice_text;
     choice choices[ISTI_MAX_ROLES];
     claim claims[ISTI_MAX_ROLES];
+    isti_span lookalikes[ISTI_MAX_ROLES]; /* the first that each role has in the header */
     size_t role_of_column[ISTI_MAX_ROLES];
     isti_role_layout layout;
     isti_role_row row;
@@ -114,63 +94,38 @@ static ist_status read_choices(isti_role_table *table, const char *text) {
 
 /* Headers */
 
-/* Removes a unit such as those of "Depth (m)" and "depth_ft", and returns it; null if there is none. */
-static const unit *take_unit(isti_span *title) {
-    size_t end = title->length - (title->length > 0 && strchr(")]", title->text[title->length - 1]));
-    size_t begin = end;
-    while (begin > 0 && !strchr("([_ ", title->text[begin - 1]))
-        begin--;
-    for (size_t i = 0; begin > 1 && i < ISTI_LENGTH(units); i++)
-        for (const char *const *spelling = units[i].spellings; *spelling; spelling++)
-            if (isti_spells(title->text + begin, end - begin, *spelling)) {
-                title->length = begin - 1;
-                return &units[i];
-            }
-    return NULL;
-}
-
-static bool is_among(isti_span title, const char *const *names) {
-    size_t count = 0, positions[ISTI_MAX_ROLE_NAMES];
-    while (names && count < ISTI_MAX_ROLE_NAMES && names[count])
-        count++;
-    return isti_csv_match_names(title, 0, &(isti_csv_names){count, names}, positions).found > 0;
-}
-
-static fit fit_of(const isti_role_table *table, size_t role, size_t position, isti_span title,
-                  isti_span bare) {
+static isti_fit fit_of(const isti_role_table *table, size_t role, size_t position, isti_span title) {
     const choice *chosen = &table->choices[role];
     if (chosen->name && isti_span_is(title, chosen->name))
-        return EXACT_FIT;
+        return ISTI_EXACT_FIT;
     if (chosen->name)
-        return is_among(title, (const char *[]){chosen->name, NULL}) ? USUAL_FIT : NO_FIT;
+        return isti_title_is_among(title, (const char *[]){chosen->name, NULL}) ? ISTI_USUAL_FIT
+                                                                                : ISTI_NO_FIT;
     if (chosen->is_made)
-        return position == chosen->position ? EXACT_FIT : NO_FIT;
-    if (bare.length == 0 || isti_is_digit(bare.text[0]))
-        return NO_FIT;
-    const isti_role *wanted = &table->roles->list[role];
-    return is_among(bare, wanted->usual_names)   ? USUAL_FIT
-           : is_among(bare, wanted->vague_names) ? VAGUE_FIT
-                                                 : NO_FIT;
+        return position == chosen->position ? ISTI_EXACT_FIT : ISTI_NO_FIT;
+    return isti_fit_of_title(title, table->roles->list[role].names);
 }
 
-/* A column that the user chose is not there for the other roles. */
+/* A column that the user chose is not there for the other roles, and one that fits any is no lookalike. */
 static void offer(isti_role_table *table, size_t position, isti_span title) {
-    isti_span bare = title;
-    const unit *its_unit = take_unit(&bare);
-    fit fits[ISTI_MAX_ROLES];
-    bool is_chosen = false;
+    isti_fit fits[ISTI_MAX_ROLES];
+    bool is_chosen = false, fits_any = false;
     for (size_t role = 0; role < table->roles->count; role++) {
-        fits[role] = fit_of(table, role, position, title, bare);
-        is_chosen |= fits[role] != NO_FIT && table->choices[role].is_made;
+        fits[role] = fit_of(table, role, position, title);
+        is_chosen |= fits[role] != ISTI_NO_FIT && table->choices[role].is_made;
+        fits_any |= fits[role] > ISTI_LOOKALIKE;
     }
     for (size_t role = 0; role < table->roles->count; role++) {
         claim *best = &table->claims[role];
-        if (fits[role] == NO_FIT || fits[role] < best->fit || is_chosen != table->choices[role].is_made)
+        if (fits[role] == ISTI_LOOKALIKE && !fits_any && !table->lookalikes[role].text)
+            table->lookalikes[role] = title;
+        if (fits[role] <= ISTI_LOOKALIKE || fits[role] < best->fit ||
+            is_chosen != table->choices[role].is_made)
             continue;
         if (fits[role] == best->fit)
             best->rival = title;
         else
-            *best = (claim){fits[role], position, title, .unit = its_unit};
+            *best = (claim){fits[role], position, title};
     }
 }
 
@@ -181,17 +136,20 @@ static void settle_stand_ins(isti_role_table *table) {
         if (!name)
             continue;
         size_t usual = find_role(table->roles, (isti_span){name, strlen(name)});
-        if (table->choices[role].is_made && table->claims[role].fit != NO_FIT &&
+        if (table->choices[role].is_made && table->claims[role].fit != ISTI_NO_FIT &&
             !table->choices[usual].is_made)
             table->claims[usual] = (claim){0};
-        if (table->claims[usual].fit != NO_FIT)
+        if (table->claims[usual].fit != ISTI_NO_FIT)
             table->claims[role] = (claim){0};
+        if (table->claims[usual].fit != ISTI_NO_FIT || table->claims[role].fit != ISTI_NO_FIT)
+            table->lookalikes[table->claims[usual].fit != ISTI_NO_FIT ? role : usual] = (isti_span){0};
     }
 }
 
 /* Returns how many roles the line names. */
 static size_t read_as_header(isti_role_table *table, isti_span line, char delimiter) {
     memset(table->claims, 0, sizeof table->claims);
+    memset(table->lookalikes, 0, sizeof table->lookalikes);
     isti_csv_cursor cursor = {line, delimiter};
     isti_span title;
     for (size_t position = 0; position < IST_TYPE_MAX_FIELDS && isti_csv_next_field(&cursor, &title);
@@ -200,21 +158,21 @@ static size_t read_as_header(isti_role_table *table, isti_span line, char delimi
     settle_stand_ins(table);
     size_t named = 0;
     for (size_t role = 0; role < table->roles->count; role++)
-        named +=
-            table->claims[role].fit != NO_FIT && (table->choices[role].name || !table->choices[role].is_made);
+        named += table->claims[role].fit != ISTI_NO_FIT &&
+                 (table->choices[role].name || !table->choices[role].is_made);
     return named;
 }
 
 static bool is_served(const isti_role_table *table, size_t role) {
     const isti_role *list = table->roles->list;
     const choice *chosen = &table->choices[role];
-    if (table->claims[role].fit != NO_FIT)
+    if (table->claims[role].fit != ISTI_NO_FIT)
         return true;
     if (chosen->name || (chosen->is_made && chosen->position != NOWHERE))
         return false;
     for (size_t other = role + 1; other < table->roles->count; other++)
         if (list[other].stands_in_for && strcmp(list[other].stands_in_for, list[role].name) == 0 &&
-            table->claims[other].fit != NO_FIT)
+            table->claims[other].fit != ISTI_NO_FIT)
             return true;
     return list[role].is_optional;
 }
@@ -299,12 +257,13 @@ static ist_status claim_without_header(isti_role_table *table) {
     const isti_csv_layout *layout = &table->reader.layout;
     bool has_choices = table->choice_text.length > 0;
     size_t needed = 0;
+    memset(table->lookalikes, 0, sizeof table->lookalikes);
     for (size_t role = 0; role < roles->count; role++) {
         size_t position = !has_choices                   ? role
                           : table->choices[role].is_made ? table->choices[role].position
                                                          : NOWHERE;
         bool is_there = position < layout->most_fields && (has_choices || role < roles->most_unnamed);
-        table->claims[role] = (claim){is_there ? EXACT_FIT : NO_FIT, position};
+        table->claims[role] = (claim){is_there ? ISTI_EXACT_FIT : ISTI_NO_FIT, position};
         needed += !roles->list[role].is_optional;
     }
     settle_stand_ins(table);
@@ -336,32 +295,50 @@ static ist_status claim_by_header(isti_role_table *table) {
     if (table->choices[missing].name)
         return isti_input_fail(&table->input, "the header has no column '%s', which %s names",
                                table->choices[missing].name, option);
+    if (table->lookalikes[missing].text)
+        return isti_input_fail(
+            &table->input, "the header has no column for '%s', unless it is '%.*s'; name it with %s %s=NAME",
+            role, ISTI_QUOTE(table->lookalikes[missing]), option, role);
     return isti_input_fail(&table->input, "the header '%.*s' has no column for '%s'; name it with %s %s=NAME",
                            ISTI_QUOTE(survey->top), role, option, role);
+}
+
+static ist_status check_unit(isti_role_table *table, size_t role, const isti_unit *unit) {
+    isti_quantity quantity = table->roles->list[role].quantity;
+    if (!unit || quantity == ISTI_KEY || unit->is_angle != (quantity == ISTI_DEGREES))
+        return IST_OK;
+    if (!unit->is_angle && !table->layout.unit)
+        table->layout.unit = unit->name;
+    const char *due = unit->is_angle ? isti_degrees()->name : table->layout.unit;
+    if (unit->name != due)
+        return isti_input_fail(&table->input, "'%.*s' is in %s; convert it to %s%s",
+                               ISTI_QUOTE(table->claims[role].title), unit->name, due,
+                               unit->is_angle ? "" : ", as in another column");
+    return IST_OK;
+}
+
+static ist_status check_row_of_units(isti_role_table *table) {
+    const isti_unit *units[ISTI_MAX_ROLES] = {0};
+    IST_TRY(isti_read_row_of_units(&table->input, &table->reader.layout, units));
+    for (size_t column = 0; column < table->reader.layout.columns.count; column++)
+        IST_TRY(check_unit(table, table->role_of_column[column], units[column]));
+    return IST_OK;
 }
 
 static ist_status check_claim(isti_role_table *table, size_t role) {
     const claim *column = &table->claims[role];
     const isti_role *wanted = &table->roles->list[role];
-    if (column->rival.text)
+    isti_span rival =
+        column->fit == ISTI_VAGUE_FIT && !column->rival.text ? table->lookalikes[role] : column->rival;
+    if (rival.text)
         return isti_input_fail(
             &table->input, "'%s' may be the column '%.*s' or '%.*s'; choose with %s %s=NAME", wanted->name,
-            ISTI_QUOTE(column->title), ISTI_QUOTE(column->rival), table->roles->option, wanted->name);
+            ISTI_QUOTE(column->title), ISTI_QUOTE(rival), table->roles->option, wanted->name);
     for (size_t other = 0; other < role; other++)
-        if (table->claims[other].fit != NO_FIT && table->claims[other].position == column->position)
+        if (table->claims[other].fit != ISTI_NO_FIT && table->claims[other].position == column->position)
             return isti_input_fail(&table->input, "column %zu cannot be both '%s' and '%s'",
                                    column->position + 1, table->roles->list[other].name, wanted->name);
-    if (!column->unit || wanted->quantity == ISTI_KEY ||
-        column->unit->is_angle != (wanted->quantity == ISTI_DEGREES))
-        return IST_OK;
-    if (!column->unit->is_angle && !table->layout.unit)
-        table->layout.unit = column->unit->name;
-    const char *due = column->unit->is_angle ? units[0].name : table->layout.unit;
-    if (column->unit->name != due)
-        return isti_input_fail(&table->input, "'%.*s' is in %s; convert it to %s%s",
-                               ISTI_QUOTE(column->title), column->unit->name, due,
-                               column->unit->is_angle ? "" : ", as in another column");
-    return IST_OK;
+    return column->title.text ? check_unit(table, role, isti_unit_in_title(column->title)) : IST_OK;
 }
 
 static ist_status choose_columns(isti_role_table *table) {
@@ -371,13 +348,14 @@ static ist_status choose_columns(isti_role_table *table) {
     layout->columns.count = 0;
     for (size_t role = 0; role < table->roles->count; role++) {
         table->row.values[role] = NAN;
-        table->layout.has[role] = table->claims[role].fit != NO_FIT;
+        table->layout.has[role] = table->claims[role].fit != ISTI_NO_FIT;
         if (!table->layout.has[role])
             continue;
         IST_TRY(check_claim(table, role));
         table->role_of_column[layout->columns.count] = role;
         layout->positions[layout->columns.count++] = table->claims[role].position;
     }
+    IST_TRY(layout->header_line ? check_row_of_units(table) : isti_check_titles(&table->input, layout));
     /* A key is text, even if the first one looks like a number. */
     layout->survey.begins_with_value &= table->claims[0].position != 0;
     return isti_csv_reader_rewind(&table->reader);
@@ -417,6 +395,30 @@ void isti_role_table_close(isti_role_table *table) {
 
 isti_role_layout isti_role_table_layout(const isti_role_table *table) {
     return table->layout;
+}
+
+/* As much as a message quotes, in whole characters. */
+static isti_span shortened(isti_span title) {
+    title.length = isti_min(title.length, ISTI_QUOTED_BYTES);
+    while (!isti_span_is_utf8(title))
+        title.length--;
+    return title;
+}
+
+void isti_role_table_doubt(const isti_role_table *table, size_t role, isti_text *message) {
+    const claim *column = &table->claims[role];
+    const char *name = table->roles->list[role].name;
+    isti_span other = column->fit < ISTI_USUAL_FIT ? table->lookalikes[role] : (isti_span){0};
+    if (column->fit != ISTI_VAGUE_FIT && !other.text)
+        return;
+    if (column->fit == ISTI_NO_FIT)
+        isti_text_print(message, "%s: no column is taken for '%s'", table->layout.file, name);
+    else
+        isti_text_print(message, "%s: the column '%.*s' is taken for '%s'", table->layout.file,
+                        ISTI_QUOTE(shortened(column->title)), name);
+    if (other.text)
+        isti_text_print(message, ", and '%.*s' is ignored", ISTI_QUOTE(shortened(other)));
+    isti_text_print(message, "; choose with %s %s=NAME", table->roles->option, name);
 }
 
 /* Rows */

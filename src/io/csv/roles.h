@@ -4,7 +4,7 @@
 #ifndef ISTI_IO_CSV_ROLES_H
 #define ISTI_IO_CSV_ROLES_H
 
-#include "base/internal.h"
+#include "base/text.h"
 
 #define ISTI_MAX_ROLES 8
 #define ISTI_MAX_ROLE_NAMES 32 /* in one list */
@@ -16,12 +16,18 @@ typedef enum isti_quantity {
     ISTI_DEGREES
 } isti_quantity;
 
+/* Each list is null or ends in one. The best name in a header counts: a usual one, then a fair one, then a
+ * vague one, which may mean something else. A stem with nothing but qualifiers and a unit is a fair name. */
+typedef struct isti_role_names {
+    const char *const *usual, *const *fair, *const *vague;
+    const char *const *stems, *const *qualifiers; /* single words in lower case */
+} isti_role_names;
+
 typedef struct isti_role {
     const char *name; /* by which users choose a column for it */
     isti_quantity quantity;
     bool is_optional;
-    /* Each list ends in a null. A vague name counts only if no column has a usual one. */
-    const char *const *usual_names, *const *vague_names;
+    const isti_role_names *names;
     const char *stands_in_for; /* a role before it: only one of the two is read, and only one is needed */
 } isti_role;
 
@@ -52,10 +58,14 @@ ISTI_API void isti_role_table_close(isti_role_table *table);
 typedef struct isti_role_layout {
     const char *file; /* its name in messages, valid as long as the path */
     bool has[ISTI_MAX_ROLES];
-    const char *unit; /* of the distances, if the header tells: "metres" or "feet"; else null */
+    const char *unit; /* of the distances, such as "metres", if the table tells; else null */
 } isti_role_layout;
 
 ISTI_API isti_role_layout isti_role_table_layout(const isti_role_table *table);
+
+/* Adds what the user should hear about the column that was taken for a role, or passed over; mostly nothing.
+ */
+ISTI_API void isti_role_table_doubt(const isti_role_table *table, size_t role, isti_text *message);
 
 /* The row lasts until the next call. */
 ISTI_API ist_status isti_role_table_next(isti_role_table *table, const isti_role_row **row);

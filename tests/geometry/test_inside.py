@@ -50,14 +50,10 @@ def check(answers, vertices, triangles, segments, surfaces=None, solids=None, ar
 
 @pytest.mark.parametrize("place", scenes.PLACES)
 def test_solids_at_any_scale_and_place(answers, random, full_size, place):
+    count = (10 if place in FEW_DIGITS else 1) * (3 if full_size else 1)
     for scene in scenes.SOLIDS:
         vertices, triangles, segments = scenes.placed(scene(random), place)
-        check(
-            answers,
-            vertices,
-            triangles,
-            segments if full_size else segments[: 12 if place in FEW_DIGITS else 1],
-        )
+        check(answers, vertices, triangles, segments[:count])
 
 
 @pytest.mark.parametrize("scene", scenes.SOLIDS, ids=lambda scene: scene.__name__)

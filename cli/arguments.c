@@ -59,7 +59,7 @@ static ist_status assign_operands(char **words, size_t count, cli_arguments *out
                        : ist_fail(IST_INVALID_ARGUMENT, "%s is missing", operands[i].name);
         out->operands[i] = words[next];
         if (operands[i].is_repeated) {
-            out->repeated = (const char *const *)words + next;
+            out->repeated = (const char **)words + next;
             out->repeated_count = 1 + (count > declared ? count - declared : 0);
         }
         next += operands[i].is_repeated ? out->repeated_count : 1;

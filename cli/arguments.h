@@ -9,7 +9,7 @@
 struct cli_arguments {
     const cli_command *command;
     const char *operands[CLI_MAX_OPERANDS]; /* null if left out; of a repeated one, its first word */
-    const char *const *repeated;            /* all the words of that one */
+    const char **repeated;                  /* all the words of that one */
     size_t repeated_count;
     const char *values[CLI_MAX_OPTIONS];
     bool wants_help; /* if so, the rest may be incomplete */

@@ -3,10 +3,12 @@
 #include "base/checked.h"
 #include "base/clock.h"
 #include "base/failure.h"
+#include "io/file_kind.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 /* Batches begin small, so that the device is chosen early in a slow job, and double up to the largest. */
 enum {
@@ -135,6 +137,36 @@ static ist_status allocate_batch(isti_table_job *job) {
     return job->rows && job->sources && (job->ids || !has_ids) ? IST_OK : IST_OUT_OF_MEMORY;
 }
 
+/* An OBJ's lines pass for ids and points, so a file that opens as a table is a mesh if it has triangles. A
+ * pipe can be read only once. */
+static bool is_mesh(const char *path, bool opens_as_table) {
+    struct stat file;
+    bool is_recognized = false;
+    if (!path || isti_file_kind_by_name(path) != ISTI_FILE_OTHER || stat(path, &file) != 0 ||
+        !S_ISREG(file.st_mode) || ist_mesh_recognize(path, &is_recognized) != IST_OK || !is_recognized)
+        return false;
+    if (!opens_as_table)
+        return true;
+    ist_mesh *mesh = NULL;
+    bool has_triangles = ist_mesh_load(path, NULL, &mesh) == IST_OK && ist_mesh_triangles(mesh).count > 0;
+    ist_mesh_release(mesh);
+    return has_triangles;
+}
+
+static ist_status open_table(isti_table_job *job, const char *path) {
+    isti_failure failure = {0};
+    job->question.columns.choice = job->options.columns;
+    ist_status status =
+        isti_table_reader_open(path, &job->question.columns, job->options.threads, &job->reader);
+    isti_failure_keep(&failure, status);
+    if ((status == IST_OK || status == IST_BAD_DATA) && is_mesh(path, status == IST_OK))
+        return ist_fail(
+            IST_BAD_DATA,
+            "%s: this looks like a mesh, and not a table of %ss; the meshes come first, and the table last",
+            path, job->question.index_name);
+    return isti_failure_raise(&failure);
+}
+
 static ist_status run(isti_table_job *job, const ist_mesh_files *meshes, const char *table_path,
                       const char *results_path) {
     const ist_table_job_options *options = &job->options;
@@ -142,8 +174,7 @@ static ist_status run(isti_table_job *job, const ist_mesh_files *meshes, const c
     IST_TRY(ISTI_CHECK_RESERVED(options, ist_table_job_options));
     IST_TRY(isti_device_choice_begin(options->device, &job->choice));
     IST_TRY(isti_job_files_open(meshes, &table_path, 1, results_path, files));
-    job->question.columns.choice = options->columns;
-    IST_TRY(isti_table_reader_open(table_path, &job->question.columns, options->threads, &job->reader));
+    IST_TRY(open_table(job, table_path));
     IST_TRY(allocate_batch(job));
     IST_TRY(isti_job_files_load(files, job->question.needs_closed_mesh, options->load_progress,
                                 options->progress_context));
@@ -155,7 +186,10 @@ static ist_status run(isti_table_job *job, const ist_mesh_files *meshes, const c
     IST_TRY(isti_table_writer_create(files->output, files->format, job->columns, job->column_count,
                                      options->threads, &job->writer));
     IST_TRY(answer_all(job));
-    return isti_table_writer_commit(job->writer);
+    IST_TRY(isti_table_writer_commit(job->writer));
+    if (options->warn)
+        isti_table_reader_warn(job->reader, options->warn, options->warn_context);
+    return IST_OK;
 }
 
 ist_status isti_table_job_run(const isti_question *question, const ist_mesh_files *meshes,

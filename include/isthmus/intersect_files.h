@@ -2,9 +2,9 @@
  * formats.
  *
  * A job reads a CSV or .npy a batch at a time, so the file may be larger than memory. The results' extension
- * chooses CSV, .npy, .ply or .vtp. Null paths mean standard input for the table, and standard output for the
- * results. Nothing is written there until every row is answered; a file is then replaced in one step. Results
- * that would overwrite an input give IST_INVALID_ARGUMENT. A summary may be null. */
+ * chooses CSV, .tsv, .npy, .ply or .vtp. Null paths mean standard input for the table, and standard output
+ * for the results. Nothing is written there until every row is answered; a file is then replaced in one step.
+ * Results that would overwrite an input give IST_INVALID_ARGUMENT. A summary may be null. */
 #ifndef ISTHMUS_INTERSECT_FILES_H
 #define ISTHMUS_INTERSECT_FILES_H
 
@@ -23,7 +23,11 @@ typedef struct ist_table_job_options {
     const char *columns;    /* as the command's --columns; null finds them by their usual names */
     uint32_t threads;       /* the most host threads to use; 0 chooses */
     bool has_raw_ids;       /* in a CSV, text that a spreadsheet would run gets no apostrophe */
-    uint64_t reserved[10];
+    /* Hears, in one line each and once the job has succeeded, of doubts about the table: a skipped line that
+     * may be a row, units that differ, or names that may mean something else. */
+    void (*warn)(void *context, const char *message);
+    void *warn_context;
+    uint64_t reserved[8];
 } ist_table_job_options;
 
 typedef struct ist_table_job_summary {

@@ -57,6 +57,8 @@ static ist_status find_in_array(const isti_column_choice *choice, isti_npy_reade
         isti_text advice = {0};
         isti_text_print(&advice, "(N, %" PRIu64 ")%s%s", needed, needed == 6 ? " or (N, 2, 3)" : "",
                         width > needed ? "; choose among more columns with --columns" : "");
+        if (width == 3 && choice->wanted->lone_point_advice)
+            isti_text_print(&advice, "; %s", choice->wanted->lone_point_advice);
         refuse_shape(reader, isti_text_string(&advice));
         isti_text_release(&advice);
         return IST_BAD_DATA;

@@ -2,10 +2,15 @@
 
 #include "base/ascii.h"
 #include "base/checked.h"
+#include "base/failure.h"
 #include "base/float_mode.h"
 #include "io/csv/reader.h"
+#include "io/file_kind.h"
 #include "io/npy_reader.h"
 
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 struct isti_table_reader {
@@ -20,14 +25,6 @@ struct isti_table_reader {
 
 #define SAVE_AS_CSV "in the spreadsheet, save the table as CSV with File > Save As > CSV UTF-8"
 
-static bool has_name_of_workbook(const char *name) {
-    static const char *const extensions[] = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".fods", ".numbers"};
-    for (size_t i = 0; i < ISTI_LENGTH(extensions); i++)
-        if (isti_has_extension(name, extensions[i]))
-            return true;
-    return false;
-}
-
 ist_status isti_table_refuse_packed(const isti_input *input, isti_span start) {
     static const struct {
         const char *signature, *advice;
@@ -36,9 +33,7 @@ ist_status isti_table_refuse_packed(const isti_input *input, isti_span start) {
         {"\xd0\xcf\x11\xe0", "an .xls workbook; " SAVE_AS_CSV},
         {"\x1f\x8b", "compressed with gzip; unpack it, or pipe it in from zcat"},
     };
-    /* Some programs give a workbook's name to XML or HTML, and some to plain text, which is read. */
-    if (has_name_of_workbook(input->name) &&
-        (isti_span_has_prefix(start, "PK\x03") || isti_span_has_prefix(start, "<")))
+    if (isti_is_workbook(input->name, start))
         return isti_input_fail(input, "the file is a workbook; " SAVE_AS_CSV);
     for (size_t i = 0; i < ISTI_LENGTH(formats); i++)
         if (isti_span_has_prefix(start, formats[i].signature))
@@ -86,8 +81,63 @@ ist_scalar isti_table_reader_type(const isti_table_reader *reader) {
     return reader->is_npy ? reader->npy.given_type : IST_FLOAT64;
 }
 
+static const isti_found_columns *columns_of(const isti_table_reader *reader) {
+    return reader->is_npy ? &reader->npy.found : &reader->csv.layout.found;
+}
+
 bool isti_table_reader_has_ids(const isti_table_reader *reader) {
-    return reader->is_npy ? reader->npy.found.has_id : reader->csv.layout.found.has_id;
+    return columns_of(reader)->has_id;
+}
+
+typedef struct listener {
+    void (*warn)(void *context, const char *message);
+    void *context;
+    const char *file;
+} listener;
+
+__attribute__((format(printf, 2, 3))) static void tell(const listener *to, const char *format, ...) {
+    char message[ISTI_MESSAGE_BYTES];
+    int length = snprintf(message, sizeof message, "%.500s: ", to->file);
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message + length, sizeof message - (size_t)length, format, values);
+    va_end(values);
+    /* It quotes the file, and is bound for a terminal. */
+    for (char *c = message; *c; c++)
+        if ((unsigned char)*c < ' ' || *c == 0x7f)
+            *c = ' ';
+    to->warn(to->context, message);
+}
+
+static void warn_of_units(const listener *to, const isti_found_columns *columns, size_t count) {
+    size_t first = 0;
+    while (first < count && !columns->units[first])
+        first++;
+    for (size_t i = first + 1; i < count; i++)
+        if (columns->units[i] && strcmp(columns->units[i], columns->units[first]) != 0) {
+            tell(to, "the units differ, and are not converted: '%s' is in %s, but '%s' in %s",
+                 columns->names[first], columns->units[first], columns->names[i], columns->units[i]);
+            return;
+        }
+}
+
+void isti_table_reader_warn(const isti_table_reader *reader, void (*warn)(void *context, const char *message),
+                            void *context) {
+    const listener to = {warn, context, reader->input.name};
+    const isti_found_columns *columns = columns_of(reader);
+    const isti_csv_skipped *skipped = &reader->csv.layout.skipped;
+    if (skipped->count == 1)
+        tell(&to, "line %" PRIu64 ": '%s' was skipped as %s, and takes no index", skipped->first_line,
+             skipped->first_text, skipped->taken_for);
+    else if (skipped->count > 1)
+        tell(&to,
+             "line %" PRIu64 ": '%s' was skipped as %s, with %" PRIu64 " more below it; they take no index",
+             skipped->first_line, skipped->first_text, skipped->taken_for, skipped->count - 1);
+    if (reader->csv.layout.has_row_names && reader->choice.coordinates == ISTI_BY_NUMBER)
+        tell(&to, "the header leaves out R's row names, which --columns counts as column 1");
+    if (columns->caution)
+        tell(&to, "the table has '%s', %s", columns->names[reader->choice.count - 3], columns->caution);
+    warn_of_units(&to, columns, reader->choice.count);
 }
 
 ist_status isti_table_reader_read(isti_table_reader *reader, size_t capacity, void *rows,

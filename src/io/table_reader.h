@@ -16,13 +16,15 @@ typedef struct isti_naming {
     const char *words[ISTI_MAX_COORDINATES / 3];
     bool is_last_resort;   /* it gives way to the namings before it; two others are ambiguous together */
     const char *objection; /* null unless such columns mean something else: "which is a direction; ..." */
+    const char *caution;   /* the same, where they only may */
 } isti_naming;
 
 typedef struct isti_wanted_columns {
     size_t points;              /* in a row; each is three coordinates */
     const isti_naming *namings; /* the first is the one that messages recommend */
     size_t naming_count;
-    const char *choice; /* the value of --columns, or null */
+    const char *lone_point_advice; /* for a table that has one point a row and needs more; or null */
+    const char *choice;            /* the value of --columns, or null */
 } isti_wanted_columns;
 
 typedef struct isti_table_reader isti_table_reader;
@@ -42,6 +44,10 @@ ISTI_API void isti_table_reader_close(isti_table_reader *reader);
 ISTI_API ist_scalar isti_table_reader_type(const isti_table_reader *reader);
 
 ISTI_API bool isti_table_reader_has_ids(const isti_table_reader *reader);
+
+/* Gives `warn` a line for each doubt about the table's top: what was skipped, and what the names suggest. */
+ISTI_API void isti_table_reader_warn(const isti_table_reader *reader,
+                                     void (*warn)(void *context, const char *message), void *context);
 
 typedef struct isti_table_batch {
     size_t count;

@@ -36,6 +36,7 @@ struct isti_table_writer {
 
 ist_status isti_table_format_of(const char *path, isti_table_format *out) {
     static const char *const extensions[] = {[ISTI_TABLE_CSV] = ".csv",
+                                             [ISTI_TABLE_TSV] = ".tsv",
                                              [ISTI_TABLE_NPY] = ".npy",
                                              [ISTI_TABLE_PLY] = ".ply",
                                              [ISTI_TABLE_VTP] = ".vtp"};
@@ -46,8 +47,12 @@ ist_status isti_table_format_of(const char *path, isti_table_format *out) {
     for (; *out < ISTI_LENGTH(extensions); ++*out)
         if (isti_has_extension(name, extensions[*out]))
             return IST_OK;
-    return ist_fail(IST_INVALID_ARGUMENT, "%s: the output's extension must be .csv, .npy, .ply or .vtp",
+    return ist_fail(IST_INVALID_ARGUMENT, "%s: the output's extension must be .csv, .tsv, .npy, .ply or .vtp",
                     path);
+}
+
+static char delimiter_of(const isti_table_writer *writer) {
+    return writer->format == ISTI_TABLE_TSV ? '\t' : ',';
 }
 
 static char *print_cell(const isti_table_column *column, const void *cell, char *text) {
@@ -81,18 +86,19 @@ static char *pack_cell(isti_cell_type type, const void *cell, char *bytes) {
 
 /* Empty quotes alone are how spreadsheets save an empty row, which readers skip. A row of empty texts differs
  * from that by having only the first pair. */
-static char *keep_from_looking_empty(char *row, char *end, size_t columns) {
+static char *keep_from_looking_empty(char *row, char *end, size_t columns, char delimiter) {
     if (row[0] != '"' || (size_t)(end - row) != 3 * columns)
         return end;
     for (const char *cell = row; cell < end; cell += 3)
         if (cell[0] != '"' || cell[1] != '"')
             return end;
-    memset(row + 2, ',', columns - 1);
+    memset(row + 2, delimiter, columns - 1);
     row[columns + 1] = '\n';
     return row + columns + 2;
 }
 
 static char *encode_row(const isti_table_writer *writer, size_t row, char *start) {
+    const char delimiter = delimiter_of(writer);
     char *next = start;
     for (size_t i = 0; i < writer->column_count; i++) {
         const isti_table_column *column = &writer->columns[i];
@@ -101,11 +107,12 @@ static char *encode_row(const isti_table_writer *writer, size_t row, char *start
             next = pack_cell(column->type, cell, next);
         } else {
             next = print_cell(column, cell, next);
-            *next++ = i + 1 < writer->column_count ? ',' : '\n';
+            *next++ = (char)(i + 1 < writer->column_count ? delimiter : '\n');
         }
     }
-    return writer->format == ISTI_TABLE_NPY ? next
-                                            : keep_from_looking_empty(start, next, writer->column_count);
+    return writer->format == ISTI_TABLE_NPY
+               ? next
+               : keep_from_looking_empty(start, next, writer->column_count, delimiter);
 }
 
 static void encode_block(isti_table_writer *writer, size_t index) {
@@ -128,7 +135,7 @@ static ist_status print_csv_header(const isti_table_writer *writer, isti_text *h
         char *cell = isti_text_extend(header, isti_csv_text_room(name.length));
         if (cell)
             isti_text_cut(header, (size_t)(isti_csv_print_text(name, cell) - header->bytes));
-        isti_text_add(header, i + 1 < writer->column_count ? "," : "\n", 1);
+        isti_text_add(header, i + 1 < writer->column_count ? (char[]){delimiter_of(writer)} : "\n", 1);
     }
     return isti_text_check(header, "a table's header");
 }

@@ -14,6 +14,7 @@
 
 typedef enum isti_table_format {
     ISTI_TABLE_CSV,
+    ISTI_TABLE_TSV, /* a CSV in all but its tabs */
     ISTI_TABLE_NPY,
     ISTI_TABLE_PLY,
     ISTI_TABLE_VTP

@@ -54,7 +54,10 @@ def test_the_version_is_printed(isthmus):
         ([*QUERY, "--columns", "id=a,id=b"], "has two columns for one purpose"),
         (["inside", "mesh.obj"], "POINTS is missing"),
         ([*QUERY, "--device", "abacus"], "unknown device 'abacus'"),
-        ([*QUERY, "-o", "hits.xlsx"], "hits.xlsx: the output's extension must be .csv, .npy, .ply or .vtp"),
+        (
+            [*QUERY, "-o", "hits.xlsx"],
+            "hits.xlsx: the output's extension must be .csv, .tsv, .npy, .ply or .vtp",
+        ),
     ],
 )
 def test_bad_usage_exits_with_2_and_names_the_cause(isthmus, arguments, words):

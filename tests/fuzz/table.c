@@ -50,10 +50,15 @@ static ist_status read_rows(isti_table_reader *reader, size_t capacity, isti_tex
     return IST_OK;
 }
 
+static void add_warning(void *contents, const char *message) {
+    isti_text_print(contents, "%s", message);
+}
+
 static ist_status read_table(const char *path, const isti_wanted_columns *wanted, size_t capacity,
                              isti_text *contents) {
     isti_table_reader *reader = NULL;
     IST_TRY(isti_table_reader_open(path, wanted, 1, &reader));
+    isti_table_reader_warn(reader, add_warning, contents);
     ist_status status = read_rows(reader, capacity, contents);
     isti_table_reader_close(reader);
     return status;

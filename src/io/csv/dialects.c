@@ -1,7 +1,9 @@
 #include "io/csv/dialects.h"
 
 #include "base/ascii.h"
+#include "base/number.h"
 #include "io/csv/census.h"
+#include "io/csv/text.h"
 
 static void add_name(isti_span name, isti_text *header) {
     isti_text_print(header, header->length ? ";" : "# ");
@@ -52,15 +54,25 @@ static isti_span find_declarations(isti_span sample, isti_text *header) {
     return last;
 }
 
-/* write.table quotes every name, and begins each row with its number in quotes. */
-static bool lacks_name_of_row_numbers(isti_span sample, char delimiter) {
-    isti_csv_census names = isti_csv_take_census(isti_csv_take_record(&sample, delimiter), delimiter, true);
-    isti_csv_cursor row = {isti_csv_take_record(&sample, delimiter), delimiter};
-    size_t fields = isti_csv_take_census(row.rest, delimiter, true).fields;
+bool isti_csv_is_all_quoted(isti_span line, char delimiter) {
+    isti_csv_census counts = isti_csv_take_census(line, delimiter, true);
+    return counts.fields > 0 && counts.quoted == counts.fields && !counts.is_misread;
+}
+
+/* write.table quotes every name, and begins each row with its own name in quotes. */
+bool isti_csv_lacks_name_of_rows(isti_span header, isti_span row, char delimiter, bool may_be_text) {
     isti_csv_cell first;
-    return names.fields > 0 && names.quoted == names.fields && !names.is_misread &&
-           fields == names.fields + 1 && isti_csv_next_cell(&row, &first) && first.quoted.length > 0 &&
-           isti_span_leading_digits(first.quoted) == first.quoted.length;
+    return isti_csv_is_all_quoted(header, delimiter) &&
+           isti_csv_take_census(row, delimiter, true).fields ==
+               isti_csv_take_census(header, delimiter, true).fields + 1 &&
+           isti_csv_next_cell(&(isti_csv_cursor){row, delimiter}, &first) && first.quoted.length > 0 &&
+           (isti_span_leading_digits(first.quoted) == first.quoted.length ||
+            (may_be_text && isti_csv_kind_of(first.field) != ISTI_CSV_NUMBER));
+}
+
+static bool lacks_name_of_row_numbers(isti_span sample, char delimiter) {
+    isti_span header = isti_csv_take_record(&sample, delimiter);
+    return isti_csv_lacks_name_of_rows(header, isti_csv_take_record(&sample, delimiter), delimiter, false);
 }
 
 ist_status isti_csv_respell_header(isti_span *sample, isti_text *room) {
@@ -81,4 +93,25 @@ ist_status isti_csv_respell_header(isti_span *sample, isti_text *room) {
     }
     isti_text_release(&header);
     return status;
+}
+
+isti_csv_labels isti_csv_labels_of_pandas(isti_span line, char delimiter) {
+    isti_csv_labels labels = {0};
+    bool has_text = false;
+    isti_csv_cursor cursor = {line, delimiter};
+    for (isti_span field; isti_csv_next_field(&cursor, &field);) {
+        char next[ISTI_NUMBER_BYTES];
+        if (isti_span_equals(field,
+                             (isti_span){next, (size_t)(isti_print_unsigned(labels.count, next) - next)}))
+            labels.count++;
+        else if (field.length == 0)
+            labels.index_fields += labels.count == 0;
+        else if (isti_csv_kind_of(field) == ISTI_CSV_NUMBER)
+            return (isti_csv_labels){0};
+        else
+            has_text = true;
+    }
+    if (labels.count < 2)
+        return (isti_csv_labels){0};
+    return (isti_csv_labels){labels.count, has_text ? 0 : labels.index_fields};
 }

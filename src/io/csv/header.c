@@ -125,7 +125,30 @@ isti_span isti_csv_uncomment(isti_span line) {
     return isti_span_take_prefix(&rest, ":") ? rest : line;
 }
 
-static bool is_unit(isti_span field) {
+const char *isti_csv_unit_of_coordinate(isti_span text) {
+    static const char *const spellings[][5] = {{"m", "metre", "metres", "meter", "meters"},
+                                               {"mm"},
+                                               {"cm"},
+                                               {"km"},
+                                               {"um", "\xc2\xb5m", "\xce\xbcm"},
+                                               {"ft", "foot", "feet"},
+                                               {"usft", "ftus"},
+                                               {"in", "inch", "inches"},
+                                               {"deg", "degree", "degrees", "\xc2\xb0"}};
+    while (text.length > 0 && !isti_csv_counts_in_name(text.text[0]))
+        text = isti_span_from(text, 1);
+    isti_span_take_prefix(&text, "in "); /* as in "(in metres)" */
+    size_t length = 0;
+    while (length < text.length && isti_csv_counts_in_name(text.text[length]))
+        length++;
+    for (size_t unit = 0; unit < ISTI_LENGTH(spellings); unit++)
+        for (size_t i = 0; i < ISTI_LENGTH(spellings[unit]) && spellings[unit][i]; i++)
+            if (isti_spells(text.text, length, spellings[unit][i]))
+                return spellings[unit][0];
+    return NULL;
+}
+
+bool isti_csv_is_unit(isti_span field) {
     static const char *const units[] = {
         "m",  "mm", "cm", "km", "um", "ft", "in", "metres", "metre", "meters", "meter", "inches", "feet", "s",
         "ms", "us", "ns", "ps", "hz", "kg", "ev", "kev",    "mev",   "gev",    "deg",   "rad",    "mrad"};
@@ -143,7 +166,7 @@ bool isti_csv_may_be_units(isti_span line, char delimiter) {
     bool has_unit = false;
     isti_csv_cursor cursor = {line, delimiter};
     for (isti_span field; isti_csv_next_field(&cursor, &field);) {
-        if (is_unit(field))
+        if (isti_csv_is_unit(field))
             has_unit = true;
         else if (field.length > 0 && isti_csv_kind_of(field) != ISTI_CSV_TEXT)
             return false;

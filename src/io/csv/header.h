@@ -40,8 +40,13 @@ bool isti_csv_is_comment(isti_span line);
 /* A header may be a comment, as numpy.savetxt writes it, and may then have a label: "# columns: ...". */
 isti_span isti_csv_uncomment(isti_span line);
 
-/* Whether the line has no value and no word such as NA, and some field is a common unit, words in brackets,
- * or the dash of a pure number. */
+/* Whether the field is a common unit, words in brackets, or the dash of a pure number. */
+bool isti_csv_is_unit(isti_span field);
+
+/* The symbol of the length or the angle that the text's first word names, as in "(metres RL)"; or null. */
+const char *isti_csv_unit_of_coordinate(isti_span text);
+
+/* Whether the line has no value and no word such as NA, and some field is a unit. */
 bool isti_csv_may_be_units(isti_span line, char delimiter);
 
 /* Whether the fields are the bare numbers 0, 1, 2 and so on, as pandas labels unnamed columns. */

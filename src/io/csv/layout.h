@@ -13,6 +13,13 @@ typedef struct isti_csv_request {
     isti_csv_names columns;              /* of a mixed table; none means all, unnamed */
 } isti_csv_request;
 
+/* The lines that were skipped, but may be rows without their numbers. */
+typedef struct isti_csv_skipped {
+    uint64_t count, first_line;
+    char first_text[ISTI_QUOTED_BYTES + 1];
+    const char *taken_for; /* what the first one was, such as "a title" */
+} isti_csv_skipped;
+
 typedef struct isti_csv_layout {
     char delimiter;
     uint64_t header_line; /* 0 if there is none */
@@ -22,7 +29,12 @@ typedef struct isti_csv_layout {
     size_t positions[IST_TYPE_MAX_FIELDS]; /* of the wanted columns among the fields */
     isti_found_columns found; /* of a table of numbers, whose `columns` count its id and have no names */
     isti_csv_survey survey;   /* of a mixed table */
-    isti_text top;            /* holds the survey's, or the names that were declared */
+    isti_text top;            /* holds the survey's, a header that is needed again, or declared names */
+
+    /* Of a table of numbers. */
+    isti_csv_skipped skipped;
+    bool has_labels_of_pandas; /* for a header, which would pass for a row if it came again */
+    bool has_row_names;        /* R's, in a first column that the header leaves out */
 } isti_csv_layout;
 
 /* Consumes the lines up to the first that may be a row, and gives that. Its text is null if there is none.

@@ -1,12 +1,14 @@
 /* A skipped row would shift the index of every later one, so a line is skipped only if it cannot be a row:
  * it comes before the header, or is a comment, or is too short and has no number. Since every row is numbers,
- * each line shows by itself what it is. */
+ * each line shows by itself what it is. Where a title or a row of units looks like a row that has lost its
+ * numbers, the layout notes the line for a warning. */
 #include "io/csv/number_layout.h"
 
 #include "base/checked.h"
 #include "base/failure.h"
 #include "io/csv/census.h"
 #include "io/csv/dialects.h"
+#include "io/csv/number_top.h"
 #include "io/csv/text.h"
 
 enum {
@@ -14,16 +16,8 @@ enum {
     MOST_DECLARED_BYTES = 16 << 10
 };
 
-/* A line read as a header, by the delimiter that fits it best. */
-typedef struct match {
-    isti_found_columns columns;
-    char delimiter;
-    uint64_t line;
-    bool is_comment;
-} match;
-
-static void find_best_match(isti_span line, const isti_column_choice *choice, match *best) {
-    *best = (match){.is_comment = isti_csv_is_comment(line)};
+static void find_best_match(isti_span line, const isti_column_choice *choice, isti_csv_header *best) {
+    *best = (isti_csv_header){.is_comment = isti_csv_is_comment(line)};
     line = isti_csv_uncomment(line);
     for (const char *delimiter = ISTI_CSV_DELIMITERS; *delimiter; delimiter++) {
         isti_found_columns candidate;
@@ -40,9 +34,9 @@ bool isti_csv_repeats_header(const isti_csv_layout *layout, const isti_column_ch
     isti_span_take_prefix(&line, "\xef\xbb\xbf");
     if (!layout->header_line)
         return false;
-    if (choice->coordinates == ISTI_BY_NUMBER)
-        return isti_span_equals(line, (isti_span){layout->top.bytes, layout->top.length});
-    match again;
+    if (choice->coordinates == ISTI_BY_NUMBER || layout->has_row_names)
+        return isti_span_equals(line, isti_csv_top_of(layout));
+    isti_csv_header again;
     find_best_match(line, choice, &again);
     return again.columns.found == choice->count &&
            memcmp(again.columns.positions, layout->found.positions, sizeof again.columns.positions) == 0;
@@ -50,31 +44,12 @@ bool isti_csv_repeats_header(const isti_csv_layout *layout, const isti_column_ch
 
 /* Declarations of columns add up in the layout's `top`. */
 static ist_status read_as_header(const isti_input *input, isti_span line, const isti_column_choice *choice,
-                                 isti_csv_layout *layout, match *out) {
+                                 isti_csv_layout *layout, isti_csv_header *out) {
     bool is_declared =
         layout->top.length < MOST_DECLARED_BYTES && isti_csv_add_declared_names(line, &layout->top);
     IST_TRY(isti_text_check(&layout->top, "a file's header"));
-    find_best_match(is_declared ? (isti_span){layout->top.bytes, layout->top.length} : line, choice, out);
+    find_best_match(is_declared ? isti_csv_top_of(layout) : line, choice, out);
     out->line = input->line;
-    return IST_OK;
-}
-
-/* `header_line` is 0 if the columns have no header. */
-static ist_status adopt_columns(isti_input *input, const isti_found_columns *columns, uint64_t header_line,
-                                isti_csv_layout *layout) {
-    if (columns->objection[0]) {
-        input->line = header_line ? header_line : input->line;
-        return isti_input_fail(input, "the %s %s", header_line ? "header" : "table", columns->objection);
-    }
-    layout->found = *columns;
-    layout->header_line = header_line;
-    layout->columns.count = columns->found + columns->has_id;
-    layout->most_fields = columns->fields;
-    layout->least_fields = columns->through_last_filled;
-    for (size_t i = 0; i < layout->columns.count; i++) {
-        layout->positions[i] = columns->positions[i];
-        layout->least_fields = isti_max(layout->least_fields, columns->positions[i] + 1);
-    }
     return IST_OK;
 }
 
@@ -92,13 +67,6 @@ static char delimiter_of_row(isti_span line, size_t count) {
     return finds_more;
 }
 
-static ist_status next_filled_line(isti_input *input, isti_span *line) {
-    do
-        IST_TRY(isti_input_line(input, line));
-    while (line->text && (isti_csv_is_whole_empty_row(*line) || isti_csv_is_rule(*line, ' ')));
-    return IST_OK;
-}
-
 /* A header that was typed, or passed to numpy.savetxt, need not have the rows' delimiter. */
 static void adopt_delimiter(isti_span row, size_t count, isti_csv_layout *layout) {
     char delimiter = delimiter_of_row(row, count);
@@ -107,29 +75,37 @@ static void adopt_delimiter(isti_span row, size_t count, isti_csv_layout *layout
 }
 
 /* Whether a "header" may be a sentence that lists the columns, and the line below it a title too. */
-static bool may_be_titles(const match *header, isti_span line, size_t count) {
+static bool may_be_titles(const isti_csv_header *header, isti_span line, size_t count) {
     return header->delimiter == ' ' && !header->is_comment && header->columns.fields > count &&
            !isti_csv_is_comment(line) && !delimiter_of_row(line, count);
 }
 
-/* Of several headers the last counts, since a title may list the columns too. So may a comment below. */
-static ist_status find_row_below_header(isti_input *input, const isti_column_choice *choice, match *header,
-                                        isti_csv_layout *layout, isti_span *row) {
+static ist_status keep_if_of_r(isti_span line, const isti_csv_header *header, isti_csv_layout *layout) {
+    return isti_csv_is_all_quoted(line, header->delimiter) ? isti_csv_keep_as_top(line, layout) : IST_OK;
+}
+
+/* `row` begins as the header's line. Of several headers the last counts, since a title may list the columns
+ * too. So may a comment below. */
+static ist_status find_row_below_header(isti_input *input, const isti_column_choice *choice,
+                                        isti_csv_header *header, isti_csv_layout *layout, isti_span *row) {
     isti_failure doubt = {0}; /* stands unless another header follows */
+    IST_TRY(keep_if_of_r(*row, header, layout));
     for (;;) {
-        IST_TRY(next_filled_line(input, row));
+        IST_TRY(isti_csv_next_filled_line(input, row));
         if (!row->text)
             break;
-        match next;
+        isti_csv_header next;
         IST_TRY(read_as_header(input, *row, choice, layout, &next));
         bool is_header = next.columns.found == choice->count;
         if (is_header && (!next.is_comment || header->is_comment)) {
             *header = next;
             doubt = (isti_failure){0};
+            layout->skipped.count = 0;
+            IST_TRY(keep_if_of_r(*row, header, layout));
         }
         /* Other lines that begin with '#' may be rows, and are left to the reader. */
         bool is_remark = isti_span_has_prefix(isti_csv_trim(*row), "# ");
-        if (is_header || is_remark || isti_csv_may_be_units(*row, header->delimiter))
+        if (is_header || is_remark || isti_csv_take_units(input, *row, choice->count, header, layout))
             continue;
         if (!may_be_titles(header, *row, choice->count))
             break;
@@ -138,9 +114,11 @@ static ist_status find_row_below_header(isti_input *input, const isti_column_cho
     }
     IST_TRY(isti_failure_raise(&doubt));
     layout->delimiter = header->delimiter;
-    if (row->text)
+    if (row->text) {
+        IST_TRY(isti_csv_allow_for_row_names(choice, *row, header, layout));
         adopt_delimiter(*row, choice->count, layout);
-    return adopt_columns(input, &header->columns, header->line, layout);
+    }
+    return isti_csv_adopt_columns(input, &header->columns, header->line, layout);
 }
 
 static ist_status refuse_line(const isti_input *input, const isti_column_choice *choice, isti_span line,
@@ -152,15 +130,18 @@ static ist_status refuse_line(const isti_input *input, const isti_column_choice 
                                choice->wanted->choice, ISTI_QUOTE(line));
     char names[ISTI_NAME_LIST_BYTES];
     isti_list_recommended_names(choice->wanted, names);
+    const char *advice = "--columns chooses others by name or by number";
+    char delimiter = delimiter_of_row(line, 3);
+    if (choice->wanted->lone_point_advice && delimiter &&
+        isti_csv_take_census(line, delimiter, false).fields == 3)
+        advice = choice->wanted->lone_point_advice;
     return isti_input_fail(
-        input,
-        "expected a header with the columns %s, or just those %zu numbers, but found '%.*s'; "
-        "--columns chooses others by name or by number",
-        names, choice->count, ISTI_QUOTE(line));
+        input, "expected a header with the columns %s, or just those %zu numbers, but found '%.*s'; %s",
+        names, choice->count, ISTI_QUOTE(line), advice);
 }
 
 /* Whether a line that no header follows is surely neither a damaged row nor a header with other names. */
-static bool is_title(isti_span line, size_t count, const match *header) {
+static bool is_title(isti_span line, size_t count, const isti_csv_header *header) {
     if (isti_csv_is_comment(line))
         return header->columns.found < (count + 1) / 2;
     for (const char *delimiter = ISTI_CSV_DELIMITERS; *delimiter; delimiter++) {
@@ -178,7 +159,7 @@ static ist_status refuse_labels_of_pandas(const isti_input *input, const isti_co
     isti_list_recommended_names(choice->wanted, names);
     return isti_input_fail(input,
                            "'%.*s' may be a row, or the numbers that pandas gives to unnamed columns; "
-                           "begin the file with the header %s",
+                           "begin the file with a header that names %s",
                            ISTI_QUOTE(row), names);
 }
 
@@ -208,11 +189,11 @@ static ist_status begin_without_header(isti_input *input, isti_column_choice cho
                                choice.count, ISTI_QUOTE(row));
     if (width != columns.fields && !columns.objection[0])
         return refuse_line(input, &choice, row, NULL);
-    if (isti_csv_counts_from_zero(row, delimiter))
+    if (isti_csv_labels_of_pandas(row, delimiter).count >= choice.count)
         return refuse_labels_of_pandas(input, &choice, row);
     columns.has_id &= is_id_wanted;
     layout->delimiter = delimiter;
-    return adopt_columns(input, &columns, 0, layout);
+    return isti_csv_adopt_columns(input, &columns, 0, layout);
 }
 
 /* The line above the table that best explains a failure, if no header is found. */
@@ -222,7 +203,7 @@ typedef struct suspect {
 } suspect;
 
 static void consider(const isti_input *input, const isti_column_choice *choice, isti_span line,
-                     const match *header, suspect *worst) {
+                     const isti_csv_header *header, suspect *worst) {
     size_t rank =
         is_title(line, choice->count, header) ? !isti_csv_is_comment(line) : 2 + header->columns.found;
     if (rank <= worst->rank)
@@ -242,19 +223,26 @@ static bool begins_table(isti_span line, char delimiter, const isti_column_choic
 static ist_status find_by_name(isti_input *input, const isti_column_choice *choice, isti_csv_layout *layout,
                                isti_span *first_row) {
     suspect worst = {0};
+    isti_csv_skipped skipped = {0};
     for (size_t titles = 0; titles <= MOST_TITLE_LINES; titles += !isti_csv_is_comment(*first_row)) {
-        IST_TRY(next_filled_line(input, first_row));
+        IST_TRY(isti_csv_next_filled_line(input, first_row));
         if (!first_row->text)
             break;
-        match header;
+        isti_csv_header header;
         IST_TRY(read_as_header(input, *first_row, choice, layout, &header));
         if (header.columns.found == choice->count)
             return find_row_below_header(input, choice, &header, layout, first_row);
+        if (worst.rank <= 1 && isti_csv_delimiter_of_pandas(*first_row))
+            return isti_csv_begin_below_labels(input, choice, layout, first_row);
         char delimiter = delimiter_of_row(*first_row, choice->count);
-        if (delimiter && begins_table(*first_row, delimiter, choice))
+        if (delimiter && begins_table(*first_row, delimiter, choice)) {
+            layout->skipped = skipped;
             return worst.rank > 1 ? isti_failure_raise(&worst.failure)
                                   : begin_without_header(input, *choice, *first_row, delimiter, layout);
+        }
         consider(input, choice, *first_row, &header, &worst);
+        if (!isti_csv_is_comment(*first_row) && !isti_span_has_prefix(*first_row, "sep="))
+            isti_csv_note_skipped(input, *first_row, "a title", &skipped);
     }
     return isti_failure_raise(&worst.failure);
 }
@@ -263,6 +251,7 @@ static ist_status find_by_name(isti_input *input, const isti_column_choice *choi
 typedef struct chosen_cells {
     char delimiter;
     size_t values, names; /* a value is a number, or stands for a missing one */
+    bool have_different_names;
 } chosen_cells;
 
 static chosen_cells look_at_chosen(isti_span line, const isti_column_choice *choice) {
@@ -270,72 +259,125 @@ static chosen_cells look_at_chosen(isti_span line, const isti_column_choice *cho
     for (const char *delimiter = ISTI_CSV_DELIMITERS; *delimiter; delimiter++) {
         chosen_cells seen = {*delimiter};
         isti_csv_cursor cursor = {line, *delimiter};
-        isti_span field;
+        isti_span field, previous = {"", 0};
         for (size_t position = 0; isti_csv_next_field(&cursor, &field); position++)
-            for (size_t i = 0; field.length > 0 && i < choice->count; i++)
-                if (choice->positions[i] == position)
-                    ++*(field.text[0] == '#' || isti_csv_kind_of(field) != ISTI_CSV_TEXT ? &seen.values
-                                                                                         : &seen.names);
+            for (size_t i = 0; field.length > 0 && i < choice->count; i++) {
+                if (choice->positions[i] != position)
+                    continue;
+                bool is_name = field.text[0] != '#' && isti_csv_kind_of(field) == ISTI_CSV_TEXT;
+                seen.have_different_names |= seen.names > 0 && !isti_span_equals(field, previous);
+                ++*(is_name ? &seen.names : &seen.values);
+                previous = field;
+            }
         if (2 * seen.values + seen.names > 2 * best.values + best.names)
             best = seen;
     }
     return best;
 }
 
-/* The names in a header tell only where the id is. Its line is in the layout's `top`. */
-static ist_status begin_by_number(isti_input *input, const isti_column_choice *choice, const match *header,
+/* What is above the first row of a table whose columns were chosen by number. */
+typedef struct preamble {
+    isti_csv_header header;  /* its line is in the layout's `top` */
+    isti_csv_skipped titles; /* every line but the comments, for there may prove to be no header */
+    uint64_t unexplained;    /* the first line that is neither a comment, nor a header or above one */
+    isti_failure short_row;  /* for the first such line that has several numbers and no name */
+    char short_delimiter;    /* that line's; with another than the table's it is a title */
+} preamble;
+
+/* The names in a header tell only the id and the units. */
+static ist_status begin_below_header(isti_input *input, const isti_column_choice *choice,
+                                     const isti_csv_header *above, isti_span row, isti_csv_layout *layout) {
+    isti_csv_header header = *above;
+    isti_found_columns *columns = &header.columns;
+    isti_find_columns(isti_csv_uncomment(isti_csv_top_of(layout)), header.delimiter, choice, columns);
+    if (row.text)
+        IST_TRY(isti_csv_allow_for_row_names(choice, row, &header, layout));
+    if (header.delimiter == ' ' && row.text) /* where a title looks like a header */
+        columns->fields = columns->through_last_filled = isti_csv_take_census(row, ' ', false).fields;
+    for (size_t i = 0; i < choice->count; i++)
+        columns->units[i] = above->columns.units[i] ? above->columns.units[i] : columns->units[i];
+    return isti_csv_adopt_columns(input, columns, header.line, layout);
+}
+
+static ist_status begin_by_number(isti_input *input, const isti_column_choice *choice, const preamble *above,
                                   isti_span row, isti_csv_layout *layout) {
-    isti_found_columns columns;
+    const isti_csv_header *header = &above->header;
+    if (above->short_delimiter == layout->delimiter)
+        IST_TRY(isti_failure_raise(&above->short_row));
     bool has_header = header->line && (header->delimiter == layout->delimiter || !row.text);
-    isti_span names = isti_csv_uncomment((isti_span){isti_text_string(&layout->top), layout->top.length});
-    if (has_header && (!header->is_comment || choice->id == ISTI_BY_NAME)) {
-        isti_find_columns(names, header->delimiter, choice, &columns);
-        if (header->delimiter == ' ' && row.text) /* where a title looks like a header */
-            columns.fields = columns.through_last_filled = isti_csv_take_census(row, ' ', false).fields;
-        return adopt_columns(input, &columns, header->line, layout);
-    }
-    if (row.text && isti_csv_counts_from_zero(row, layout->delimiter))
+    if (has_header && (!header->is_comment || choice->id == ISTI_BY_NAME))
+        return begin_below_header(input, choice, header, row, layout);
+    if (row.text && isti_csv_labels_of_pandas(row, layout->delimiter).count >= choice->count)
         return refuse_labels_of_pandas(input, choice, row);
+    if (!has_header)
+        layout->skipped = above->titles;
+    isti_found_columns columns;
     isti_take_columns_in_order(choice, &columns);
     columns.fields = isti_max(columns.fields, isti_csv_take_census(row, layout->delimiter, false).fields);
-    return adopt_columns(input, &columns, 0, layout);
+    return isti_csv_adopt_columns(input, &columns, 0, layout);
+}
+
+/* Takes in a line that is no row. The layout notes what is skipped below the latest header. */
+static ist_status pass_line(const isti_input *input, const isti_column_choice *choice, isti_span line,
+                            chosen_cells cells, preamble *above, isti_csv_layout *layout) {
+    const bool is_comment = isti_csv_is_comment(line);
+    if (!is_comment && !isti_span_has_prefix(line, "sep="))
+        isti_csv_note_skipped(input, line, "a title", &above->titles);
+    bool may_be_of_r = cells.names + 1 == choice->count && isti_csv_is_all_quoted(line, cells.delimiter);
+    if ((cells.names == choice->count || may_be_of_r) &&
+        (!is_comment || !above->header.line || above->header.is_comment)) {
+        *above = (preamble){{.delimiter = cells.delimiter, .line = input->line, .is_comment = is_comment},
+                            above->titles};
+        memcpy(above->header.columns.positions, choice->positions, sizeof choice->positions);
+        layout->skipped.count = 0;
+        if (!cells.have_different_names && !is_comment) /* as in A,?,?,? */
+            isti_csv_note_skipped(input, line, "the header", &layout->skipped);
+        return isti_csv_keep_as_top(line, layout);
+    }
+    if (is_comment)
+        return IST_OK;
+    isti_csv_note_skipped(input, line, "a title", &layout->skipped);
+    above->unexplained = above->unexplained ? above->unexplained : input->line;
+    if (cells.values < 2 || cells.names > 0 || above->short_delimiter)
+        return IST_OK;
+    above->short_delimiter = cells.delimiter;
+    isti_failure_keep(&above->short_row,
+                      isti_input_fail(input,
+                                      "expected a row with numbers in the columns %.200s, but found '%.*s'",
+                                      choice->wanted->choice, ISTI_QUOTE(line)));
+    return IST_OK;
 }
 
 /* The first row is the first line that has values in half of the chosen columns. A second line of names, but
  * for units, counts as a row too, so that the reader refuses it. */
 static ist_status find_by_number(isti_input *input, const isti_column_choice *choice, isti_csv_layout *layout,
                                  isti_span *row) {
-    match header = {0};
-    uint64_t unexplained = 0; /* the first line that is neither a comment, nor a header or above one */
+    preamble above = {0};
+    isti_csv_header *header = &above.header;
     for (size_t titles = 0; titles <= MOST_TITLE_LINES; titles += !isti_csv_is_comment(*row)) {
-        IST_TRY(next_filled_line(input, row));
+        IST_TRY(isti_csv_next_filled_line(input, row));
         if (!row->text)
             break;
         bool is_comment = isti_csv_is_comment(*row);
         chosen_cells cells = look_at_chosen(is_comment ? isti_csv_uncomment(*row) : *row, choice);
-        if (header.line && isti_csv_may_be_units(*row, header.delimiter))
+        if (header->line && (is_comment ? isti_csv_may_be_units(*row, header->delimiter)
+                                        : isti_csv_take_units(input, *row, choice->count, header, layout)))
             continue;
         bool has_hashed_id = choice->id == ISTI_BY_NUMBER && choice->positions[choice->count] == 0 &&
                              cells.delimiter != ' ' && !isti_span_has_prefix(isti_csv_trim(*row), "# ");
-        bool is_second_header = header.line && !header.is_comment && header.delimiter != ' ' &&
-                                cells.delimiter == header.delimiter && !is_comment;
-        if (is_second_header || (2 * cells.values >= choice->count && (!is_comment || has_hashed_id))) {
+        bool is_below_header = header->line && !header->is_comment && header->delimiter != ' ' &&
+                               cells.delimiter == header->delimiter && !is_comment;
+        if (!is_below_header && isti_csv_delimiter_of_pandas(*row))
+            return isti_csv_begin_below_labels(input, choice, layout, row);
+        if (is_below_header || (2 * cells.values >= choice->count && (!is_comment || has_hashed_id))) {
             layout->delimiter = cells.delimiter;
-            return begin_by_number(input, choice, &header, *row, layout);
+            return begin_by_number(input, choice, &above, *row, layout);
         }
-        if (cells.names == choice->count && (!is_comment || !header.line || header.is_comment)) {
-            header = (match){.delimiter = cells.delimiter, .line = input->line, .is_comment = is_comment};
-            isti_text_cut(&layout->top, 0);
-            isti_text_add(&layout->top, row->text, row->length);
-            IST_TRY(isti_text_check(&layout->top, "a file's header"));
-            unexplained = 0;
-        } else if (!is_comment && !unexplained) {
-            unexplained = input->line;
-        }
+        IST_TRY(pass_line(input, choice, *row, cells, &above, layout));
     }
-    if (!row->text && !unexplained)
-        return begin_by_number(input, choice, &header, *row, layout);
-    input->line = unexplained;
+    if (!row->text && !above.unexplained)
+        return begin_by_number(input, choice, &above, *row, layout);
+    input->line = above.unexplained;
     return isti_input_fail(input, "no row has numbers in the columns %.200s, which count from 1",
                            choice->wanted->choice);
 }

@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/threads.h"
 #include "io/csv/lines.h"
+#include "io/csv/number_layout.h"
 #include "io/csv/text.h"
 #include "io/utf8.h"
 
@@ -33,7 +34,8 @@ static bool read_line(const run *plain, size_t index) {
     if (isti_span_take_prefix(&text, "#") &&
         (mixed || !has_label || !text.length || isti_is_blank(text.text[0])))
         return false;
-    if (!mixed && has_label && isti_csv_is_labelled_total(layout, line))
+    if (!mixed && has_label &&
+        (isti_csv_is_labelled_total(layout, line) || isti_csv_repeats_labels(layout, line)))
         return false;
     const isti_csv_sink *sink = plain->sink;
     double *numbers = sink->numbers ? sink->numbers + row * number_count : NULL;

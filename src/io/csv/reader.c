@@ -128,7 +128,8 @@ static isti_csv_role role_of_line(isti_csv_reader *reader) {
         return isti_csv_role_of(&reader->layout, reader->request.options->totals, reader->line);
     bool is_empty =
         isti_csv_is_whole_empty_row(reader->line) || isti_csv_is_rule(reader->line, reader->layout.delimiter);
-    if (is_empty || is_comment_among_numbers(reader))
+    if (is_empty || isti_csv_repeats_labels(&reader->layout, reader->line) ||
+        is_comment_among_numbers(reader))
         return ISTI_CSV_NO_ROW;
     return isti_csv_is_labelled_total(&reader->layout, reader->line) ? ISTI_CSV_FOOTER : ISTI_CSV_ROW;
 }

@@ -25,7 +25,9 @@ static const struct {
     {"n", 1, INITIAL},     {"elevation", 2, MAP_WORD}, {"elev", 2, MAP_WORD},     {"rl", 2, MAP_WORD},
 };
 
-/* Best first. Any other name that ends in the word "id" comes after them. */
+/* Best first. Any other name that ends in the word "id" comes after them, and last the row numbers of a GIS.
+ */
+#define GIS_IDS "fid|objectid|oid|ogcfid|gid"
 static const char *const id_names[] = {"id",      "segmentid", "pointid", "rayid", "lineid", "holeid",
                                        "bhid",    "dhid",      "name",    "label", "hole",   "holename",
                                        "station", "segment",   "point",   "ray",   "line"};
@@ -91,12 +93,16 @@ void isti_spell_name(const isti_naming *naming, size_t coordinate, char name[IST
         snprintf(name, ISTI_COLUMN_NAME_BYTES, "%.*s%s%c", length, word, length > 1 ? "_" : "", axis);
 }
 
-void isti_list_recommended_names(const isti_wanted_columns *wanted, char list[ISTI_NAME_LIST_BYTES]) {
-    for (size_t i = 0; i < 3 * wanted->points; i++) {
+static void list_names(const isti_naming *naming, size_t count, char list[ISTI_NAME_LIST_BYTES]) {
+    for (size_t i = 0; i < count; i++) {
         char name[ISTI_COLUMN_NAME_BYTES];
-        isti_spell_name(wanted->namings, i, name);
+        isti_spell_name(naming, i, name);
         list = stpcpy(stpcpy(list, i ? "," : ""), name);
     }
+}
+
+void isti_list_recommended_names(const isti_wanted_columns *wanted, char list[ISTI_NAME_LIST_BYTES]) {
+    list_names(wanted->namings, 3 * wanted->points, list);
 }
 
 /* The fields that one naming has for a coordinate. */
@@ -149,14 +155,26 @@ static size_t count_claims(claims *naming, size_t count) {
     return found;
 }
 
+/* Whether the columns are just those of a first point that needs no word, such as x, y and z. */
+static bool is_lone_point(const isti_naming *naming, const claims *claimed, size_t found) {
+    return found == 3 && naming->words[0][0] == '|' && claimed->of[0].kind != NO_AXIS &&
+           claimed->of[1].kind != NO_AXIS && claimed->of[2].kind != NO_AXIS;
+}
+
 static void adopt_naming(const isti_column_choice *choice, const isti_naming *naming, const claims *claimed,
                          isti_found_columns *out) {
+    char names[ISTI_NAME_LIST_BYTES];
+    if (choice->wanted->lone_point_advice && is_lone_point(naming, claimed, out->found)) {
+        isti_list_recommended_names(choice->wanted, names);
+        object(out, "names one point, but the columns needed are %s; %s", names,
+               choice->wanted->lone_point_advice);
+    }
+    out->caution = naming->caution;
     for (size_t i = 0; i < choice->count; i++) {
         const claim *held = &claimed->of[i];
         if (held->kind == NO_AXIS) {
-            char names[ISTI_NAME_LIST_BYTES];
             isti_spell_name(naming, i, out->names[i]);
-            isti_list_recommended_names(choice->wanted, names);
+            list_names(naming, choice->count, names);
             object(out, "has no column '%s'; the columns needed are %s, or name others with --columns",
                    out->names[i], names);
             continue;
@@ -222,8 +240,10 @@ static size_t rank_as_id(isti_span field) {
     key name = key_of(field);
     for (size_t i = 0; i < ISTI_LENGTH(id_names); i++)
         if (isti_span_is((isti_span){name.text, name.length}, id_names[i]))
-            return 1 + ISTI_LENGTH(id_names) - i;
-    return isti_span_is(last_word_of(&name), "id");
+            return 2 + ISTI_LENGTH(id_names) - i;
+    if (isti_span_is(last_word_of(&name), "id"))
+        return 2;
+    return is_among((isti_span){name.text, name.length}, GIS_IDS);
 }
 
 static void find_usual_id(isti_span names, char delimiter, size_t count, isti_found_columns *out) {
@@ -236,6 +256,28 @@ static void find_usual_id(isti_span names, char delimiter, size_t count, isti_fo
         best = isti_max(best, rank);
     }
     out->has_id = best > 0;
+}
+
+/* A unit is in brackets, or is the last of several words. */
+static const char *unit_in_name(isti_span field) {
+    size_t last_word = 0;
+    for (size_t i = 1; i < field.length; i++) {
+        if (field.text[i] == '(' || field.text[i] == '[')
+            return isti_csv_unit_of_coordinate(isti_span_from(field, i));
+        if (isti_csv_counts_in_name(field.text[i]) && !isti_csv_counts_in_name(field.text[i - 1]))
+            last_word = i;
+    }
+    isti_span word = isti_span_from(field, last_word);
+    return last_word > 0 && !isti_word_is(word, "in") ? isti_csv_unit_of_coordinate(word) : NULL;
+}
+
+static void find_units(isti_span names, char delimiter, size_t count, isti_found_columns *out) {
+    isti_csv_cursor cursor = {names, delimiter};
+    size_t position = 0;
+    for (isti_span field; isti_csv_next_field(&cursor, &field); position++)
+        for (size_t i = 0; i < count; i++)
+            if (out->positions[i] == position)
+                out->units[i] = unit_in_name(field);
 }
 
 static void check_positions(const isti_column_choice *choice, isti_found_columns *out) {
@@ -278,6 +320,7 @@ void isti_find_columns(isti_span names, char delimiter, const isti_column_choice
     }
     if (out->found < count)
         return;
+    find_units(names, delimiter, count, out);
     isti_csv_match line = isti_csv_match_names(names, delimiter, &(isti_csv_names){0}, NULL);
     out->fields = line.fields;
     out->through_last_filled = line.through_last_filled;

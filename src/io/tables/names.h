@@ -17,6 +17,8 @@ typedef struct isti_found_columns {
     size_t positions[ISTI_MAX_COORDINATES + 1];
     char names[ISTI_MAX_COORDINATES][ISTI_COLUMN_NAME_BYTES]; /* for messages */
     char objection[ISTI_OBJECTION_BYTES]; /* why they cannot be used, as in "has no column 'z'"; or empty */
+    const char *caution;                  /* their naming's */
+    const char *units[ISTI_MAX_COORDINATES]; /* symbols; null where none is known */
 } isti_found_columns;
 
 /* `names` are the fields of a CSV's line. */

@@ -1,6 +1,7 @@
 /* Decimal to binary by one wide multiplication, after Eisel and Lemire. The few numbers that it leaves in
  * doubt go to strtod. */
 #include "base/ascii.h"
+#include "base/digits.h"
 #include "base/number.h"
 #include "base/powers_of_ten.h"
 
@@ -26,18 +27,10 @@ typedef struct decimal {
 
 /* Appends eight digits at once, if that is what `text` begins with. */
 static bool take_eight_digits(const char *text, uint64_t *digits) {
-    const uint64_t each_byte = 0x0101010101010101;
-    uint64_t bytes = 0;
-    memcpy(&bytes, text, sizeof bytes);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    bytes = __builtin_bswap64(bytes);
-#endif
-    bytes ^= '0' * each_byte;
-    if ((bytes | (bytes + (0x80 - 10) * each_byte)) & 0x80 * each_byte)
+    uint64_t bytes = isti_load_digits(text);
+    if (isti_non_digits(bytes))
         return false;
-    uint64_t pairs = (bytes * 10 + (bytes >> 8)) & 0x00ff00ff00ff00ff;
-    uint64_t fours = (pairs * 100 + (pairs >> 16)) & 0x0000ffff0000ffff;
-    *digits = *digits * 100000000 + (uint32_t)(fours * 10000 + (fours >> 32));
+    *digits = *digits * 100000000 + isti_value_of_eight_digits(bytes);
     return true;
 }
 

@@ -27,7 +27,7 @@ static ist_status resume(const isti_input *held, const char *path, isti_input *i
     input->descriptor = fcntl(held->descriptor, F_DUPFD_CLOEXEC, 0);
     if (input->descriptor < 0)
         return isti_fail_to("open", path);
-    input->buffer = isti_new(held->capacity + 1, 1, "a file's buffer");
+    input->buffer = isti_new(held->capacity + ISTI_INPUT_SLACK, 1, "a file's buffer");
     if (!input->buffer)
         return IST_OUT_OF_MEMORY;
     memcpy(input->buffer, held->buffer, held->end);
@@ -48,7 +48,7 @@ ist_status isti_input_open(const char *path, isti_input *input) {
         input->size = (uint64_t)(file.st_size - origin);
     }
     input->capacity = 4 * BLOCK_BYTES;
-    input->buffer = isti_new(input->capacity + 1, 1, "a file's buffer");
+    input->buffer = isti_new(input->capacity + ISTI_INPUT_SLACK, 1, "a file's buffer");
     return input->buffer ? IST_OK : IST_OUT_OF_MEMORY;
 }
 
@@ -139,7 +139,7 @@ static ist_status make_room(isti_input *input) {
     input->begin = 0;
     if (input->end <= input->capacity / 2)
         return IST_OK;
-    char *larger = realloc(input->buffer, 2 * input->capacity + 1);
+    char *larger = realloc(input->buffer, 2 * input->capacity + ISTI_INPUT_SLACK);
     if (!larger)
         return ist_fail(IST_OUT_OF_MEMORY, "%s: no host memory for a buffer of %zu bytes", input->name,
                         2 * input->capacity);
@@ -157,7 +157,7 @@ static ist_status fill(isti_input *input, size_t count) {
         IST_TRY(input->utf16 ? convert_more(input, vacant, room, &added)
                              : read_more(input, vacant, room, &added));
         input->end += added;
-        input->buffer[input->end] = '\0';
+        memset(input->buffer + input->end, 0, ISTI_INPUT_SLACK);
     }
     return IST_OK;
 }

@@ -8,6 +8,7 @@
 #include "io/span.h"
 
 #define ISTI_MAX_LINE_BYTES ((size_t)64 << 20)
+#define ISTI_INPUT_SLACK 8 /* zeros after the buffered bytes */
 #define ISTI_UNKNOWN_SIZE UINT64_MAX
 
 typedef struct isti_input {
@@ -77,7 +78,7 @@ ISTI_API ist_status isti_input_begin_text(isti_input *input);
 ISTI_API ist_status isti_input_line(isti_input *input, isti_span *line);
 
 /* Shows up to `most` of the next lines without consuming them. It gives only those that are whole and near,
- * so it may give none even before the end. */
+ * so it may give none even before the end. ISTI_INPUT_SLACK bytes may be loaded from each line's end on. */
 ist_status isti_input_peek_lines(isti_input *input, size_t most, isti_span *lines, size_t *count);
 
 /* Consumes the first `count` of the lines that were just shown. */

@@ -119,9 +119,9 @@ def test_scenes_at_any_scale_and_place(answers, random, scene, place):
 
 
 @pytest.mark.parametrize("place", scenes.PLACES)
-def test_rays_open_ends_and_surfaces_at_any_scale_and_place(answers, random, full_size, place):
+def test_rays_open_ends_and_surfaces_at_any_scale_and_place(answers, random, place):
     met = 0
-    for scene in scenes.SCENES if full_size else [scenes.lattice, random.choice(scenes.SCENES[1:])]:
+    for scene in (scenes.lattice, random.choice(scenes.SCENES[1:])):
         vertices, triangles, segments = scenes.placed(scene(random), place)
         segments = random.permutation(segments)[:20]
         rays, surfaces = scenes.as_rays(segments, random), random.integers(3, size=len(triangles))

@@ -490,6 +490,9 @@ int main(int argc, char **argv) {
     }
     ist_resource_stats stats;
     ist_resource *resource = default_resource(IST_MEMORY_DEVICE);
+    /* A free is put off until the work on its block has finished. */
+    CHECK_OK(ist_stream_wait(stream));
+    CHECK_OK(ist_stream_wait(ist_stream_default(device)));
     CHECK_OK(ist_resource_measure(resource, &stats));
     CHECK_EQUAL(stats.live_blocks, 0);
     ist_resource_release(resource);

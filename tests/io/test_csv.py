@@ -199,3 +199,19 @@ def test_doubles_keep_every_bit_from_text_to_text(copier, through_pipe):
         header, *cells = csv.reader(file)
     assert tuple(header) == NAMES
     assert np.array([[float(cell) for cell in row] for row in cells]).tobytes() == rows.tobytes()
+
+
+@pytest.mark.parametrize(("delimiter", "mark"), [(",", "."), (";", ","), (" ", ".")])
+def test_numbers_of_every_short_length_are_the_nearest_doubles(copier, seed, delimiter, mark):
+    random = np.random.default_rng(seed)
+    cells = 6 * ["0.5"] + [
+        sign + "".join(random.choice(list(digits), whole)) + point + "".join(random.choice(list(digits), decimals))
+        for sign in ("", "-", "+")
+        for digits in ("0", "9", *10 * ["0123456789"])
+        for whole in range(10)
+        for point, decimals in (("", 0), *((".", count) for count in range(10)))
+        if whole + decimals
+    ]
+    rows = np.reshape(cells, (-1, 6))
+    text = "".join(delimiter.join(row).replace(".", mark) + "\n" for row in rows)
+    assert copier.read(text.encode()).tobytes() == np.array([float(cell) for cell in cells]).tobytes()

@@ -71,10 +71,6 @@ static const char *find_closing_quote(const char *text, const char *end) {
     }
 }
 
-static isti_span after_field(const char *stop, const char *end) {
-    return stop < end ? (isti_span){stop + 1, (size_t)(end - stop - 1)} : (isti_span){0};
-}
-
 bool isti_csv_next_field(isti_csv_cursor *cursor, isti_span *field) {
     if (!cursor->rest.text)
         return false;
@@ -98,7 +94,7 @@ bool isti_csv_next_field(isti_csv_cursor *cursor, isti_span *field) {
     }
     *field = trim((isti_span){text, (size_t)((quote ? quote : stop) - text)});
     cursor->quoted = quote ? (isti_span){text, (size_t)(quote - text)} : (isti_span){0};
-    cursor->rest = after_field(stop, end);
+    cursor->rest = isti_csv_after_field(stop, end);
     return true;
 }
 
@@ -147,7 +143,7 @@ bool isti_csv_next_number(isti_csv_cursor *cursor, char mark, double *out) {
         const char *end = cursor->rest.text + cursor->rest.length;
         const char *stop = isti_scan_double(cursor->rest.text, end, mark, out);
         if (stop && (stop == end || *stop == cursor->delimiter)) {
-            cursor->rest = after_field(stop, end);
+            cursor->rest = isti_csv_after_field(stop, end);
             return true;
         }
     }

@@ -57,6 +57,11 @@ uint64_t isti_csv_count_lines(isti_span record);
 /* Reads the next field, if it is a plain number with that decimal mark. After a false the cursor is spent. */
 bool isti_csv_next_number(isti_csv_cursor *cursor, char mark, double *out);
 
+/* What a cursor has left after a field that stops at a delimiter, or at the line's end. */
+static inline isti_span isti_csv_after_field(const char *stop, const char *end) {
+    return stop < end ? (isti_span){stop + 1, (size_t)(end - stop - 1)} : (isti_span){0};
+}
+
 /* Removes outer blanks, no-break spaces and control characters. */
 isti_span isti_csv_trim(isti_span text);
 

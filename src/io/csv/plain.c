@@ -1,9 +1,11 @@
 #include "io/csv/plain.h"
 
 #include "base/checked.h"
+#include "base/float_mode.h"
 #include "base/threads.h"
 #include "io/csv/lines.h"
 #include "io/csv/number_layout.h"
+#include "io/csv/short_number.h"
 #include "io/csv/text.h"
 #include "io/utf8.h"
 
@@ -20,6 +22,15 @@ typedef struct run {
     size_t first_row;
     _Atomic size_t length; /* the first line that is known not to be plain */
 } run;
+
+static inline bool next_number(isti_csv_cursor *cursor, char mark, double *out) {
+    const char *text = cursor->rest.text;
+    const char *stop = text && mark != cursor->delimiter ? isti_scan_short_number(text, mark, out) : NULL;
+    if (!stop || (stop != text + cursor->rest.length && *stop != cursor->delimiter))
+        return isti_csv_next_number(cursor, mark, out);
+    cursor->rest = isti_csv_after_field(stop, text + cursor->rest.length);
+    return true;
+}
 
 static bool read_line(const run *plain, size_t index) {
     const isti_span line = plain->reader->lines[index];
@@ -48,7 +59,7 @@ static bool read_line(const run *plain, size_t index) {
             if (!isti_csv_next_field(&cursor, &field))
                 return false;
         if (!(!numbers                ? sink->try_next(sink, row, column, &cursor)
-              : column < number_count ? isti_csv_next_number(&cursor, plain->mark, &numbers[column])
+              : column < number_count ? next_number(&cursor, plain->mark, &numbers[column])
                                       : isti_csv_next_cell(&cursor, &plain->reader->line_ids[index])))
             return false;
     }
@@ -60,14 +71,16 @@ static bool read_line(const run *plain, size_t index) {
 
 static void read_lines(void *context, uint64_t begin, uint64_t end) {
     run *plain = context;
+    isti_float_mode previous = isti_float_mode_reset();
     for (size_t i = begin; i < end; i++) {
         size_t length = atomic_load_explicit(&plain->length, memory_order_relaxed);
         if (i < length && read_line(plain, i))
             continue;
         while (i < length && !atomic_compare_exchange_weak(&plain->length, &length, i))
             continue;
-        return;
+        break;
     }
+    isti_float_mode_restore(previous);
 }
 
 /* Runs begin short and double, so the work that is lost past the end of one is at most what it gained. */

@@ -23,7 +23,9 @@ bool isti_csv_parse_truth(isti_span field, bool *out) {
 bool isti_csv_is_total(isti_span field) {
     static const char *const words[] = {"total", "totals", "grand total", "subtotal", "sum",
                                         "summe", "gesamt", "totale",      "totaal"};
-    field.length -= field.length > 0 && field.text[field.length - 1] == ':';
+    if (field.length == 0 || isti_is_digit(field.text[field.length - 1])) /* quick, for most ids */
+        return false;
+    field.length -= field.text[field.length - 1] == ':';
     return is_among(field, words, ISTI_LENGTH(words));
 }
 

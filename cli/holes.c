@@ -30,12 +30,6 @@ static const cli_option collar_columns_option = {"collar-columns", 0, "LIST",
 static const cli_option survey_columns_option = {"survey-columns", 0, "LIST", "the same for the surveys"};
 static const cli_option name_all_option = {"name-all", 0, NULL, "name every hole in a warning, not just ten"};
 
-static void print_warning(void *context, const char *message) {
-    (void)context;
-    cli_progress_erase();
-    fprintf(stderr, "isthmus: warning: %s\n", message);
-}
-
 /* The two words stand for 1 and 2, and their absence for 0. */
 static ist_status read_either(const cli_arguments *arguments, const cli_option *option, const char *first,
                               const char *second, size_t *out) {
@@ -84,7 +78,7 @@ static ist_status read_options(const cli_arguments *arguments, ist_holes_files_o
     IST_TRY(read_either(arguments, &dip_down_option, "positive", "negative", &down));
     *options = (ist_holes_files_options){
         .holes = {.down = (ist_dip_sign)down,
-                  .warn = print_warning,
+                  .warn = cli_print_warning,
                   .most_named = cli_value(arguments, &name_all_option) ? UINT64_MAX : 0},
         .query.progress = cli_progress_of_holes,
         .load_progress = cli_progress_of_mesh,
@@ -125,6 +119,8 @@ static ist_status run(const cli_arguments *arguments) {
     ist_holes_files_options options = {0};
     IST_TRY(cli_mesh_files(arguments, &meshes));
     IST_TRY(read_tables(arguments, &tables));
+    IST_TRY(cli_name_piped_mesh(arguments,
+                                !tables.collars_path || (!tables.has_no_surveys && !tables.surveys_path)));
     IST_TRY(read_options(arguments, &options));
     ist_holes_files_summary summary;
     cli_progress_begin();

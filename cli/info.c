@@ -9,7 +9,7 @@
 
 static const cli_option defects_option = {
     "defects", 0, "OUT",
-    "write a mesh's open, non-manifold and wrongly wound edges: .csv, .npy, .obj, .ply, .vtp or -"};
+    "write a mesh's open, non-manifold and wrongly wound edges: .csv, .tsv, .npy, .obj, .ply, .vtp or -"};
 
 typedef struct request {
     ist_mesh_files files;

@@ -1,5 +1,7 @@
 #include "job.h"
 
+#include "progress.h"
+
 #include "base/internal.h"
 
 #include <inttypes.h>
@@ -13,7 +15,7 @@ const cli_option cli_keep_depths_option = {
 const cli_option cli_raw_ids_option = {"raw-ids", 0, NULL,
                                        "put no apostrophe before ids that a spreadsheet would run, as =1+1"};
 const cli_option cli_output_option = {"output", 'o', "FILE",
-                                      "a .csv, .npy, .ply or .vtp (default: CSV on standard output)"};
+                                      "a .csv, .tsv, .npy, .ply or .vtp (default: CSV on standard output)"};
 
 static ist_status choose_surfaces(const cli_arguments *arguments, ist_surfaces_by *out) {
     static const char *const words[] = {[IST_SURFACES_BY_OBJECT] = "objects",
@@ -30,6 +32,24 @@ ist_status cli_mesh_files(const cli_arguments *arguments, ist_mesh_files *out) {
                             .closes_gaps = cli_value(arguments, &cli_close_gaps_option) != NULL,
                             .keeps_depths = cli_value(arguments, &cli_keep_depths_option) != NULL};
     return choose_surfaces(arguments, &out->surfaces_by);
+}
+
+void cli_print_warning(void *context, const char *message) {
+    (void)context;
+    cli_progress_erase();
+    fprintf(stderr, "isthmus: warning: %s\n", message);
+}
+
+ist_status cli_name_piped_mesh(const cli_arguments *arguments, bool is_taken) {
+    for (size_t i = 0; i < arguments->repeated_count; i++) {
+        if (cli_path(arguments->repeated[i]))
+            continue;
+        if (is_taken)
+            return ist_fail(IST_INVALID_ARGUMENT, "only one file can be -, which is standard input");
+        arguments->repeated[i] = "/dev/stdin";
+        is_taken = true;
+    }
+    return IST_OK;
 }
 
 const char *cli_output(const cli_arguments *arguments) {

@@ -15,6 +15,12 @@ extern const cli_option cli_surfaces_option, cli_close_gaps_option, cli_keep_dep
 /* The repeated operand, with --surfaces, --close-gaps and --keep-depths. */
 ist_status cli_mesh_files(const cli_arguments *arguments, ist_mesh_files *out);
 
+/* Gives a mesh of "-" a path, since loaders take no null one. `is_taken` if a table is standard input. */
+ist_status cli_name_piped_mesh(const cli_arguments *arguments, bool is_taken);
+
+/* It serves as a job's callback. */
+void cli_print_warning(void *context, const char *message);
+
 /* -o; null for standard output. */
 const char *cli_output(const cli_arguments *arguments);
 

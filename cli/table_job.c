@@ -10,25 +10,6 @@
 const cli_option cli_columns_option = {"columns", 0, "LIST",
                                        "the coordinates' columns by name or number, and perhaps id=COLUMN"};
 
-static void print_warning(void *context, const char *message) {
-    (void)context;
-    cli_progress_erase();
-    fprintf(stderr, "isthmus: warning: %s\n", message);
-}
-
-/* A mesh's loader takes no null path. */
-static ist_status name_piped_mesh(const cli_arguments *arguments, bool is_taken) {
-    for (size_t i = 0; i < arguments->repeated_count; i++) {
-        if (cli_path(arguments->repeated[i]))
-            continue;
-        if (is_taken)
-            return ist_fail(IST_INVALID_ARGUMENT, "only one file can be -, which is standard input");
-        arguments->repeated[i] = "/dev/stdin";
-        is_taken = true;
-    }
-    return IST_OK;
-}
-
 ist_status cli_table_job_begin(const cli_arguments *arguments, cli_table_job *job,
                                ist_table_job_options *options) {
     *job = (cli_table_job){
@@ -36,8 +17,8 @@ ist_status cli_table_job_begin(const cli_arguments *arguments, cli_table_job *jo
     *options = (ist_table_job_options){.load_progress = cli_progress_of_mesh,
                                        .columns = cli_value(arguments, &cli_columns_option),
                                        .has_raw_ids = cli_value(arguments, &cli_raw_ids_option) != NULL,
-                                       .warn = print_warning};
-    IST_TRY(name_piped_mesh(arguments, !job->table_path));
+                                       .warn = cli_print_warning};
+    IST_TRY(cli_name_piped_mesh(arguments, !job->table_path));
     IST_TRY(cli_mesh_files(arguments, &job->meshes));
     IST_TRY(cli_threads(arguments, &options->threads));
     IST_TRY(cli_device(arguments, &options->device));
@@ -50,8 +31,8 @@ void cli_table_job_warn(const cli_table_job *job, const ist_table_job_summary *s
     cli_progress_erase();
     cli_print_mesh_notes(&job->meshes, &summary->mesh);
     if (summary->triangles == 0)
-        print_warning(NULL,
-                      "the mesh has no triangles, so nothing can meet it; a cloud of points needs faces");
+        cli_print_warning(NULL,
+                          "the mesh has no triangles, so nothing can meet it; a cloud of points needs faces");
     if (summary->non_finite > 0)
         fprintf(stderr,
                 "isthmus: warning: %" PRIu64

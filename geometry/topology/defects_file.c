@@ -123,7 +123,7 @@ static ist_status write_file(const char *path, defects_file *file) {
     bool wants_lines = path && isti_has_extension(path, ".obj");
     if (!wants_lines && isti_table_format_of(path, &file->format) != IST_OK)
         return ist_fail(IST_INVALID_ARGUMENT,
-                        "%s: the extension of the defects' file must be .csv, .npy, .obj, .ply or .vtp",
+                        "%s: the extension of the defects' file must be .csv, .tsv, .npy, .obj, .ply or .vtp",
                         path);
     IST_TRY(isti_output_open(path, &file->output));
     for (size_t i = 0; i < file->options.input_count; i++)

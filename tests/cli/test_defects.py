@@ -162,7 +162,7 @@ def test_without_a_file_for_them_the_defects_alone_go_to_standard_output(isthmus
         (("mesh.obj", "--defects", "link.csv"), 2, "would overwrite an input"),
         (("-", "--defects", "mesh.obj"), 2, "would overwrite an input"),
         (("--defects", "mesh.obj", "other.obj"), 2, "mesh.obj: the defects would overwrite this mesh"),
-        (("mesh.obj", "--defects", "out.stl"), 2, "must be .csv, .npy, .obj, .ply or .vtp"),
+        (("mesh.obj", "--defects", "out.stl"), 2, "must be .csv, .tsv, .npy, .obj, .ply or .vtp"),
         (("--defects", "mesh.obj", "--json"), 2, "cannot share standard output"),
         (("--defects", "mesh.obj", "segments.csv"), 1, "segments.csv: "),
         (("absent.obj", "--defects", "segments.csv"), 1, "absent.obj: cannot open"),

@@ -461,3 +461,9 @@ def test_the_babbitt_holes_run_as_they_are(isthmus, meshes, full_size):
         assert [float(row["depth"]) for row in crossings if row["hole"] == name] == pytest.approx(
             expected, abs=0.05
         ), name
+
+
+def test_the_mesh_may_be_standard_input_unless_a_table_is(isthmus, save):
+    piped = isthmus.run("holes", "-", *HOLES[2:], input=slab(-50, -100))
+    assert depths_of(piped) == depths_of(isthmus.run(*HOLES)) != []
+    assert "only one file can be -" in isthmus.refusal("holes", "-", "--collars", "-", status=2, input="")

@@ -46,6 +46,7 @@ foreach(format obj stl ply off tsurf dxf)
     string(REPLACE tsurf ts extension ${format})
     ist_add_fuzzer(${format} mesh.c SEEDS seeds/${format} DEFINE EXTENSION=".${extension}")
 endforeach()
+ist_add_fuzzer(rsi rsi.c SEEDS seeds/rsi ROUNDS 1000)
 ist_add_fuzzer(holes holes.c SEEDS seeds/holes ROUNDS 1000)
 
 foreach(format csv npy)

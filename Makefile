@@ -45,6 +45,7 @@ test-release: everything $(PYTHON_SETUP)
 	$(ctest) $(BUILD) -L slow
 	$(pytest) tests/geometry --seeds=10 --full-size
 	$(pytest) tests/io/test_documents.py tests/cli/test_holes.py --full-size
+	$(MAKE) lint ANALYZER_STEPS=225000
 
 # Each parser in turn under libFuzzer, or one, as in `make fuzz FUZZ=obj`. It needs clang's run-time libraries.
 # Later runs go on from the same corpus.
@@ -79,9 +80,12 @@ test-gpu-sanitizer: everything $(PYTHON_SETUP)
 	done
 
 # clang-tidy sees what CMake compiles as C or C++. Its clang cannot parse the CUDA headers of the .cu files.
+# Its analyzer gets a third of its usual steps for each function here, and all of them in test-release.
+ANALYZER_STEPS ?= 75000
+TIDY = run-clang-tidy -quiet $(addprefix -extra-arg=,-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_STEPS))
 lint: everything .venv/lint.done
 	@clang-format --dry-run --Werror $(SOURCES)
-	run-clang-tidy -quiet -j $(JOBS) -p $(BUILD) '^(?!.*_image\.c$$)' >$(BUILD)/tidy.log 2>&1 || \
+	$(TIDY) -j $(JOBS) -p $(BUILD) '^(?!.*_image\.c$$)' >$(BUILD)/tidy.log 2>&1 || \
 	    { grep -A6 -E 'error:|warning:' $(BUILD)/tidy.log; false; }
 	.venv/bin/ruff format --check
 	.venv/bin/ruff check

@@ -28,13 +28,15 @@ ist_status isti_check_mode(ist_intersect_mode mode) {
     if (mode == IST_INTERSECT_ALL)
         return ist_fail(IST_INVALID_ARGUMENT,
                         "the mode all gives a row for each segment: call ist_mesh_intersect_all");
-    if ((unsigned)mode > IST_INTERSECT_ALL)
-        return ist_fail(IST_INVALID_ARGUMENT, "%d is not a mode of intersection", (int)mode);
+    if ((unsigned)mode > IST_INTERSECT_ALL) {
+        ist_fail(IST_INVALID_ARGUMENT, "%d is not a mode of intersection", (int)mode);
+        return IST_INVALID_ARGUMENT;
+    }
     return IST_OK;
 }
 
 static ist_status add_outputs(const ist_intersect_outputs *outputs, isti_query *query) {
-    static const char *const mode_names[] = {"first", "any", "count"};
+    static const char *const mode_names[] = {"first", "any", "count", "all"};
     int mode = (int)query->options.mode;
     for (const isti_output_kind *kind = isti_output_kinds; kind < isti_output_kinds + ISTI_OUTPUTS; kind++) {
         ist_strided items = *(const ist_strided *)((const char *)outputs + kind->offset);

@@ -8,7 +8,12 @@
 
 /* In the host pass of a CUDA compiler, cuda.h has defined these. */
 #ifndef IST_FN
+#if defined(__SANITIZE_ADDRESS__) ||                                                                         \
+    defined(__SANITIZE_THREAD__) /* each copy would be instrumented, slowly */
+#define IST_FN static inline __attribute__((unused))
+#else
 #define IST_FN static inline __attribute__((always_inline, unused))
+#endif
 #define IST_COLD_VOID static __attribute__((noinline, unused)) void
 #define IST_GLOBAL
 #define IST_SHARED

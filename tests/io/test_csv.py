@@ -205,7 +205,10 @@ def test_doubles_keep_every_bit_from_text_to_text(copier, through_pipe):
 def test_numbers_of_every_short_length_are_the_nearest_doubles(copier, seed, delimiter, mark):
     random = np.random.default_rng(seed)
     cells = 6 * ["0.5"] + [
-        sign + "".join(random.choice(list(digits), whole)) + point + "".join(random.choice(list(digits), decimals))
+        sign
+        + "".join(random.choice(list(digits), whole))
+        + point
+        + "".join(random.choice(list(digits), decimals))
         for sign in ("", "-", "+")
         for digits in ("0", "9", *10 * ["0123456789"])
         for whole in range(10)

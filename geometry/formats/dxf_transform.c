@@ -1,5 +1,9 @@
 #include "formats/dxf_transform.h"
 
+#include "degrees.h"
+
+#include <isthmus/internal/search/estimate.h>
+
 #include <math.h>
 
 isti_transform isti_transform_shift(double x, double y, double z) {
@@ -11,20 +15,9 @@ isti_transform isti_transform_scale(const double factors[3]) {
 }
 
 isti_transform isti_transform_turn(double degrees) {
-    int quarters = 0;
-    double radians = remquo(degrees, 90, &quarters) * (M_PI / 180);
-    double cosine = cos(radians), sine = sin(radians);
-    for (unsigned left = (unsigned)quarters % 4; left > 0; left--) {
-        double turned = -sine;
-        sine = cosine;
-        cosine = turned;
-    }
+    double sine, cosine;
+    isti_resolve_degrees(degrees, &sine, &cosine);
     return (isti_transform){{{cosine, -sine, 0}, {sine, cosine, 0}, {0, 0, 1}}};
-}
-
-static void cross(const double a[3], const double b[3], double product[3]) {
-    for (int axis = 0; axis < 3; axis++)
-        product[axis] = a[(axis + 1) % 3] * b[(axis + 2) % 3] - a[(axis + 2) % 3] * b[(axis + 1) % 3];
 }
 
 static void normalize(double vector[3]) {
@@ -41,9 +34,9 @@ isti_transform isti_transform_from_plane(const double normal[3]) {
         z[2] = 1;
     normalize(z);
     bool is_level = fabs(z[0]) < near_pole && fabs(z[1]) < near_pole;
-    cross((const double[3]){0, is_level, !is_level}, z, x);
+    isti_cross_double((const double[3]){0, is_level, !is_level}, z, x);
     normalize(x);
-    cross(z, x, y);
+    isti_cross_double(z, x, y);
     return (isti_transform){{{x[0], y[0], z[0]}, {x[1], y[1], z[1]}, {x[2], y[2], z[2]}}};
 }
 
@@ -68,6 +61,6 @@ void isti_transform_apply(const isti_transform *transform, const double point[3]
 bool isti_transform_mirrors(const isti_transform *transform) {
     const double *last = transform->rows[2];
     double normal[3];
-    cross(transform->rows[0], transform->rows[1], normal);
+    isti_cross_double(transform->rows[0], transform->rows[1], normal);
     return normal[0] * last[0] + normal[1] * last[1] + normal[2] * last[2] < 0;
 }

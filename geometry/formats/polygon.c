@@ -3,6 +3,7 @@
 #include "formats/polygon.h"
 
 #include "base/checked.h"
+#include "topology/normal.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -77,10 +78,6 @@ static void add_normal(const isti_triangulator *ring, const double *coordinates,
     }
 }
 
-static long double dot(const long double a[3], const long double b[3]) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 /* A warped quadrilateral has no one right diagonal, so it keeps the customary one unless the two halves face
  * more than 120 degrees apart. Those of a flat concave one face 180 degrees apart. */
 static bool is_unfolded_quadrilateral(const isti_triangulator *ring, const double *coordinates) {
@@ -90,7 +87,8 @@ static bool is_unfolded_quadrilateral(const isti_triangulator *ring, const doubl
     long double first[3] = {0}, second[3] = {0};
     add_normal(ring, coordinates, 0, first);
     add_normal(ring, coordinates, 1, second);
-    return dot(first, second) > cosine_of_fold * sqrtl(dot(first, first) * dot(second, second));
+    return isti_dot(first, second) >
+           cosine_of_fold * sqrtl(isti_dot(first, first) * isti_dot(second, second));
 }
 
 /* The power of two that takes the polygon's coordinates on one axis to the grid. */

@@ -1,21 +1,14 @@
 #include "holes/arc.h"
 
+#include "degrees.h"
+
 #include <math.h>
 #include <string.h>
 
-/* The remainder is exact, so 360 is 0 and a vertical hole does not drift. */
-static void resolve_degrees(double degrees, double *sine, double *cosine) {
-    int quarters = 0;
-    double rest = remquo(degrees, 90, &quarters) * (M_PI / 180);
-    const double cycle[4] = {sin(rest), cos(rest), -sin(rest), -cos(rest)};
-    *sine = cycle[(unsigned)quarters % 4];
-    *cosine = cycle[((unsigned)quarters + 1) % 4];
-}
-
 void isti_direction_of(double azimuth, double dip, double direction[3]) {
     double east, north, down, across;
-    resolve_degrees(azimuth, &east, &north);
-    resolve_degrees(dip, &down, &across);
+    isti_resolve_degrees(azimuth, &east, &north);
+    isti_resolve_degrees(dip, &down, &across);
     direction[0] = across * east;
     direction[1] = across * north;
     direction[2] = -down;

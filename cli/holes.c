@@ -82,7 +82,7 @@ static ist_status read_options(const cli_arguments *arguments, ist_holes_files_o
                   .most_named = cli_value(arguments, &name_all_option) ? UINT64_MAX : 0},
         .query.progress = cli_progress_of_holes,
         .load_progress = cli_progress_of_mesh,
-        .wants_intervals = cli_value(arguments, &intervals_option) != NULL,
+        .gives_intervals = cli_value(arguments, &intervals_option) != NULL,
         .has_raw_ids = cli_value(arguments, &cli_raw_ids_option) != NULL};
     IST_TRY(read_ending(cli_value(arguments, &unknown_length_option), &options->holes));
     const char *tolerance = cli_value(arguments, &tolerance_option);
@@ -107,7 +107,7 @@ static void print_summary(const ist_holes_files_options *options, const ist_hole
             " station%s, followed by minimum curvature to a chord tolerance of %s\n",
             holes->holes, cli_plural(holes->holes), holes->stations, cli_plural(holes->stations), tolerance);
     fprintf(stderr, "%" PRIu64 " %s%s in %" PRIu64 " hole%s; %" PRIu64 " triangle%s; %.2f s on %s\n",
-            query->results, options->wants_intervals ? "interval" : "crossing", cli_plural(query->results),
+            query->results, options->gives_intervals ? "interval" : "crossing", cli_plural(query->results),
             query->holes_with_results, cli_plural(query->holes_with_results), summary->triangles,
             cli_plural(summary->triangles), seconds, ist_device_name(query->device));
 }

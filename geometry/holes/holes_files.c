@@ -70,7 +70,7 @@ typedef struct hole_job {
 
 static ist_status begin_results(hole_job *job) {
     size_t count = 0;
-    for (const shown_field *field = job->options.wants_intervals ? interval_fields : crossing_fields;
+    for (const shown_field *field = job->options.gives_intervals ? interval_fields : crossing_fields;
          field->name; field++)
         job->columns[count++] =
             (isti_table_column){field->name, field->type, (char *)job->rows + field->offset,
@@ -118,7 +118,7 @@ static ist_status add_rows(hole_job *job, uint64_t hole, const void *results, si
     const char *id = ist_holes_id(job->holes, hole);
     for (size_t i = 0; i < count; i++)
         rows[i].hole = (isti_span){id, strlen(id)};
-    if (job->options.wants_intervals)
+    if (job->options.gives_intervals)
         IST_TRY(show_intervals(job, hole, (const ist_hole_interval *)results + first, count, rows));
     else
         show_crossings((const ist_hole_crossing *)results + first, count, rows);
@@ -145,11 +145,11 @@ static ist_status run_job(const ist_mesh_files *meshes, const ist_hole_tables *t
     const char *inputs[] = {tables->collars_path, tables->surveys_path};
     IST_TRY(isti_job_files_open(meshes, inputs, tables->has_no_surveys ? 1 : 2, results_path, &job->files));
     IST_TRY(ist_holes_load(tables, &options->holes, &job->holes));
-    IST_TRY(isti_job_files_load(&job->files, options->wants_intervals, options->load_progress,
+    IST_TRY(isti_job_files_load(&job->files, options->gives_intervals, options->load_progress,
                                 options->query.progress_context));
     IST_TRY(begin_results(job));
     IST_TRY(isti_holes_ask(job->holes, job->files.mesh,
-                           options->wants_intervals ? &isti_hole_intervals : &isti_hole_crossings,
+                           options->gives_intervals ? &isti_hole_intervals : &isti_hole_crossings,
                            &options->query, write_batch, job, &job->summary.query));
     IST_TRY(isti_table_writer_append(job->writer, job->row_count));
     if (job->summary.query.results == 0)

@@ -46,15 +46,11 @@ typedef enum ist_hole_ending {
     IST_HOLE_ENDS_AT_ASSUMED_LENGTH = 3 /* or at its last station, if that is deeper */
 } ist_hole_ending;
 
-/* Hears, in one line, of one kind of doubtful data: the reading that was taken, and the holes or the column.
- */
-typedef void ist_holes_warning_function(void *context, const char *message);
-
 typedef struct ist_holes_options {
     ist_dip_sign down;
     ist_hole_ending ending;
     double assumed_length;
-    ist_holes_warning_function *warn;
+    ist_warning_function *warn; /* hears once of each kind of doubtful data, with the holes that have it */
     void *warn_context;
     uint64_t most_named; /* holes in one warning, which counts the rest; 0 is 10 */
     uint64_t reserved[11];
@@ -158,7 +154,7 @@ typedef struct ist_holes_files_options {
     ist_holes_options holes;
     ist_hole_query_options query;
     ist_progress_function *load_progress; /* counts the mesh's bytes, with the query's context */
-    bool wants_intervals;
+    bool gives_intervals;
     bool has_raw_ids; /* in a CSV, an id that a spreadsheet would run as a formula gets no apostrophe */
     uint64_t reserved[14];
 } ist_holes_files_options;

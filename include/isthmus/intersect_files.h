@@ -25,7 +25,7 @@ typedef struct ist_table_job_options {
     bool has_raw_ids;       /* in a CSV, text that a spreadsheet would run gets no apostrophe */
     /* Hears, in one line each and once the job has succeeded, of doubts about the table: a skipped line that
      * may be a row, units that differ, or names that may mean something else. */
-    void (*warn)(void *context, const char *message);
+    ist_warning_function *warn;
     void *warn_context;
     uint64_t reserved[8];
 } ist_table_job_options;

@@ -42,6 +42,9 @@ IST_API const char *ist_status_name(ist_status status);
 /* The version of the library that is linked; IST_VERSION is that of the headers. */
 IST_API const char *ist_version(void);
 
+/* Hears, in one line, of doubtful input and the reading that was taken. */
+typedef void ist_warning_function(void *context, const char *message);
+
 /* Returns from the calling function if `call` fails. */
 #define IST_TRY(call)                                                                                        \
     do {                                                                                                     \

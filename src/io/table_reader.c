@@ -90,7 +90,7 @@ bool isti_table_reader_has_ids(const isti_table_reader *reader) {
 }
 
 typedef struct listener {
-    void (*warn)(void *context, const char *message);
+    ist_warning_function *warn;
     void *context;
     const char *file;
 } listener;
@@ -121,8 +121,7 @@ static void warn_of_units(const listener *to, const isti_found_columns *columns,
         }
 }
 
-void isti_table_reader_warn(const isti_table_reader *reader, void (*warn)(void *context, const char *message),
-                            void *context) {
+void isti_table_reader_warn(const isti_table_reader *reader, ist_warning_function *warn, void *context) {
     const listener to = {warn, context, reader->input.name};
     const isti_found_columns *columns = columns_of(reader);
     const isti_csv_skipped *skipped = &reader->csv.layout.skipped;

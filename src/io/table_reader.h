@@ -46,8 +46,8 @@ ISTI_API ist_scalar isti_table_reader_type(const isti_table_reader *reader);
 ISTI_API bool isti_table_reader_has_ids(const isti_table_reader *reader);
 
 /* Gives `warn` a line for each doubt about the table's top: what was skipped, and what the names suggest. */
-ISTI_API void isti_table_reader_warn(const isti_table_reader *reader,
-                                     void (*warn)(void *context, const char *message), void *context);
+ISTI_API void isti_table_reader_warn(const isti_table_reader *reader, ist_warning_function *warn,
+                                     void *context);
 
 typedef struct isti_table_batch {
     size_t count;

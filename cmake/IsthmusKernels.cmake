@@ -9,6 +9,8 @@
 
 include(${CMAKE_CURRENT_LIST_DIR}/IsthmusKernelCompilers.cmake)
 
+option(IST_EMBED_SOURCE "Keep each program's source in the binary, which hip and opencl need" ON)
+
 if(IST_CLANG_CUDA OR IST_NVCC_CUDA)
     add_custom_target(ptx)
 else()
@@ -86,6 +88,31 @@ function(_ist_add_to_checks target name source)
     add_dependencies(check-kernels ${name}-check)
 endfunction()
 
+# Compiles a generated file into `target`. A rule reaches only the targets of its own folder, and `target` may belong
+# to another, so the file is made by a `maker` here.
+function(_ist_add_generated target maker file)
+    add_custom_target(${maker} DEPENDS ${file})
+    add_dependencies(${target} ${maker})
+    set_source_files_properties(${file} TARGET_DIRECTORY ${target} PROPERTIES GENERATED ON)
+    target_sources(${target} PRIVATE ${file})
+endfunction()
+
+# Adds the program's source to `target` as the array `symbol`.
+function(_ist_embed_sources target name source symbol)
+    set(array ${CMAKE_CURRENT_BINARY_DIR}/kernels/${name}_source_image.c)
+    set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed_sources.cmake)
+    set(release "$<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:NDEBUG>")
+    add_custom_command(OUTPUT ${array}
+        COMMAND ${CMAKE_COMMAND} -DSOURCE=${source} "-DFOLDERS=$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>"
+            "-DDEFINITIONS=$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>$<SEMICOLON>${release}"
+            -DSYMBOL=${symbol} -DOUTPUT=${array} -DDEPFILE=${array}.d -P ${script}
+        DEPENDS ${source} ${script}
+        DEPFILE ${array}.d
+        COMMENT "Embedding the source of kernels ${name}"
+        VERBATIM)
+    _ist_add_generated(${target} ${name}-source ${array})
+endfunction()
+
 # Adds the program's CUDA code to `target` as the array `symbol`.
 function(_ist_embed_cuda_image target name source symbol)
     set(stem ${CMAKE_CURRENT_BINARY_DIR}/kernels/${name})
@@ -115,11 +142,7 @@ function(_ist_embed_cuda_image target name source symbol)
         DEPENDS ${image} ${script} ${prerequisite}
         COMMENT "Embedding kernels ${name}"
         VERBATIM)
-    # A rule reaches only the targets of its own folder, and `target` may belong to another.
-    add_custom_target(${name}-image DEPENDS ${array})
-    add_dependencies(${target} ${name}-image)
-    set_source_files_properties(${array} TARGET_DIRECTORY ${target} PROPERTIES GENERATED ON)
-    target_sources(${target} PRIVATE ${array})
+    _ist_add_generated(${target} ${name}-image ${array})
 endfunction()
 
 function(ist_add_kernels target name source)
@@ -132,17 +155,24 @@ function(ist_add_kernels target name source)
     endif()
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     set(image NULL)
-    set(image_declaration "")
+    set(declarations "")
     if(NOT IST_CUDA_SOURCE STREQUAL "none")
         set(image ist_cuda_image_${name})
-        set(image_declaration "extern const unsigned char ${image}[];")
+        set(declarations "extern const unsigned char ${image}[];")
         _ist_embed_cuda_image(${target} ${name} ${source} ${image})
+    endif()
+    set(sources NULL)
+    if(IST_EMBED_SOURCE)
+        set(sources ist_sources_${name})
+        string(APPEND declarations "\nextern const ist_header ${sources}[];")
+        _ist_embed_sources(${target} ${name} ${source} ${sources})
     endif()
     set(host_source ${CMAKE_CURRENT_BINARY_DIR}/kernels/${name}.c)
     configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/program.c.in ${host_source} @ONLY)
     set_source_files_properties(${host_source} TARGET_DIRECTORY ${target} PROPERTIES
         COMPILE_OPTIONS "-fno-fast-math;-ffp-contract=off;-fno-math-errno")
     target_sources(${target} PRIVATE ${host_source})
+    set_property(TARGET ${target} APPEND PROPERTY IST_PROGRAMS ${name})
     _ist_add_to_ptx(${target} ${name} ${source})
     _ist_add_to_checks(${target} ${name} ${source})
 endfunction()

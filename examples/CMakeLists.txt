@@ -26,11 +26,13 @@ endif()
 
 foreach(example ${cpp_examples} ${kernel_examples} own_resource line_of_sight particles phantom)
     ist_own_target(${example})
-    foreach(device cpu emu cuda)
+    foreach(device cpu emu cuda hip opencl)
         set(phantom_arguments 20 phantom-${device}.png)
         add_test(NAME example_${example}.${device} COMMAND ${example} ${device} ${${example}_arguments})
     endforeach()
     set_tests_properties(example_${example}.cuda PROPERTIES LABELS gpu)
+    set_tests_properties(example_${example}.hip PROPERTIES LABELS hip)
+    set_tests_properties(example_${example}.opencl PROPERTIES LABELS opencl)
 endforeach()
 
 # Nothing crosses a bus on the CPU, so it would have no bounce to find there.

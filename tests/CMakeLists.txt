@@ -1,8 +1,10 @@
 # ist_add_test(NAME SOURCE... [DEVICES device...] [THREADED])
 #
 # Builds test_NAME. With DEVICES it runs once for each, with the device's name as its argument. A run on cuda has
-# the label `gpu`, and fails without one. THREADED adds the label `threaded`: those also run under TSan,
-# for which the target `threaded-tests` builds them alone.
+# the label `gpu`, and one on hip or opencl has that name as its label; each fails without the device. THREADED
+# gives the other runs the label `threaded`: those also run under TSan, for which the target `threaded-tests` builds
+# them alone.
+set(gpus cuda hip opencl)
 add_custom_target(threaded-tests)
 function(ist_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "THREADED" "" "DEVICES")
@@ -30,6 +32,8 @@ function(ist_add_test name)
         set_tests_properties(${run} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
         if(run MATCHES "\\.cuda$")
             set_tests_properties(${run} PROPERTIES LABELS gpu)
+        elseif(run MATCHES "\\.(hip|opencl)$")
+            set_tests_properties(${run} PROPERTIES LABELS ${CMAKE_MATCH_1} TIMEOUT 1500)
         elseif(arg_THREADED)
             set_tests_properties(${run} PROPERTIES LABELS threaded)
         endif()

@@ -58,7 +58,7 @@ IST_FN float isti_keep_if(bool counts, float number) {
 /* A GPU skips a sliver's access. A CPU would mispredict that, so it makes the access and clears the number.
  */
 IST_FN float isti_load_if(bool counts, IST_GLOBAL const float *voxel) {
-#ifdef __CUDA_ARCH__
+#ifdef ISTI_ON_GPU
     return counts ? ISTI_LOAD(*voxel) : 0;
 #else
     return isti_keep_if(counts, *voxel);

@@ -8,9 +8,10 @@
  * released. Every call on a device, a stream or an event is thread-safe. */
 typedef struct ist_device ist_device;
 
-/* Finds "cpu", "emu[:N]", "cuda[:N]" or "auto"; null means "auto". That is the device that ISTHMUS_DEVICE
- * names, else the first GPU that opens, else the CPU. The first call for a GPU starts its driver, which takes
- * about a quarter of a second. An absent device gives IST_UNAVAILABLE with the reason. */
+/* Finds "cpu", "emu[:N]", "cuda[:N]", "hip[:N]", "opencl[:N]" or "auto"; null means "auto". That is the
+ * device that ISTHMUS_DEVICE names, else the first GPU that opens, else the CPU. The first call for a GPU
+ * starts its driver, which takes about a quarter of a second. An absent device gives IST_UNAVAILABLE with the
+ * reason. */
 IST_API ist_status ist_device_get(const char *name, ist_device **out);
 
 /* The CPU, which is always there. */

@@ -31,6 +31,7 @@
 #include <isthmus/location.h>
 #include <isthmus/managed.h>
 #include <isthmus/occupancy.h>
+#include <isthmus/opencl.h>
 #include <isthmus/operations.h>
 #include <isthmus/params.h>
 #include <isthmus/part.h>

@@ -2,7 +2,7 @@
 #ifndef ISTHMUS_PROGRAM_H
 #define ISTHMUS_PROGRAM_H
 
-#include <isthmus/kernel.h>
+#include <isthmus/compile.h>
 
 struct ist_block;
 
@@ -34,7 +34,10 @@ struct ist_program {
     /* Points to a null pointer, where the library lists the program's modules. Keeping the list here means
      * that it cannot outlive a plug-in and be taken for that of another program at the same address. */
     ist_module **modules;
-    uint64_t reserved[12];
+    /* For the devices that compile kernels when they load them, or null. The first text includes the others,
+     * and the last has a null name. A first text alone includes nothing, not even the prelude. */
+    const ist_header *sources;
+    uint64_t reserved[11];
 };
 
 #endif

@@ -9,6 +9,8 @@
 #include <isthmus/program.h>
 #include <isthmus/properties.h>
 
+#include "base/sha256.h"
+#include "base/text.h"
 #include "device/capture.h"
 #include "device/driver_pool.h"
 #include "device/multiprocessor.h"
@@ -98,6 +100,23 @@ typedef struct isti_launch {
     void *progress_context;
 } isti_launch;
 
+/* A program to load for good. The back end sets the handle and the limits of each kernel. */
+typedef struct isti_load {
+    ist_device *device;
+    const ist_program *program;
+    ist_kernel *kernels;
+    size_t kernel_count;
+    const void *code; /* the program's CUDA image, its source as one text, or what the builder made of that */
+    isti_text *log;   /* for what a compiler says of that source */
+} isti_load;
+
+/* A compiler whose code the library caches. A mistake in the source gives IST_BAD_DATA. */
+typedef struct isti_builder_table {
+    /* Adds all that decides the code besides the source. If not all is known, nothing is cached. */
+    ist_status (*identify)(ist_device *device, isti_sha256 *hash, bool *is_known);
+    ist_status (*compile)(ist_device *device, const char *source, isti_text *code, isti_text *log);
+} isti_builder_table;
+
 /* Virtual memory, for the device's own kind of memory. See range.h. */
 typedef struct isti_range_table {
     size_t (*granule)(ist_device *device, bool huge_pages);
@@ -114,7 +133,8 @@ typedef enum isti_capture_state {
     ISTI_CAPTURE_NEARBY  /* the default stream, while one that it would wait for is capturing */
 } isti_capture_state;
 
-/* Captures and graphs. Captured work reaches the back end through the usual functions. */
+/* Captures and graphs. Captured work reaches the back end through the usual functions. With only `find`,
+ * every capture counts as broken. */
 typedef struct isti_graph_table {
     /* Sets `capture` if it is active. A failure counts as no capture, and surfaces at the next call. */
     isti_capture_state (*find)(ist_stream *stream, uint64_t *capture);
@@ -128,7 +148,7 @@ typedef struct isti_graph_table {
     ist_status (*on_release)(ist_stream *stream, isti_release_callback *callback, void *context);
 } isti_graph_table;
 
-/* Pinning the user's memory. See pinned.h. */
+/* Pinning the user's memory. See pinned.h. The first two are optional together. */
 typedef struct isti_pinning_table {
     ist_status (*pin)(ist_device *device, void *start, size_t bytes, bool read_only);
     void (*unpin)(ist_device *device, void *start);
@@ -159,10 +179,15 @@ typedef struct isti_driver_pool_table {
 
 struct isti_backend {
     const char *name;
-    bool is_gpu; /* it has memory of its own, and `auto` may choose it */
+    bool is_gpu;                /* a driver serves it, with memory of its own */
+    bool takes_source;          /* it has no use for a program's CUDA image */
+    bool has_separate_contexts; /* a device cannot reach another's pinned or managed memory */
 
     /* Starts the driver, and finds at least one device or fails with the reason. */
     ist_status (*count)(uint32_t *count);
+    /* Optional. How many of the first devices `auto` may choose. It starts no driver where there can be none.
+     */
+    uint32_t (*count_for_auto)(void);
     ist_status (*open)(uint32_t ordinal, ist_device **out);
     ist_status (*describe)(ist_device *device, ist_device_info *zeroed);
     /* Sets only those that the device has. */
@@ -200,11 +225,12 @@ struct isti_backend {
     /* Both events have finished. */
     ist_status (*event_elapsed)(ist_event *start, ist_event *end, double *seconds);
 
-    /* Optional. Loads the program for good, and sets the handle and the limits of each kernel. */
-    ist_status (*load)(ist_device *device, const ist_program *program, ist_kernel *kernels, size_t count);
+    /* Optional. */
+    ist_status (*load)(const isti_load *load);
     ist_status (*launch)(const isti_launch *launch, ist_stream *stream);
 
     /* Each of these is optional as a whole. */
+    const isti_builder_table *builder;
     const isti_range_table *ranges;
     const isti_graph_table *graphs;
     const isti_pinning_table *pinning;
@@ -212,7 +238,8 @@ struct isti_backend {
     const isti_driver_pool_table *pools;
 };
 
-extern const isti_backend isti_cpu_backend, isti_emu_backend, isti_cuda_backend;
+extern const isti_backend isti_cpu_backend, isti_emu_backend, isti_cuda_backend, isti_hip_backend,
+    isti_opencl_backend;
 
 /* The id of the CPU's default stream, which exists before any code runs. */
 #define ISTI_FIRST_STREAM_ID 1

@@ -42,7 +42,7 @@ ist_status isti_stream_find_capture(ist_stream *stream, uint64_t *capture) {
         *capture = isti_stream_new_id();
     return ist_fail(IST_INVALID_ARGUMENT,
                     "%s: the stream's capture was ruined by an earlier call, or the driver is too old to "
-                    "describe it",
+                    "describe it, or the device supports no graphs",
                     stream->device->name);
 }
 

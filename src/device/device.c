@@ -12,7 +12,8 @@
 #define MAX_ORDINAL_DIGITS 9
 
 /* In the order of listing, and of preference among GPUs. */
-static const isti_backend *const backends[] = {&isti_cpu_backend, &isti_emu_backend, &isti_cuda_backend};
+static const isti_backend *const backends[] = {&isti_cpu_backend, &isti_emu_backend, &isti_cuda_backend,
+                                               &isti_hip_backend, &isti_opencl_backend};
 
 void isti_device_set_up(ist_device *device, const isti_backend *backend, uint32_t ordinal,
                         void *default_stream_handle) {
@@ -88,15 +89,15 @@ static ist_status open_named(const char *name, ist_device **out) {
             parse_ordinal(name + length, &ordinal))
             return open_numbered(backend, ordinal, out);
     }
-    return ist_fail(IST_INVALID_ARGUMENT,
-                    "unknown device '%.64s': the choices are auto, cpu, emu[:N] and cuda[:N]", name);
+    return ist_fail(
+        IST_INVALID_ARGUMENT,
+        "unknown device '%.64s': the choices are auto, cpu, emu[:N], cuda[:N], hip[:N] and opencl[:N]", name);
 }
 
 static ist_device *first_gpu_or_cpu(void) {
     for (size_t i = 0; i < ISTI_LENGTH(backends); i++) {
-        uint32_t count = 0;
-        if (!backends[i]->is_gpu || count_devices(backends[i], &count) != IST_OK)
-            continue;
+        uint32_t count =
+            backends[i]->count_for_auto && !is_gone(backends[i]) ? backends[i]->count_for_auto() : 0;
         ist_device *device = NULL;
         for (uint32_t ordinal = 0; ordinal < count; ordinal++)
             if (backends[i]->open(ordinal, &device) == IST_OK)

@@ -70,7 +70,7 @@ ist_status ist_stream_begin_capture(ist_stream *stream) {
     ISTI_REQUIRE(stream);
     ist_device *device = stream->device;
     IST_TRY(isti_device_check(device));
-    if (!device->backend->graphs)
+    if (!device->backend->graphs || !device->backend->graphs->begin)
         return ist_fail(IST_UNAVAILABLE, "%s cannot capture graphs", device->name);
     if (stream == &device->default_stream)
         return ist_fail(IST_INVALID_ARGUMENT, "%s: the default stream cannot be captured", device->name);

@@ -100,7 +100,8 @@ static ist_status classify(const ist_device *device, const void *pointer, size_t
     if (space.kind == IST_MEMORY_DEVICE && space.device != device)
         return ist_fail(IST_INVALID_ARGUMENT, "%s: the %s is device memory of %s", device->name, role,
                         space.device->name);
-    *kind = space.device->backend == device->backend ? space.kind : IST_MEMORY_HOST;
+    bool is_shared = space.device->backend == device->backend && !device->backend->has_separate_contexts;
+    *kind = space.device == device || is_shared ? space.kind : IST_MEMORY_HOST;
     return IST_OK;
 }
 

@@ -36,7 +36,7 @@ ist_status ist_pinned_register(ist_device *device, void *start, size_t bytes,
     IST_TRY(check_is_pageable(device, start, bytes));
     if (device == ist_device_cpu())
         return IST_OK;
-    if (!device->backend->pinning)
+    if (!device->backend->pinning || !device->backend->pinning->pin)
         return ist_fail(IST_UNAVAILABLE, "%s cannot register host memory", device->name);
     isti_block other;
     IST_TRY(isti_ledger_claim((isti_block){start, bytes, {device, IST_MEMORY_PINNED}, true}, &other));

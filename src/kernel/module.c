@@ -6,6 +6,7 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "device/backend.h"
+#include "kernel/compile/driver.h"
 #include "kernel/occupancy.h"
 
 #include <pthread.h>
@@ -18,6 +19,7 @@ struct ist_module {
     ist_module *next;
     ist_device *device;
     const ist_program *program;
+    char *code; /* if it was compiled for this module */
     size_t kernel_count;
     ist_kernel kernels[];
 };
@@ -59,8 +61,10 @@ static ist_status load_kernels(ist_module *module) {
     }
     if (device->backend->load) {
         ist_profiler_push("load kernels on %s", device->name);
-        ist_status status =
-            device->backend->load(device, module->program, module->kernels, module->kernel_count);
+        isti_load request = {device, module->program, module->kernels, module->kernel_count,
+                             module->program->cuda_image};
+        ist_status status = device->backend->takes_source ? isti_load_from_source(&request, &module->code)
+                                                          : device->backend->load(&request);
         ist_profiler_pop();
         IST_TRY(status);
     }

@@ -15,7 +15,8 @@ static void a_malformed_name_is_refused_with_the_choices(void) {
                                         "emu:1x", "emu 1", "emulate", "cuda:a", "emu:4294967296"};
     ist_device *device = NULL;
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        CHECK_FAILS(ist_device_get(names[i], &device), IST_INVALID_ARGUMENT, "cpu, emu[:N] and cuda[:N]");
+        CHECK_FAILS(ist_device_get(names[i], &device), IST_INVALID_ARGUMENT,
+                    "cpu, emu[:N], cuda[:N], hip[:N] and opencl[:N]");
     CHECK_FAILS(ist_device_get("cpu", NULL), IST_INVALID_ARGUMENT, "'out' is null");
 }
 

@@ -6,10 +6,10 @@
 #include <isthmus/program.h>
 
 /* Comes before the source, and defines `const ist_program *function(void)`. */
-#define ISTI_DEFINE_PROGRAM(attributes, function, title, image)                                              \
+#define ISTI_DEFINE_PROGRAM(attributes, function, title, image, texts)                                       \
     static ist_module *ist_generated_modules;                                                                \
     static ist_program ist_generated_program = {                                                             \
-        .name = (title), .cuda_image = (image), .modules = &ist_generated_modules};                          \
+        .name = (title), .cuda_image = (image), .modules = &ist_generated_modules, .sources = (texts)};      \
     attributes IST_DECLARE_PROGRAM(function);                                                                \
     IST_DECLARE_PROGRAM(function) {                                                                          \
         return &ist_generated_program;                                                                       \

@@ -63,7 +63,7 @@
 
 #endif
 
-#if defined(__OPENCL_C_VERSION__) || defined(__CUDA_ARCH__)
+#ifdef ISTI_ON_GPU
 #define ISTI_ATOMIC_LOAD(space, type) return *(space const volatile type *)address
 #define ISTI_ATOMIC_STORE(space, type) *(space volatile type *)address = value
 #define ISTI_ATOMIC_EXTREME(prefix, kind, type, operation, Operation, beats)                                 \

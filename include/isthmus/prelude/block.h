@@ -149,7 +149,7 @@ IST_FN ist_block isti_block_at(ist_xyz index, ist_xyz size, ist_xyz grid_size, I
     return block;
 }
 
-#if defined(__OPENCL_C_VERSION__) || defined(__CUDA_ARCH__)
+#ifdef ISTI_ON_GPU
 
 #define ISTI_THREAD_SLOTS 1
 #define ISTI_THREAD_SLOT(thread) (ISTI_COMPILES((thread).rank), 0)

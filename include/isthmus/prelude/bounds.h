@@ -1,6 +1,6 @@
 /* Bounds checks. Like assert(), they are on unless NDEBUG is defined; IST_CHECK_BOUNDS, set to 0 or 1,
- * overrides that. On the host a failed check prints its place and aborts. On a GPU it prints its place, and
- * the next wait fails. OpenCL C has none. */
+ * overrides that. On the host a failed check prints its place and aborts. On cuda it prints its place, and
+ * the next wait fails. hip and opencl have none. */
 #ifndef ISTHMUS_PRELUDE_BOUNDS_H
 #define ISTHMUS_PRELUDE_BOUNDS_H
 
@@ -27,7 +27,7 @@ IST_FN isti_run isti_within(isti_run part, isti_run whole) {
 
 /* ISTI_INDEX gives `index`, which must be below `count`. ISTI_WITHIN gives a part of the run `whole`, from
  * whose start `part` counts, and which it must not pass. */
-#if IST_CHECK_BOUNDS && !defined(__OPENCL_C_VERSION__)
+#if IST_CHECK_BOUNDS && !defined(ISTI_IN_DRIVER)
 
 #ifndef __CUDA_ARCH__
 #include <stdio.h>

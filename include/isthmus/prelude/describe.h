@@ -7,7 +7,7 @@
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names */
 
-#ifdef __OPENCL_C_VERSION__
+#ifdef ISTI_IN_DRIVER
 #define ISTI_ON_HOST(...)
 #else
 #include <isthmus/descriptor.h>
@@ -23,7 +23,7 @@
 #define ISTI_DESCRIPTOR static const __attribute__((unused))
 
 /* Lets isthmus::type_of find a descriptor by its type. Compilation at run time has its own way. */
-#if !defined(ISTI_BIND_DESCRIPTOR) && defined(__cplusplus)
+#if !defined(ISTI_BIND_DESCRIPTOR) && defined(__cplusplus) && !defined(ISTI_IN_DRIVER)
 extern "C++" template <class T> struct isti_tag {};
 #define ISTI_BIND_DESCRIPTOR(T, layout, descriptor)                                                          \
     extern "C++" {                                                                                           \

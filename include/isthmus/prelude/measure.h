@@ -12,9 +12,13 @@
 
 #ifdef __OPENCL_C_VERSION__
 #define ISTI_LITERAL __constant char *
-#define ISTI_OFFSET_OF __builtin_offsetof
 #else
 #define ISTI_LITERAL const char *
+#endif
+
+#ifdef ISTI_IN_DRIVER
+#define ISTI_OFFSET_OF __builtin_offsetof
+#else
 #define ISTI_OFFSET_OF offsetof
 #endif
 

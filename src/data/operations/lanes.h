@@ -16,7 +16,7 @@
 
 /* ISTI_EACH_LANE runs the next statement for each `k` below `count`. ISTI_ON_RUN begins a step, which a GPU
  * must inline and the host need compile only once. */
-#if defined(__CUDA_ARCH__) || defined(__OPENCL_C_VERSION__)
+#ifdef ISTI_ON_GPU
 #define ISTI_MOST_LANES ISTI_GPU_LANES
 #define ISTI_UNROLLED _Pragma("unroll")
 #define ISTI_EACH_LANE(k, count) ISTI_UNROLLED for (int64_t k = 0; k < ISTI_GPU_LANES; k++) if (k < (count))

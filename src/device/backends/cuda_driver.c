@@ -1,25 +1,15 @@
 #include "device/backends/cuda_driver.h"
 
 #include "base/internal.h"
+#include "device/backends/explanation.h"
+#include "device/backends/symbols.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 #define LIBRARY "libcuda.so.1"
 
 isti_cuda_functions isti_cuda;
 const char *isti_cuda_missing[ISTI_CUDA_FEATURE_COUNT];
-
-const char *isti_find_symbols(void *library, const isti_symbol *symbols, size_t count) {
-    const char *missing = NULL;
-    for (size_t i = 0; i < count; i++) {
-        void *address = dlsym(library, symbols[i].name);
-        memcpy(symbols[i].member, &address, sizeof address);
-        if (!address && !missing)
-            missing = symbols[i].name;
-    }
-    return missing;
-}
 
 #define SYMBOL(name, parameters) {#name, &isti_cuda.name},
 static const isti_symbol required[] = {ISTI_CUDA_FUNCTIONS(SYMBOL)};
@@ -50,11 +40,7 @@ ist_status isti_cuda_require(isti_cuda_feature feature, const char *device_name,
 }
 
 /* The results for which the driver has no words, or none that say what to do. */
-static const struct {
-    cu_result result;
-    ist_status status;
-    const char *words;
-} explanations[] = {
+static const isti_explanation explanations[] = {
     {ISTI_CUDA_ERROR_OUT_OF_MEMORY, IST_OUT_OF_MEMORY, "out of memory"},
     {ISTI_CUDA_ERROR_NOT_INITIALIZED, IST_UNAVAILABLE,
      "the driver does not start, as happens in a forked child of a process that had used CUDA"},
@@ -88,33 +74,7 @@ static const struct {
 };
 
 ist_status isti_cuda_fail(cu_result result) {
-    for (size_t i = 0; i < ISTI_LENGTH(explanations); i++)
-        if (explanations[i].result == result)
-            return ist_fail(explanations[i].status, "%s (CUDA error %u)", explanations[i].words, result);
     const char *words = NULL;
     isti_cuda.cuGetErrorString(result, &words);
-    return ist_fail(IST_DEVICE_ERROR, "%s (CUDA error %u)", words ? words : "the driver failed", result);
-}
-
-bool isti_cuda_is_sticky(cu_result result) {
-    switch (result) {
-    case ISTI_CUDA_ERROR_ECC_UNCORRECTABLE:
-    case ISTI_CUDA_ERROR_NVLINK_UNCORRECTABLE:
-    case ISTI_CUDA_ERROR_CONTAINED:
-    case ISTI_CUDA_ERROR_ILLEGAL_ADDRESS:
-    case ISTI_CUDA_ERROR_LAUNCH_TIMEOUT:
-    case ISTI_CUDA_ERROR_ASSERT:
-    case ISTI_CUDA_ERROR_HARDWARE_STACK_ERROR:
-    case ISTI_CUDA_ERROR_ILLEGAL_INSTRUCTION:
-    case ISTI_CUDA_ERROR_MISALIGNED_ADDRESS:
-    case ISTI_CUDA_ERROR_INVALID_ADDRESS_SPACE:
-    case ISTI_CUDA_ERROR_INVALID_PC:
-    case ISTI_CUDA_ERROR_LAUNCH_FAILED:
-    case ISTI_CUDA_ERROR_TENSOR_MEMORY_LEAK:
-    case ISTI_CUDA_ERROR_MPS_CLIENT_TERMINATED:
-    case ISTI_CUDA_ERROR_EXTERNAL_DEVICE:
-        return true;
-    default:
-        return false;
-    }
+    return isti_explain(explanations, ISTI_LENGTH(explanations), "CUDA", (int)result, words);
 }

@@ -18,14 +18,6 @@ typedef enum isti_cuda_feature {
 extern isti_cuda_functions isti_cuda;
 extern const char *isti_cuda_missing[ISTI_CUDA_FEATURE_COUNT];
 
-typedef struct isti_symbol {
-    const char *name;
-    void *member; /* the pointer to set */
-} isti_symbol;
-
-/* Gives the first name that the library lacks, or null. */
-const char *isti_find_symbols(void *library, const isti_symbol *symbols, size_t count);
-
 /* Finds the driver and its functions, but calls none. Call it once. The driver is never closed: its threads
  * and exit handlers would lose their code. */
 ist_status isti_cuda_driver_open(void);
@@ -35,8 +27,5 @@ ist_status isti_cuda_require(isti_cuda_feature feature, const char *device_name,
 
 /* Sets the message to what `result` means, and gives the status that fits it. */
 ist_status isti_cuda_fail(cu_result result);
-
-/* Whether `result` ruins the context until the process ends. */
-bool isti_cuda_is_sticky(cu_result result);
 
 #endif

@@ -37,33 +37,33 @@ static isti_capture_state read_state(const ist_stream *stream, uint64_t *capture
 }
 
 static isti_capture_state cuda_find(ist_stream *stream, uint64_t *capture) {
-    isti_cuda_scope scope;
-    if (!isti_cuda.cuStreamIsCapturing || !isti_cuda_enter_to_ask(stream->device, &scope))
+    isti_gpu_scope scope;
+    if (!isti_cuda.cuStreamIsCapturing || !isti_gpu_enter_to_ask(stream->device, &scope))
         return ISTI_CAPTURE_NONE;
     isti_capture_state state = read_state(stream, capture);
-    isti_cuda_leave_quietly(scope, ISTI_CUDA_SUCCESS);
+    isti_gpu_leave_quietly(scope, ISTI_CUDA_SUCCESS);
     return state;
 }
 
 /* A relaxed capture forbids nothing to other code, and any thread may end it. */
 static ist_status cuda_begin(ist_stream *stream, uint64_t *capture) {
     IST_TRY(isti_cuda_require(ISTI_CUDA_CAPTURES, stream->device->name, "begin a capture"));
-    isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter(stream->device, &scope));
+    isti_gpu_scope scope;
+    IST_TRY(isti_gpu_enter(stream->device, &scope));
     cu_result result = isti_cuda.cuStreamBeginCapture_v2(stream->handle, ISTI_CU_STREAM_CAPTURE_MODE_RELAXED);
     if (result != ISTI_CUDA_SUCCESS)
-        return isti_cuda_leave(scope, result, "begin a capture");
+        return isti_gpu_leave(scope, result, "begin a capture");
     cu_graph graph = NULL;
     result = describe_capture(stream, capture, NULL);
     if (result != ISTI_CUDA_SUCCESS &&
         isti_cuda.cuStreamEndCapture(stream->handle, &graph) == ISTI_CUDA_SUCCESS)
         isti_cuda.cuGraphDestroy(graph);
-    return isti_cuda_leave(scope, result, "begin a capture");
+    return isti_gpu_leave(scope, result, "begin a capture");
 }
 
 static ist_status cuda_end(ist_stream *stream, void **out) {
-    isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter(stream->device, &scope));
+    isti_gpu_scope scope;
+    IST_TRY(isti_gpu_enter(stream->device, &scope));
     cu_graph graph = NULL;
     cu_executable executable = NULL;
     cu_result result = isti_cuda.cuStreamEndCapture(stream->handle, &graph);
@@ -72,19 +72,19 @@ static ist_status cuda_end(ist_stream *stream, void **out) {
         isti_cuda.cuGraphDestroy(graph);
     }
     *out = executable;
-    return isti_cuda_leave(scope, result, "end a capture");
+    return isti_gpu_leave(scope, result, "end a capture");
 }
 
 static ist_status cuda_launch(void *graph, ist_stream *stream) {
-    isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter(stream->device, &scope));
-    return isti_cuda_leave(scope, isti_cuda.cuGraphLaunch(graph, stream->handle), "launch a graph");
+    isti_gpu_scope scope;
+    IST_TRY(isti_gpu_enter(stream->device, &scope));
+    return isti_gpu_leave(scope, isti_cuda.cuGraphLaunch(graph, stream->handle), "launch a graph");
 }
 
 static void cuda_release(ist_device *device, void *graph) {
-    isti_cuda_scope scope;
-    if (isti_cuda_enter_quietly(device, &scope))
-        isti_cuda_leave_quietly(scope, isti_cuda.cuGraphExecDestroy(graph));
+    isti_gpu_scope scope;
+    if (isti_gpu_enter_quietly(device, &scope))
+        isti_gpu_leave_quietly(scope, isti_cuda.cuGraphExecDestroy(graph));
 }
 
 /* Runs on the driver's thread. */
@@ -118,15 +118,15 @@ static cu_result attach(const ist_stream *stream, release_notice *notice) {
 }
 
 static ist_status cuda_on_release(ist_stream *stream, isti_release_callback *callback, void *context) {
-    isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter(stream->device, &scope));
+    isti_gpu_scope scope;
+    IST_TRY(isti_gpu_enter(stream->device, &scope));
     release_notice *notice = isti_new(1, sizeof *notice, "a graph's callback");
     if (notice) {
         notice->context = context;
         notice->callback = callback;
     }
-    return isti_cuda_leave(scope, notice ? attach(stream, notice) : ISTI_CUDA_ERROR_OUT_OF_MEMORY,
-                           "attach a callback to a capture's graph");
+    return isti_gpu_leave(scope, notice ? attach(stream, notice) : ISTI_CUDA_ERROR_OUT_OF_MEMORY,
+                          "attach a callback to a capture's graph");
 }
 
 const isti_graph_table isti_cuda_graphs = {cuda_find,   cuda_begin,   cuda_end,

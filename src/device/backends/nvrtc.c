@@ -3,7 +3,8 @@
 #include "base/failure.h"
 #include "base/float_mode.h"
 #include "base/settings.h"
-#include "device/backends/cuda_context.h"
+#include "device/backends/cuda.h"
+#include "device/backends/symbols.h"
 
 #include <dlfcn.h>
 #include <locale.h>
@@ -15,8 +16,8 @@
 #define MAX_ARCHITECTURES 256
 
 ist_status isti_nvrtc_target_of(ist_device *device, isti_nvrtc_target *out) {
-    isti_cuda_scope scope;
-    IST_TRY(isti_cuda_enter(device, &scope));
+    isti_gpu_scope scope;
+    IST_TRY(isti_gpu_enter(device, &scope));
     int major = 0, minor = 0, driver = 0, handle = scope.device->handle;
     cu_result result = isti_cuda.cuDriverGetVersion(&driver);
     if (result == ISTI_CUDA_SUCCESS)
@@ -26,7 +27,7 @@ ist_status isti_nvrtc_target_of(ist_device *device, isti_nvrtc_target *out) {
         result =
             isti_cuda.cuDeviceGetAttribute(&minor, ISTI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, handle);
     *out = (isti_nvrtc_target){(uint32_t)(10 * major + minor), driver / 1000};
-    return isti_cuda_leave(scope, result, "read its architecture");
+    return isti_gpu_leave(scope, result, "read its architecture");
 }
 
 static bool supports(const isti_nvrtc *nvrtc, uint32_t architecture) {

@@ -1,7 +1,7 @@
 /* The tool keeps allocations by context, so each call is made with the device's current. */
 #include "device/backends/nvtx_memory.h"
 
-#include "device/backends/cuda_context.h"
+#include "device/backends/cuda.h"
 #include "device/backends/nvtx.h"
 
 static pthread_once_t attach_once = PTHREAD_ONCE_INIT;
@@ -27,18 +27,18 @@ static void attach(void) {
 
 /* compute-sanitizer promises heaps only in device memory. */
 bool isti_nvtx_watches(ist_space space) {
-    isti_cuda_scope scope;
+    isti_gpu_scope scope;
     if (space.device->backend != &isti_cuda_backend || space.kind != IST_MEMORY_DEVICE ||
-        isti_cuda_is_gone() || !isti_cuda_enter_quietly(space.device, &scope))
+        isti_cuda_is_gone() || !isti_gpu_enter_quietly(space.device, &scope))
         return false;
     pthread_once(&attach_once, attach);
-    isti_cuda_leave_quietly(scope, ISTI_CUDA_SUCCESS);
+    isti_gpu_leave_quietly(scope, ISTI_CUDA_SUCCESS);
     return is_attached;
 }
 
 void *isti_nvtx_add_heap(ist_device *device, const void *start, size_t bytes) {
-    isti_cuda_scope scope;
-    if (!isti_cuda_enter_quietly(device, &scope))
+    isti_gpu_scope scope;
+    if (!isti_gpu_enter_quietly(device, &scope))
         return NULL;
     nvtx_heap heap = {ISTI_NVTX_EXT_COMPATID_MEM,
                       sizeof heap,
@@ -47,21 +47,21 @@ void *isti_nvtx_add_heap(ist_device *device, const void *start, size_t bytes) {
                       .range_bytes = sizeof(nvtx_range),
                       .range = &(nvtx_range){bytes, start}};
     void *handle = ((nvtx_register_heap *)SLOT(HeapRegister))(isti_nvtx_domain(), &heap);
-    isti_cuda_leave_quietly(scope, ISTI_CUDA_SUCCESS);
+    isti_gpu_leave_quietly(scope, ISTI_CUDA_SUCCESS);
     return handle;
 }
 
 void isti_nvtx_remove_heap(ist_device *device, void *heap) {
-    isti_cuda_scope scope;
-    if (!isti_cuda_enter_quietly(device, &scope))
+    isti_gpu_scope scope;
+    if (!isti_gpu_enter_quietly(device, &scope))
         return;
     ((nvtx_unregister_heap *)SLOT(HeapUnregister))(isti_nvtx_domain(), heap);
-    isti_cuda_leave_quietly(scope, ISTI_CUDA_SUCCESS);
+    isti_gpu_leave_quietly(scope, ISTI_CUDA_SUCCESS);
 }
 
 void isti_nvtx_add_region(ist_device *device, void *heap, const void *start, size_t bytes) {
-    isti_cuda_scope scope;
-    if (!isti_cuda_enter_quietly(device, &scope))
+    isti_gpu_scope scope;
+    if (!isti_gpu_enter_quietly(device, &scope))
         return;
     nvtx_new_regions regions = {ISTI_NVTX_EXT_COMPATID_MEM,
                                 sizeof regions,
@@ -71,16 +71,16 @@ void isti_nvtx_add_region(ist_device *device, void *heap, const void *start, siz
                                 .element_bytes = sizeof(nvtx_range),
                                 .ranges = &(nvtx_range){bytes, start}};
     ((nvtx_register_regions *)SLOT(RegionsRegister))(isti_nvtx_domain(), &regions);
-    isti_cuda_leave_quietly(scope, ISTI_CUDA_SUCCESS);
+    isti_gpu_leave_quietly(scope, ISTI_CUDA_SUCCESS);
 }
 
 void isti_nvtx_remove_region(ist_device *device, const void *start) {
-    isti_cuda_scope scope;
-    if (!isti_cuda_enter_quietly(device, &scope))
+    isti_gpu_scope scope;
+    if (!isti_gpu_enter_quietly(device, &scope))
         return;
     nvtx_old_regions regions = {
         ISTI_NVTX_EXT_COMPATID_MEM,    sizeof regions,  ISTI_NVTX_MEM_REGION_REF_TYPE_POINTER, .count = 1,
         .element_bytes = sizeof start, .starts = &start};
     ((nvtx_unregister_regions *)SLOT(RegionsUnregister))(isti_nvtx_domain(), &regions);
-    isti_cuda_leave_quietly(scope, ISTI_CUDA_SUCCESS);
+    isti_gpu_leave_quietly(scope, ISTI_CUDA_SUCCESS);
 }

@@ -1,5 +1,6 @@
 target_sources(isthmus PRIVATE
-    compile.c cubin.c cuda.c disk_cache.c host.c includes.c log.c request.c substitution.c workspace.c)
+    compile.c cubin.c cuda.c disk_cache.c driver.c flatten.c host.c includes.c log.c request.c substitution.c
+    workspace.c)
 
 # The headers that a source may include at run time go into the library.
 file(GLOB_RECURSE public CONFIGURE_DEPENDS ${isthmus_SOURCE_DIR}/include/isthmus/*.h)

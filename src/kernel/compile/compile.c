@@ -107,7 +107,6 @@ static ist_status keep(job *j) {
 }
 
 static ist_status obtain(job *j, const known **out) {
-    j->compiler = j->request.target.architecture ? &isti_cuda_compiler : &isti_host_compiler;
     j->before_includes = isti_sha256_begin();
     isti_request_hash(&j->request, &j->before_includes);
     IST_TRY(j->compiler->find(&j->request, &j->before_includes, &j->tool));
@@ -126,9 +125,10 @@ static ist_status obtain(job *j, const known **out) {
     return make_known(j, out);
 }
 
-ist_status isti_compile(const char *source, const ist_compile_options *options, isti_nvrtc_target target,
-                        const ist_program **out) {
-    job j = {0};
+static ist_status compile_with(const isti_compiler *compiler, const char *source,
+                               const ist_compile_options *options, isti_nvrtc_target target,
+                               const ist_program **out) {
+    job j = {.compiler = compiler};
     const known *found = NULL;
     ist_status status = isti_request_make(source, options, target, &j.request);
     if (status == IST_OK)
@@ -140,6 +140,20 @@ ist_status isti_compile(const char *source, const ist_compile_options *options, 
         return ist_fail(status, "cannot compile %.255s: %s", j.request.options.name, ist_last_error());
     *out = found->opened.program;
     return IST_OK;
+}
+
+ist_status isti_compile(const char *source, const ist_compile_options *options, isti_nvrtc_target target,
+                        const ist_program **out) {
+    return compile_with(target.architecture ? &isti_cuda_compiler : &isti_host_compiler, source, options,
+                        target, out);
+}
+
+/* The driver would not see the host's flags, and the two compilers must read the same source. */
+static ist_status compile_for_driver(const char *source, const ist_compile_options *given,
+                                     const ist_program **out) {
+    ist_compile_options options = given ? *given : (ist_compile_options){0};
+    options.host_flag_count = 0;
+    return compile_with(&isti_driver_compiler, source, &options, (isti_nvrtc_target){0}, out);
 }
 
 ist_status ist_module_compile(ist_device *device, const char *source, const ist_compile_options *options,
@@ -154,7 +168,8 @@ ist_status ist_module_compile(ist_device *device, const char *source, const ist_
         IST_TRY(isti_nvrtc_target_of(device, &target));
     const ist_program *program = NULL;
     ist_profiler_push("compile for %s", device->name);
-    ist_status status = isti_compile(source, options, target, &program);
+    ist_status status = device->backend->takes_source ? compile_for_driver(source, options, &program)
+                                                      : isti_compile(source, options, target, &program);
     ist_profiler_pop();
     IST_TRY(status);
     return ist_module_load(device, program, out);

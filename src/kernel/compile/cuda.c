@@ -103,7 +103,7 @@ static void print_main(const isti_request *request, isti_text *out) {
     /* libcu++ defines the macros of stdint.h again, in other words. */
     if (request->options.language == IST_LANGUAGE_CUDA)
         isti_text_print(out, "#pragma nv_diag_suppress 47\n");
-    isti_request_print(request, out);
+    isti_request_print(request, "source/", out);
     for (size_t i = 0; i < request->options.kernel_count; i++)
         isti_text_print(out, "#line 1 \"<kernels[%zu]>\"\nISTI_LIST_CUDA_KERNEL(%zu, %s)\n", i, i,
                         request->options.kernels[i]);

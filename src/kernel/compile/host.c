@@ -38,7 +38,7 @@ static const char *const own_flags[] = {"-fno-fast-math",
 /* A format, for the program's name. */
 static const char head[] =
     "#include <isthmus/internal/host_program.h>\n"
-    "ISTI_DEFINE_PROGRAM(__attribute__((visibility(\"default\"))), " PROGRAM_SYMBOL ", \"%s\", NULL)\n";
+    "ISTI_DEFINE_PROGRAM(__attribute__((visibility(\"default\"))), " PROGRAM_SYMBOL ", \"%s\", NULL, NULL)\n";
 
 static bool is_program(const char *path) {
     struct stat file;
@@ -69,8 +69,9 @@ static ist_status host_find(const isti_request *request, isti_sha256 *hash, isti
                         chosen);
     if (!chosen && !find_program("cc", out->path) && !find_program("gcc", out->path) &&
         !find_program("clang", out->path))
-        return ist_fail(IST_UNAVAILABLE, "cpu and emu need a C compiler, and PATH has no cc, gcc or clang; "
-                                         "install one, or give its path in ISTHMUS_CC");
+        return ist_fail(IST_UNAVAILABLE,
+                        "every device but cuda needs a C compiler, and PATH has no cc, gcc or clang; "
+                        "install one, or give its path in ISTHMUS_CC");
     char c_library[64] = "";
 #ifdef _CS_GNU_LIBC_VERSION
     confstr(_CS_GNU_LIBC_VERSION, c_library, sizeof c_library);
@@ -184,7 +185,7 @@ static ist_status host_run(const isti_tool *tool, const isti_request *request, c
                            isti_product *out) {
     isti_text text = {0};
     isti_text_print(&text, head, request->options.name);
-    isti_request_print(request, &text);
+    isti_request_print(request, "source/", &text);
     isti_command arguments = {0}, environment = {0};
     list_arguments(tool->path, &request->options, workspace, &arguments);
     list_environment(tool->path, workspace, &environment);

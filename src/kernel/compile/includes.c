@@ -1,8 +1,8 @@
 /* The files that a source might include. NVRTC cannot list them, and asking a compiler would cost as much as
  * the cache saves. So this finds too many, which is safe: it follows every #include and __has_include,
  * in comments and skipped branches too, to every folder that has such a file. */
-#include "base/ascii.h"
 #include "kernel/compile/request.h"
+#include "kernel/compile/tokens.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -79,25 +79,10 @@ static void join_lines(isti_text *text) {
     *to = '\0';
 }
 
-static const char *skip_space(const char *at) {
-    for (const char *end;; at = end + 2) {
-        at += strspn(at, " \t\f\v");
-        end = strncmp(at, "/*", 2) == 0 ? strstr(at + 2, "*/") : NULL;
-        if (!end)
-            return at;
-    }
-}
-
-static const char *skip_word(const char *at) {
-    while (isti_is_letter(*at) || isti_is_digit(*at) || *at == '_')
-        at++;
-    return at;
-}
-
 /* Whether the word at `at` is one that a file's name follows. */
 static bool takes_a_file(const char *at, bool is_directive) {
     static const char *const directives[] = {"include", "include_next", "import", "embed"};
-    size_t length = (size_t)(skip_word(at) - at);
+    size_t length = (size_t)(isti_skip_word(at) - at);
     for (size_t i = 0; is_directive && i < ISTI_LENGTH(directives); i++)
         if (isti_spells(at, length, directives[i]))
             return true;
@@ -117,16 +102,16 @@ static void scan(search *s, const char *home, const char *text) {
         bool is_directive = *at == '#' || (*at == '%' && at[1] == ':');
         if (!is_directive && *at != '_')
             continue;
-        const char *word = is_directive ? skip_space(at + 1 + (*at == '%')) : at;
+        const char *word = is_directive ? isti_skip_space(at + 1 + (*at == '%')) : at;
         if (!takes_a_file(word, is_directive))
             continue;
-        const char *name = skip_space(skip_word(word));
+        const char *name = isti_skip_space(isti_skip_word(word));
         if (!is_directive && *name != '(')
             continue;
-        name = is_directive ? name : skip_space(name + 1);
+        name = is_directive ? name : isti_skip_space(name + 1);
         if (*name == '"' || *name == '<')
             try_name(s, home, name + 1, (int)strcspn(name + 1, *name == '"' ? "\"\n" : ">\n"));
-        else if (skip_word(name) != name && (!is_directive || begins_line(text, at)))
+        else if (isti_skip_word(name) != name && (!is_directive || begins_line(text, at)))
             s->is_complete = false;
     }
 }

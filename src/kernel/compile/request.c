@@ -95,8 +95,9 @@ static ist_status check_language(const ist_compile_options *options, isti_nvrtc_
         return ist_fail(IST_INVALID_ARGUMENT,
                         "name the __global__ functions of a CUDA C++ source in 'kernels'");
     if (target.architecture == 0)
-        return ist_fail(IST_UNAVAILABLE,
-                        "CUDA C++ runs on cuda only; cpu and emu need portable source, with IST_KERNEL");
+        return ist_fail(
+            IST_UNAVAILABLE,
+            "CUDA C++ runs on cuda only; the other devices need portable source, with IST_KERNEL");
     return IST_OK;
 }
 
@@ -180,9 +181,9 @@ void isti_request_hash(const isti_request *request, isti_sha256 *hash) {
 }
 
 /* The prelude comes first, so that a substitution named T cannot change it. */
-void isti_request_print(const isti_request *request, isti_text *out) {
+void isti_request_print(const isti_request *request, const char *folder, isti_text *out) {
     isti_text_print(out,
                     "#include <isthmus/prelude.h>\n#line 1 \"<substitutions>\"\n%s#line 1 "
-                    "\"<isthmus>\"\n#include \"source/%s\"\n",
-                    isti_text_string(&request->substitutions), request->options.name);
+                    "\"<isthmus>\"\n#include \"%s%s\"\n",
+                    isti_text_string(&request->substitutions), folder, request->options.name);
 }

@@ -26,8 +26,8 @@ void isti_request_hash(const isti_request *request, isti_sha256 *hash);
 /* Adds the path, size and time of a compiler or of its headers' folder, and the library's flags for it. */
 void isti_hash_tool(isti_sha256 *hash, const char *path, const char *const *flags, size_t flag_count);
 
-/* Adds the lines that include the prelude, define the substitutions and include the source. */
-void isti_request_print(const isti_request *request, isti_text *out);
+/* Adds the lines that include the prelude, define the substitutions and include the source from `folder`. */
+void isti_request_print(const isti_request *request, const char *folder, isti_text *out);
 
 /* Adds a #define line. */
 ist_status isti_substitution_print(const ist_substitution *substitution, isti_text *out);
@@ -73,7 +73,7 @@ typedef struct isti_compiler {
     void (*close)(isti_opened opened);
 } isti_compiler;
 
-extern const isti_compiler isti_host_compiler, isti_cuda_compiler;
+extern const isti_compiler isti_host_compiler, isti_cuda_compiler, isti_driver_compiler;
 
 /* ist_precompile, which also gives the program. */
 ist_status isti_compile(const char *source, const ist_compile_options *options, isti_nvrtc_target target,

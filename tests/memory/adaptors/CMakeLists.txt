@@ -1,5 +1,5 @@
-ist_add_test(adaptors test_adaptors.c DEVICES cpu emu cuda THREADED)
+ist_add_test(adaptors test_adaptors.c DEVICES cpu emu ${gpus} THREADED)
 ist_add_test(retry test_retry.c THREADED)
-ist_add_test(callbacks test_callbacks.c DEVICES cpu emu cuda)
+ist_add_test(callbacks test_callbacks.c DEVICES cpu emu ${gpus})
 ist_add_test(spec_names test_spec_names.c THREADED)
 ist_add_test(resource_table test_resource_table.c)

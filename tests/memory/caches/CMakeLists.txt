@@ -1,5 +1,5 @@
 ist_add_test(cache_defects test_defects.c)
 ist_add_test(cache_growth test_growth.c THREADED)
-ist_add_test(cache_layout test_layout.c DEVICES cpu emu cuda)
-ist_add_test(cache_model test_model.c DEVICES cpu emu cuda THREADED)
-ist_add_test(arena test_arena.c DEVICES cpu emu cuda)
+ist_add_test(cache_layout test_layout.c DEVICES cpu emu ${gpus})
+ist_add_test(cache_model test_model.c DEVICES cpu emu ${gpus} THREADED)
+ist_add_test(arena test_arena.c DEVICES cpu emu ${gpus})

@@ -1,7 +1,7 @@
-ist_add_test(fail_and_stats test_fail_and_stats.c DEVICES cpu emu cuda THREADED)
+ist_add_test(fail_and_stats test_fail_and_stats.c DEVICES cpu emu ${gpus} THREADED)
 ist_add_test(log test_log.c THREADED)
 ist_add_test(trace test_trace.c THREADED)
-ist_add_test(debug test_debug.c DEVICES cpu emu cuda THREADED)
+ist_add_test(debug test_debug.c DEVICES cpu emu ${gpus} THREADED)
 
 # For test_trace_format.py.
 add_executable(write_trace write_trace.c)

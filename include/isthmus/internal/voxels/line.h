@@ -19,7 +19,7 @@
 #define ISTI_NEAR_EXTENTS 64
 
 /* Unrolled, a rare loop would take a GPU's registers from every thread. */
-#ifdef __CUDA_ARCH__
+#ifdef ISTI_ON_GPU
 #define ISTI_KEEP_LOOP _Pragma("unroll 1")
 #else
 #define ISTI_KEEP_LOOP
@@ -52,9 +52,9 @@ IST_FN double isti_rounded_product(double a, double b) {
     double product = a * b;
 #if defined(__CUDA_ARCH__)
     asm("mul.rn.f64 %0, %1, %2;" : "=d"(product) : "d"(a), "d"(b));
-#elif defined(__x86_64__) && !defined(__OPENCL_C_VERSION__)
+#elif defined(__x86_64__) && !defined(ISTI_IN_DRIVER)
     __asm__("" : "+x"(product));
-#elif !defined(__OPENCL_C_VERSION__)
+#elif !defined(ISTI_IN_DRIVER)
     __asm__("" : "+m"(product));
 #endif
     return product;

@@ -1,4 +1,4 @@
-/* CUDA and the process around it: other users of the driver, forks, exit and sticky errors. Each test has a
+/* A GPU and the process around it: other users of the driver, forks, exit and sticky errors. Each test has a
  * process of its own. The argument names the device. */
 #include <isthmus/pool.h>
 #include <isthmus/upstream.h>
@@ -25,7 +25,8 @@ static void set_up(void) {
     event = new_event(device, false);
     word = new_block(device, IST_MEMORY_DEVICE, WORD);
     pinned = new_block(device, IST_MEMORY_PINNED, WORD);
-    managed = new_block(device, IST_MEMORY_MANAGED, WORD);
+    managed = new_block(device, has_kind(device, IST_MEMORY_MANAGED) ? IST_MEMORY_MANAGED : IST_MEMORY_PINNED,
+                        WORD);
     write_word(word, 1, stream);
     scramble(word, 1, 1, stream);
     CHECK_OK(ist_event_record(event, stream));
@@ -211,13 +212,15 @@ static void a_kernels_fault_is_reported_from_then_on(void) {
 int main(int argc, char **argv) {
     CHECK_EQUAL(argc, 2);
     device_name = argv[1];
-    RUN_ALONE(the_callers_context_is_left_as_it_was);
-    RUN_ALONE(memory_from_another_library_is_recognized_and_usable);
     RUN_ALONE(a_forked_child_is_refused_and_the_parent_goes_on);
-    RUN_ALONE(a_block_of_the_drivers_pool_is_known_without_the_driver);
     RUN_ALONE(a_forked_childs_new_memory_is_never_taken_for_the_parents_blocks);
     RUN_ALONE(exit_is_clean_with_objects_alive_and_work_queued);
     RUN_ALONE(an_exit_handler_may_release_objects);
-    RUN_ALONE(a_kernels_fault_is_reported_from_then_on);
+    if (strncmp(device_name, "cuda", strlen("cuda")) == 0) {
+        RUN_ALONE(the_callers_context_is_left_as_it_was);
+        RUN_ALONE(memory_from_another_library_is_recognized_and_usable);
+        RUN_ALONE(a_block_of_the_drivers_pool_is_known_without_the_driver);
+        RUN_ALONE(a_kernels_fault_is_reported_from_then_on);
+    }
     return 0;
 }

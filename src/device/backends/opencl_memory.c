@@ -1,0 +1,214 @@
+/* OpenCL's blocks of each kind, and copies and fills of them.
+ *
+ *                device          pinned             managed
+ *     USM        device          host               shared
+ *     fine SVM   coarse buffer   fine buffer        fine buffer
+ *     coarse     coarse buffer   a mapped cl_mem    none */
+#include "base/checked.h"
+#include "device/backends/opencl.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static ist_memory_kind kind_in(isti_opencl_device *device, const void *pointer) {
+    uint32_t type = 0;
+    ocl_device owner = NULL;
+    if (!device->is_open || device->model != ISTI_OPENCL_USM ||
+        device->usm.clGetMemAllocInfoINTEL(device->context, pointer, ISTI_CL_MEM_ALLOC_TYPE_INTEL,
+                                           sizeof type, &type, NULL) != ISTI_CL_SUCCESS)
+        return IST_MEMORY_HOST;
+    if (type == ISTI_CL_MEM_TYPE_HOST_INTEL)
+        return IST_MEMORY_PINNED;
+    if (type != ISTI_CL_MEM_TYPE_DEVICE_INTEL && type != ISTI_CL_MEM_TYPE_SHARED_INTEL)
+        return IST_MEMORY_HOST;
+    device->usm.clGetMemAllocInfoINTEL(device->context, pointer, ISTI_CL_MEM_ALLOC_DEVICE_INTEL,
+                                       sizeof(ocl_device), &owner, NULL);
+    if (owner && owner != device->id)
+        return IST_MEMORY_HOST;
+    return type == ISTI_CL_MEM_TYPE_DEVICE_INTEL ? IST_MEMORY_DEVICE : IST_MEMORY_MANAGED;
+}
+
+/* SVM has no such question. */
+bool isti_opencl_locate(const void *pointer, ist_space *out) {
+    isti_opencl_device *device = NULL;
+    for (uint32_t i = 0; (device = isti_opencl_listed_device(i)) != NULL; i++) {
+        *out = (ist_space){&device->base, kind_in(device, pointer)};
+        if (out->kind != IST_MEMORY_HOST)
+            return true;
+    }
+    return false;
+}
+
+static ocl_result take_usm(isti_opencl_device *device, ist_memory_kind kind, size_t bytes,
+                           isti_opencl_block *out) {
+    ocl_result result = ISTI_CL_SUCCESS;
+    if (kind == IST_MEMORY_PINNED)
+        out->base = device->usm.clHostMemAllocINTEL(device->context, NULL, bytes, 0, &result);
+    else if (kind == IST_MEMORY_MANAGED)
+        out->base = device->usm.clSharedMemAllocINTEL(device->context, device->id, NULL, bytes, 0, &result);
+    else
+        out->base = device->usm.clDeviceMemAllocINTEL(device->context, device->id, NULL, bytes, 0, &result);
+    return result;
+}
+
+static ocl_result take_mapped(isti_opencl_device *device, size_t bytes, isti_opencl_block *out) {
+    ocl_result result = ISTI_CL_SUCCESS;
+    out->buffer = isti_opencl.clCreateBuffer(
+        device->context, ISTI_CL_MEM_READ_WRITE | ISTI_CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &result);
+    if (result != ISTI_CL_SUCCESS)
+        return result;
+    out->base = isti_opencl.clEnqueueMapBuffer(device->own_queue, out->buffer, true,
+                                               ISTI_CL_MAP_READ | ISTI_CL_MAP_WRITE, 0, bytes, 0, NULL, NULL,
+                                               &result);
+    if (result != ISTI_CL_SUCCESS)
+        isti_opencl.clReleaseMemObject(out->buffer);
+    return result;
+}
+
+static ocl_result take(isti_opencl_device *device, ist_memory_kind kind, size_t bytes,
+                       isti_opencl_block *out) {
+    ocl_result result = ISTI_CL_SUCCESS;
+    uint64_t flags =
+        ISTI_CL_MEM_READ_WRITE | (kind == IST_MEMORY_DEVICE ? 0 : ISTI_CL_MEM_SVM_FINE_GRAIN_BUFFER);
+    if (device->model == ISTI_OPENCL_USM)
+        result = take_usm(device, kind, bytes, out);
+    else if (device->model == ISTI_OPENCL_COARSE_SVM && kind == IST_MEMORY_PINNED)
+        result = take_mapped(device, bytes, out);
+    else
+        out->base = isti_opencl.clSVMAlloc(device->context, flags, bytes, 0);
+    bool is_exhausted = result == ISTI_CL_OUT_OF_RESOURCES || (result == ISTI_CL_SUCCESS && !out->base);
+    return is_exhausted ? ISTI_CL_MEM_OBJECT_ALLOCATION_FAILURE : result;
+}
+
+static void give_back(isti_opencl_device *device, isti_opencl_block block) {
+    if (block.buffer) {
+        isti_opencl.clEnqueueUnmapMemObject(device->own_queue, block.buffer, block.base, 0, NULL, NULL);
+        isti_opencl.clFinish(device->own_queue);
+        isti_opencl.clReleaseMemObject(block.buffer);
+    } else if (device->model == ISTI_OPENCL_USM) {
+        device->usm.clMemBlockingFreeINTEL(device->context, block.base);
+    } else {
+        isti_opencl.clSVMFree(device->context, block.base);
+    }
+}
+
+/* The number of blocks that begin at or below `pointer`. */
+static size_t count_up_to(const isti_opencl_device *device, const void *pointer) {
+    size_t low = 0, high = device->block_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if ((uintptr_t)device->blocks[middle].base <= (uintptr_t)pointer)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static ist_status list_block(isti_opencl_device *device, isti_opencl_block block) {
+    pthread_mutex_lock(&device->mutex);
+    isti_opencl_block *blocks = isti_grow(device->blocks, device->block_count + 1, sizeof block,
+                                          "a list of blocks", &device->block_capacity);
+    if (blocks) {
+        device->blocks = blocks;
+        size_t place = count_up_to(device, block.base);
+        memmove(blocks + place + 1, blocks + place, (device->block_count++ - place) * sizeof block);
+        blocks[place] = block;
+        device->block_changes++;
+    }
+    pthread_mutex_unlock(&device->mutex);
+    return blocks ? IST_OK : IST_OUT_OF_MEMORY;
+}
+
+/* Every launch names every block, so a driver may touch this one until those launches have finished. */
+static isti_opencl_block unlist_block(isti_opencl_device *device, const void *start) {
+    pthread_mutex_lock(&device->mutex);
+    size_t place = count_up_to(device, start) - 1;
+    isti_opencl_block *blocks = device->blocks, block = blocks[place];
+    memmove(blocks + place, blocks + place + 1, (--device->block_count - place) * sizeof block);
+    device->block_changes++;
+    if (!block.buffer)
+        isti_opencl_finish_launches(device);
+    pthread_mutex_unlock(&device->mutex);
+    return block;
+}
+
+/* Drivers back a block only once it is used, so they would agree to more than there is. */
+static bool reserve(isti_opencl_device *device, uint64_t bytes) {
+    uint64_t held = device->held_bytes;
+    while (bytes <= device->memory_bytes - held)
+        if (atomic_compare_exchange_weak(&device->held_bytes, &held, held + bytes))
+            return true;
+    return false;
+}
+
+static size_t bytes_on_device(ist_space space, size_t bytes) {
+    return isti_memory_is_on_device(space.kind) ? bytes : 0;
+}
+
+/* A driver need not align beyond its largest type, and PoCL ignores a request to. */
+ist_status isti_opencl_allocate(ist_space space, isti_pinning pinning, size_t bytes, void **out) {
+    (void)pinning;
+    isti_opencl_device *device = isti_opencl_device_of(space.device);
+    const char *kind = isti_memory_kind_name(space.kind);
+    if (space.kind == IST_MEMORY_MANAGED && !device->has_managed_memory)
+        return ist_fail(IST_UNAVAILABLE,
+                        "%s has no managed memory: it has neither shared USM nor fine-grained SVM",
+                        space.device->name);
+    uint64_t most_bytes = isti_max(device->max_block_bytes, ISTI_RAW_ALIGNMENT) - ISTI_RAW_ALIGNMENT;
+    if (bytes > most_bytes)
+        return ist_fail(IST_OUT_OF_MEMORY,
+                        "%s: cannot allocate %zu bytes of %s memory: a block has at most %" PRIu64,
+                        space.device->name, bytes, kind, most_bytes);
+    isti_opencl_block block = {0};
+    bool is_reserved = reserve(device, bytes_on_device(space, bytes));
+    ocl_result result = is_reserved ? take(device, space.kind, bytes + ISTI_RAW_ALIGNMENT, &block)
+                                    : ISTI_CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    if (result == ISTI_CL_SUCCESS && list_block(device, block) != IST_OK) {
+        give_back(device, block);
+        result = ISTI_CL_OUT_OF_HOST_MEMORY;
+    }
+    if (result == ISTI_CL_SUCCESS)
+        *out = block.base + isti_padding((uintptr_t)block.base, ISTI_RAW_ALIGNMENT);
+    else if (is_reserved)
+        device->held_bytes -= bytes_on_device(space, bytes);
+    return isti_opencl_check(space.device, result,
+                             "allocate %zu bytes of %s memory, with %" PRIu64 " of %" PRIu64 " held", bytes,
+                             kind, (uint64_t)device->held_bytes, device->memory_bytes);
+}
+
+void isti_opencl_free(ist_space space, void *block, size_t bytes) {
+    isti_opencl_device *device = isti_opencl_device_of(space.device);
+    give_back(device, unlist_block(device, block));
+    device->held_bytes -= bytes_on_device(space, bytes);
+}
+
+ist_status isti_opencl_copy(const isti_copy *copy, ist_stream *stream) {
+    const isti_opencl_device *device = isti_opencl_device_of(stream->device);
+    bool is_pageable = copy->source_kind == IST_MEMORY_HOST || copy->destination_kind == IST_MEMORY_HOST;
+    ocl_result result = (device->model == ISTI_OPENCL_USM ? device->usm.clEnqueueMemcpyINTEL
+                                                          : isti_opencl.clEnqueueSVMMemcpy)(
+        stream->handle, is_pageable, copy->destination, copy->source, copy->bytes, 0, NULL, NULL);
+    return isti_opencl_check(
+        stream->device, isti_opencl_submit(result, stream->handle), "copy %zu bytes from %s to %s memory",
+        copy->bytes, isti_memory_kind_name(copy->source_kind), isti_memory_kind_name(copy->destination_kind));
+}
+
+ist_status isti_opencl_fill(uint8_t value, size_t bytes, ist_stream *stream, void *destination) {
+    const isti_opencl_device *device = isti_opencl_device_of(stream->device);
+    ocl_result result = (device->model == ISTI_OPENCL_USM ? device->usm.clEnqueueMemFillINTEL
+                                                          : isti_opencl.clEnqueueSVMMemFill)(
+        stream->handle, destination, &value, sizeof value, bytes, 0, NULL, NULL);
+    return isti_opencl_check(stream->device, isti_opencl_submit(result, stream->handle), "fill %zu bytes",
+                             bytes);
+}
+
+static ist_status check_is_mapped(ist_device *device, void **pointer) {
+    if (isti_opencl_device_of(device)->model == ISTI_OPENCL_COARSE_SVM)
+        return ist_fail(IST_UNAVAILABLE,
+                        "%s has only coarse-grained SVM, so only copies can reach the pinned memory at %p",
+                        device->name, *pointer);
+    return IST_OK;
+}
+
+const isti_pinning_table isti_opencl_pinning = {.translate = check_is_mapped};

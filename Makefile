@@ -17,11 +17,12 @@ WORKLOADS = $(BUILD)/workloads
 # $(call build,FOLDER,OPTIONS[,TARGETS])
 build = cmake -S . -B $(1) $(CMAKE_FLAGS) $(2) && cmake --build $(1) -j $(JOBS) $(if $(3),--target $(3))
 ctest = ctest --output-on-failure --no-tests=error --test-dir
+NOT_BY_DEFAULT = gpu|hip|opencl|slow
 pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
 .PHONY: all demo everything test test-sanitizers test-release test-gpu test-gpu-sanitizer fuzz lint ptx clean
 .PHONY: bench bench-segments bench-allocators bench-tracing bench-data bench-placed bench-voxels bench-files bench-cpu
-.PHONY: bench-python bench-python-cpu
+.PHONY: bench-python bench-python-cpu test-device test-opencl test-hip-on-cuda example-sycl
 
 all:
 	$(call build,$(BUILD),,isthmus_command)
@@ -34,22 +35,53 @@ everything:
 
 test: everything $(PYTHON_SETUP)
 	cmake --build $(BUILD) -j $(JOBS) --target check-kernels
-	$(ctest) $(BUILD) -j $(JOBS) -LE 'gpu|slow'
+	$(ctest) $(BUILD) -j $(JOBS) -LE '$(NOT_BY_DEFAULT)'
 	$(pytest)
+	if $(BUILD)/isthmus devices --brief --device opencl; then $(MAKE) test-opencl; else echo 'Skipped: OpenCL'; fi
+
+# Every test that takes a device, as in `make test-device DEVICE=hip`. It fails if the device is absent.
+DEVICE_TESTS = tests/geometry
+test-device: everything $(PYTHON_SETUP)
+	$(if $(filter hip opencl,$(DEVICE)),,$(error give DEVICE=hip or DEVICE=opencl; cuda has `make test-gpu`))
+	$(BUILD)/isthmus devices --device $(DEVICE)
+	$(ctest) $(BUILD) -j $(JOBS) -L $(DEVICE) $(DEVICE_FILTER)
+	$(pytest) --devices=$(DEVICE) -k $(DEVICE) $(DEVICE_TESTS)
+
+# The conformance suites and the geometry, which is as much as a driver for the CPU can compile in a minute or two.
+QUICK_OPENCL = conformance|opencl|gpu_process|resource|reuse|copy|block|atomic|intersect|rows|mesh_view|tracing
+test-opencl:
+	$(MAKE) test-device DEVICE=opencl DEVICE_FILTER="-R '^($(QUICK_OPENCL))[.]'" \
+	    DEVICE_TESTS='tests/geometry/test_exactness.py tests/geometry/test_inside.py'
+
+# The hip back end on an NVIDIA GPU, over a library that forwards its calls.
+test-hip-on-cuda: everything
+	ISTHMUS_HIP=$(abspath $(BUILD))/tests/device/libhip_over_cuda.so $(MAKE) test-device DEVICE=hip
+
+# $(call with_opencl,CONDA'S PREFIX) Only that environment's driver is seen.
+with_opencl = OCL_ICD_VENDORS=$(abspath $(1))/etc/OpenCL/vendors OCL_ICD_FILENAMES=
+
+DPCPP ?= $(BUILD)/dpcpp
+example-sycl: all $(DPCPP)
+	$(DPCPP)/bin/icpx -fsycl --gcc-toolchain=/usr -O2 -Wall -Wextra -Werror -Iinclude -isystem $(DPCPP)/include \
+	    examples/sycl_pool.cpp $(BUILD)/libisthmus.a -Wl,-rpath,$(abspath $(DPCPP))/lib -o $(BUILD)/sycl_pool
+	$(call with_opencl,$(DPCPP)) $(BUILD)/sycl_pool
 
 # $(call sanitized,LEVEL,SANITIZERS) Under ASan, -Og saves more in compiling than it costs in running.
 sanitized = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=$(1) -DIST_SANITIZE=$(2)
 test-sanitizers:
 	$(call build,$(BUILD)-asan,$(call sanitized,-Og,address$(comma)undefined))
-	$(ctest) $(BUILD)-asan -j $(JOBS) -LE 'gpu|slow'
+	$(ctest) $(BUILD)-asan -j $(JOBS) -LE '$(NOT_BY_DEFAULT)'
 	$(call build,$(BUILD)-tsan,$(call sanitized,-O1,thread),threaded-tests)
 	$(ctest) $(BUILD)-tsan -j $(JOBS) -L threaded
 
-test-release: $(PYTHON_SETUP)
+POCL ?= $(BUILD)/pocl
+test-release: $(PYTHON_SETUP) $(POCL)
 	$(call build,$(BUILD),-DIST_QUICK_BUILD=OFF,all check-kernels)
 	$(ctest) $(BUILD) -L slow
 	$(pytest) tests/geometry --seeds=10 --full-size
 	$(pytest) tests/io/test_documents.py tests/cli/test_holes.py tests/inspect/trace tests/python --full-size
+	$(MAKE) test-device DEVICE=opencl
+	$(call with_opencl,$(POCL)) ISTHMUS_OPENCL_MEMORY=usm $(MAKE) test-device DEVICE=opencl
 	$(MAKE) test-sanitizers
 	$(MAKE) lint ANALYZER_STEPS=225000 TEST_ANALYZER_STEPS=225000 SLOW_CHECKS= SLOW_TEST_CHECKS=
 
@@ -174,9 +206,18 @@ comma = ,
 $(WORKLOADS)/%/rayTo_f32: bench/workloads.py | $(PYTHON_SETUP)
 	$(PYTHON) bench/workloads.py $* $(@D)
 
+# $(call from_conda,PACKAGES)
+from_conda = $(if $(CONDA),,$(error $(1) comes from conda-forge; install micromamba, mamba or conda)) \
+    $(CONDA) create --yes --quiet --prefix $(abspath $@) --override-channels --channel conda-forge $(1)
+
 $(BUILD)/embree:
-	$(if $(CONDA),,$(error Embree 4 comes from conda-forge; install micromamba, mamba or conda))
-	$(CONDA) create --yes --quiet --prefix $(abspath $@) --override-channels --channel conda-forge embree=4
+	$(call from_conda,embree=4)
+
+$(BUILD)/pocl:
+	$(call from_conda,pocl-cpu)
+
+$(BUILD)/dpcpp:
+	$(call from_conda,dpcpp_impl_linux-64 intel-opencl-rt)
 
 .venv/bin/pip:
 	python3 -m venv .venv

@@ -9,7 +9,8 @@
 #include <string.h>
 
 const cli_option cli_help_option = {"help", 'h', NULL, "show this help"};
-const cli_option cli_device_option = {"device", 0, "NAME", "auto (the default), cpu, cuda[:N] or emu[:N]"};
+const cli_option cli_device_option = {"device", 0, "NAME",
+                                      "auto (the default), cpu, cuda[:N], hip[:N], opencl[:N] or emu[:N]"};
 const cli_option cli_threads_option = {"threads", 0, "N", "the most CPU threads to use (default: all)"};
 const cli_option cli_json_option = {"json", 0, NULL, "print JSON"};
 

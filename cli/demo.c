@@ -31,7 +31,10 @@ typedef struct demo {
 static ist_status choose_device(ist_device **device) {
     if (*device || isti_preset_device())
         return *device ? IST_OK : ist_device_get(NULL, device);
-    if (ist_device_get("cuda", device) != IST_OK || ist_kernel_probe(*device) != IST_OK) {
+    IST_TRY(ist_device_get(NULL, device));
+    /* With no GPU at all, the most usual kind gives the reason. */
+    if ((*device == ist_device_cpu() && ist_device_get("cuda", device) != IST_OK) ||
+        ist_kernel_probe(*device) != IST_OK) {
         printf("No GPU:    %s\n", ist_last_error());
         *device = ist_device_cpu();
     }

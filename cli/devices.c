@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static const cli_option device_option = {"device", 0, "NAME",
-                                         "only this one: auto, cpu, cuda[:N] or emu[:N]"};
+static const cli_option device_option = {
+    "device", 0, "NAME", "only this one: auto, cpu, cuda[:N], hip[:N], opencl[:N] or emu[:N]"};
 static const cli_option brief_option = {"brief", 0, NULL, "one line for each device, and no properties"};
 static const cli_option bandwidth_option = {"bandwidth", 0, NULL,
                                             "time pageable, pinned, write-combined and mapped transfers"};

@@ -16,6 +16,14 @@
         test();                                                                                              \
     } while (0)
 
+#define RUN_IF(condition, test)                                                                              \
+    do {                                                                                                     \
+        if (condition)                                                                                       \
+            RUN(test);                                                                                       \
+        else                                                                                                 \
+            printf("%s\n  skipped: it needs %s\n", #test, #condition);                                       \
+    } while (0)
+
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
 
 /* Compares integers, and shows both. */

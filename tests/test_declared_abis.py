@@ -39,6 +39,7 @@ def test_dlpack_is_declared_as_its_header_has_it():
     shared += " context=manager_ctx deleter"
     numbers = """MAJOR=DLPACK_MAJOR_VERSION CPU=kDLCPU CUDA=kDLCUDA CUDA_HOST=kDLCUDAHost EXTENSION=kDLExtDev
         CUDA_MANAGED=kDLCUDAManaged INT=kDLInt UINT=kDLUInt FLOAT=kDLFloat BFLOAT=kDLBfloat COMPLEX=kDLComplex
+        ROCM=kDLROCM ROCM_HOST=kDLROCMHost
         BOOL=kDLBool READ_ONLY=DLPACK_FLAG_BITMASK_READ_ONLY IS_COPIED=DLPACK_FLAG_BITMASK_IS_COPIED"""
     versioned = f"{shared} major=version.major minor=version.minor flags"
     conditions = [

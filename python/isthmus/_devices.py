@@ -22,7 +22,9 @@ class DeviceCounters(NamedTuple):
 
 
 class Device:
-    """A device by its name: "cpu", "cuda", "cuda:1", "emu" or "auto". An absent one raises UnavailableError.
+    """A device by its name: "cpu", "cuda", "cuda:1", "hip", "opencl", "emu" or "auto".
+
+    An absent one raises UnavailableError.
 
     Each device has one object, and serves wherever its name does.
     """

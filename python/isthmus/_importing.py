@@ -11,7 +11,7 @@ from ._devices import CPU, Device, device_of
 from ._errors import ArgumentError, ArgumentTypeError, DataError, Error, UnavailableError
 from ._layout import DType, Layout
 from ._libraries import ANY, Library, library_of
-from ._streams import PER_THREAD, Stream, StreamLike, borrow_handle, stream_on
+from ._streams import PER_THREAD, Stream, StreamLike, borrow_handle, default_stream_number, stream_on
 from ._types import BFLOAT16
 from ._view import HOST, Space, View, of_numpy, on_stream
 
@@ -113,7 +113,7 @@ def from_dlpack(source: Any, library: Library, given: StreamLike | None) -> View
         stream = library.current_stream(device) if given is None else stream_on(device, given)
         if stream.handle == PER_THREAD:  # PyTorch refuses it, and the caller orders what it is given
             stream = Stream.default(device)
-    handle = None if stream is None else stream.handle or 1
+    handle = None if stream is None else stream.handle or default_stream_number(device)
     with context:
         try:
             capsule = source.__dlpack__(stream=handle, max_version=DLPACK_VERSION)

@@ -51,7 +51,8 @@ class CuPy(Library):
         return borrow_handle(stream.ptr, device, stream)
 
     def glance(self, array: Any) -> Glance | None:
-        if type(array) is not sys.modules["cupy"].ndarray:
+        cupy = sys.modules["cupy"]
+        if type(array) is not cupy.ndarray or cupy.cuda.runtime.is_hip:
             return None
         return array.data.device_id, array.data.ptr, array.shape, array.strides, array.dtype
 
@@ -72,9 +73,13 @@ class CuPy(Library):
 
 
 class PyTorch(Library):
+    def backend(self) -> str:
+        """Its builds for ROCm call their GPUs cuda too."""
+        return "hip" if sys.modules["torch"].version.hip else "cuda"
+
     def current_stream(self, device: Device) -> Stream:
         cuda = sys.modules["torch"].cuda
-        if device.backend != "cuda" or not cuda.is_initialized():
+        if device.backend != self.backend() or not cuda.is_initialized():
             return Stream.default(device)
         stream = cuda.current_stream(device.index)
         return borrow_handle(stream.cuda_stream, device, stream)
@@ -83,7 +88,7 @@ class PyTorch(Library):
         torch = sys.modules["torch"]
         if type(array) is not torch.Tensor or not array.is_cuda or array.layout is not torch.strided:
             return None
-        if array.is_nested or array.is_neg() or not torch._C._has_storage(array):
+        if torch.version.hip or array.is_nested or array.is_neg() or not torch._C._has_storage(array):
             return None
         size = array.element_size()
         dtype = np.dtype(f"f{size}") if array.dtype in (torch.float32, torch.float64) else None
@@ -100,7 +105,7 @@ class PyTorch(Library):
         return None
 
     def wrap(self, view: "View") -> Any:
-        if view.dtype.names or view.device.backend not in ("cpu", "cuda"):
+        if view.dtype.names or view.device.backend not in ("cpu", self.backend()):
             return super().wrap(view)
         return sys.modules["torch"].from_dlpack(view)
 

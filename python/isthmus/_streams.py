@@ -173,6 +173,11 @@ def borrow_handle(handle: int, device: Device, keeper: object) -> Stream:
         return borrowings.setdefault((device, handle), wrap(handle, device, keeper))
 
 
+def default_stream_number(device: Device) -> int:
+    """What DLPack calls the default stream. It forbids the other of 0 and 1."""
+    return 0 if device.backend == "hip" else 1
+
+
 def device_of_foreign(stream: object) -> Device | None:
     """Where CuPy and PyTorch say it. The protocol does not."""
     for attribute in ("device_id", "device_index"):

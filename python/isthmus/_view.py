@@ -15,7 +15,7 @@ from ._devices import CPU, MEMORY_KINDS, Device, DeviceLike, Memory, device_of
 from ._errors import ArgumentError, ArgumentTypeError, Error, OutOfMemoryError, UnavailableError
 from ._layout import DType, Layout, NumPyArray, as_numpy
 from ._libraries import stream_of_handle
-from ._streams import Stream, StreamLike, lasting, stream_on
+from ._streams import Stream, StreamLike, default_stream_number, lasting, stream_on
 from ._types import BFLOAT16, PLAIN, words_for
 
 NO_WAIT = -1  # as a DLPack consumer's stream
@@ -264,8 +264,9 @@ def consumer_stream(stream: int | None, space: Space) -> Stream | None:
         if stream not in (None, NO_WAIT):
             raise ArgumentError(f"stream must be None for memory on the host, not {stream!r}")
         return None
-    if stream is not None and (not isinstance(stream, int) or stream == 0 or stream < NO_WAIT):
-        raise ArgumentError(f"stream must be None, -1, 1, 2 or a stream's handle, not {stream!r}")
+    default = default_stream_number(space.device)
+    if stream is not None and (not isinstance(stream, int) or stream == 1 - default or stream < NO_WAIT):
+        raise ArgumentError(f"stream must be None, -1, {default}, 2 or a stream's handle, not {stream!r}")
     return None if stream == NO_WAIT else stream_of_handle(stream or 1, space.device)
 
 
@@ -290,7 +291,7 @@ def dlpack_capsule(view: View, stream: int | None, max_version: tuple[int, int] 
             is_copy,
             is_versioned,
         )
-    except ArgumentError as error:
+    except (ArgumentError, UnavailableError) as error:
         raise BufferError(str(error)) from None
 
 

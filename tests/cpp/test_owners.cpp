@@ -1,4 +1,5 @@
 /* Exceptions, the owners of handles, and typed blocks. */
+#include "device/features.h"
 #include "rig.hpp"
 
 using isthmus::block;
@@ -128,7 +129,7 @@ static void an_event_orders_an_owned_stream_and_a_borrowed_one() {
 
 static void a_capture_gives_a_graph_and_ends_if_its_work_throws() {
     isthmus::stream stream(device);
-    if (device == ist_device_cpu()) {
+    if (!has_graphs(device)) {
         CHECK(status_of([&] { stream.capture([] {}); }) != IST_OK);
         return;
     }

@@ -130,7 +130,7 @@ static void an_absent_device_leaves_the_data_on_the_host(void) {
 static void an_array_that_outgrows_its_device_moves_to_the_host_whole(void) {
     char spec[64];
     ist_resource *small = NULL;
-    snprintf(spec, sizeof spec, "limit(%s, max=16KiB)", name);
+    snprintf(spec, sizeof spec, "limit(stats(%s), max=16KiB)", name);
     CHECK_OK(ist_resource_parse(spec, &small));
     ist_array *array = new_numbers(&(ist_array_options){name, .device_resource = small});
     CHECK_OK(shift(ist_array_ref(array), array, 3, stream));
@@ -380,7 +380,7 @@ int main(int argc, char **argv) {
         RUN(a_type_with_pointers_stays_on_the_host);
         RUN(the_side_with_a_writable_export_owns_the_data);
         RUN(an_exported_block_outlasts_a_change_of_preference);
-        RUN(a_graph_works_through_an_export);
+        RUN_IF(has_graphs(device), a_graph_works_through_an_export);
     }
     CHECK_EQUAL(counters_of(device).held_bytes + counters_of(host).held_bytes, 0);
     end_tests();

@@ -281,8 +281,7 @@ int main(int argc, char **argv) {
     RUN(fills_copies_and_reads_between_any_two_spaces_follow_events);
     RUN(items_from_any_space_follow_events);
     RUN(sizes_from_any_space_follow_events);
-    if (device != ist_device_cpu())
-        RUN(copies_fills_and_size_reads_may_be_captured);
+    RUN_IF(has_graphs(device), copies_fills_and_size_reads_may_be_captured);
     for (int k = 0; k < 2 * SPACES; k++) {
         ist_stream_release(sides[k].work);
         release_pool(sides[k].pool);

@@ -235,8 +235,7 @@ int main(int argc, char **argv) {
     RUN(a_nested_group_or_a_collection_is_an_argument_of_its_own);
     RUN(released_params_last_until_their_queued_work_has_run);
     RUN(a_view_that_params_cannot_give_is_refused);
-    if (device != ist_device_cpu())
-        RUN(pointers_stay_on_the_host_and_a_capture_is_left_intact);
+    RUN_IF(has_graphs(device), pointers_stay_on_the_host_and_a_capture_is_left_intact);
     if (strcmp(argv[1], "emu") == 0) {
         RUN(a_mirror_takes_one_allocation_and_one_copy_and_shared_memory_no_copy);
         RUN(a_failed_allocation_or_copy_leaves_the_builder_usable);

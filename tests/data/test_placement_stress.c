@@ -474,7 +474,7 @@ int main(int argc, char **argv) {
     RUN(a_count_beyond_all_memory_is_refused_and_changes_nothing);
     if (device != cpu) {
         RUN(a_holder_sees_what_was_written_back_or_launched_elsewhere);
-        RUN(a_lease_may_end_after_its_stream_has_begun_a_capture);
+        RUN_IF(has_graphs(device), a_lease_may_end_after_its_stream_has_begun_a_capture);
         RUN(a_forked_child_keeps_what_the_host_had);
         RUN(staged_copies_follow_queued_work_and_move_each_byte_once);
     }

@@ -259,8 +259,7 @@ int main(int argc, char **argv) {
     RUN(a_released_vector_lasts_until_its_queued_work_has_run);
     RUN(a_wrong_call_is_refused_and_changes_nothing);
     RUN(growth_takes_less_where_only_that_fits);
-    if (device != ist_device_cpu())
-        RUN(a_capture_may_use_a_vector_but_not_move_its_items);
+    RUN_IF(has_graphs(device), a_capture_may_use_a_vector_but_not_move_its_items);
     if (strcmp(argv[1], "emu") == 0)
         RUN(a_failed_allocation_or_copy_leaves_the_vector_as_it_was);
     end_tests();

@@ -3,9 +3,9 @@
 #define TESTS_DEVICE_FIXTURES_H
 
 #include <isthmus/kernel.h>
-#include <isthmus/properties.h>
 
 #include "check.h"
+#include "device/features.h"
 #include "device/raw.h"
 
 #include <sys/wait.h>
@@ -15,14 +15,6 @@ static inline ist_device *get_device(const char *name) {
     ist_device *device = NULL;
     CHECK_OK(ist_device_get(name, &device));
     return device;
-}
-
-/* Whether both the host and kernels can use this kind of memory, as they cannot under coarse-grained SVM. */
-static inline bool has_kind(ist_device *device, ist_memory_kind kind) {
-    ist_device_properties properties;
-    CHECK_OK(ist_device_read_properties(device, &properties));
-    return (kind != IST_MEMORY_PINNED || properties.maps_host_memory != 0) &&
-           (kind != IST_MEMORY_MANAGED || properties.managed_memory != 0);
 }
 
 static inline ist_stream *new_stream(ist_device *device) {

@@ -13,9 +13,12 @@
 #define CUevent_st ihipEvent_t
 #define CUmod_st ihipModule_t
 #define CUfunc_st ihipModuleSymbol_t
-#if HIP_VERSION_MAJOR >= 7
-#define ISTI_HIPRTC_STRINGS const char *const *
-#endif
+
+/* The two forms of a list differ only in const. */
+#define ISTI_HIPRTC_STRINGS                                                                                  \
+    __typeof__(_Generic(&hiprtcCompileProgram, hiprtcResult(*)(hiprtcProgram, int, const char **)            \
+                        : (const char **)0, default                                                          \
+                        : (const char *const *)0))
 #include "device/backends/hip_api.h"
 
 #define SPELLING(name) #name

@@ -30,7 +30,8 @@ static void check_compiles(const ist_program *program) {
     fflush(stdout);
     CHECK_OK(isti_program_flatten(program, &source));
     ist_status status = isti_hiprtc_compile(architecture, source.bytes, &code, &log);
-    fputs(isti_text_string(&log), stderr);
+    if (status != IST_OK)
+        fputs(isti_text_string(&log), stderr);
     CHECK_OK(status);
     const Elf64_Ehdr *file = memmem(code.bytes, code.length, ELFMAG, SELFMAG);
     CHECK(file && file->e_machine == EM_AMDGPU);

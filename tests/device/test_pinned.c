@@ -99,12 +99,18 @@ int main(int argc, char **argv) {
     stream = new_stream(device);
     memory = aligned_alloc(QUARTER, BYTES);
     CHECK(memory != NULL);
+    if (is_of_backend(device, "opencl")) {
+        CHECK_FAILS(ist_pinned_register(device, memory, BYTES, NULL), IST_UNAVAILABLE,
+                    "cannot register host memory");
+        free(memory);
+        return 0;
+    }
     RUN(registered_memory_is_pinned_until_it_is_unregistered);
     RUN(unregistering_waits_for_queued_copies);
     RUN(bad_ranges_are_refused);
     if (device != ist_device_cpu()) {
         RUN(overlaps_and_unknown_pointers_are_refused);
-        RUN(a_capture_or_a_child_leaves_the_range_registered);
+        RUN_IF(has_graphs(device), a_capture_or_a_child_leaves_the_range_registered);
     }
     if (is_emulated(device))
         RUN(a_failed_registration_leaves_the_memory_pageable);

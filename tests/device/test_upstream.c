@@ -103,6 +103,9 @@ static void kernels_and_the_host_share_blocks_with_any_options(void) {
         "pool(managed(@, accessed_by=host), max=4MiB)",
     };
     for (size_t i = 0; i < ISTI_LENGTH(specs); i++) {
+        if (strstr(specs[i], "managed") ? !steers_managed_memory(device)
+                                        : !has_kind(device, IST_MEMORY_PINNED))
+            continue;
         ist_resource *resource = resource_from(specs[i], device);
         uint32_t *words = allocate(resource, 4 * KIB, stream);
         void *address = NULL;
@@ -164,13 +167,13 @@ int main(int argc, char **argv) {
     stream = new_stream(device);
     ist_misuse_set_handler(forbid_misuse, NULL);
     RUN(kernels_and_the_host_share_blocks_with_any_options);
-    RUN(steering_keeps_the_contents_and_checks_its_arguments);
+    RUN_IF(steers_managed_memory(device), steering_keeps_the_contents_and_checks_its_arguments);
     if (device == ist_device_cpu()) {
         RUN(options_print_back_and_tell_upstreams_apart);
         RUN(options_that_do_not_fit_are_refused_or_on_the_cpu_dropped);
         RUN(a_block_of_huge_pages_is_aligned_and_whole);
     } else {
-        RUN(only_managed_ranges_are_steered_and_not_in_a_capture);
+        RUN_IF(has_graphs(device), only_managed_ranges_are_steered_and_not_in_a_capture);
     }
     if (is_emulated(device))
         RUN(emu_counts_the_prefetch_of_a_new_block);

@@ -2,6 +2,7 @@
 #include "base/internal.h"
 #include "base/random.h"
 #include "cancelling.h"
+#include "device/features.h"
 #include "voxels/run.h"
 
 #include <isthmus/geometry.h>
@@ -537,8 +538,7 @@ int main(int argc, char **argv) {
         RUN(no_step_leaves_its_box);
     else if (!TESTS_UNDER_TSAN) /* a crowd takes too long there */
         RUN(preparing_for_a_crowd_changes_no_answer);
-    if (device != ist_device_cpu())
-        RUN(a_capturing_stream_is_refused_and_its_capture_goes_on);
+    RUN_IF(has_graphs(device), a_capturing_stream_is_refused_and_its_capture_goes_on);
     if (strcmp(name, "emu") == 0) {
         RUN(a_call_that_only_queues_reports_just_its_start_and_its_end);
         RUN(a_full_device_gives_way_to_the_cpu);

@@ -44,7 +44,7 @@ static void so_does_one_that_is_compiled_at_run_time(void) {
     setenv("ISTHMUS_CACHE", "off", 1);
     CHECK_OK(ist_module_compile(device, "#include \"layout_kernels.c\"\n", &options, &module));
     check_module(module);
-    if (device == get_device("emu"))
+    if (!is_of_backend(device, "cuda"))
         return;
     options.language = IST_LANGUAGE_CUDA;
     options.kernels = &own;

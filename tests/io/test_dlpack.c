@@ -41,6 +41,7 @@ static void a_field_is_shared_both_ways_and_outlives_its_array(void) {
     CHECK(plain->strides[0] == sizeof(hit) / sizeof(float) && plain->strides[1] == 1);
     CHECK_EQUAL(plain->device_type, device_name[0] == 'e'        ? ISTI_DL_EXTENSION
                                     : device == ist_device_cpu() ? ISTI_DL_CPU
+                                    : device_name[0] == 'h'      ? ISTI_DL_ROCM
                                                                  : ISTI_DL_CUDA);
     CHECK_FAILS(ist_array_resize(hits, 9, NULL, NULL), IST_INVALID_ARGUMENT, "export");
 
@@ -172,7 +173,7 @@ static void a_foreign_tensor_is_read_with_its_offset_or_refused(void) {
     CHECK_IMPORT_FAILS(m.major = 2, IST_UNAVAILABLE, "DLPack 2.9");
     CHECK_IMPORT_FAILS(m.tensor.type.lanes = 4, IST_UNAVAILABLE, "4 lanes");
     CHECK_IMPORT_FAILS(m.tensor.type.bits = 4, IST_UNAVAILABLE, "4 bits");
-    CHECK_IMPORT_FAILS(m.tensor.device_type = 10, IST_UNAVAILABLE, "device type 10");
+    CHECK_IMPORT_FAILS(m.tensor.device_type = 14, IST_UNAVAILABLE, "device type 14");
     CHECK_IMPORT_FAILS(m.tensor.device_type = ISTI_DL_EXTENSION, IST_BAD_DATA, "is memory of cpu");
     CHECK_IMPORT_FAILS(m.tensor.rank = -1, IST_BAD_DATA, "not -1");
     CHECK_IMPORT_FAILS(m.tensor.rank = 65, IST_OVER_LIMIT, "not 65");
@@ -229,6 +230,12 @@ int main(int count, char **words) {
     CHECK(count == 2);
     device_name = words[1];
     CHECK_OK(ist_device_get(device_name, &device));
+    if (strncmp(device_name, "opencl", strlen("opencl")) == 0) {
+        int32_t type = 0, id = 0;
+        CHECK_FAILS(ist_dlpack_device((ist_space){device, IST_MEMORY_DEVICE}, &type, &id), IST_UNAVAILABLE,
+                    "no place for the context");
+        return 0;
+    }
     RUN(a_field_is_shared_both_ways_and_outlives_its_array);
     RUN(a_channel_has_the_axes_z_y_x_and_its_components);
     RUN(an_empty_column_is_null_and_records_and_texts_are_refused);

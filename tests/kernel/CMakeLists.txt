@@ -49,3 +49,8 @@ if(EXISTS ${IST_CUDA_INCLUDE}/cuda_occupancy.h)
     target_include_directories(test_occupancy SYSTEM PRIVATE ${IST_CUDA_INCLUDE})
     target_compile_definitions(test_occupancy PRIVATE HAS_TOOLKIT)
 endif()
+
+add_executable(flatten_tool flatten_tool.c)
+ist_own_target(flatten_tool)
+target_include_directories(flatten_tool PRIVATE ${isthmus_SOURCE_DIR}/tests)
+target_link_libraries(flatten_tool PRIVATE isthmus)

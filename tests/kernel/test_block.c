@@ -317,7 +317,7 @@ int main(int argc, char **argv) {
     if (is_cpu)
         RUN(the_cpu_counts_blocks_and_stops_when_told);
     else
-        RUN(a_graph_keeps_the_grid_and_the_arguments);
+        RUN_IF(has_graphs(device), a_graph_keeps_the_grid_and_the_arguments);
     if (is_cpu || is_emu)
         RUN(a_phase_that_is_left_or_nested_fails_the_launch);
     if (is_emu) {

@@ -35,6 +35,9 @@ IST_FN void isti_note_word(isti_layout_notes notes, uint64_t word) {
 }
 
 IST_FN void isti_note_name(isti_layout_notes notes, ISTI_LITERAL name) {
+#ifdef __OPENCL_C_VERSION__ /* PoCL's macros turn a field such as `length` into `_cl_length` */
+    name += name[0] == '_' && name[1] == 'c' && name[2] == 'l' && name[3] == '_' ? 4 : 0;
+#endif
     do
         isti_note_word(notes, (uint8_t)*name);
     while (*name++);

@@ -99,6 +99,11 @@ static ist_status find_kernel(isti_opencl_device *device, ocl_program program, b
     snprintf(symbol, sizeof symbol, "ist_entry_%s", kernel->entry->name);
     ocl_result result = ISTI_CL_SUCCESS;
     built->handle = isti_opencl.clCreateKernel(program, symbol, &result);
+    /* PoCL makes the name of each built-in function a macro, which also renames a kernel such as `step`. */
+    if (result == ISTI_CL_INVALID_KERNEL_NAME) {
+        snprintf(symbol, sizeof symbol, "ist_entry__cl_%s", kernel->entry->name);
+        built->handle = isti_opencl.clCreateKernel(program, symbol, &result);
+    }
     kernel->handle = built;
     if (result == ISTI_CL_SUCCESS)
         result = read_limits(device, built->handle, kernel);

@@ -64,7 +64,10 @@ static const char *first_lack(const isti_opencl_device *device) {
         return "64-bit atomics (cl_khr_int64_base_atomics and cl_khr_int64_extended_atomics)";
     if (!(NUMBER(SINGLE_FP_CONFIG) & ISTI_CL_FP_DENORM))
         return "subnormal float32 numbers";
-    if (!(NUMBER(SINGLE_FP_CONFIG) & ISTI_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT))
+    /* A CPU's own instructions round correctly. Intel's driver uses them when asked, but does not claim to.
+     */
+    if (!(NUMBER(SINGLE_FP_CONFIG) & ISTI_CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) &&
+        !(NUMBER(TYPE) & ISTI_CL_DEVICE_TYPE_CPU))
         return "correctly rounded float32 division and square roots";
     return NULL;
 }

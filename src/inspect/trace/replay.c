@@ -2,6 +2,7 @@
 #include "base/checked.h"
 #include "base/clock.h"
 #include "base/failure.h"
+#include "device/backend.h"
 #include "inspect/trace/script.h"
 #include "memory/resource.h"
 
@@ -75,7 +76,7 @@ static size_t list_usual_specs(const ist_trace_heap *heap, const ist_device *dev
     snprintf(specs[count++], USUAL_SPEC_BYTES, "bins(pool(%s))", upstream);
     snprintf(specs[count++], USUAL_SPEC_BYTES, "buddy(%s)", upstream);
     snprintf(specs[count++], USUAL_SPEC_BYTES, "arena(%s, max=%" PRIu64 "MiB)", upstream, arena_mib);
-    if (heap->kind == IST_MEMORY_DEVICE && device != ist_device_cpu())
+    if (heap->kind == IST_MEMORY_DEVICE && device->backend->pools)
         snprintf(specs[count++], USUAL_SPEC_BYTES, "driver_pool(device)");
     snprintf(specs[count++], USUAL_SPEC_BYTES, "%s", upstream);
     return count;

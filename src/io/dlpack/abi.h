@@ -11,6 +11,8 @@ enum {
     ISTI_DL_CPU = 1,
     ISTI_DL_CUDA = 2,
     ISTI_DL_CUDA_HOST = 3,
+    ISTI_DL_ROCM = 10,
+    ISTI_DL_ROCM_HOST = 11,
     ISTI_DL_EXTENSION = 12,
     ISTI_DL_CUDA_MANAGED = 13
 };

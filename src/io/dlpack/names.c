@@ -9,7 +9,7 @@
 static const struct {
     int32_t type;
     const char *backend;
-} backends[] = {{ISTI_DL_CUDA, "cuda"}, {ISTI_DL_EXTENSION, "emu"}};
+} backends[] = {{ISTI_DL_CUDA, "cuda"}, {ISTI_DL_ROCM, "hip"}, {ISTI_DL_EXTENSION, "emu"}};
 
 ist_status ist_dlpack_device(ist_space space, int32_t *type, int32_t *id) {
     ISTI_REQUIRE(type);
@@ -28,12 +28,13 @@ ist_status ist_dlpack_device(ist_space space, int32_t *type, int32_t *id) {
             return IST_OK;
         }
     }
-    return ist_fail(IST_UNAVAILABLE, "DLPack has no number for %s", name);
+    return ist_fail(IST_UNAVAILABLE, "DLPack cannot carry a pointer of %s: it has no place for the context",
+                    name);
 }
 
 ist_status ist_dlpack_find_device(int32_t type, int32_t id, ist_device **out) {
     ISTI_REQUIRE(out);
-    if (type == ISTI_DL_CPU || type == ISTI_DL_CUDA_HOST)
+    if (type == ISTI_DL_CPU || type == ISTI_DL_CUDA_HOST || type == ISTI_DL_ROCM_HOST)
         return ist_device_get("cpu", out);
     for (size_t k = 0; k < ISTI_LENGTH(backends); k++)
         if (backends[k].type == (type == ISTI_DL_CUDA_MANAGED ? ISTI_DL_CUDA : type)) {

@@ -22,6 +22,7 @@ typedef struct flattening {
     const isti_sources *sources;
     isti_text *out;
     isti_text settled; /* the names of the files that need no further copy, each with its terminator */
+    isti_text macros;  /* the name and then the text of each definition that could name a file, likewise */
 } flattening;
 
 /* How far a file has shown itself to lie within one #ifndef. */
@@ -42,7 +43,8 @@ typedef struct file {
     size_t line;
     guard_state guard;
     const char *guard_macro;
-    bool is_once; /* it has had a #pragma once */
+    bool is_once;      /* it has had a #pragma once */
+    bool is_reentered; /* from within its own guard, so the compiler will skip that part */
     size_t open_conditions;
     size_t settled_before[MAX_CONDITION_DEPTH];
 } file;
@@ -142,10 +144,13 @@ static bool find(const flattening *f, const char *name, bool is_quoted, file *fo
     return false;
 }
 
-static bool needs_copy(const flattening *f, const file *wanted) {
-    for (const file *open = wanted->includer; open; open = open->includer)
-        if ((open->guard == INSIDE || open->is_once) && strcmp(open->name, wanted->name) == 0)
+static bool needs_copy(const flattening *f, file *wanted) {
+    for (const file *open = wanted->includer; open; open = open->includer) {
+        bool is_same = strcmp(open->name, wanted->name) == 0;
+        if (is_same && open->is_once)
             return false;
+        wanted->is_reentered |= is_same && open->guard == INSIDE;
+    }
     for (size_t at = 0; at < f->settled.length; at += strlen(f->settled.bytes + at) + 1)
         if (strcmp(f->settled.bytes + at, wanted->name) == 0)
             return false;
@@ -162,7 +167,7 @@ static ist_status copy_file(flattening *f, file *current);
 static ist_status include(flattening *f, const file *includer, const char *operand, bool *is_replaced) {
     char name[PATH_MAX];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(operand + 1, "\">\n"), operand + 1);
-    *is_replaced = is_in_prelude(name);
+    *is_replaced = is_in_prelude(name) || (includer->is_reentered && includer->guard == INSIDE);
     if (*is_replaced)
         return IST_OK;
     if (includer->depth == MAX_INCLUDE_DEPTH)
@@ -183,6 +188,34 @@ static ist_status include(flattening *f, const file *includer, const char *opera
     isti_text_release(&found->from_disk);
     free(found);
     return status;
+}
+
+static bool is_file_name(const char *operand) {
+    return *operand == '"' || *operand == '<';
+}
+
+static void note_macro(flattening *f, const char *name) {
+    const char *end = isti_skip_word(name), *text = isti_skip_space(end);
+    if (is_file_name(text))
+        isti_text_print(&f->macros, "%.*s%c%.*s%c", (int)(end - name), name, 0, (int)strcspn(text, "\n"),
+                        text, 0);
+}
+
+/* A macro that has named only one file names it here too, whichever conditions hold, or the source is wrong.
+ */
+static const char *expand(const flattening *f, const char *operand) {
+    const char *found = NULL;
+    size_t length = (size_t)(isti_skip_word(operand) - operand);
+    for (size_t at = 0; at < f->macros.length;) {
+        const char *name = f->macros.bytes + at, *text = name + strlen(name) + 1;
+        if (strlen(name) == length && memcmp(name, operand, length) == 0) {
+            if (found && strcmp(found, text) != 0)
+                return operand;
+            found = text;
+        }
+        at += strlen(name) + strlen(text) + 2;
+    }
+    return found ? found : operand;
 }
 
 static bool ends_branch(const char *word) {
@@ -246,8 +279,11 @@ static ist_status copy_line(flattening *f, file *current, const char *begin, con
     if (had_ended && current->guard == UNGUARDED)
         isti_text_cut(&f->settled, current->settled_before[0]);
     IST_TRY(follow_condition(f, current, word));
-    if (is_word(word, "include") && (*operand == '"' || *operand == '<')) {
-        IST_TRY(include(f, current, operand, &is_replaced));
+    if (is_word(word, "include") && is_file_name(expand(f, operand))) {
+        IST_TRY(include(f, current, expand(f, operand), &is_replaced));
+    } else if (is_word(word, "define")) {
+        note_macro(f, operand);
+        IST_TRY(isti_text_check(&f->macros, "the list of macros"));
     } else if (is_word(word, "pragma") && is_word(operand, "once")) {
         is_replaced = true;
         if (current->open_conditions == 0)
@@ -291,5 +327,6 @@ ist_status isti_flatten(const isti_sources *sources, isti_text *out) {
     snprintf(root.name, sizeof root.name, "%s", sources->files[0].name);
     ist_status status = copy_file(&f, &root);
     isti_text_release(&f.settled);
+    isti_text_release(&f.macros);
     return status;
 }

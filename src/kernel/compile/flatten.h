@@ -15,8 +15,8 @@ typedef struct isti_sources {
 } isti_sources;
 
 /* A name is looked for beside the file that quotes it, in the library's headers, in the files, and in the
- * folders. Conditions are left to the compiler, and so is an #include that leads nowhere or is named by a
- * macro. */
+ * folders. Conditions are left to the compiler, and so is an #include that leads nowhere, or whose macro has
+ * not been defined as exactly one name. */
 ist_status isti_flatten(const isti_sources *sources, isti_text *out);
 
 #endif

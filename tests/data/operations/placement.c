@@ -419,7 +419,7 @@ void test_placement(void) {
     RUN(mismatches_are_refused_with_both_sides);
     if (device == ist_device_cpu())
         return;
-    RUN(a_graph_can_hold_operations_on_device_memory);
+    RUN_IF(has_graphs(device), a_graph_can_hold_operations_on_device_memory);
     RUN(a_type_with_pointers_is_worked_on_by_the_cpu);
     if (strncmp(ist_device_name(device), "emu", 3) == 0) {
         RUN(data_that_is_in_place_never_crosses_the_bus);

@@ -4,6 +4,7 @@
 #include "base/internal.h"
 #include "base/text.h"
 #include "check.h"
+#include "device/features.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -162,7 +163,10 @@ static void a_replay_spares_the_trace_and_counts_only_its_own_memory(void) {
 
     ist_trace_ranking *usual = NULL, *chosen = NULL;
     CHECK_OK(ist_trace_file_replay(trace, NULL, 0, &(ist_trace_replay_options){.runs = 1}, &usual));
-    CHECK(usual->calls == 12 && usual->streams == 2 && usual->trial_count == 6);
+    ist_device *device = NULL;
+    CHECK_OK(ist_device_get(device_name, &device));
+    CHECK(usual->calls == 12 && usual->streams == 2 &&
+          usual->trial_count == (has_driver_pools(device) ? 6 : 5));
     for (const ist_trace_trial *trial = usual->trials; trial < usual->trials + usual->trial_count; trial++) {
         printf("%s: %" PRIu64 " bytes %s\n", trial->spec, trial->peak_reserved_bytes, trial->error);
         CHECK(trial->status == IST_OK && trial->seconds > 0 && trial->peak_reserved_bytes >= 3 * MIB);

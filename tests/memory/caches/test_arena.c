@@ -220,7 +220,7 @@ int main(int count, char **arguments) {
     RUN(stale_and_foreign_marks_are_refused);
     RUN(a_long_loop_of_frees_fits_in_the_maximum);
     RUN(a_release_gives_back_live_blocks_too);
-    if (device != ist_device_cpu()) { /* whose streams cannot be captured */
+    if (has_graphs(device)) {
         RUN(a_graphs_block_is_not_reset_away);
         RUN(a_refused_reset_keeps_the_marks_in_other_chunks);
     }

@@ -28,9 +28,9 @@ static const part innermost[] = {
     {"managed(@)", IS_SLOW_ON_GPU},
     {"host(huge_pages)", IS_FOR_CPU},
     {"pinned(@, mapped, write_combined)", IS_SLOW_ON_GPU},
-    {"managed(@, prefetch=device, advice=prefer_device, accessed_by=host)", IS_SLOW_ON_GPU},
-    {"managed(@, prefetch=host, advice=read_mostly)", IS_SLOW_ON_GPU},
-    {"driver_pool(@)", OWNS_BLOCKS | KEEPS_MEMORY | IS_SLOW_ON_GPU | IS_NOT_FOR_CPU},
+    {"managed(@, prefetch=device, advice=prefer_device, accessed_by=host)", IS_SLOW_ON_GPU | NEEDS_STEERING},
+    {"managed(@, prefetch=host, advice=read_mostly)", IS_SLOW_ON_GPU | NEEDS_STEERING},
+    {"driver_pool(@)", OWNS_BLOCKS | KEEPS_MEMORY | IS_SLOW_ON_GPU | NEEDS_DRIVER_POOL},
     {"callbacks(name=straight)", OWNS_BLOCKS},
     {"callbacks(name=crooked)", OWNS_BLOCKS},
     {"shared", CACHES, 3},
@@ -71,7 +71,7 @@ static const part layers[] = {
 static const part mixtures[] = {
     {"pool(pool({@}))", OWNS_BLOCKS | CACHES},
     {"pool({host(huge_pages)})", OWNS_BLOCKS | CACHES | IS_FOR_CPU},
-    {"pool({driver_pool(@)})", OWNS_BLOCKS | CACHES | KEEPS_MEMORY | IS_NOT_FOR_CPU},
+    {"pool({driver_pool(@)})", OWNS_BLOCKS | CACHES | KEEPS_MEMORY | NEEDS_DRIVER_POOL},
     {"bins({@})", OWNS_BLOCKS | CACHES},
     {"pool({callbacks(name=crooked)})", OWNS_BLOCKS},
     {"fallback(terminal(@), limit(pool({@}), max=8KiB), pool({managed(@)}))", OWNS_BLOCKS | BRANCHES},
@@ -193,7 +193,9 @@ static void add_layer(subject *s, const part *layer, const part *below) {
 }
 
 static bool suits_device(unsigned traits) {
-    return !(traits & (device == ist_device_cpu() ? IS_NOT_FOR_CPU : IS_FOR_CPU));
+    return (!(traits & IS_FOR_CPU) || device == ist_device_cpu()) &&
+           (!(traits & NEEDS_DRIVER_POOL) || has_driver_pools(device)) &&
+           (!(traits & NEEDS_STEERING) || steers_managed_memory(device));
 }
 
 /* The CPU has one kind of memory. On a GPU, the layers take turns with the two slow kinds. */
@@ -337,6 +339,8 @@ void subject_release(subject *s) {
 
 /* On the CPU, each form that takes a device is `host` or is refused. */
 static bool can_have(const isti_form *form) {
+    if (strcmp(form->name, "driver_pool") == 0)
+        return has_driver_pools(device);
     return device == ist_device_cpu() ? !form->takes_device : strcmp(form->name, "host") != 0;
 }
 

@@ -10,10 +10,11 @@ enum {
     KEEPS_MEMORY = 1 << 2, /* what a trim leaves it is not the library's choice */
     IS_SLOW_ON_GPU = 1 << 3,
     IS_FOR_CPU = 1 << 4,
-    IS_NOT_FOR_CPU = 1 << 5,
+    NEEDS_DRIVER_POOL = 1 << 5,
+    NEEDS_STEERING = 1 << 6,
     /* These two hold for a composition only if they do for its outermost part. */
-    OWNS_BLOCKS = 1 << 6, /* its last release is misuse while a block is live */
-    CACHES = 1 << 7,
+    OWNS_BLOCKS = 1 << 7, /* its last release is misuse while a block is live */
+    CACHES = 1 << 8,
 };
 
 typedef struct subject {

@@ -105,10 +105,6 @@ static void an_untouched_block_may_be_freed_as_idle_at_any_alignment(void) {
 }
 
 static void a_block_of_a_graph_is_checked_when_the_graph_goes(void) {
-    if (device == ist_device_cpu()) {
-        puts("skipped: the CPU captures nothing");
-        return;
-    }
     ist_resource *resource = resource_from("debug(pool(@))", device);
     ist_stream *stream = new_stream(device);
     ist_graph *graph = NULL;
@@ -249,7 +245,7 @@ int main(int count, char **arguments) {
     RUN(the_host_is_caught_in_pinned_and_managed_memory);
     RUN(a_check_on_demand_waits_even_for_a_released_stream);
     RUN(an_untouched_block_may_be_freed_as_idle_at_any_alignment);
-    RUN(a_block_of_a_graph_is_checked_when_the_graph_goes);
+    RUN_IF(has_graphs(device), a_block_of_a_graph_is_checked_when_the_graph_goes);
     RUN(leaks_are_grouped_by_label_with_the_most_bytes_first);
     RUN(an_instrument_that_two_branches_share_is_reached_once);
     RUN(a_leak_report_counts_the_labels_that_do_not_fit);

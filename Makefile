@@ -57,8 +57,9 @@ test-opencl:
 test-hip-on-cuda: everything
 	ISTHMUS_HIP=$(abspath $(BUILD))/tests/device/libhip_over_cuda.so $(MAKE) test-device DEVICE=hip
 
-# $(call with_opencl,CONDA'S PREFIX) Only that environment's driver is seen.
-with_opencl = OCL_ICD_VENDORS=$(abspath $(1))/etc/OpenCL/vendors OCL_ICD_FILENAMES=
+# $(call with_opencl,CONDA'S PREFIX) Only that environment's driver is seen, and it finds the newer libstdc++ that it needs.
+with_opencl = OCL_ICD_VENDORS=$(abspath $(1))/etc/OpenCL/vendors OCL_ICD_FILENAMES= \
+    LD_PRELOAD=$(abspath $(1))/lib/libstdc++.so.6
 
 DPCPP ?= $(BUILD)/dpcpp
 example-sycl: all $(DPCPP)

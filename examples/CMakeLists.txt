@@ -32,7 +32,8 @@ foreach(example ${cpp_examples} ${kernel_examples} own_resource line_of_sight pa
     endforeach()
     set_tests_properties(example_${example}.cuda PROPERTIES LABELS gpu)
     set_tests_properties(example_${example}.hip PROPERTIES LABELS hip)
-    set_tests_properties(example_${example}.opencl PROPERTIES LABELS opencl)
+    set_tests_properties(example_${example}.opencl PROPERTIES LABELS opencl
+        SKIP_REGULAR_EXPRESSION "has no managed memory")
 endforeach()
 
 # Nothing crosses a bus on the CPU, so it would have no bounce to find there.

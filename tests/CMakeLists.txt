@@ -5,6 +5,8 @@
 # gives the other runs the label `threaded`: those also run under TSan, for which the target `threaded-tests` builds
 # them alone.
 set(gpus cuda hip opencl)
+# Many tests go through every kind of memory. On a device that lacks one, they end there as skipped.
+set(lacks_a_kind "has only coarse-grained SVM")
 add_custom_target(threaded-tests)
 function(ist_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "THREADED" "" "DEVICES")
@@ -33,7 +35,8 @@ function(ist_add_test name)
         if(run MATCHES "\\.cuda$")
             set_tests_properties(${run} PROPERTIES LABELS gpu)
         elseif(run MATCHES "\\.(hip|opencl)$")
-            set_tests_properties(${run} PROPERTIES LABELS ${CMAKE_MATCH_1} TIMEOUT 1500)
+            set_tests_properties(${run} PROPERTIES LABELS ${CMAKE_MATCH_1} TIMEOUT 1500
+                SKIP_REGULAR_EXPRESSION "${lacks_a_kind}")
         elseif(arg_THREADED)
             set_tests_properties(${run} PROPERTIES LABELS threaded)
         endif()

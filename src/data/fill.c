@@ -48,10 +48,13 @@ ist_status isti_fill_items(const void *value, size_t item_bytes, uint64_t count,
     const uint8_t *bytes = value;
     if (memcmp(bytes, bytes + 1, item_bytes - 1) == 0)
         return ist_fill(bytes[0], count * item_bytes, stream, destination);
-    if (space.kind == IST_MEMORY_HOST) {
-        fill_on_host(value, item_bytes, count * item_bytes, destination);
-        return IST_OK;
+    if (space.kind != IST_MEMORY_HOST) {
+        void *address = NULL;
+        ist_status status = ist_device_address(ist_stream_device(stream), destination, &address);
+        if (status != IST_UNAVAILABLE)
+            return status == IST_OK ? fill_on_device(value, item_bytes, count, stream, address) : status;
+        IST_TRY(ist_stream_wait(stream)); /* its kernels cannot reach pinned memory */
     }
-    IST_TRY(ist_device_address(ist_stream_device(stream), destination, &destination));
-    return fill_on_device(value, item_bytes, count, stream, destination);
+    fill_on_host(value, item_bytes, count * item_bytes, destination);
+    return IST_OK;
 }

@@ -152,6 +152,13 @@ static ist_status relay_through_device(const isti_transposition *work, ist_strea
     return status;
 }
 
+/* Under coarse-grained SVM, only copies reach pinned memory. */
+static bool is_out_of_kernels_reach(ist_space space, const void *block) {
+    void *address = NULL;
+    return space.kind == IST_MEMORY_PINNED &&
+           ist_device_address(space.device, block, &address) == IST_UNAVAILABLE;
+}
+
 ist_status isti_transpose(isti_transposition work, ist_stream *stream) {
     ist_space own = work.storage->space, other = work.space;
     if (work.count == 0)
@@ -163,9 +170,14 @@ ist_status isti_transpose(isti_transposition work, ist_stream *stream) {
         IST_TRY(ist_stream_wait(stream));
         return convert_on_host(work, stream);
     }
+    if (is_out_of_kernels_reach(own, work.storage->data)) {
+        IST_TRY(ist_stream_wait(stream));
+        return relay_through_host(&work, stream);
+    }
     ist_stream *on = NULL;
     IST_TRY(isti_stream_enter(own.device, stream, &on));
-    ist_status status =
-        other.device == own.device ? convert_on_device(work, on) : relay_through_device(&work, on);
+    ist_status status = other.device == own.device && !is_out_of_kernels_reach(other, work.records)
+                            ? convert_on_device(work, on)
+                            : relay_through_device(&work, on);
     return isti_storage_leave(work.storage, status, stream, on);
 }

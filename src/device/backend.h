@@ -152,7 +152,8 @@ typedef struct isti_graph_table {
 typedef struct isti_pinning_table {
     ist_status (*pin)(ist_device *device, void *start, size_t bytes, bool read_only);
     void (*unpin)(ist_device *device, void *start);
-    /* Optional. Turns the host's address of any pinned memory into the device's. */
+    /* Optional. Turns the host's address of any pinned memory into the device's. IST_UNAVAILABLE
+     * means that only copies reach any. */
     ist_status (*translate)(ist_device *device, void **pointer);
 } isti_pinning_table;
 

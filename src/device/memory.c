@@ -7,6 +7,7 @@
 #include "device/ledger.h"
 #include "device/raw.h"
 
+#include <string.h>
 #include <sys/sysinfo.h>
 
 /* Smaller requests are not worth a system call to learn the size of the machine. */
@@ -155,6 +156,11 @@ ist_status isti_raw_fill(uint8_t value, size_t bytes, ist_stream *stream, void *
     if (kind == IST_MEMORY_HOST && device != ist_device_cpu())
         return ist_fail(IST_INVALID_ARGUMENT, "%s cannot fill pageable memory", device->name);
     IST_TRY(isti_stream_resolve(device, stream, &stream));
-    IST_TRY(translate(device, kind, &destination));
-    return device->backend->fill(value, bytes, stream, destination);
+    ist_status status = translate(device, kind, &destination);
+    if (status != IST_UNAVAILABLE)
+        return status == IST_OK ? device->backend->fill(value, bytes, stream, destination) : status;
+    /* The device reaches its pinned memory only by copies. */
+    IST_TRY(ist_stream_wait(stream));
+    memset(destination, value, bytes);
+    return IST_OK;
 }

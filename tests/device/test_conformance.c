@@ -11,8 +11,8 @@
 #define THREAD_COUNT 16
 #define WORD sizeof(uint32_t)
 
-static const ist_memory_kind kinds[] = {IST_MEMORY_HOST, IST_MEMORY_DEVICE, IST_MEMORY_PINNED,
-                                        IST_MEMORY_MANAGED};
+/* A device without managed memory has pinned memory twice. */
+static ist_memory_kind kinds[] = {IST_MEMORY_HOST, IST_MEMORY_DEVICE, IST_MEMORY_PINNED, IST_MEMORY_MANAGED};
 
 static ist_device *device;
 static ist_stream *stream, *other_stream;
@@ -248,6 +248,8 @@ static void threads_share_a_device_and_a_stream(void) {
 int main(int argc, char **argv) {
     CHECK_EQUAL(argc, 2);
     device = get_device(argv[1]);
+    if (!has_kind(device, IST_MEMORY_MANAGED))
+        kinds[IST_MEMORY_MANAGED] = IST_MEMORY_PINNED;
     stream = new_stream(device);
     other_stream = new_stream(device);
     word = new_block(device, IST_MEMORY_DEVICE, WORD);
@@ -256,7 +258,7 @@ int main(int argc, char **argv) {
     RUN(an_impossible_size_is_out_of_memory);
     RUN(random_copies_and_fills_match_memcpy_and_memset);
     RUN(a_pageable_source_may_change_once_the_copy_returns);
-    RUN(host_and_kernels_share_pinned_and_managed_memory);
+    RUN_IF(has_kind(device, IST_MEMORY_MANAGED), host_and_kernels_share_pinned_and_managed_memory);
     RUN(an_event_orders_two_streams);
     RUN(a_queued_wait_outlives_its_event_and_the_recording_stream);
     RUN(the_host_waits_for_an_event_or_polls_it);

@@ -156,12 +156,22 @@ static void coarse_svm_copies_through_pinned_memory_and_says_what_it_lacks(void)
     CHECK_OK(ist_copy(word, WORD, stream, pinned));
     CHECK_OK(ist_stream_wait(stream));
     CHECK_EQUAL(*pinned, scrambled(9, 1));
+    CHECK_OK(ist_fill(2, WORD, stream, pinned));
+    CHECK_EQUAL(read_word(pinned, stream), 0x02020202);
     void *refused = NULL;
     CHECK(!has_kind(device, IST_MEMORY_PINNED) && !has_kind(device, IST_MEMORY_MANAGED));
     CHECK_FAILS(ist_device_address(device, pinned, &refused), IST_UNAVAILABLE, "only coarse-grained SVM");
     CHECK_FAILS(isti_raw_allocate((ist_space){device, IST_MEMORY_MANAGED}, WORD, &refused), IST_UNAVAILABLE,
                 "has no managed memory");
     free_block(pinned, WORD);
+}
+
+static void a_device_with_fine_svm_has_every_kind(void) {
+    unsetenv("ISTHMUS_OPENCL_MEMORY");
+    ist_device *device = get_device(name);
+    bool is_fine = isti_opencl_number(isti_opencl_device_of(device)->id, ISTI_CL_DEVICE_SVM_CAPABILITIES) &
+                   ISTI_CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
+    CHECK(!is_fine || (has_kind(device, IST_MEMORY_PINNED) && has_kind(device, IST_MEMORY_MANAGED)));
 }
 
 static void a_kernel_may_have_the_name_of_a_built_in_function(void) {
@@ -235,6 +245,7 @@ int main(int argc, char **argv) {
     RUN_ALONE(two_contexts_share_only_through_copies_and_events);
     RUN_ALONE(more_than_the_device_has_is_refused_before_the_driver_agrees);
     RUN_ALONE(coarse_svm_copies_through_pinned_memory_and_says_what_it_lacks);
+    RUN_ALONE(a_device_with_fine_svm_has_every_kind);
     RUN_ALONE(a_kernel_may_have_the_name_of_a_built_in_function);
     RUN_ALONE(what_only_the_driver_rejects_is_bad_data_at_the_users_line);
     RUN_ALONE(no_loader_is_a_reason);

@@ -1,6 +1,7 @@
 /* How a query takes its arrays and options, on one device. test_exactness.py tests the geometry. */
 #include "base/threads.h"
 #include "check.h"
+#include "device/features.h"
 #include "scene.h"
 
 #include <isthmus/isthmus.h>
@@ -71,7 +72,9 @@ static void arrays_may_lie_in_any_space_and_the_query_follows_its_stream(void) {
     CHECK_OK(ist_stream_create(device, &stream));
     for (int input = IST_MEMORY_HOST; input <= IST_MEMORY_MANAGED; input++)
         for (int output = IST_MEMORY_HOST; output <= IST_MEMORY_MANAGED; output++)
-            query_between((ist_memory_kind)input, (ist_memory_kind)output, stream);
+            if (has_kind(device, IST_MEMORY_MANAGED) ||
+                (input != IST_MEMORY_MANAGED && output != IST_MEMORY_MANAGED))
+                query_between((ist_memory_kind)input, (ist_memory_kind)output, stream);
     ist_stream_release(stream);
 }
 

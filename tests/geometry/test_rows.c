@@ -2,6 +2,7 @@
  * test_exactness.py and test_inside.py test the geometry. */
 #include "base/threads.h"
 #include "cancelling.h"
+#include "device/features.h"
 #include "scene.h"
 
 #include <isthmus/isthmus.h>
@@ -66,7 +67,7 @@ static void rows_may_be_wanted_in_any_space(void) {
                                 {device, IST_MEMORY_DEVICE},
                                 {device, IST_MEMORY_PINNED},
                                 {device, IST_MEMORY_MANAGED}};
-    for (size_t k = 0; k < sizeof spaces / sizeof *spaces; k++) {
+    for (size_t k = 0; k < sizeof spaces / sizeof *spaces - !has_kind(device, IST_MEMORY_MANAGED); k++) {
         ist_resource *resource = NULL;
         ist_jagged *rows = NULL;
         CHECK_OK(ist_resource_default(spaces[k], &resource));

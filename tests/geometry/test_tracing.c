@@ -152,7 +152,8 @@ static ist_resource *default_resource(int kind) {
 
 static void segments_and_rows_may_lie_in_any_space(void) {
     ist_image *image = new_image(name, voxels), *sum = new_image(name, NULL);
-    for (int kind = IST_MEMORY_HOST; kind <= IST_MEMORY_MANAGED; kind++) {
+    for (int kind = IST_MEMORY_HOST; kind <= IST_MEMORY_MANAGED && has_kind(device, (ist_memory_kind)kind);
+         kind++) {
         static track copy[COUNT];
         ist_resource *resource = default_resource(kind);
         ist_voxels_options options = {.stream = stream};

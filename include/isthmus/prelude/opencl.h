@@ -37,6 +37,15 @@ typedef ulong uint64_t;
 
 #define ISTI_TARGET_ARGUMENTS(type, name) const type name
 
+/* Intel's driver for CPUs, which alone has this extension, runs items as the lanes of vectors. In its release
+ * 2025.3 that gives wrong sums in the voxel projection, so it is turned off. */
+#ifdef cl_intel_vec_len_hint
+#pragma OPENCL EXTENSION cl_intel_vec_len_hint : enable
+#define ISTI_TARGET_KERNEL_HEAD __kernel __attribute__((intel_vec_len_hint(1))) void
+#else
+#define ISTI_TARGET_KERNEL_HEAD __kernel void
+#endif
+
 /* A kernel's parameter may not be a struct that holds pointers, so the struct travels as words. */
 #define ISTI_TARGET_WORDS(name, type)                                                                        \
     typedef struct {                                                                                         \
@@ -49,7 +58,7 @@ typedef ulong uint64_t;
 
 #define ISTI_TARGET_ENTRY(attributes, name, type)                                                            \
     ISTI_TARGET_WORDS(name, type)                                                                            \
-    __kernel void ist_entry_##name(ist_words_##name words, ulong first_item, uint item_count) {              \
+    ISTI_TARGET_KERNEL_HEAD ist_entry_##name(ist_words_##name words, ulong first_item, uint item_count) {    \
         ist_union_##name received = {words};                                                                 \
         if (get_global_id(0) < item_count)                                                                   \
             isti_body_##name(received.arguments, first_item + get_global_id(0));                             \
@@ -62,8 +71,8 @@ typedef ulong uint64_t;
 /* Only the entry's outermost scope may declare local memory. uint4 aligns the launch's. */
 #define ISTI_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                           \
     ISTI_TARGET_WORDS(name, type)                                                                            \
-    __kernel void ist_entry_##name(ist_words_##name ist_words, uint ist_shared_bytes,                        \
-                                   __local uint4 *ist_shared) {                                              \
+    ISTI_TARGET_KERNEL_HEAD ist_entry_##name(ist_words_##name ist_words, uint ist_shared_bytes,              \
+                                             __local uint4 *ist_shared) {                                    \
         __local shared_type ist_static;                                                                      \
         ist_union_##name ist_received = {ist_words};                                                         \
         isti_body_##name(ist_received.arguments,                                                             \

@@ -172,7 +172,7 @@ typedef int32_t ocl_result;
     X(void *, clHostMemAllocINTEL, (ocl_context context, ISTI_OCL_ALLOCATION))                               \
     X(void *, clDeviceMemAllocINTEL, (ocl_context context, ocl_device device, ISTI_OCL_ALLOCATION))          \
     X(void *, clSharedMemAllocINTEL, (ocl_context context, ocl_device device, ISTI_OCL_ALLOCATION))          \
-    X(ocl_result, clMemBlockingFreeINTEL, (ocl_context context, void *block))                                \
+    X(ocl_result, clMemFreeINTEL, (ocl_context context, void *block))                                        \
     X(ocl_result, clGetMemAllocInfoINTEL,                                                                    \
       (ocl_context context, const void *pointer, uint32_t name, ISTI_OCL_ANSWER))                            \
     X(ocl_result, clEnqueueMemcpyINTEL, ISTI_OCL_COPY)                                                       \

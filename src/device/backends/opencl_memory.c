@@ -86,7 +86,7 @@ static void give_back(isti_opencl_device *device, isti_opencl_block block) {
         isti_opencl.clFinish(device->own_queue);
         isti_opencl.clReleaseMemObject(block.buffer);
     } else if (device->model == ISTI_OPENCL_USM) {
-        device->usm.clMemBlockingFreeINTEL(device->context, block.base);
+        device->usm.clMemFreeINTEL(device->context, block.base);
     } else {
         isti_opencl.clSVMFree(device->context, block.base);
     }
@@ -152,9 +152,8 @@ ist_status isti_opencl_allocate(ist_space space, isti_pinning pinning, size_t by
     isti_opencl_device *device = isti_opencl_device_of(space.device);
     const char *kind = isti_memory_kind_name(space.kind);
     if (space.kind == IST_MEMORY_MANAGED && !device->has_managed_memory)
-        return ist_fail(IST_UNAVAILABLE,
-                        "%s has no managed memory: it has neither shared USM nor fine-grained SVM",
-                        space.device->name);
+        return ist_fail(IST_UNAVAILABLE, "%s has %s, so it has no managed memory", space.device->name,
+                        device->model == ISTI_OPENCL_USM ? "no shared USM" : "only coarse-grained SVM");
     uint64_t most_bytes = isti_max(device->max_block_bytes, ISTI_RAW_ALIGNMENT) - ISTI_RAW_ALIGNMENT;
     if (bytes > most_bytes)
         return ist_fail(IST_OUT_OF_MEMORY,

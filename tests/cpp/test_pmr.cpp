@@ -1,4 +1,5 @@
 /* The bridges to and from std::pmr. */
+#include "device/features.h"
 #include "rig.hpp"
 #include "square_kernel.h"
 
@@ -233,7 +234,7 @@ static void a_free_of_pinned_memory_waits_for_its_stream() {
 
 int main(int argc, char **argv) { // NOLINT(bugprone-exception-escape): that fails the test
     start_tests(argc, argv);
-    RUN(a_kernel_reads_a_vector_in_pooled_managed_or_pinned_memory);
+    RUN_IF(has_kind(device, IST_MEMORY_MANAGED), a_kernel_reads_a_vector_in_pooled_managed_or_pinned_memory);
     RUN(memory_that_the_host_cannot_touch_is_refused);
     RUN(requests_behave_as_the_standard_demands);
     RUN(equivalent_resources_are_equal);

@@ -22,6 +22,16 @@ static inline bool steers_managed_memory(const ist_device *device) {
     return !is_of_backend(device, "opencl");
 }
 
+/* How long each item of a kernel must idle for the host to run ahead of it. emu is late without any, and a
+ * few of the host's cores take far longer over all the items than a GPU. */
+static inline uint32_t rounds_to_be_late(ist_device *device, uint32_t on_gpu) {
+    if (!is_of_backend(device, "opencl"))
+        return is_of_backend(device, "emu") ? 0 : on_gpu;
+    ist_device_properties properties;
+    CHECK_OK(ist_device_read_properties(device, &properties));
+    return properties.integrated == 1 ? on_gpu / 100 : on_gpu;
+}
+
 /* Whether both the host and kernels can use this kind of memory, as they cannot under coarse-grained SVM. */
 static inline bool has_kind(ist_device *device, ist_memory_kind kind) {
     if (!is_of_backend(device, "opencl"))

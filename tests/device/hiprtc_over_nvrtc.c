@@ -23,6 +23,7 @@ _Atomic int hiprtc_compilations;
 static const char preamble[] =
     "#undef __CUDA_ARCH__\n#undef __CUDACC__\n#undef __CUDACC_RTC__\n"
     "#define __HIPCC_RTC__\n"
+    "#define __extension__\n"
     "#define __builtin_memcpy memcpy\n"
     "#define __builtin_memset memset\n"
     "#define __builtin_offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))\n"

@@ -152,8 +152,7 @@ static ist_resource *default_resource(int kind) {
 
 static void segments_and_rows_may_lie_in_any_space(void) {
     ist_image *image = new_image(name, voxels), *sum = new_image(name, NULL);
-    for (int kind = IST_MEMORY_HOST; kind <= IST_MEMORY_MANAGED && has_kind(device, (ist_memory_kind)kind);
-         kind++) {
+    for (int kind = IST_MEMORY_HOST; kind <= IST_MEMORY_MANAGED; kind++) {
         static track copy[COUNT];
         ist_resource *resource = default_resource(kind);
         ist_voxels_options options = {.stream = stream};
@@ -529,7 +528,7 @@ int main(int argc, char **argv) {
     CHECK_OK(ist_stream_create(device, &stream));
     make_scene();
     RUN(placed_parts_cross_no_bus_and_back_projection_adds);
-    RUN(segments_and_rows_may_lie_in_any_space);
+    RUN_IF(has_kind(device, IST_MEMORY_MANAGED), segments_and_rows_may_lie_in_any_space);
     RUN(a_channel_or_a_component_is_traced_alone);
     RUN(the_cpus_back_projection_has_the_same_bits_on_any_threads);
     RUN(an_absent_device_gives_way_and_no_segments_work);

@@ -43,7 +43,7 @@ static void every_header_of_the_prelude_compiles_without_a_warning(void) {
     isti_text source = {0};
     for (const ist_header *header = isti_headers; header->name; header++)
         if (strstr(header->name, "/prelude") && !strstr(header->name, "opencl") &&
-            !strstr(header->name, "host"))
+            !strstr(header->name, "host") && !strstr(header->name, "hip"))
             isti_text_print(&source, "#include <%s>\n", header->name + strlen("include/"));
     compile(source.bytes, (ist_compile_options){.debug = true}, hopper);
     isti_text_release(&source);

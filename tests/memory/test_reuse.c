@@ -12,8 +12,7 @@ enum {
     HALF = BYTES / 2,
     STALE = 0xaa,
     FRESH = 0x55,
-    GPU_ROUNDS = 300000, /* milliseconds of work; emu is late without any */
-    HOST_ROUNDS = 1000,  /* the same where a few of the host's cores run all the items */
+    GPU_ROUNDS = 300000, /* milliseconds of work */
 };
 
 /* The text before and after the upstream. */
@@ -33,15 +32,8 @@ static ist_resource *cache_over(const char *upstream) {
     return resource_from(spec, device);
 }
 
-static uint32_t rounds_to_be_late(void) {
-    ist_device_properties properties = {0};
-    if (is_of_backend(device, "opencl"))
-        CHECK_OK(ist_device_read_properties(device, &properties));
-    return is_emulated(device) ? 0 : properties.integrated == 1 ? HOST_ROUNDS : GPU_ROUNDS;
-}
-
 static void *keep_busy(void *block, size_t bytes, ist_stream *stream) {
-    late_arguments arguments = {block, STALE, rounds_to_be_late()};
+    late_arguments arguments = {block, STALE, rounds_to_be_late(device, GPU_ROUNDS)};
     CHECK_OK(ist_launch(write_late, bytes, IST_TYPED(late_arguments, &arguments), NULL, stream));
     return block;
 }

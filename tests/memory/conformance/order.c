@@ -15,7 +15,7 @@ enum {
     LATE_BYTES = 256,
     MOST_BALLAST = 72, /* blocks, which is more than fit in any chunk */
     STALE = 0xaa,
-    GPU_ROUNDS = 100000, /* over a millisecond of work; emu is late without any */
+    GPU_ROUNDS = 100000, /* over a millisecond of work */
 };
 
 /* It writes across the block's middle, so into both halves if the block is split. */
@@ -26,7 +26,7 @@ static void write_late(const subject *s, block b, ist_stream *stream) {
     if (!b.start)
         return;
     late_arguments arguments = {(uint8_t *)b.start + (b.bytes - LATE_BYTES) / 2, STALE,
-                                is_emulated(s->device) ? 0 : GPU_ROUNDS};
+                                rounds_to_be_late(s->device, GPU_ROUNDS)};
     CHECK_OK(ist_launch(kernel, LATE_BYTES, IST_TYPED(late_arguments, &arguments), NULL, stream));
 }
 

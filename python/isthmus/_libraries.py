@@ -9,7 +9,7 @@ import numpy as np
 
 from ._devices import CPU, Device
 from ._layout import DType, Layout
-from ._streams import Stream, borrow_handle
+from ._streams import Stream, backend_of, borrow_handle
 
 if TYPE_CHECKING:
     from ._view import View
@@ -51,8 +51,7 @@ class CuPy(Library):
         return borrow_handle(stream.ptr, device, stream)
 
     def glance(self, array: Any) -> Glance | None:
-        cupy = sys.modules["cupy"]
-        if type(array) is not cupy.ndarray or cupy.cuda.runtime.is_hip:
+        if type(array) is not sys.modules["cupy"].ndarray or backend_of("cupy") != "cuda":
             return None
         return array.data.device_id, array.data.ptr, array.shape, array.strides, array.dtype
 
@@ -73,13 +72,9 @@ class CuPy(Library):
 
 
 class PyTorch(Library):
-    def backend(self) -> str:
-        """Its builds for ROCm call their GPUs cuda too."""
-        return "hip" if sys.modules["torch"].version.hip else "cuda"
-
     def current_stream(self, device: Device) -> Stream:
         cuda = sys.modules["torch"].cuda
-        if device.backend != self.backend() or not cuda.is_initialized():
+        if device.backend != backend_of("torch") or not cuda.is_initialized():
             return Stream.default(device)
         stream = cuda.current_stream(device.index)
         return borrow_handle(stream.cuda_stream, device, stream)
@@ -88,7 +83,12 @@ class PyTorch(Library):
         torch = sys.modules["torch"]
         if type(array) is not torch.Tensor or not array.is_cuda or array.layout is not torch.strided:
             return None
-        if torch.version.hip or array.is_nested or array.is_neg() or not torch._C._has_storage(array):
+        if (
+            backend_of("torch") != "cuda"
+            or array.is_nested
+            or array.is_neg()
+            or not torch._C._has_storage(array)
+        ):
             return None
         size = array.element_size()
         dtype = np.dtype(f"f{size}") if array.dtype in (torch.float32, torch.float64) else None
@@ -105,7 +105,7 @@ class PyTorch(Library):
         return None
 
     def wrap(self, view: "View") -> Any:
-        if view.dtype.names or view.device.backend not in ("cpu", self.backend()):
+        if view.dtype.names or view.device.backend not in ("cpu", backend_of("torch")):
             return super().wrap(view)
         return sys.modules["torch"].from_dlpack(view)
 
@@ -162,9 +162,10 @@ def library_of(array: object) -> Library:
 def stream_of_handle(handle: int, device: Device) -> Stream:
     """A protocol's bare handle. If it is a library's current stream, that says how to keep it alive."""
     stream = borrow_handle(handle, device, None)
-    for package in ("torch", "cupy") if device.backend == "cuda" and not stream._lasts else ():
+    for package in ("torch", "cupy") if not stream._lasts else ():
         if (
             package in sys.modules
+            and device.backend == backend_of(package)
             and (current := BY_PACKAGE[package].current_stream(device)).handle == handle
         ):
             return current

@@ -1,5 +1,6 @@
 """Streams, our own and other libraries', and events."""
 
+import sys
 import threading
 from typing import Any, NoReturn, Protocol, TypeAlias
 
@@ -178,11 +179,18 @@ def default_stream_number(device: Device) -> int:
     return 0 if device.backend == "hip" else 1
 
 
+def backend_of(package: str) -> str:
+    """Builds of PyTorch and CuPy for ROCm call their GPUs cuda too."""
+    if package == "torch":
+        return "hip" if sys.modules["torch"].version.hip else "cuda"
+    return "hip" if package == "cupy" and sys.modules["cupy"].cuda.runtime.is_hip else "cuda"
+
+
 def device_of_foreign(stream: object) -> Device | None:
     """Where CuPy and PyTorch say it. The protocol does not."""
     for attribute in ("device_id", "device_index"):
         if isinstance(index := getattr(stream, attribute, None), int) and index >= 0:
-            return Device(f"cuda:{index}")
+            return Device(f"{backend_of(type(stream).__module__.partition('.')[0])}:{index}")
     return None
 
 

@@ -228,6 +228,8 @@ struct isti_backend {
 
     /* Optional. */
     ist_status (*load)(const isti_load *load);
+    /* Optional. Whether the host's preprocessor must expand the source first, as OpenCL C. */
+    bool (*lacks_variadic_macros)(ist_device *device);
     ist_status (*launch)(const isti_launch *launch, ist_stream *stream);
 
     /* Each of these is optional as a whole. */

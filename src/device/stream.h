@@ -16,6 +16,7 @@ struct ist_stream {
     bool is_per_thread;                            /* it only stands for each thread's twin */
     _Atomic uint64_t entries_begun, entries_ended; /* into captures */
     struct ist_graph *graph; /* of the capture that ist_stream_begin_capture began here */
+    void *relay;             /* on hip, a stream of the library's that records the events of a borrowed one */
 };
 
 /* Gives the stream that `stream` stands for: for null, the device's default one; for the per-thread handle,

@@ -40,7 +40,8 @@ static int major(void) {
 }
 
 static cu_result note(cu_result result) {
-    last_error = result ? result : last_error;
+    if (result && (result != ISTI_CUDA_ERROR_NOT_READY || major() < 7))
+        last_error = result;
     return result;
 }
 

@@ -24,18 +24,19 @@ static const char preamble[] =
     "#undef __CUDA_ARCH__\n#undef __CUDACC__\n#undef __CUDACC_RTC__\n"
     "#define __HIPCC_RTC__\n"
     "#define __extension__\n"
+    "#define __ATOMIC_RELAXED 0\n"
     "#define __builtin_memcpy memcpy\n"
     "#define __builtin_memset memset\n"
     "#define __builtin_offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))\n"
     "#define __atomic_fetch_add(address, value, order) atomicAdd(address, value)\n"
-    "#define __atomic_fetch_min(address, value, order) atomicMin(address, value)\n"
-    "#define __atomic_fetch_max(address, value, order) atomicMax(address, value)\n"
-    "#define __atomic_fetch_and(address, value, order) atomicAnd(address, value)\n"
-    "#define __atomic_fetch_or(address, value, order) atomicOr(address, value)\n"
-    "#define __atomic_fetch_xor(address, value, order) atomicXor(address, value)\n"
+    "#define __atomic_load_n(address, order) (*(volatile decltype(+*address) *)(address))\n"
     "#define __atomic_exchange_n(address, value, order) atomicExch(address, value)\n"
-    "#define __atomic_compare_exchange_n(address, old, value, ...) (*(old) = atomicCAS(address, *(old), "
-    "value))\n";
+    "template <class T> bool __atomic_compare_exchange_n(T *address, T *old, T value, bool, int, int) {\n"
+    "    T expected = *old;\n"
+    "    if constexpr (sizeof(T) == 4) *old = atomicCAS((unsigned *)address, expected, value);\n"
+    "    else *old = atomicCAS((unsigned long long *)address, expected, value);\n"
+    "    return *old == expected;\n"
+    "}\n";
 
 hiprtc_result hiprtcCreateProgram(hiprtc_program *program, const char *source, const char *name,
                                   int header_count, const char **headers, const char **header_names) {
@@ -79,7 +80,11 @@ hiprtc_result hiprtcCompileProgram(hiprtc_program program, int option_count, con
     }
     isti_text target = {0}, symbols = {0};
     isti_text_print(&target, "-arch=sm_%s", capability);
-    const char *flags[] = {target.bytes, "-std=c++17", "-device-int128", "-w",
+    const char *flags[] = {target.bytes,
+                           "-std=c++17",
+                           "-device-int128",
+                           "-default-device",
+                           "-w",
                            find_option(option_count, options, "-ffp-contract=off") ? "-fmad=false"
                                                                                    : "-fmad=true"};
     isti_nvrtc nvrtc;

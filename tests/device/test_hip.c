@@ -88,6 +88,26 @@ static void a_released_stream_serves_the_next(void) {
     ist_stream_release(third);
 }
 
+static void a_borrowed_streams_events_come_from_a_stream_that_never_dies(void) {
+    ist_device *device = get_device("hip");
+    ist_stream *owner = new_stream(device), *wrapper = borrow_stream(device, ist_stream_handle(owner), false);
+    ist_event *event = new_event(device, false);
+    uint32_t *word = new_block(device, IST_MEMORY_PINNED, WORD);
+    void *relay = wrapper->relay;
+    CHECK(relay && relay != ist_stream_handle(owner));
+    *word = 1;
+    scramble(word, 1, 1000000, wrapper);
+    CHECK_OK(ist_event_record(event, wrapper));
+    ist_stream_release(wrapper);
+    CHECK_OK(ist_event_wait(event));
+    CHECK_EQUAL(*word, scrambled(1, 1000000));
+    ist_stream *next = new_stream(device);
+    CHECK(ist_stream_handle(next) == relay);
+    ist_event_release(event);
+    ist_stream_release(next);
+    ist_stream_release(owner);
+}
+
 static void graphs_are_refused_and_so_is_allocating_in_the_callers_capture(void) {
     ist_device *device = get_device("hip");
     __typeof__(hipStreamBeginCapture) *begin = NULL;
@@ -141,6 +161,7 @@ int main(void) {
     }
     RUN_ALONE(the_callers_current_device_is_left_as_it_was);
     RUN_ALONE(a_released_stream_serves_the_next);
+    RUN_ALONE(a_borrowed_streams_events_come_from_a_stream_that_never_dies);
     RUN_ALONE(graphs_are_refused_and_so_is_allocating_in_the_callers_capture);
     snprintf(command, sizeof command, "rm -r %s", cache);
     return system(command);

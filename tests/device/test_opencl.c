@@ -214,6 +214,11 @@ static void check_lack(const char *extension, uint32_t property, const char *rea
     RUN_ALONE(the_device_is_listed_with_the_reason);
 }
 
+static void a_driver_without_variadic_macros_gets_them_expanded(void) {
+    setenv("LACKING_OPENCL", "variadics", 1);
+    CHECK_OK(ist_kernel_probe(get_device(name)));
+}
+
 static void no_loader_is_a_reason(void) {
     ist_device *device = NULL;
     setenv("ISTHMUS_OPENCL", "libnothing.so", 1);
@@ -253,6 +258,7 @@ int main(int argc, char **argv) {
     RUN_ALONE(auto_never_means_a_cpu_behind_opencl);
 #ifdef LACKING_LOADER
     setenv("ISTHMUS_OPENCL", LACKING_LOADER, 1);
+    RUN_ALONE(a_driver_without_variadic_macros_gets_them_expanded);
     check_lack("cl_khr_fp64", 0, "lacks float64");
     check_lack("cl_khr_int64_extended_atomics", 0, "lacks 64-bit atomics");
     check_lack(NULL, ISTI_CL_DEVICE_SINGLE_FP_CONFIG, "lacks subnormal float32");
@@ -260,7 +266,7 @@ int main(int argc, char **argv) {
     setenv("ISTHMUS_OPENCL_MEMORY", "coarse", 1);
     check_lack(NULL, ISTI_CL_DEVICE_SVM_CAPABILITIES, "lacks the memory 'coarse'");
 #else
-    (void)check_lack;
+    (void)check_lack, (void)a_driver_without_variadic_macros_gets_them_expanded;
     puts("skipped: the tests of missing features, since the build found no loader to wrap");
 #endif
     return 0;

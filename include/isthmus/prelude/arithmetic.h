@@ -104,7 +104,11 @@ IST_FN double ist_sqrt(double x) {
 }
 
 IST_FN float ist_sqrtf(float x) {
+#ifdef __HIPCC_RTC__ /* ROCm 5 only approximates it. Rounding a root twice does no harm. */
+    return (float)ist_sqrt(x);
+#else
     return ISTI_TARGET_FLOAT(sqrt)(x);
+#endif
 }
 
 IST_FN bool ist_is_nan(double x) {

@@ -7,7 +7,8 @@
  *     and, or, xor(address, value)                    u32 and u64
  *
  * All but store return what the address held before. They order no other access, and are atomic among the
- * kernels of one device. Integer sums wrap, signed ones too.
+ * kernels of one device. Integer sums wrap, signed ones too. On opencl use them on device memory only:
+ * a GPU there need not have any on pinned or managed memory.
  *
  * A floating sum depends on the order of its terms, which differs from run to run. On NVIDIA's GPUs add_f32
  * on global data also takes a subnormal term or result as zero; add_f64 keeps them.
@@ -54,8 +55,26 @@
 
 #else /* the host, and clang for a GPU */
 
+#ifdef __HIPCC_RTC__
+/* PCI Express carries only sums and exchanges. On pinned or managed memory, AMD's other atomics would do
+ * nothing. */
+#define ISTI_ATOMIC_BY_EXCHANGES(wanted)                                                                     \
+    auto held = __atomic_load_n(address, __ATOMIC_RELAXED);                                                  \
+    while ((wanted) != held &&                                                                               \
+           !__atomic_compare_exchange_n(address, &held, wanted, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) { \
+    }                                                                                                        \
+    return held
+#define ISTI_ATOMIC_FETCH_add return __atomic_fetch_add(address, value, __ATOMIC_RELAXED)
+#define ISTI_ATOMIC_FETCH_and ISTI_ATOMIC_BY_EXCHANGES(held &value)
+#define ISTI_ATOMIC_FETCH_or ISTI_ATOMIC_BY_EXCHANGES(held | value)
+#define ISTI_ATOMIC_FETCH_xor ISTI_ATOMIC_BY_EXCHANGES(held ^ value)
+#define ISTI_ATOMIC_FETCH_min ISTI_ATOMIC_BY_EXCHANGES(value < held ? value : held)
+#define ISTI_ATOMIC_FETCH_max ISTI_ATOMIC_BY_EXCHANGES(value > held ? value : held)
+#define ISTI_ATOMIC_FETCH(kind, operation, Operation) ISTI_ATOMIC_FETCH##operation
+#else
 #define ISTI_ATOMIC_FETCH(kind, operation, Operation)                                                        \
     return __atomic_fetch##operation(address, value, __ATOMIC_RELAXED)
+#endif
 #define ISTI_ATOMIC_EXCHANGE(kind) return __atomic_exchange_n(address, value, __ATOMIC_RELAXED)
 #define ISTI_ATOMIC_COMPARE_EXCHANGE(kind)                                                                   \
     __atomic_compare_exchange_n(address, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);       \

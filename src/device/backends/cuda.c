@@ -102,6 +102,7 @@ const isti_backend isti_cuda_backend = {
     .stream_create = isti_gpu_stream_create,
     .stream_release = isti_gpu_stream_release,
     .stream_borrow = cuda_stream_borrow,
+    .event_record = isti_gpu_event_record,
     .load = cuda_load,
     .launch = isti_gpu_launch,
     .ranges = &isti_cuda_ranges,

@@ -39,9 +39,9 @@ ist_status isti_gpu_launch(const isti_launch *launch, ist_stream *stream);
     .allocate = isti_gpu_allocate, .free = isti_gpu_free, .copy = isti_gpu_copy, .fill = isti_gpu_fill,      \
     .per_thread_handle = ISTI_CU_STREAM_PER_THREAD, .stream_wait = isti_gpu_stream_wait,                     \
     .stream_wait_event = isti_gpu_stream_wait_event, .event_create = isti_gpu_event_create,                  \
-    .event_release = isti_gpu_event_release, .event_record = isti_gpu_event_record,                          \
-    .event_wait = isti_gpu_event_wait, .event_query = isti_gpu_event_query,                                  \
-    .event_elapsed = isti_gpu_event_elapsed, .pinning = &isti_gpu_pinning, .migration = &isti_gpu_migration
+    .event_release = isti_gpu_event_release, .event_wait = isti_gpu_event_wait,                              \
+    .event_query = isti_gpu_event_query, .event_elapsed = isti_gpu_event_elapsed,                            \
+    .pinning = &isti_gpu_pinning, .migration = &isti_gpu_migration
 
 /* isti_gpu_leave for any allocation of device memory. A failure says how much is free. */
 ist_status isti_gpu_leave_allocation(isti_gpu_scope scope, cu_result result, size_t bytes);

@@ -108,13 +108,32 @@ static void hip_stream_release(ist_stream *stream) {
 }
 
 static ist_status hip_stream_borrow(ist_stream *stream) {
-    if (stream->handle == ISTI_CU_STREAM_PER_THREAD)
+    const ist_device *owner =
+        stream->handle == ISTI_CU_STREAM_PER_THREAD
+            ? stream->device
+            : isti_gpu_started_device(&driver, isti_hip.hipGetStreamDeviceId(stream->handle));
+    if (owner != stream->device)
+        return ist_fail(IST_INVALID_ARGUMENT, "%s cannot borrow a stream that belongs to %s",
+                        stream->device->name, owner ? owner->name : "no device of HIP's");
+    ist_stream relay = {stream->device};
+    IST_TRY(hip_stream_create(&relay));
+    stream->relay = relay.handle;
+    return IST_OK;
+}
+
+static void hip_stream_return(ist_stream *stream) {
+    hip_stream_release(&(ist_stream){stream->device, .handle = stream->relay});
+}
+
+/* A borrowed stream may die, or begin a capture that a later wait would ruin. So its events move on to a
+ * relay. */
+static ist_status hip_event_record(ist_event *event, ist_stream *stream) {
+    IST_TRY(isti_gpu_event_record(event, stream));
+    if (!stream->relay)
         return IST_OK;
-    const ist_device *owner = isti_gpu_started_device(&driver, isti_hip.hipGetStreamDeviceId(stream->handle));
-    if (owner == stream->device)
-        return IST_OK;
-    return ist_fail(IST_INVALID_ARGUMENT, "%s cannot borrow a stream that belongs to %s",
-                    stream->device->name, owner ? owner->name : "no device of HIP's");
+    ist_stream relay = {stream->device, .handle = stream->relay};
+    IST_TRY(isti_gpu_stream_wait_event(&relay, event));
+    return isti_gpu_event_record(event, &relay);
 }
 
 /* Graphs are not supported, but a caller's capture is seen, so that no block is reused within it. */
@@ -177,6 +196,8 @@ const isti_backend isti_hip_backend = {
     .stream_create = hip_stream_create,
     .stream_release = hip_stream_release,
     .stream_borrow = hip_stream_borrow,
+    .stream_return = hip_stream_return,
+    .event_record = hip_event_record,
     .load = isti_gpu_load,
     .launch = hip_launch,
     .builder = &builder,

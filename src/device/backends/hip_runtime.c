@@ -116,8 +116,10 @@ static cu_result fill(cu_address destination, unsigned char value, size_t bytes,
     return isti_hip.hipMemsetD8Async(pointer_of(destination), value, bytes, stream);
 }
 
+/* From ROCm 7 on this is no failure, and forgetting it would lose one of the caller's. */
 static cu_result query_event(cu_event event) {
-    return forget(isti_hip.hipEventQuery(event));
+    cu_result result = isti_hip.hipEventQuery(event);
+    return result == ISTI_CUDA_ERROR_NOT_READY && isti_hip.major >= 7 ? result : forget(result);
 }
 
 /* The options are for a compiler, and this code needs none. */

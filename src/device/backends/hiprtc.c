@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-/* By default it keeps subnormals, and rounds quotients and roots correctly. */
+/* By default it keeps subnormals, and rounds quotients correctly. */
 static const char *const own_flags[] = {"-std=c++17", "-O3", "-ffp-contract=off"};
 
 static struct {

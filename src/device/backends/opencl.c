@@ -30,6 +30,7 @@ const isti_backend isti_opencl_backend = {
     .event_query = isti_opencl_event_query,
     .event_elapsed = isti_opencl_event_elapsed,
     .load = isti_opencl_load,
+    .lacks_variadic_macros = isti_opencl_is_nvidias,
     .launch = isti_opencl_launch,
     .pinning = &isti_opencl_pinning,
 };

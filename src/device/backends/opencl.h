@@ -69,6 +69,9 @@ uint32_t isti_opencl_count_for_auto(void);
 ist_status isti_opencl_open(uint32_t ordinal, ist_device **out);
 bool isti_opencl_is_gone(void);
 
+/* OpenCL C need not have variadic macros, and of today's drivers only NVIDIA's lacks them. */
+bool isti_opencl_is_nvidias(ist_device *device);
+
 /* Null past the last. It starts nothing. */
 isti_opencl_device *isti_opencl_listed_device(uint32_t ordinal);
 

@@ -58,6 +58,11 @@ static rank rank_of(ocl_device id) {
                                                                                 : GPU_FOR_AUTO;
 }
 
+bool isti_opencl_is_nvidias(ist_device *device) {
+    return isti_opencl_number(isti_opencl_device_of(device)->id, ISTI_CL_DEVICE_VENDOR_ID) ==
+           NVIDIA_VENDOR_ID;
+}
+
 /* A platform that fails, as one without its hardware does, has no devices. */
 static ist_status list_devices(ocl_platform platform, rank wanted) {
     ocl_device ids[MAX_DEVICES];

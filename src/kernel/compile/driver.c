@@ -35,13 +35,15 @@ static ist_status compile(ist_device *device, const char *source, isti_product *
     return IST_OK;
 }
 
-static ist_status load_text(isti_load load, const char *source, isti_product *product) {
-    const isti_builder_table *builder = load.device->backend->builder;
-    if (builder)
-        IST_TRY(compile(load.device, source, product));
-    load.code = builder ? product->code.bytes : source;
+static ist_status load_text(isti_load load, const isti_text *source, isti_product *product) {
+    const isti_backend *backend = load.device->backend;
+    if (backend->builder)
+        IST_TRY(compile(load.device, source->bytes, product));
+    else if (backend->lacks_variadic_macros && backend->lacks_variadic_macros(load.device))
+        IST_TRY(isti_host_expand_opencl(source, product));
+    load.code = product->code.bytes ? product->code.bytes : source->bytes;
     load.log = &product->log;
-    return load.device->backend->load(&load);
+    return backend->load(&load);
 }
 
 ist_status isti_load_from_source(const isti_load *load, char **kept) {
@@ -49,7 +51,7 @@ ist_status isti_load_from_source(const isti_load *load, char **kept) {
     isti_product product = {0};
     ist_status status = isti_program_flatten(load->program, &source);
     if (status == IST_OK)
-        status = load_text(*load, source.bytes, &product);
+        status = load_text(*load, &source, &product);
     if (status == IST_OK) {
         *kept = product.code.bytes;
         product.code = (isti_text){0};

@@ -59,8 +59,7 @@ static bool find_program(const char *name, char path[PATH_MAX]) {
     return false;
 }
 
-static ist_status host_find(const isti_request *request, isti_sha256 *hash, isti_tool *out) {
-    (void)request;
+static ist_status find_compiler(isti_tool *out) {
     const char *chosen = isti_setting("ISTHMUS_CC");
     if (chosen && !find_program(chosen, out->path))
         return ist_fail(IST_UNAVAILABLE,
@@ -72,6 +71,12 @@ static ist_status host_find(const isti_request *request, isti_sha256 *hash, isti
         return ist_fail(IST_UNAVAILABLE,
                         "every device but cuda needs a C compiler, and PATH has no cc, gcc or clang; "
                         "install one, or give its path in ISTHMUS_CC");
+    return IST_OK;
+}
+
+static ist_status host_find(const isti_request *request, isti_sha256 *hash, isti_tool *out) {
+    (void)request;
+    IST_TRY(find_compiler(out));
     char c_library[64] = "";
 #ifdef _CS_GNU_LIBC_VERSION
     confstr(_CS_GNU_LIBC_VERSION, c_library, sizeof c_library);
@@ -158,6 +163,7 @@ static bool is_whole(const isti_text *code) {
            (size_t)file.e_shnum * file.e_shentsize <= code->length - file.e_shoff;
 }
 
+/* Reads what it made from the workspace's file code.so, whatever its form. */
 static ist_status execute(isti_command *arguments, isti_command *environment, const char *workspace,
                           isti_product *out) {
     char **words = NULL, **settings = NULL, log[PATH_MAX];
@@ -175,8 +181,7 @@ static ist_status execute(isti_command *arguments, isti_command *environment, co
     IST_TRY(isti_workspace_read(workspace, "log", &out->log));
     if (WIFSIGNALED(ending))
         return ist_fail(IST_UNAVAILABLE, "%.256s was ended by signal %d", words[0], WTERMSIG(ending));
-    if (WEXITSTATUS(ending) != 0 || isti_workspace_read(workspace, "code.so", &out->code) != IST_OK ||
-        !is_whole(&out->code))
+    if (WEXITSTATUS(ending) != 0 || isti_workspace_read(workspace, "code.so", &out->code) != IST_OK)
         return ist_fail(IST_BAD_DATA, "%.256s made no code", words[0]);
     return IST_OK;
 }
@@ -192,9 +197,34 @@ static ist_status host_run(const isti_tool *tool, const isti_request *request, c
     ist_status status = isti_workspace_write(workspace, "main.c", &text);
     if (status == IST_OK)
         status = execute(&arguments, &environment, workspace, out);
+    if (status == IST_OK && !is_whole(&out->code))
+        status = ist_fail(IST_BAD_DATA, "%.256s made no code", tool->path);
     isti_command_release(&environment);
     isti_command_release(&arguments);
     isti_text_release(&text);
+    return status;
+}
+
+ist_status isti_host_expand_opencl(const isti_text *source, isti_product *out) {
+    static const char *const flags[] = {"-E",        "-std=c11", "-undef",
+                                        "-nostdinc", "-w",       "-D__OPENCL_C_VERSION__=120"};
+    isti_tool tool;
+    char workspace[ISTI_WORKSPACE_BYTES];
+    IST_TRY(find_compiler(&tool));
+    IST_TRY(isti_workspace_create(workspace));
+    isti_command arguments = {0}, environment = {0};
+    isti_command_join(&arguments, tool.path, "", "");
+    isti_command_add(&arguments, flags, ISTI_LENGTH(flags));
+    isti_command_join(&arguments, "", workspace, "/main.c");
+    isti_command_join(&arguments, "-o", workspace, "/code.so");
+    list_environment(tool.path, workspace, &environment);
+    ist_status status = isti_workspace_write(workspace, "main.c", source);
+    if (status == IST_OK)
+        status = execute(&arguments, &environment, workspace, out);
+    isti_workspace_hide(workspace, &out->code); /* it would defeat the driver's cache */
+    isti_workspace_remove(workspace);
+    isti_command_release(&environment);
+    isti_command_release(&arguments);
     return status;
 }
 

@@ -174,7 +174,8 @@ static ist_status compute_on(ist_device *device, const ist_kernel *kernel,
     IST_TRY(isti_device_check(device));
     if (!device->backend->multiprocessor)
         return ist_fail(IST_UNAVAILABLE,
-                        "%s has no multiprocessors, and so no occupancy; name a GPU or a compute capability",
+                        "%s has no multiprocessors of NVIDIA's, and so no occupancy; name a GPU of cuda or a "
+                        "compute capability",
                         device->name);
     return compute(needs_of(device->backend->multiprocessor(device), kernel), options, out);
 }

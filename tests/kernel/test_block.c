@@ -13,6 +13,7 @@
 IST_DECLARE_PROGRAM(block_test_program);
 IST_DECLARE_PROGRAM(block_mistakes_program);
 
+static uint32_t most_threads; /* many OpenCL drivers allow 256 */
 static const uint32_t block_sizes[] = {1, 2, 31, 33, 256, 777, 1024};
 
 static ist_device *device;
@@ -65,6 +66,8 @@ static void every_thread_of_a_3d_grid_knows_its_place(void) {
     static place places[70000];
     for (const ist_grid *grid = grids; grid < grids + ISTI_LENGTH(grids); grid++) {
         uint64_t threads = grid->threads[0] * grid->threads[1] * grid->threads[2];
+        if (threads > most_threads)
+            continue;
         uint64_t count = threads * grid->blocks[0] * grid->blocks[1] * grid->blocks[2];
         ist_vector *vector = NULL;
         memset(places, 0, count * sizeof(place));
@@ -92,7 +95,7 @@ static void check_sums_subtracted(uint32_t size) {
 }
 
 static void a_reduction_reaches_every_thread_at_any_block_size(void) {
-    for (size_t k = 0; k < ISTI_LENGTH(block_sizes); k++) {
+    for (size_t k = 0; k < ISTI_LENGTH(block_sizes) && block_sizes[k] <= most_threads; k++) {
         uint32_t size = block_sizes[k];
         CHECK_OK(run(good("subtract_sum"), row(WORDS / size, size, size * sizeof(uint32_t))));
         check_sums_subtracted(size);
@@ -100,7 +103,7 @@ static void a_reduction_reaches_every_thread_at_any_block_size(void) {
 }
 
 static void threads_keep_their_own_values_through_a_scan(void) {
-    for (size_t k = 0; k < ISTI_LENGTH(block_sizes); k++) {
+    for (size_t k = 0; k < ISTI_LENGTH(block_sizes) && block_sizes[k] <= most_threads; k++) {
         uint32_t length = 2 * block_sizes[k], blocks = WORDS / length;
         CHECK_OK(run(good("scan"), row(blocks, block_sizes[k], 0)));
         for (uint32_t i = 0; i < blocks * length; i++)
@@ -134,7 +137,7 @@ static void shared_atomics_lose_no_update(void) {
 }
 
 static void shared_memory_may_end_a_loop_and_a_whole_block_may_return(void) {
-    for (uint32_t size = 1; size <= 1024; size *= 32) {
+    for (uint32_t size = 1; size <= most_threads; size *= 32) {
         word_arguments arguments = words;
         arguments.out = ist_vector_slice_ref(out_vector, 0, 30);
         CHECK_OK(run_with(good("halve"), row(40, size, 0), arguments, 0));
@@ -303,6 +306,9 @@ int main(int argc, char **argv) {
     CHECK_OK(ist_vector_upload(device, IST_TYPED(uint32_t, in), WORDS, NULL, &in_vector));
     CHECK_OK(ist_vector_upload(device, IST_TYPED(uint32_t, out), WORDS, NULL, &out_vector));
     words = (word_arguments){ist_vector_ref(in_vector), ist_vector_ref(out_vector)};
+    ist_kernel_info info;
+    CHECK_OK(ist_kernel_describe(good("scan"), &info));
+    most_threads = is_of_backend(device, "opencl") ? info.max_block_size : 1024;
     RUN(every_thread_of_a_3d_grid_knows_its_place);
     RUN(a_reduction_reaches_every_thread_at_any_block_size);
     RUN(threads_keep_their_own_values_through_a_scan);
@@ -310,8 +316,8 @@ int main(int argc, char **argv) {
     RUN(shared_atomics_lose_no_update);
     RUN(shared_memory_may_end_a_loop_and_a_whole_block_may_return);
     RUN(a_launch_may_divide_all_the_shared_memory_that_the_kernel_allows);
-    RUN(a_kernel_tells_its_form_and_limits);
-    RUN(a_grid_past_a_gpus_limits_is_refused);
+    RUN_IF(most_threads == 1024, a_kernel_tells_its_form_and_limits);
+    RUN_IF(most_threads == 1024, a_grid_past_a_gpus_limits_is_refused);
     RUN(the_wrong_form_or_arguments_are_refused);
     bool is_cpu = device == ist_device_cpu(), is_emu = strncmp(argv[1], "emu", 3) == 0;
     if (is_cpu)

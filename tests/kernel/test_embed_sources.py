@@ -6,7 +6,8 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent.parent
 
 FILES = {
-    "my kernels/main.c": '#include "config.h"\n#include <sub/config.h>\nSCALE OWN FLAG N "a;b[??)\\\\" \u00e9\n',
+    "my kernels/main.c": '#include "config.h"\n#include <sub/config.h>\n'
+    'SCALE OWN FLAG N "a;b[??)\\\\" \u00e9\n',
     "my kernels/config.h": "#ifndef TOP\r\n#define TOP\r\n#define OWN 1\r\n#endif\r\n",
     "folder/config.h": "#define SCALE 64\n",
     "folder/sub/config.h": '#pragma once\n# include "../config.h"\n#ifndef SCALE\n#define SCALE 32\n#endif',

@@ -36,6 +36,7 @@ typedef struct isti_opencl_device {
     _Atomic bool is_open;
 
     _Atomic uint64_t held_bytes; /* of device and managed memory */
+    pthread_mutex_t block_mutex; /* NVIDIA's driver fails an allocation that races with a free */
     pthread_mutex_t event_mutex; /* for the handle of each event */
 
     pthread_mutex_t mutex;     /* for all below, and for each kernel's arguments */

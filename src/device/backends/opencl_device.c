@@ -46,6 +46,7 @@ static ist_status make_next(ocl_device id, isti_opencl_device **out) {
     isti_device_set_up(&device->base, &isti_opencl_backend, ordinal, NULL);
     device->id = id;
     pthread_mutex_init(&device->mutex, NULL);
+    pthread_mutex_init(&device->block_mutex, NULL);
     pthread_mutex_init(&device->event_mutex, NULL);
     *out = driver.devices[ordinal] = device;
     return IST_OK;

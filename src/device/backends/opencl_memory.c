@@ -70,17 +70,20 @@ static ocl_result take(isti_opencl_device *device, ist_memory_kind kind, size_t 
     ocl_result result = ISTI_CL_SUCCESS;
     uint64_t flags =
         ISTI_CL_MEM_READ_WRITE | (kind == IST_MEMORY_DEVICE ? 0 : ISTI_CL_MEM_SVM_FINE_GRAIN_BUFFER);
+    pthread_mutex_lock(&device->block_mutex);
     if (device->model == ISTI_OPENCL_USM)
         result = take_usm(device, kind, bytes, out);
     else if (device->model == ISTI_OPENCL_COARSE_SVM && kind == IST_MEMORY_PINNED)
         result = take_mapped(device, bytes, out);
     else
         out->base = isti_opencl.clSVMAlloc(device->context, flags, bytes, 0);
+    pthread_mutex_unlock(&device->block_mutex);
     bool is_exhausted = result == ISTI_CL_OUT_OF_RESOURCES || (result == ISTI_CL_SUCCESS && !out->base);
     return is_exhausted ? ISTI_CL_MEM_OBJECT_ALLOCATION_FAILURE : result;
 }
 
 static void give_back(isti_opencl_device *device, isti_opencl_block block) {
+    pthread_mutex_lock(&device->block_mutex);
     if (block.buffer) {
         isti_opencl.clEnqueueUnmapMemObject(device->own_queue, block.buffer, block.base, 0, NULL, NULL);
         isti_opencl.clFinish(device->own_queue);
@@ -90,6 +93,7 @@ static void give_back(isti_opencl_device *device, isti_opencl_block block) {
     } else {
         isti_opencl.clSVMFree(device->context, block.base);
     }
+    pthread_mutex_unlock(&device->block_mutex);
 }
 
 /* The number of blocks that begin at or below `pointer`. */

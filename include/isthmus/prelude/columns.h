@@ -51,6 +51,8 @@ template <class A, class B> char isti_one_of(const A &value);
 template <class A, class B> char isti_one_of(const B &value);
 }
 #define ISTI_ONE_OF(A, B, value) isti_one_of<A, B>(value)
+#elif defined(__OPENCL_C_VERSION__) /* the host's compiler checks it, and NVIDIA's gets qualifiers wrong */
+#define ISTI_ONE_OF(A, B, value) 0
 #else
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are types */
 #define ISTI_ONE_OF(A, B, value) __extension__ _Generic((value), A : 0, B : 0)

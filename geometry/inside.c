@@ -15,10 +15,9 @@ _Static_assert(sizeof(isti_interval) == sizeof(ist_interval) &&
 
 /* A mesh that is not closed is refused before its tree is built. */
 static ist_status place_solids(isti_query *query) {
-    const uint32_t *solid_of = NULL;
-    IST_TRY(isti_mesh_solids(query->mesh, &solid_of));
-    IST_TRY(isti_query_place(query));
-    return isti_placement_solids(query->mesh, query->placement, solid_of, &query->batch.solid_of);
+    query->is_of_solids = true;
+    IST_TRY(isti_mesh_solids(query->mesh, &query->solid_of));
+    return isti_query_place(query);
 }
 
 ist_status ist_mesh_locate(ist_mesh *mesh, ist_triples points, const ist_intersect_options *options,

@@ -86,6 +86,8 @@ ist_status ist_mesh_intersect_parts(ist_mesh *mesh, ist_part starts, ist_part en
     IST_TRY(isti_part_job_add_floats(&q.job, "starts", starts, IST_READ, 3));
     IST_TRY(isti_part_job_add_floats(&q.job, "ends", ends, IST_READ, 3));
     IST_TRY(add_outputs(&q, results));
+    if (q.options.devices)
+        return isti_part_job_run_on(&q.job, ist_device_cpu());
     if (q.options.device)
         return isti_part_job_run_on(&q.job, q.options.device);
     if (q.options.stream)

@@ -4,6 +4,7 @@
 #include "base/failure.h"
 #include "delivery.h"
 #include "segments.h"
+#include "team/sharing.h"
 #include "wide/walk.h"
 
 #include <isthmus/copy.h>
@@ -25,6 +26,11 @@ ist_status isti_query_begin(ist_mesh *mesh, ist_triples starts, const ist_triple
     if (options)
         query->options = *options;
     IST_TRY(ISTI_CHECK_RESERVED(&query->options, ist_intersect_options));
+    const ist_device_list *devices = query->options.devices;
+    if (devices) {
+        IST_TRY(ist_device_list_check(devices));
+        query->options.device = devices->devices[0];
+    }
     query->batch.are_rays = query->options.are_rays;
     query->batch.has_open_ends = query->options.has_open_ends;
     if (!ends)
@@ -71,6 +77,9 @@ static ist_status place_mesh(isti_query *query) {
     IST_TRY(isti_progress_begin(given->progress, given->progress_context, query->count, &progress));
     ist_mesh_prepare_options options = {isti_progress_poll(&progress), &progress, given->threads};
     IST_TRY(isti_mesh_place(query->mesh, device, &options, &query->placement));
+    const isti_placement *mirror = NULL;
+    for (uint32_t k = 1; given->devices && k < given->devices->count; k++)
+        IST_TRY(isti_mesh_place(query->mesh, given->devices->devices[k], &options, &mirror));
     return isti_progress_check(&progress);
 }
 
@@ -79,7 +88,9 @@ ist_status isti_query_place(isti_query *query) {
         IST_TRY(place_mesh(query));
     query->batch.triangles = query->placement->triangles;
     query->stream = query->placement->device == ist_device_cpu() ? NULL : query->options.stream;
-    return IST_OK;
+    return query->is_of_solids
+               ? isti_placement_solids(query->mesh, query->placement, query->solid_of, &query->batch.solid_of)
+               : IST_OK;
 }
 
 typedef struct query_run {
@@ -127,6 +138,8 @@ static ist_status run_pipeline(query_run *run) {
 }
 
 ist_status isti_query_run(const isti_query *query, int mode, ist_intersect_summary *summary) {
+    if (query->options.devices)
+        return isti_team_query(query, mode, summary);
     query_run run = {query, mode};
     if (!summary)
         return run_pipeline(&run);
@@ -173,6 +186,8 @@ static ist_status fill_rows(isti_query query, const isti_row_plan *plan, ist_jag
 
 ist_status isti_query_run_rows(const isti_query *query, const isti_row_plan *plan, ist_resource *resource,
                                ist_jagged **out, ist_intersect_summary *summary) {
+    if (query->options.devices)
+        return isti_team_query_rows(query, plan, resource, out, summary);
     const isti_placement *placement = query->placement;
     ist_stream *stream = query->stream ? query->stream : ist_stream_default(placement->device);
     isti_progress progress;

@@ -10,10 +10,12 @@ typedef struct isti_query {
     ist_intersect_options options;
     uint64_t count;
     ist_pipeline_array arrays[ISTI_COLUMNS]; /* with an item for each segment */
-    size_t ends_offset; /* if not 0, the ends follow the starts by this, in the same array */
-    isti_batch batch;   /* for the whole; its own columns are the device's, and are not split */
-    const isti_placement *placement;
-    ist_stream *stream; /* of the placement's device; null is its default one */
+    size_t ends_offset;       /* if not 0, the ends follow the starts by this, in the same array */
+    isti_batch batch;         /* for the whole; its own columns are the device's, and are not split */
+    const uint32_t *solid_of; /* for a query of solids, what isti_mesh_solids gave */
+    bool is_of_solids;
+    const isti_placement *placement; /* of several, the first device's */
+    ist_stream *stream;              /* of the placement's device; null is its default one */
 } isti_query;
 
 /* `options` may be null, and so is `ends` for a query of points. */

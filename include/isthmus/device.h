@@ -14,6 +14,21 @@ typedef struct ist_device ist_device;
  * reason. */
 IST_API ist_status ist_device_get(const char *name, ist_device **out);
 
+#define IST_MAX_LISTED_DEVICES 64
+
+/* Devices that share a job. None may be in it twice. */
+typedef struct ist_device_list {
+    uint32_t count;
+    ist_device *devices[IST_MAX_LISTED_DEVICES];
+} ist_device_list;
+
+/* Finds devices by names between commas, as in "cuda:0,cuda:1". The name "all" stands for every GPU that
+ * opens. A list that would then be empty has the CPU. */
+IST_API ist_status ist_device_list_get(const char *names, ist_device_list *out);
+
+/* Refuses a list that is empty or too long, or that has a null device or one twice. */
+IST_API ist_status ist_device_list_check(const ist_device_list *list);
+
 /* The CPU, which is always there. */
 IST_API ist_device *ist_device_cpu(void);
 

@@ -152,7 +152,8 @@ typedef struct ist_hole_query_options {
     void *progress_context;
     ist_warning_function *warn; /* hears if there is no result, and every hole lies far outside the mesh */
     void *warn_context;
-    uint64_t reserved[9];
+    const ist_device_list *devices; /* in place of `device` */
+    uint64_t reserved[8];
 } ist_hole_query_options;
 
 typedef struct ist_hole_query_summary {

@@ -54,11 +54,14 @@ typedef struct ist_intersect_options {
     /* The "ends" are directions, and a ray goes on for ever. Its t counts lengths of the direction, and has
      * a relative error of at most 1e-9, unless it overflows or underflows. */
     bool are_rays;
-    uint64_t reserved[10];
+    /* In place of `device`. Each gets the tree, and then takes portions of the segments as it comes free.
+     * `stream` may be of any device. An output in a device's own memory must have adjacent items. */
+    const ist_device_list *devices;
+    uint64_t reserved[9];
 } ist_intersect_options;
 
 typedef struct ist_intersect_summary {
-    ist_device *device;  /* where the query ran */
+    ist_device *device;  /* where the query ran; of several, the one that answered most */
     uint64_t non_finite; /* segments with a NaN or an infinity; they have no contact, and deserve a warning */
     uint64_t reserved[14];
 } ist_intersect_summary;
@@ -81,7 +84,7 @@ IST_RECORD(ist_contact, (double, t), (double, distance), (double, point, 3), (do
  *
  * `item` is a record whose fields have names and types of ist_contact's, or are `normal`; null is
  * ist_contact. The vector is in `resource`, or if that is null in the default resource of the device that
- * answered. It is complete on return. */
+ * answered, or of the host for a list of them. It is complete on return. */
 IST_API ist_status ist_mesh_intersect_all(ist_mesh *mesh, ist_triples starts, ist_triples ends,
                                           const ist_type *item, ist_resource *resource,
                                           const ist_intersect_options *options, ist_jagged **out,
@@ -93,7 +96,7 @@ IST_API ist_status ist_mesh_intersect_all(ist_mesh *mesh, ist_triples starts, is
  *
  * Placed arrays move to the device that answers. It is chosen as above, with the device of `results` in the
  * place of "auto". Unless the options name it, it gives way to the CPU if it cannot take the parts or run the
- * kernels. */
+ * kernels. Several devices work on the host's copies. */
 IST_API ist_status ist_mesh_intersect_parts(ist_mesh *mesh, ist_part starts, ist_part ends,
                                             const ist_intersect_options *options, ist_array *results,
                                             ist_intersect_summary *summary);

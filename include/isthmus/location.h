@@ -30,7 +30,9 @@ typedef struct ist_device_counters {
     /* Every copy that the library queues between the host and the device's own memory, outside a graph. */
     uint64_t uploads, uploaded_bytes;
     uint64_t downloads, downloaded_bytes;
-    uint64_t reserved[11];
+    /* From another device's own memory to this one's, by the driver. */
+    uint64_t peer_copies, peer_copied_bytes;
+    uint64_t reserved[9];
 } ist_device_counters;
 
 IST_API ist_status ist_device_read_counters(ist_device *device, ist_device_counters *out);

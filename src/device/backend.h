@@ -51,7 +51,7 @@ struct ist_device {
     ist_stream default_stream;
     isti_timeline default_timeline;
     _Atomic uint64_t held_bytes;
-    isti_traffic uploads, downloads;
+    isti_traffic uploads, downloads, from_peers;
 };
 
 struct ist_kernel {
@@ -204,6 +204,9 @@ struct isti_backend {
     ist_status (*allocate)(ist_space space, isti_pinning pinning, size_t bytes, void **out);
     void (*free)(ist_space space, void *block, size_t bytes);
     ist_status (*copy)(const isti_copy *copy, ist_stream *stream);
+    /* Optional. Queues a copy from the own memory of another of its devices, which is idle, to that of the
+     * stream's. */
+    ist_status (*copy_from_peer)(const isti_copy *copy, ist_device *source, ist_stream *stream);
     ist_status (*fill)(uint8_t value, size_t bytes, ist_stream *stream, void *destination);
 
     /* Each `create` sets the object's handle. */
@@ -259,6 +262,9 @@ ist_status isti_backend_check(const isti_backend *backend, const char *subject);
 static inline ist_status isti_device_check(const ist_device *device) {
     return isti_backend_check(device->backend, device->name);
 }
+
+/* 0 for one that has no `count_for_auto`, or is gone. */
+uint32_t isti_backend_count_for_auto(const isti_backend *backend);
 
 /* Asks every back end's `locate`. */
 bool isti_backends_locate(const void *pointer, ist_space *out);

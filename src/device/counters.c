@@ -21,7 +21,8 @@ void isti_device_note_copy(const isti_copy *copy, ist_stream *stream) {
 ist_status ist_device_read_counters(ist_device *device, ist_device_counters *out) {
     ISTI_REQUIRE(device);
     ISTI_REQUIRE(out);
-    *out = (ist_device_counters){device->held_bytes, device->uploads.copies, device->uploads.bytes,
-                                 device->downloads.copies, device->downloads.bytes};
+    *out = (ist_device_counters){device->held_bytes,       device->uploads.copies,  device->uploads.bytes,
+                                 device->downloads.copies, device->downloads.bytes, device->from_peers.copies,
+                                 device->from_peers.bytes};
     return IST_OK;
 }

@@ -94,10 +94,13 @@ static ist_status open_named(const char *name, ist_device **out) {
         "unknown device '%.64s': the choices are auto, cpu, emu[:N], cuda[:N], hip[:N] and opencl[:N]", name);
 }
 
+uint32_t isti_backend_count_for_auto(const isti_backend *backend) {
+    return backend->count_for_auto && !is_gone(backend) ? backend->count_for_auto() : 0;
+}
+
 static ist_device *first_gpu_or_cpu(void) {
     for (size_t i = 0; i < ISTI_LENGTH(backends); i++) {
-        uint32_t count =
-            backends[i]->count_for_auto && !is_gone(backends[i]) ? backends[i]->count_for_auto() : 0;
+        uint32_t count = isti_backend_count_for_auto(backends[i]);
         ist_device *device = NULL;
         for (uint32_t ordinal = 0; ordinal < count; ordinal++)
             if (backends[i]->open(ordinal, &device) == IST_OK)

@@ -144,6 +144,21 @@ ist_status isti_raw_copy(const void *source, size_t bytes, ist_stream *stream, v
     return IST_OK;
 }
 
+bool isti_are_peers(const ist_device *a, const ist_device *b) {
+    return a->backend == b->backend && a->backend->copy_from_peer;
+}
+
+ist_status isti_raw_copy_between_peers(const void *source, ist_device *from, size_t bytes, ist_device *to,
+                                       void *destination) {
+    isti_copy copy = {source, destination, bytes, IST_MEMORY_DEVICE, IST_MEMORY_DEVICE};
+    IST_TRY(ist_stream_wait(&from->default_stream));
+    IST_TRY(isti_stream_check_not_capturing(&to->default_stream, "copy from another device"));
+    IST_TRY(to->backend->copy_from_peer(&copy, from, &to->default_stream));
+    to->from_peers.copies++;
+    to->from_peers.bytes += bytes;
+    return ist_stream_wait(&to->default_stream);
+}
+
 ist_status isti_raw_fill(uint8_t value, size_t bytes, ist_stream *stream, void *destination) {
     if (bytes == 0)
         return IST_OK;

@@ -47,6 +47,13 @@ ist_status isti_raw_check_range(const void *pointer, size_t bytes, const char *r
 ist_status isti_raw_copy(const void *source, size_t bytes, ist_stream *stream, void *destination);
 ist_status isti_raw_fill(uint8_t value, size_t bytes, ist_stream *stream, void *destination);
 
+/* Whether the two devices' driver copies between their own memory. */
+bool isti_are_peers(const ist_device *a, const ist_device *b);
+
+/* Makes such a copy after the work on both default streams, and blocks. */
+ist_status isti_raw_copy_between_peers(const void *source, ist_device *from, size_t bytes, ist_device *to,
+                                       void *destination);
+
 /* Adds to the bytes that placed arrays hold on a device. */
 void isti_device_note_held(ist_device *device, int64_t bytes);
 

@@ -63,6 +63,8 @@ static ist_status copy_now(const void *source, ist_space from, size_t bytes, ist
                            void *destination) {
     bool from_device = from.kind == IST_MEMORY_DEVICE;
     bool to_device = to.kind == IST_MEMORY_DEVICE;
+    if (from_device && to_device && isti_are_peers(from.device, to.device))
+        return isti_raw_copy_between_peers(source, from.device, bytes, to.device, destination);
     if (from_device && to_device)
         return relay_through_host(source, from.device, bytes, to.device, destination);
     if (from_device || to_device)

@@ -25,6 +25,8 @@ typedef struct fake_cuda_controls {
     int registers, max_block_size;   /* of every kernel */
     size_t device_address_offset;
     bool skips_kernels, captures_are_ruined;
+    bool has_links;                 /* between its GPUs */
+    _Atomic uint64_t direct_copies; /* that could use one */
     _Atomic size_t device_bytes;
     _Atomic uint64_t open_allocations, access_grants, capture_queries, mode_exchanges;
     _Atomic uint64_t loads, unloads, managed_allocations;

@@ -1,4 +1,4 @@
-/* The fake driver's virtual memory. A handle is the size of its allocation. */
+/* The fake driver's virtual memory, and its peers. A handle is the size of its allocation. */
 #include "fake_cuda_state.h"
 
 #include "device/backends/pages.h"
@@ -63,16 +63,22 @@ cu_result cuMemMap(cu_address start, size_t bytes, size_t offset, cu_allocation 
                    unsigned long long flags) {
     fake_insist(start % GRANULE == 0 && bytes == allocation && !offset && !flags, "a malformed mapping");
     fake_insist(!fake_find(start).start, "a mapping over another");
-    fake_add((fake_block){(char *)start, bytes, fake_current(), IST_MEMORY_DEVICE});
+    fake_add((fake_block){(char *)start, bytes, fake_current(), IST_MEMORY_DEVICE, .is_piece = true});
     return fake_state_if_relaxed();
 }
 
 cu_result cuMemSetAccess(cu_address start, size_t bytes, const struct CUmemAccessDesc_st *untyped,
                          size_t count) {
     const cu_access *access = (const void *)untyped;
-    fake_insist(count == 1 && is_current_device(access->location) &&
+    fake_insist(count == 1 && (is_current_device(access->location) || fake_cuda.has_links) &&
                     access->flags == ISTI_CU_MEM_ACCESS_FLAGS_PROT_READWRITE,
                 "a malformed grant of access");
+    if (!is_current_device(access->location)) {
+        fake_block piece = fake_remove((void *)start);
+        fake_insist(piece.bytes == bytes, "a peer's access to part of a mapping");
+        piece.has_peer = true;
+        fake_add(piece);
+    }
     fake_cuda.access_grants++;
     if (fake_cuda.access_result)
         return fake_cuda.access_result;
@@ -84,4 +90,51 @@ cu_result cuMemUnmap(cu_address start, size_t bytes) {
     fake_insist(fake_remove((void *)start).bytes == bytes, "part of a mapping unmapped");
     isti_pages_discard((char *)start, bytes);
     return fake_state_if_relaxed();
+}
+
+cu_result cuMemGetAddressRange_v2(cu_address *start, size_t *bytes, cu_address address) {
+    fake_block block = fake_find(address);
+    *start = (cu_address)block.start;
+    *bytes = block.bytes;
+    return block.start ? fake_state() : ISTI_CUDA_ERROR_NOT_FOUND;
+}
+
+cu_result cuMemGetAccess(unsigned long long *flags, const struct CUmemLocation_st *location,
+                         cu_address address) {
+    fake_block block = fake_find(address);
+    *flags = block.has_peer || is_current_device(*(const cu_location *)location)
+                 ? ISTI_CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+                 : 0;
+    return block.is_piece ? fake_state() : ISTI_CUDA_ERROR_INVALID_VALUE;
+}
+
+cu_result cuDeviceCanAccessPeer(int *can, int device, int peer) {
+    *can = fake_cuda.has_links && device != peer;
+    return 0;
+}
+
+cu_result cuCtxEnablePeerAccess(cu_context peer, unsigned flags) {
+    fake_insist(fake_cuda.has_links && peer != fake_current() && !flags && !fake_current()->reaches_peer,
+                "a malformed request for a peer");
+    fake_current()->reaches_peer = true;
+    return fake_state_if_relaxed();
+}
+
+static bool is_open_to_peer(cu_address start, size_t bytes, cu_context owner, cu_context peer) {
+    bool is_open = true;
+    for (fake_block block; bytes; bytes -= block.bytes, start += block.bytes) {
+        block = fake_find(start);
+        fake_insist(block.start && block.context == owner, "a peer's copy with the wrong context");
+        is_open &= block.is_piece ? block.has_peer : peer->reaches_peer;
+        block.bytes -= start - (cu_address)block.start;
+        block.bytes = block.bytes < bytes ? block.bytes : bytes;
+    }
+    return is_open;
+}
+
+cu_result cuMemcpyPeerAsync(cu_address destination, cu_context to, cu_address source, cu_context from,
+                            size_t bytes, cu_stream stream) {
+    bool is_source_open = is_open_to_peer(source, bytes, from, to);
+    fake_cuda.direct_copies += is_open_to_peer(destination, bytes, to, from) && is_source_open;
+    return cuMemcpyAsync(destination, source, bytes, stream);
 }

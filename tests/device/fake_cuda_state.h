@@ -22,6 +22,7 @@ REPORT_FUNCTIONS(DECLARE)
 struct CUctx_st {
     int device;
     _Atomic cu_result sticky;
+    bool reaches_peer;
 };
 
 typedef struct fake_block {
@@ -32,6 +33,7 @@ typedef struct fake_block {
     unsigned flags;
     cu_pool pool;
     int range_attributes[ISTI_CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION + 1];
+    bool is_piece, has_peer; /* it is mapped in a range, and the other GPU has access to it */
 } fake_block;
 
 struct CUstream_st {

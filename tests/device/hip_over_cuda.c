@@ -184,6 +184,10 @@ PASS(hipDeviceGet, (int *device, int ordinal), cuDeviceGet(device, ordinal))
 PASS(hipDeviceGetName, (char *name, int bytes, int device), cuDeviceGetName(name, bytes, device))
 PASS(hipDeviceGetPCIBusId, (char *text, int bytes, int device), cuDeviceGetPCIBusId(text, bytes, device))
 PASS(hipDeviceTotalMem, (size_t *bytes, int device), cuDeviceTotalMem_v2(bytes, device))
+PASS(hipDeviceCanAccessPeer, (int *can, int device, int peer), cuDeviceCanAccessPeer(can, device, peer))
+PASS(hipDeviceEnablePeerAccess, (int peer, unsigned flags), cuCtxEnablePeerAccess(contexts[peer], flags))
+PASS(hipMemcpyPeerAsync, (void *target, int to, const void *source, int from, size_t bytes, cu_stream stream),
+     cuMemcpyPeerAsync(ADDRESS(target), contexts[to], ADDRESS(source), contexts[from], bytes, own(stream)))
 PASS(hipMemGetInfo, (size_t *free_bytes, size_t *bytes), cuMemGetInfo_v2(free_bytes, bytes))
 PASS(hipMalloc, (void **block, size_t bytes), cuMemAlloc_v2((void *)block, bytes))
 PASS(hipMallocManaged, (void **block, size_t bytes, unsigned flags),

@@ -6,6 +6,7 @@
 
 #include "device/backends/hip_runtime.h"
 #include "device/backends/symbols.h"
+#include "fake_cuda.h"
 #include "hip_over_cuda.h"
 #include "scramble.h"
 
@@ -64,6 +65,9 @@ static void the_callers_last_error_stays_clear(void) {
 
 static void the_callers_current_device_is_left_as_it_was(void) {
     ist_device *second = NULL;
+    fake_cuda_controls *fake = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "fake_cuda");
+    if (fake)
+        fake->device_count = 2;
     if (ist_device_get("hip:1", &second) != IST_OK) {
         puts("  skipped: there is one GPU");
         return;

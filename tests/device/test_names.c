@@ -25,6 +25,21 @@ static void a_number_past_the_last_device_names_the_last(void) {
     CHECK_FAILS(ist_device_get("emu:8", &device), IST_UNAVAILABLE, "the last such device is emu:7");
 }
 
+static void a_list_keeps_its_order_and_refuses_a_repeat_or_a_gap(void) {
+    ist_device_list list;
+    CHECK_OK(ist_device_list_get("emu:2, cpu ,emu", &list));
+    CHECK(list.count == 3 && list.devices[0] == get_device("emu:2") && list.devices[1] == ist_device_cpu() &&
+          list.devices[2] == get_device("emu:0"));
+    CHECK_FAILS(ist_device_list_get("emu,emu:0", &list), IST_INVALID_ARGUMENT,
+                "emu:0 is in the list of devices twice");
+    CHECK_FAILS(ist_device_list_get("cpu,", &list), IST_INVALID_ARGUMENT, "unknown device ''");
+    CHECK_FAILS(ist_device_list_get("emu:0,1", &list), IST_INVALID_ARGUMENT, "unknown device '1'");
+    CHECK_FAILS(ist_device_list_get("cpu,emu:9", &list), IST_UNAVAILABLE, "emu:9 is unavailable");
+    unsetenv("ISTHMUS_DEVICE");
+    CHECK_OK(ist_device_list_get("all", &list));
+    CHECK(list.devices[0] == get_device("auto"));
+}
+
 static void the_environment_says_what_auto_means(void) {
     ist_device *device = NULL;
     setenv("ISTHMUS_DEVICE", "emu:2", 1);
@@ -49,6 +64,7 @@ int main(void) {
     RUN(a_device_has_one_handle_and_a_full_name);
     RUN(a_malformed_name_is_refused_with_the_choices);
     RUN(a_number_past_the_last_device_names_the_last);
+    RUN(a_list_keeps_its_order_and_refuses_a_repeat_or_a_gap);
     RUN(the_environment_says_what_auto_means);
     RUN(memory_that_no_device_claims_is_the_hosts);
     return 0;

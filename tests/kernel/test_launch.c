@@ -55,8 +55,10 @@ static void threads_may_race_to_load_and_launch(void) {
 
 static void every_item_runs_once_and_no_other(void) {
     static const uint64_t counts[] = {0, 1, 127, 128, 129, 65537};
-    static const ist_launch_options options[] = {
-        {0}, {.block_size = 1, .threads = 1}, {.block_size = 33, .threads = 3}, {.block_size = 1024}};
+    const ist_launch_options options[] = {{0},
+                                          {.block_size = 1, .threads = 1},
+                                          {.block_size = 33, .threads = 3},
+                                          {.block_size = is_of_backend(device, "opencl") ? 256 : 1024}};
     for (size_t c = 0; c < ISTI_LENGTH(counts); c++)
         for (size_t o = 0; o < ISTI_LENGTH(options); o++) {
             clear();
@@ -130,7 +132,8 @@ static void a_malformed_launch_is_refused_and_runs_nothing(void) {
     CHECK_FAILS(ist_launch(kernel, 1, IST_TYPED(mark_arguments, &arguments), NULL, foreign),
                 IST_INVALID_ARGUMENT, "belongs to emu:1");
     CHECK_FAILS(launch_mark(launch_test_program(), 1, 0, (ist_launch_options){.block_size = 1025}),
-                IST_INVALID_ARGUMENT, "at most 1024 items");
+                IST_INVALID_ARGUMENT,
+                is_of_backend(device, "opencl") ? "items on opencl" : "at most 1024 items");
     CHECK_FAILS(launch_mark(launch_test_program(), 1, 0, (ist_launch_options){.reserved = {1}}),
                 IST_INVALID_ARGUMENT, "reserved word 0");
     check_marked(0, 0);

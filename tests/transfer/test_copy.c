@@ -64,6 +64,27 @@ static void bytes_move_between_any_two_spaces_on_a_stream_of_either(void) {
     }
 }
 
+static void two_devices_of_one_driver_copy_without_the_host(void) {
+    buffer from = new_buffer("emu:2", 5003), to = new_buffer("emu:1", 5003);
+    ist_device_counters before, after, source_before, source_after;
+    check_copy(from, to, NULL);
+    CHECK_OK(ist_device_read_counters(to.device, &before));
+    CHECK_OK(ist_device_read_counters(from.device, &source_before));
+    uint8_t last = 0;
+    CHECK_OK(ist_fill(7, from.bytes, NULL, from.memory));
+    CHECK_OK(ist_fill(8, to.bytes, NULL, to.memory));
+    CHECK_OK(ist_copy(from.memory, from.bytes, NULL, to.memory));
+    CHECK_OK(ist_device_read_counters(to.device, &after));
+    CHECK_OK(ist_device_read_counters(from.device, &source_after));
+    CHECK(after.uploads == before.uploads && source_after.downloads == source_before.downloads);
+    CHECK(after.peer_copies == before.peer_copies + 1 &&
+          after.peer_copied_bytes == before.peer_copied_bytes + 5003);
+    CHECK_OK(ist_copy(to.memory + to.bytes - 1, 1, NULL, &last));
+    CHECK_EQUAL(last, 7);
+    release_buffer(from);
+    release_buffer(to);
+}
+
 static void a_long_copy_between_devices_arrives_whole(void) {
     buffer from = new_buffer("@", 9 * MIB), to = new_buffer("emu:1", 9 * MIB);
     check_copy(from, to, NULL);
@@ -183,6 +204,7 @@ int main(int count, char **arguments) {
     device = get_device(arguments[1]);
     ist_misuse_set_handler(forbid_misuse, NULL);
     RUN(bytes_move_between_any_two_spaces_on_a_stream_of_either);
+    RUN(two_devices_of_one_driver_copy_without_the_host);
     RUN(a_long_copy_between_devices_arrives_whole);
     RUN(a_copy_follows_the_fill_before_it);
     RUN(a_pageable_source_may_change_as_soon_as_the_call_returns);

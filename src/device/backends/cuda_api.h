@@ -25,6 +25,7 @@ typedef cu_enum cu_result;
 /* The prototypes name the vendor's structs, and the structs below have their layouts. */
 struct CUmemAllocationProp_st;
 struct CUmemAccessDesc_st;
+struct CUmemLocation_st;
 struct CUmemPoolProps_st;
 struct CUuuid_st;
 
@@ -209,6 +210,10 @@ typedef struct cu_access {
     X(cuMemPrefetchAsync, (cu_address start, size_t bytes, int device, cu_stream stream))                    \
     X(cuMemAdvise, (cu_address start, size_t bytes, cu_enum advice, int device))                             \
     X(cuMemcpyAsync, (cu_address destination, cu_address source, size_t bytes, cu_stream stream))            \
+    X(cuDeviceCanAccessPeer, (int *can, int device, int peer))                                               \
+    X(cuCtxEnablePeerAccess, (cu_context peer, unsigned flags))                                              \
+    X(cuMemcpyPeerAsync, (cu_address destination, cu_context to, cu_address source, cu_context from,         \
+                          size_t bytes, cu_stream stream))                                                   \
     X(cuMemsetD8Async, (cu_address destination, unsigned char value, size_t bytes, cu_stream stream))        \
     X(cuStreamCreate, (cu_stream * stream, unsigned flags))                                                  \
     X(cuStreamDestroy_v2, (cu_stream stream))                                                                \
@@ -242,6 +247,9 @@ typedef struct cu_access {
     X(cuMemRelease, (cu_allocation allocation))                                                              \
     X(cuMemMap,                                                                                              \
       (cu_address start, size_t bytes, size_t offset, cu_allocation allocation, unsigned long long flags))   \
+    X(cuMemGetAddressRange_v2, (cu_address * start, size_t * bytes, cu_address address))                     \
+    X(cuMemGetAccess,                                                                                        \
+      (unsigned long long *flags, const struct CUmemLocation_st *location, cu_address address))              \
     X(cuMemUnmap, (cu_address start, size_t bytes))                                                          \
     X(cuMemSetAccess, (cu_address start, size_t bytes, const struct CUmemAccessDesc_st *access, size_t count))
 

@@ -144,6 +144,7 @@ const isti_backend isti_emu_backend = {
     .allocate = isti_emu_allocate,
     .free = isti_emu_free,
     .copy = isti_emu_copy,
+    .copy_from_peer = isti_emu_copy_from_peer,
     .fill = isti_emu_fill,
     .stream_create = isti_emu_stream_create,
     .stream_release = isti_emu_stream_release,

@@ -46,6 +46,7 @@ static inline bool isti_emu_is_on_device(ist_memory_kind kind) {
 /* The back end's functions and tables from emu_memory.c */
 ist_status isti_emu_allocate(ist_space space, isti_pinning pinning, size_t bytes, void **out);
 void isti_emu_free(ist_space space, void *block, size_t bytes);
+ist_status isti_emu_copy_from_peer(const isti_copy *copy, ist_device *source, ist_stream *stream);
 extern const isti_range_table isti_emu_ranges;
 extern const isti_pinning_table isti_emu_pinning;
 extern const isti_migration_table isti_emu_migration;

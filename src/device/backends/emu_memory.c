@@ -4,6 +4,7 @@
 #include "device/raw.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define GRANULE_BYTES ((size_t)2 << 20)
 
@@ -136,3 +137,33 @@ static ist_status emu_advise(ist_device *device, const void *start, size_t bytes
 }
 
 const isti_migration_table isti_emu_migration = {emu_check_migration, emu_prefetch, emu_advise};
+
+static ist_status admit_to_copy(ist_device *device, const void *start, size_t bytes) {
+    pthread_mutex_lock(&isti_emu_books);
+    bool fails = isti_emu_is_time_to_fail(&isti_emu_of(device)->copies_to_failure);
+    pthread_mutex_unlock(&isti_emu_books);
+    if (fails)
+        return ist_fail(IST_DEVICE_ERROR, "%s: cannot copy %zu bytes: this copy was set to fail",
+                        device->name, bytes);
+    if (isti_emu_region_count_mapped(&isti_emu_of(device)->engine.region, start, bytes) < bytes)
+        return ist_fail(IST_INVALID_ARGUMENT, "%s: not all of the %zu bytes at %p are mapped", device->name,
+                        bytes, start);
+    return IST_OK;
+}
+
+/* Its caller waits for it at once, so it runs at once. */
+ist_status isti_emu_copy_from_peer(const isti_copy *copy, ist_device *source, ist_stream *stream) {
+    isti_emu_region *from = &isti_emu_of(source)->engine.region,
+                    *to = &isti_emu_of(stream->device)->engine.region;
+    IST_TRY(isti_emu_stream_wait(stream));
+    IST_TRY(admit_to_copy(source, copy->source, copy->bytes));
+    IST_TRY(admit_to_copy(stream->device, copy->destination, copy->bytes));
+    IST_TRY(isti_emu_region_enter(from));
+    ist_status status = isti_emu_region_enter(to);
+    if (status == IST_OK) {
+        memcpy(copy->destination, copy->source, copy->bytes);
+        isti_emu_region_leave(to);
+    }
+    isti_emu_region_leave(from);
+    return status;
+}

@@ -17,6 +17,7 @@ void isti_gpu_read_limits(ist_device *device, ist_device_properties *out);
 ist_status isti_gpu_allocate(ist_space space, isti_pinning pinning, size_t bytes, void **out);
 void isti_gpu_free(ist_space space, void *block, size_t bytes);
 ist_status isti_gpu_copy(const isti_copy *copy, ist_stream *stream);
+ist_status isti_gpu_copy_from_peer(const isti_copy *copy, ist_device *source, ist_stream *stream);
 ist_status isti_gpu_fill(uint8_t value, size_t bytes, ist_stream *stream, void *destination);
 
 ist_status isti_gpu_stream_create(ist_stream *stream);
@@ -36,7 +37,8 @@ ist_status isti_gpu_launch(const isti_launch *launch, ist_stream *stream);
 
 /* Those that neither has a reason to replace. */
 #define ISTI_GPU_ENTRIES                                                                                     \
-    .allocate = isti_gpu_allocate, .free = isti_gpu_free, .copy = isti_gpu_copy, .fill = isti_gpu_fill,      \
+    .allocate = isti_gpu_allocate, .free = isti_gpu_free, .copy = isti_gpu_copy,                             \
+    .copy_from_peer = isti_gpu_copy_from_peer, .fill = isti_gpu_fill,                                        \
     .per_thread_handle = ISTI_CU_STREAM_PER_THREAD, .stream_wait = isti_gpu_stream_wait,                     \
     .stream_wait_event = isti_gpu_stream_wait_event, .event_create = isti_gpu_event_create,                  \
     .event_release = isti_gpu_event_release, .event_wait = isti_gpu_event_wait,                              \

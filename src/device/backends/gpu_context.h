@@ -32,6 +32,7 @@ typedef struct isti_gpu_device {
     _Atomic(cu_context) context;  /* retained on first use and never released, which would reset it */
     _Atomic cu_result ruined_by;  /* the first sticky error */
     _Atomic size_t managed_bytes; /* held now */
+    _Atomic uint64_t asked_peers; /* a bit for each whose memory it has asked for access to */
 } isti_gpu_device;
 
 static inline isti_gpu_device *isti_gpu_device_of(ist_device *device) {

@@ -12,6 +12,7 @@
     X(hipDeviceGetName, cuDeviceGetName)                                                                     \
     X(hipDeviceGetPCIBusId, cuDeviceGetPCIBusId)                                                             \
     X(hipDeviceTotalMem, cuDeviceTotalMem_v2)                                                                \
+    X(hipDeviceCanAccessPeer, cuDeviceCanAccessPeer)                                                         \
     X(hipMemGetInfo, cuMemGetInfo_v2)                                                                        \
     X(hipHostFree, cuMemFreeHost)                                                                            \
     X(hipHostRegister, cuMemHostRegister_v2)                                                                 \
@@ -168,6 +169,9 @@ typedef struct hip_properties {
     X(cu_result, hipMemcpyAsync,                                                                             \
       (void *destination, const void *source, size_t bytes, cu_enum kind, cu_stream stream))                 \
     X(cu_result, hipMemsetD8Async, (void *destination, unsigned char value, size_t bytes, cu_stream stream)) \
+    X(cu_result, hipDeviceEnablePeerAccess, (int peer, unsigned flags))                                      \
+    X(cu_result, hipMemcpyPeerAsync,                                                                         \
+      (void *destination, int to, const void *source, int from, size_t bytes, cu_stream stream))             \
     X(cu_result, hipEventQuery, (cu_event event))                                                            \
     X(cu_result, hipModuleLoadData, (cu_module * module, const void *image))
 

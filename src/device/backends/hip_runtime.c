@@ -44,6 +44,10 @@ static cu_result context_of(cu_context *context, int device) {
     return ISTI_CUDA_SUCCESS;
 }
 
+static int device_of(cu_context context) {
+    return (int)(uintptr_t)context - 1;
+}
+
 static cu_result get_context(cu_context *context) {
     int device = 0;
     cu_result result = isti_hip.hipGetDevice(&device);
@@ -52,7 +56,7 @@ static cu_result get_context(cu_context *context) {
 
 static cu_result push_context(cu_context context) {
     cu_result result = isti_hip.hipGetDevice(&callers_device);
-    return result == ISTI_CUDA_SUCCESS ? isti_hip.hipSetDevice((int)(uintptr_t)context - 1) : result;
+    return result == ISTI_CUDA_SUCCESS ? isti_hip.hipSetDevice(device_of(context)) : result;
 }
 
 static cu_result pop_context(cu_context *context) {
@@ -112,6 +116,16 @@ static cu_result copy(cu_address destination, cu_address source, size_t bytes, c
                                    stream);
 }
 
+static cu_result enable_peer(cu_context peer, unsigned flags) {
+    return forget(isti_hip.hipDeviceEnablePeerAccess(device_of(peer), flags));
+}
+
+static cu_result copy_from_peer(cu_address destination, cu_context to, cu_address source, cu_context from,
+                                size_t bytes, cu_stream stream) {
+    return isti_hip.hipMemcpyPeerAsync(pointer_of(destination), device_of(to), pointer_of(source),
+                                       device_of(from), bytes, stream);
+}
+
 static cu_result fill(cu_address destination, unsigned char value, size_t bytes, cu_stream stream) {
     return isti_hip.hipMemsetD8Async(pointer_of(destination), value, bytes, stream);
 }
@@ -144,6 +158,8 @@ static const isti_cuda_functions translations = {
     .cuMemPrefetchAsync = prefetch,
     .cuMemAdvise = advise,
     .cuMemcpyAsync = copy,
+    .cuCtxEnablePeerAccess = enable_peer,
+    .cuMemcpyPeerAsync = copy_from_peer,
     .cuMemsetD8Async = fill,
     .cuEventQuery = query_event,
     .cuModuleLoadDataEx = load_module,

@@ -1,0 +1,1 @@
+target_sources(isthmus_geometry PRIVATE portion.c sharing.c team.c)

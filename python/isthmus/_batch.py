@@ -2,7 +2,7 @@
 
 from functools import cache
 from math import prod
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
@@ -29,6 +29,11 @@ Rows = TypeVar("Rows", bound=Jagged)
 @cache
 def gpu_space(index: int) -> Space:
     return Space.own(Device(f"cuda:{index}"))
+
+
+def refuse_shapes(shapes: dict[str, tuple[int, ...]]) -> NoReturn:
+    listed = ", and ".join(f"{name} has the shape {shape}" for name, shape in shapes.items())
+    raise ArgumentError(f"{listed}; they must match, or one must be a single point") from None
 
 
 class Batch:
@@ -85,8 +90,7 @@ class Batch:
         try:
             return (shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes))[:-1]
         except ValueError:
-            listed = ", and ".join(f"{name} has the shape {view.shape}" for name, view in self.views.items())
-            raise ArgumentError(f"{listed}; they must match, or one must be a single point") from None
+            refuse_shapes({name: view.shape for name, view in self.views.items()})
 
     @property
     def device(self) -> Device | None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -24,6 +24,7 @@ from ._devices import CPU, DeviceLike
 from ._errors import ArgumentError, ArgumentTypeError, warn
 from ._jagged import Jagged
 from ._layout import NumPyArray, position_of
+from ._lazy import is_lazy
 from ._placed import Part, Placed, can_broadcast
 from ._resources import ResourceLike
 from ._streams import StreamLike
@@ -56,6 +57,26 @@ class VoxelCrossings(Jagged):
     """The flat index of each, as into `numpy.asarray(image).ravel()`."""
     length: Any
     """The segment's length in each."""
+
+
+def tracing_of(batch: Batch, device: str, threads: int | None) -> _forms.Tracing:
+    return batch.points("start"), batch.points("end"), device, batch.stream_handle, as_threads(threads)
+
+
+def traverse_grid(
+    grid: _forms.Grid, home: str, start: Any, end: Any, stream: StreamLike | None, threads: int | None
+) -> VoxelCrossings:
+    """`home` is the preferred device for host arrays."""
+    batch = Batch(stream, start=start, end=end)
+    tracing = tracing_of(batch, batch.device.name if batch.device else home, threads)
+    rows, non_finite = _core.voxels_traverse(grid, tracing, batch.space.default_resource())
+    batch.report(non_finite, "segments", "cross no voxel")
+    return batch.rows(VoxelCrossings, rows)
+
+
+def check_weights(shape: tuple[int, ...], segments: tuple[int, ...]) -> None:
+    if not can_broadcast(shape, segments):
+        raise ArgumentError(f"values must have the shape {segments}, not {shape}")
 
 
 class Image(Container):
@@ -202,14 +223,7 @@ class Image(Container):
     # Tracing. Segments are given as to a mesh, and results live where they live.
 
     def _tracing(self, batch: Batch, threads: int | None) -> _forms.Tracing:
-        device = batch.device or self._home()
-        return (
-            batch.points("start"),
-            batch.points("end"),
-            device.name,
-            batch.stream_handle,
-            as_threads(threads),
-        )
+        return tracing_of(batch, (batch.device or self._home()).name, threads)
 
     def _channel(self, channel: str | None) -> Placed:
         chosen = self._any_channel(channel)
@@ -223,13 +237,11 @@ class Image(Container):
         self, start: Any, end: Any, *, stream: StreamLike | None = None, threads: int | None = None
     ) -> VoxelCrossings:
         """The voxels that each segment crosses, with its length in each."""
-        batch = Batch(stream, start=start, end=end)
-        grid = _core.image_grid(self._image)
-        rows, non_finite = _core.voxels_traverse(
-            grid, self._tracing(batch, threads), batch.space.default_resource()
-        )
-        batch.report(non_finite, "segments", "cross no voxel")
-        return batch.rows(VoxelCrossings, rows)
+        if is_lazy(start, end):
+            from ._dask_queries import traverse
+
+            return cast(VoxelCrossings, traverse(self, {"start": start, "end": end}, stream, threads))
+        return traverse_grid(_core.image_grid(self._image), self._home().name, start, end, stream, threads)
 
     def project(
         self,
@@ -241,6 +253,10 @@ class Image(Container):
         threads: int | None = None,
     ) -> Any:
         """The integral along each segment, in float64: the sum of each voxel times the length in it."""
+        if is_lazy(start, end):
+            from ._dask_queries import project
+
+            return project(self, self._channel(channel), {"start": start, "end": end}, stream, threads)
         source, batch = self._channel(channel), Batch(stream, start=start, end=end)
         sums = batch.empty(np.dtype(np.float64))
         out = PLAIN[sums.dtype], sums.address, sums.size, 1, 0
@@ -257,19 +273,28 @@ class Image(Container):
         channel: str | None = None,
         stream: StreamLike | None = None,
         threads: int | None = None,
-    ) -> None:
-        """The adjoint: adds each segment's value, times the length, to each voxel that it crosses."""
+    ) -> Any:
+        """The adjoint: adds each segment's value, times the length, to each voxel that it crosses.
+
+        It returns None. With a Dask array among the inputs it leaves the image as it is, and returns a lazy
+        array of the voxels that the image would then have.
+        """
+        if is_lazy(values, start, end):
+            from ._dask_queries import back_project
+
+            ends = {"start": start, "end": end}
+            return back_project(self, self._channel(channel), values, ends, stream, threads)
         target, batch = self._channel(channel), Batch(stream, start=start, end=end)
         weights = as_view(values, "values", stream)
         check_numbers(weights.dtype, "values")
-        if not can_broadcast(weights.shape, batch.shape):
-            raise ArgumentError(f"values must have the shape {batch.shape}, not {weights.shape}")
+        check_weights(weights.shape, batch.shape)
         if batch.device is None and weights.memory == "device" and weights.device is not self._home():
             weights = weights.copy(CPU)
         batch.follow(weights, "values")
         source = batch.floats(weights, "values", ())
         non_finite = _core.voxels_project(source, self._tracing(batch, threads), True, target._part)
         batch.report(non_finite, "segments", "cross no voxel")
+        return None
 
     def __repr__(self) -> str:
         grid = f"spacing {self.spacing}, origin {self.origin}"

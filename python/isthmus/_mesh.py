@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self, cast, get_args
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ._devices import Device, DeviceLike, Location, location_of, name_of
 from ._errors import ArgumentError, ArgumentTypeError, warn
 from ._hits import ALL_FIELDS, FIRST_FIELDS, AllHits, FirstHits, Intervals, choose_fields
 from ._layout import DType, Layout, NumPyArray, as_dense, as_numpy
+from ._lazy import is_lazy
 from ._points import as_points
 from ._streams import StreamLike
 from ._types import PLAIN, dtype_of, record, type_of
@@ -98,7 +99,8 @@ class Mesh:
     - `stream` is one that the query follows and runs on. By default that is the inputs' current one.
     - `threads` is the most host threads to use.
 
-    They block. Results live where the inputs live, as arrays of the same library.
+    They block. Results live where the inputs live, as arrays of the same library. With a Dask array among
+    the inputs they return at once, and the results are lazy.
     """
 
     def __init__(
@@ -239,6 +241,18 @@ class Mesh:
         statistics, damage = _core.mesh_inspect_tree(self._handle, handle, TREE_STATISTICS, True)
         return {**json.loads(statistics), "damage": damage}
 
+    def _lazily(
+        self,
+        method: str,
+        points: dict[str, Any],
+        stream: StreamLike | None,
+        threads: int | None,
+        **options: Any,
+    ) -> Any:
+        from ._dask_queries import query_mesh
+
+        return query_mesh(self, method, points, stream, threads, **options)
+
     # Segments and rays
 
     def _segments(
@@ -250,11 +264,8 @@ class Mesh:
         stream: StreamLike | None,
         threads: int | None,
     ) -> tuple[Batch, _forms.Query]:
-        if (end is None) == (direction is None):
-            raise ArgumentTypeError("give either end, for segments, or direction, for rays")
-        second = "direction" if end is None else "end"
-        batch = Batch(stream, start=start, **{second: direction if end is None else end})
-        arrays = batch.points("start"), batch.points(second)
+        batch = Batch(stream, **ends_of(start, end, direction))
+        arrays = batch.points("start"), batch.points("direction" if end is None else "end")
         return batch, (
             self._handle,
             *arrays,
@@ -285,6 +296,10 @@ class Mesh:
         threads: int | None = None,
     ) -> Any:
         """Whether each segment has a contact, as bools."""
+        if is_lazy(start, end, direction):
+            return self._lazily(
+                "intersects", ends_of(start, end, direction), stream, threads, open_ends=open_ends
+            )
         batch, query = self._segments(start, end, direction, open_ends, stream, threads)
         return self._intersect(batch, query, Mode.ANY, {"hit": FIRST_FIELDS["hit"]})["hit"]
 
@@ -299,6 +314,10 @@ class Mesh:
         threads: int | None = None,
     ) -> Any:
         """The number of each segment's distinct contacts, as int64. A shared edge or vertex counts once."""
+        if is_lazy(start, end, direction):
+            return self._lazily(
+                "count_hits", ends_of(start, end, direction), stream, threads, open_ends=open_ends
+            )
         batch, query = self._segments(start, end, direction, open_ends, stream, threads)
         return self._intersect(batch, query, Mode.COUNT, {"count": np.dtype(np.int64)})["count"]
 
@@ -315,6 +334,9 @@ class Mesh:
     ) -> FirstHits:
         """The contact nearest each start. Naming the `fields` that you need saves time and memory."""
         chosen = choose_fields(fields, FIRST_FIELDS)
+        if is_lazy(start, end, direction):
+            ends, options = ends_of(start, end, direction), {"open_ends": open_ends, "fields": tuple(chosen)}
+            return cast(FirstHits, self._lazily("first_hit", ends, stream, threads, **options))
         batch, query = self._segments(start, end, direction, open_ends, stream, threads)
         return FirstHits(**self._intersect(batch, query, Mode.FIRST, chosen))
 
@@ -330,7 +352,11 @@ class Mesh:
         threads: int | None = None,
     ) -> AllHits:
         """Every distinct contact of each segment, nearest first."""
-        item = type_of(record("contact", list(choose_fields(fields, ALL_FIELDS).items())))
+        chosen = choose_fields(fields, ALL_FIELDS)
+        if is_lazy(start, end, direction):
+            ends, options = ends_of(start, end, direction), {"open_ends": open_ends, "fields": tuple(chosen)}
+            return cast(AllHits, self._lazily("all_hits", ends, stream, threads, **options))
+        item = type_of(record("contact", list(chosen.items())))
         batch, query = self._segments(start, end, direction, open_ends, stream, threads)
         rows, non_finite = _core.mesh_intersect_all(query, item, batch.space.default_resource())
         batch.report(non_finite, "segments", "so no contact")
@@ -348,6 +374,8 @@ class Mesh:
         threads: int | None = None,
     ) -> Intervals:
         """The stretches of each segment that lie inside the closed mesh."""
+        if is_lazy(start, end, direction):
+            return cast(Intervals, self._lazily("intervals", ends_of(start, end, direction), stream, threads))
         batch, query = self._segments(start, end, direction, False, stream, threads)
         rows, non_finite = _core.mesh_intervals(query, batch.space.default_resource())
         batch.report(non_finite, "segments", "so no interval")
@@ -364,14 +392,20 @@ class Mesh:
 
     def contains(self, points: Any, *, stream: StreamLike | None = None, threads: int | None = None) -> Any:
         """Whether each point is inside the closed mesh or on it, as bools."""
+        if is_lazy(points):
+            return self._lazily("contains", {"points": points}, stream, threads)
         return self._locate(points, "contains", np.bool_, stream, threads)
 
     def locate(self, points: Any, *, stream: StreamLike | None = None, threads: int | None = None) -> Any:
         """Whether each point is outside the closed mesh, inside it or on it, as uint8 values of Where."""
+        if is_lazy(points):
+            return self._lazily("locate", {"points": points}, stream, threads)
         return self._locate(points, "where", np.uint8, stream, threads)
 
     def find_solid(self, points: Any, *, stream: StreamLike | None = None, threads: int | None = None) -> Any:
         """The first solid that each point is in or on, as an index into `surface_names`, or -1."""
+        if is_lazy(points):
+            return self._lazily("find_solid", {"points": points}, stream, threads)
         return self._locate(points, "surface", np.int32, stream, threads)
 
     def __repr__(self) -> str:
@@ -391,6 +425,12 @@ class Mesh:
     def __setstate__(self, state: dict[str, Any]) -> None:
         handle = create(state["vertices"], state["triangles"], state["surfaces"], state["surface_names"])
         self._adopt(handle, state["preferred_device"])
+
+
+def ends_of(start: Any, end: Any, direction: Any) -> dict[str, Any]:
+    if (end is None) == (direction is None):
+        raise ArgumentTypeError("give either end, for segments, or direction, for rays")
+    return {"start": start, "direction": direction} if end is None else {"start": start, "end": end}
 
 
 def arrays_of(whole: Any) -> tuple[Any, Any]:

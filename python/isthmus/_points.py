@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ._errors import ArgumentError
-from ._layout import Layout
+from ._layout import DType, Layout
 from ._streams import StreamLike
 from ._values import as_floats, as_view, check_lengths, check_numbers, columns_of, on_host
 from ._view import View, of_numpy
@@ -34,6 +34,13 @@ def from_columns(columns: dict[str, Any], name: str) -> View:
     return of_numpy(np.stack([as_floats(each, f"{name}[{key!r}]") for key, each in axes.items()], axis=-1))
 
 
+def check_points(shape: tuple[int, ...], dtype: DType, name: str) -> None:
+    check_numbers(dtype, name)
+    if shape[-1:] != POINT:
+        hint = "; transpose it" if len(shape) == 2 and shape[0] == 3 else ""
+        raise ArgumentError(f"{name} must have the shape (N, 3), not {shape}{hint}")
+
+
 def as_points(source: Any, name: str, stream: StreamLike | None = None) -> View:
     """An array whose last axis is x, y and z. An empty list is one of no points."""
     if columns := columns_of(source, name):
@@ -44,8 +51,5 @@ def as_points(source: Any, name: str, stream: StreamLike | None = None) -> View:
         return view._with(Layout.of(0, (0, 3), dtype))
     if dtype.names and len(dtype.names) > 1:
         return from_columns({key: view[key] for key in dtype.names}, name)
-    check_numbers(dtype, name)
-    if shape[-1:] != POINT:
-        hint = "; transpose it" if len(shape) == 2 and shape[0] == 3 else ""
-        raise ArgumentError(f"{name} must have the shape (N, 3), not {shape}{hint}")
+    check_points(shape, dtype, name)
     return view

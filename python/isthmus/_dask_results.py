@@ -188,7 +188,7 @@ class LazyJagged(Compound):
 
 
 def sums_before(counts: NumPyArray) -> NumPyArray:
-    return np.cumsum(counts) - counts
+    return np.asarray(np.cumsum(counts) - counts)
 
 
 def count_rows(rows: Rows) -> NumPyArray:
@@ -200,7 +200,7 @@ def count_items(rows: Rows) -> NumPyArray:
 
 
 def ends_of(rows: Rows, first_item: NumPyArray) -> NumPyArray:
-    return np.cumsum(rows[0]) + first_item
+    return np.asarray(np.cumsum(rows[0]) + first_item)
 
 
 def indices_of(rows: Rows, first_row: NumPyArray) -> NumPyArray:

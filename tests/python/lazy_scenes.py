@@ -1,16 +1,23 @@
 """What the tests of Dask share. Importing it skips them where Dask is missing."""
 
+from collections import Counter
+from importlib import import_module
+
 import numpy as np
 import pytest
 
 import isthmus
+from isthmus import _core
 
 REASON = "Dask is not installed; it comes with isthmus[dask]"
 dask = pytest.importorskip("dask", reason=REASON)
 da = pytest.importorskip("dask.array", reason=REASON)
+parcels = import_module("isthmus._dask_parcels")
 
 SEGMENT_QUERIES = "intersects", "count_hits", "first_hit", "all_hits", "intervals"
 POINT_QUERIES = "contains", "locate", "find_solid"
+
+counts = Counter()  # of a worker
 
 
 def random_points(seed, *shape):
@@ -44,3 +51,25 @@ def assert_same(result, expected):
             assert found[name].shape == array.shape, name
             assert all(np.isnan(a) or a == b for a, b in zip(declared[name].shape, array.shape, strict=True))
             np.testing.assert_array_equal(found[name], array, name)
+
+
+def start_counting():
+    """In a worker: how often a mesh arrives, and how often one is built."""
+
+    def count(owner, name, label):
+        def counted(*arguments):
+            counts[label] += 1
+            return original(*arguments)
+
+        original = getattr(owner, name)
+        setattr(owner, name, counted)
+
+    if not counts:
+        count(parcels.Parcel, "__setstate__", "received")
+        count(_core, "mesh_create", "built")
+    counts.clear()
+    counts.update(received=0, built=0)
+
+
+def read_counts():
+    return dict(counts)

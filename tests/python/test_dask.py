@@ -1,8 +1,12 @@
 """Lazy queries of Dask arrays on Dask's local schedulers, against the ordinary calls."""
 
 import gc
+import multiprocessing
 import pickle
+import re
 import weakref
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +15,17 @@ import isthmus
 from isthmus import _core
 
 from .doubles import cube, run_script
-from .lazy_scenes import POINT_QUERIES, SEGMENT_QUERIES, assert_same, da, dask, make_image, random_points
+from .lazy_scenes import (
+    POINT_QUERIES,
+    SEGMENT_QUERIES,
+    assert_same,
+    da,
+    dask,
+    make_image,
+    random_points,
+    read_counts,
+    start_counting,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -287,9 +301,37 @@ def test_a_back_projection_gives_a_channel_and_leaves_the_image(device):
     assert_same(lazy, image.project(start, end, channel="mass"))
 
 
-def test_the_process_scheduler_serves(device):
+@pytest.fixture(scope="module")
+def pool():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        yield pool
+
+
+def test_a_process_of_the_process_scheduler_builds_the_mesh_once(device, pool):
     mesh, image, start = isthmus.Mesh(*cube(), device), make_image(device), random_points(1, 40)
     calls = mesh.first_hit, mesh.all_hits, image.project
     lazy = [call(da.from_array(start, (10, 3)), (0, 0, 0)) for call in calls]
-    for found, call in zip(dask.compute(*lazy, scheduler="processes", num_workers=1), calls, strict=True):
+    pool.submit(start_counting).result()
+    for found, call in zip(dask.compute(*lazy, scheduler="processes", pool=pool), calls, strict=True):
         assert_same(found, call(start, (0, 0, 0)))
+    assert pool.submit(read_counts).result()["built"] == 1
+
+
+def test_chunks_of_cupy_give_chunks_of_cupy(request):
+    if "cuda" not in request.config.getoption("devices"):
+        pytest.skip("--devices does not name cuda")
+    cupy = pytest.importorskip("cupy")
+    mesh, start = isthmus.Mesh(*cube(), "cuda"), random_points(1, 40)
+    lazy = da.from_array(start, (10, 3)).map_blocks(cupy.asarray, meta=cupy.empty((0, 0)))
+    points = mesh.first_hit(lazy, (0, 0, 0)).point
+    assert type(points._meta) is type(points.compute()) is cupy.ndarray
+    np.testing.assert_array_equal(points.compute().get(), mesh.first_hit(start, (0, 0, 0)).point)
+    assert_same(mesh.all_hits(lazy, (0, 0, 0)), mesh.all_hits(start, (0, 0, 0)))
+
+
+def test_the_examples_of_the_manual_run():
+    blocks = re.findall(
+        r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/dask.md").read_text(), re.DOTALL
+    )
+    assert blocks
+    exec("\n".join(blocks), {})

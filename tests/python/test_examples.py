@@ -51,6 +51,11 @@ def test_drill_holes_come_from_files(tmp_path):
     assert "1 of 2 holes" in output
 
 
+def test_a_dask_cluster_measures_an_octahedron():
+    need("distributed")
+    assert "area is 2.0, and the volume is 1.3" in run("dask_cluster")
+
+
 @pytest.mark.parametrize("library", ["cupy", "numba"])
 def test_a_kernel_changes_an_image_in_place_on_cuda(library, request):
     if "cuda" not in request.config.getoption("devices"):

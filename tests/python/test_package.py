@@ -33,7 +33,9 @@ def test_the_version_is_that_of_the_library():
 
 def test_importing_it_imports_no_other_library():
     script = "import sys, isthmus; print(*sys.modules)"
-    assert not {"cupy", "torch", "jax", "numba", "pandas", "pyarrow"} & set(run_script(script).split())
+    assert not {"cupy", "torch", "jax", "numba", "pandas", "pyarrow", "dask"} & set(
+        run_script(script).split()
+    )
 
 
 def test_the_examples_of_the_manual_run(tmp_path):

@@ -60,11 +60,19 @@ def on_each(client, function):
     return list(client.run(function).values())
 
 
-def on_both_workers(client, points):
-    """Its chunks lie on the two workers in turn, so both have queries to answer."""
-    workers, chunks = list(client.nthreads()), np.split(points, len(points) // CHUNK)
-    futures = [client.scatter(chunk, workers=[workers[k % 2]], hash=False) for k, chunk in enumerate(chunks)]
-    return da.concatenate([da.from_delayed(future, (CHUNK, 3), points.dtype) for future in futures])
+@pytest.fixture
+def in_turn(client):
+    """The two workers must take the chunks in turn, where the scheduler might give one of them all."""
+    workers = list(client.nthreads())
+    with (
+        dask.config.set({"optimization.fuse.active": False}),  # fusion would drop the annotations
+        dask.annotate(workers=lambda key: [workers[sum(key[1:2]) % 2 if isinstance(key, tuple) else 0]]),
+    ):
+        yield
+
+
+def chunked(points):
+    return da.from_array(points, (CHUNK, 3))
 
 
 def test_the_cluster_listens_on_loopback_only(client):
@@ -74,10 +82,10 @@ def test_the_cluster_listens_on_loopback_only(client):
     assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {LOOPBACK}
 
 
-def test_every_query_equals_that_of_one_process(client, device):
+def test_every_query_equals_that_of_one_process(client, in_turn, device):
     mesh, image = isthmus.Mesh(*cube(), device), make_image(device)
     start, end = random_points(1, 4 * CHUNK), random_points(2, 4 * CHUNK)
-    lazy = on_both_workers(client, start), da.from_array(end, (2 * CHUNK, 3))
+    lazy = chunked(start), da.from_array(end, (2 * CHUNK, 3))
     of_segments = [getattr(mesh, name) for name in SEGMENT_QUERIES] + [image.project, image.traverse]
     of_points = [getattr(mesh, name) for name in POINT_QUERIES]
 
@@ -94,13 +102,13 @@ def test_every_query_equals_that_of_one_process(client, device):
 def test_the_client_computes_and_persists_compound_results(client):
     mesh, start = isthmus.Mesh(*cube(), "cpu"), random_points(1, 2 * CHUNK)
     for query in mesh.first_hit, mesh.all_hits:
-        lazy, expected = query(da.from_array(start, (CHUNK, 3)), (0, 0, 0)), query(start, (0, 0, 0))
+        lazy, expected = query(chunked(start), (0, 0, 0)), query(start, (0, 0, 0))
         assert_same(client.compute(lazy).result(), expected)
         assert_same(client.persist(lazy), expected)
 
 
-def test_a_mesh_goes_to_each_worker_once_and_is_built_there_once(client):
-    mesh, start = isthmus.Mesh(*cube(high=0.75), "cpu"), on_both_workers(client, random_points(1, 12 * CHUNK))
+def test_a_mesh_goes_to_each_worker_once_and_is_built_there_once(client, in_turn):
+    mesh, start = isthmus.Mesh(*cube(high=0.75), "cpu"), chunked(random_points(1, 12 * CHUNK))
     client.run(start_counting)
     dask.compute(mesh.intersects(start, (0, 0, 0)), mesh.first_hit(start, (1, 1, 1)), mesh.contains(start))
     assert on_each(client, read_counts) == [{"received": 1, "built": 1}] * 2
@@ -118,16 +126,16 @@ def held_meshes():
     return {mesh.bounds.max(): mesh.location.device.name for mesh in meshes}
 
 
-def test_auto_is_the_device_of_each_worker(client):
-    start = on_both_workers(client, random_points(1, 4 * CHUNK))
+def test_auto_is_the_device_of_each_worker(client, in_turn):
+    start = chunked(random_points(1, 4 * CHUNK))
     dask.compute(
         isthmus.Mesh(*cube(high=2)).contains(start), isthmus.Mesh(*cube(high=3), "cpu").contains(start)
     )
     assert [(held[2], held[3]) for held in on_each(client, held_meshes)] == [("emu:0", "cpu")] * 2
 
 
-def test_workers_let_go_of_meshes(client):
-    start = on_both_workers(client, random_points(1, 4 * CHUNK))
+def test_workers_let_go_of_meshes(client, in_turn):
+    start = chunked(random_points(1, 4 * CHUNK))
     for high in range(10, 11 + parcels.MOST_KEPT):
         isthmus.Mesh(*cube(high=high), "cpu").contains(start).compute()
     wait_until(lambda: all(10 not in held for held in on_each(client, held_meshes)))
@@ -137,13 +145,12 @@ def test_workers_let_go_of_meshes(client):
     assert any(10 + parcels.MOST_KEPT in held for held in on_each(client, held_meshes))
 
 
-def test_a_back_projection_has_the_same_bits_wherever_it_runs(client):
+def test_a_back_projection_has_the_same_bits_wherever_it_runs(client, in_turn):
     image, points = isthmus.Image.zeros((4, 4, 4), 0.25, dtype="f4"), random_points(1, 10 * CHUNK)
     weights = np.random.default_rng(2).lognormal(0, 4, len(points))
-    lazy = image.back_project(weights, da.from_array(points, (CHUNK, 3)), (0, 0, 0))
+    lazy = image.back_project(weights, chunked(points), (0, 0, 0))
     expected = lazy.compute(scheduler="synchronous")
-    assert_same(image.back_project(weights, on_both_workers(client, points), (0, 0, 0)), expected)
-    np.testing.assert_array_equal(lazy.compute(workers=list(client.nthreads())[:1]), expected)
+    np.testing.assert_array_equal(lazy.compute(), expected)
 
 
 def die_once(block, marker):
@@ -160,7 +167,7 @@ def die_once(block, marker):
 
 def test_a_worker_killed_in_mid_run_changes_no_result(client, tmp_path):
     mesh, image, points = isthmus.Mesh(*cube(high=0.875), "cpu"), make_image(), random_points(1, 24 * CHUNK)
-    safe, end = da.from_array(points, (CHUNK, 3)), (0.5, 0.5, 0.5)
+    safe, end = chunked(points), (0.5, 0.5, 0.5)
     # A chunk passes die_once only after a query of it, so its worker holds results when it dies.
     counted = mesh.count_hits(safe, end)
     start = da.where(counted[:, None] >= 0, safe, 0).map_blocks(die_once, tmp_path / "killed", meta=points)

@@ -46,6 +46,11 @@ foreach(layer base device memory transfer record kernel data io inspect)
     add_subdirectory(src/${layer})
 endforeach()
 
+# Only isthmus-mpi and an example link MPI. -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON leaves them out.
+if(NOT SKBUILD AND NOT IST_SANITIZE)
+    find_package(MPI 3.0 COMPONENTS C)
+endif()
+
 add_subdirectory(geometry)
 add_subdirectory(cli)
 

@@ -22,10 +22,10 @@ pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
 .PHONY: all demo everything test test-sanitizers test-release test-gpu test-gpu-sanitizer fuzz lint ptx clean
 .PHONY: bench bench-segments bench-allocators bench-tracing bench-data bench-placed bench-voxels bench-files bench-cpu
-.PHONY: bench-python bench-python-cpu test-device test-opencl test-hip-on-cuda example-sycl
+.PHONY: bench-mpi bench-python bench-python-cpu test-device test-opencl test-hip-on-cuda example-sycl
 
 all:
-	$(call build,$(BUILD),,isthmus_command)
+	$(call build,$(BUILD),,commands)
 
 demo: all
 	$(BUILD)/isthmus demo
@@ -148,7 +148,7 @@ ptx:
 
 # One after the other, even under -j, and each even if an earlier one misses a target.
 bench:
-	status=0; for part in segments allocators tracing data placed voxels files python; do $(MAKE) bench-$$part || status=1; done; exit $$status
+	status=0; for part in segments allocators tracing data placed voxels files mpi python; do $(MAKE) bench-$$part || status=1; done; exit $$status
 
 bench-data:
 	$(call build,$(BUILD),,bench_data)
@@ -165,6 +165,9 @@ bench-voxels:
 bench-files:
 	$(call build,$(BUILD),,bench_files)
 	$(BUILD)/bench/bench_files $(BUILD)
+
+bench-mpi: all $(PYTHON_SETUP)
+	$(PYTHON) bench/mpi_ranks.py $(BUILD)
 
 bench-allocators:
 	$(call build,$(BUILD),,bench_allocators)

@@ -1,6 +1,9 @@
 #include "arguments.h"
 
+#include "rank.h"
+
 #include "base/number.h"
+#include "base/team.h"
 #include "base/text.h"
 #include "base/threads.h"
 
@@ -167,11 +170,13 @@ const char *cli_path(const char *path) {
 ist_status cli_device(const cli_arguments *arguments, ist_device **out) {
     const char *name = cli_value(arguments, &cli_device_option);
     *out = NULL;
-    return name && strcmp(name, "auto") != 0 ? ist_device_get(name, out) : IST_OK;
+    if (!name || strcmp(name, "auto") == 0)
+        return IST_OK;
+    return ist_device_get_for_rank(name, isti_team_options(cli_this_rank.team)->local_rank, out);
 }
 
 ist_status cli_threads(const cli_arguments *arguments, uint32_t *out) {
-    uint64_t threads = 0;
+    uint64_t threads = cli_this_rank.threads;
     IST_TRY(cli_count(arguments, &cli_threads_option, 1, ISTI_MAX_THREADS, &threads));
     *out = (uint32_t)threads;
     return IST_OK;

@@ -49,7 +49,7 @@ const char *cli_path(const char *path);
 /* --device; null for auto, so that no driver starts before it is needed. */
 ist_status cli_device(const cli_arguments *arguments, ist_device **out);
 
-/* --threads; 0 if it was not given. */
+/* --threads; if it was not given, 0 or a rank's share of the processors. */
 ist_status cli_threads(const cli_arguments *arguments, uint32_t *out);
 
 #endif

@@ -1,4 +1,4 @@
-/* What a subcommand provides. To add one, write its file and list it in main.c. */
+/* What a subcommand provides. To add one, write its file and list it in dispatch.c. */
 #ifndef CLI_COMMAND_H
 #define CLI_COMMAND_H
 
@@ -30,7 +30,8 @@ typedef struct cli_command {
     const char *summary;
     cli_operand operands[CLI_MAX_OPERANDS];
     const cli_option *options[CLI_MAX_OPTIONS];
-    /* main prints a failure's message. IST_INVALID_ARGUMENT is bad usage, and exits with 2. */
+    bool can_be_shared; /* by the ranks of isthmus-mpi */
+    /* Its caller prints a failure's message. IST_INVALID_ARGUMENT is bad usage, and exits with 2. */
     ist_status (*run)(const cli_arguments *arguments);
     /* With these it has only a name and a summary besides. Each is named in full, as "trace report" is. */
     const struct cli_command *subcommands[CLI_MAX_SUBCOMMANDS];

@@ -12,6 +12,8 @@ static ist_status run(const cli_arguments *arguments) {
     IST_TRY(cli_table_job_begin(arguments, &job, &options));
     options.progress = cli_progress_of_points;
     IST_TRY(ist_locate_files(&job.meshes, job.table_path, job.results_path, &options, &summary));
+    if (!job.speaks)
+        return IST_OK;
     cli_table_job_warn(&job, &summary.job, "point", "counted as outside");
     fprintf(
         stderr, "%" PRIu64 " point%s, %" PRIu64 " inside, %" PRIu64 " on the surface, %" PRIu64 " outside",
@@ -26,5 +28,6 @@ const cli_command cli_inside = {
     .operands = {CLI_MESH_OPERAND,
                  {"POINTS", "a CSV with the columns x,y,z, or an (N, 3) .npy; - is standard input"}},
     .options = {CLI_TABLE_JOB_OPTIONS},
+    .can_be_shared = true,
     .run = run,
 };

@@ -54,7 +54,8 @@ static ist_status run(const cli_arguments *arguments) {
     IST_TRY(cli_table_job_begin(arguments, &job, &options.job));
     options.job.progress = cli_progress_of_segments;
     IST_TRY(ist_intersect_files(&job.meshes, job.table_path, job.results_path, &options, &summary));
-    print_summary(&job, &options, &summary);
+    if (job.speaks)
+        print_summary(&job, &options, &summary);
     return IST_OK;
 }
 
@@ -66,5 +67,6 @@ const cli_command cli_intersect = {
                   "a CSV with the columns x0,y0,z0,x1,y1,z1, or an (N, 6) .npy; - is standard input"}},
     .options = {&cli_mode_option, &intervals_option, &cli_open_ends_option, &cli_trim_option,
                 &cli_lift_option, &cli_rays_option, &normals_option, CLI_TABLE_JOB_OPTIONS},
+    .can_be_shared = true,
     .run = run,
 };

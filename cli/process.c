@@ -10,6 +10,11 @@
 #include <unistd.h>
 
 static pthread_t main_thread;
+static const char *_Atomic unfinished_file;
+
+void cli_remove_at_signal(const char *path) {
+    unfinished_file = path;
+}
 
 /* The library postpones signals on its caller's thread while it replaces a file. A signal then goes to
  * another thread, such as a GPU driver's, and must be passed back to wait. */
@@ -19,6 +24,8 @@ static void end_by_signal(int number) {
         return;
     }
     cli_progress_erase();
+    if (unfinished_file)
+        unlink(unfinished_file);
     signal(number, SIG_DFL);
     raise(number);
 }

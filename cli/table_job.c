@@ -1,9 +1,10 @@
 #include "table_job.h"
 
 #include "progress.h"
+#include "rank.h"
 
 #include "base/clock.h"
-#include "base/internal.h"
+#include "base/team.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -31,17 +32,21 @@ ist_status cli_mode(const cli_arguments *arguments, ist_intersect_mode *out) {
 
 ist_status cli_table_job_begin(const cli_arguments *arguments, cli_table_job *job,
                                ist_table_job_options *options) {
-    *job = (cli_table_job){
-        .table_path = cli_path(arguments->operands[1]), cli_output(arguments), isti_seconds()};
+    *job = (cli_table_job){.table_path = cli_path(arguments->operands[1]),
+                           cli_output(arguments),
+                           isti_seconds(),
+                           isti_team_is_led_here(cli_this_rank.team)};
     *options = (ist_table_job_options){.load_progress = cli_progress_of_mesh,
                                        .columns = cli_value(arguments, &cli_columns_option),
                                        .has_raw_ids = cli_value(arguments, &cli_raw_ids_option) != NULL,
-                                       .warn = cli_print_warning};
+                                       .warn = cli_print_warning,
+                                       .team = cli_this_rank.team};
     IST_TRY(cli_name_piped_mesh(arguments, !job->table_path));
     IST_TRY(cli_mesh_files(arguments, &job->meshes));
     IST_TRY(cli_threads(arguments, &options->threads));
     IST_TRY(cli_device(arguments, &options->device));
-    cli_progress_begin();
+    if (job->speaks)
+        cli_progress_begin();
     return IST_OK;
 }
 

@@ -20,6 +20,7 @@ typedef struct cli_table_job {
     ist_mesh_files meshes;
     const char *table_path, *results_path;
     double start;
+    bool speaks; /* of several ranks, only one prints the summary */
 } cli_table_job;
 
 /* Starts the clock too. The caller sets the options' `progress`. */

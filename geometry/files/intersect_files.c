@@ -13,6 +13,9 @@
 /* The fraction of a segment within which a contact is taken for a rounding of its end. */
 #define NEAR_END 1e-9
 
+/* How many of the first segments are checked for such a contact, in the modes that find no positions. */
+#define SAMPLED_ROWS 1024
+
 IST_RECORD(file_contact, (double, t), (double, distance), (double, point, 3), (double, u), (double, v),
            (double, normal, 3), (int32_t, triangle), (int32_t, surface), (int64_t, side));
 
@@ -128,11 +131,18 @@ static ist_intersect_options options_for(segment_query *query, ist_intersect_mod
     return options;
 }
 
-/* A query of the whole batch that prepares the one whose progress is heard. */
-static ist_status look_ahead(segment_query *query, ist_intersect_mode mode, ist_intersect_outputs outputs) {
+static ist_triples slice_of(ist_triples rows, size_t first, size_t end) {
+    return (ist_triples){(const char *)rows.data + (ptrdiff_t)first * rows.stride, rows.type, end - first,
+                         rows.stride};
+}
+
+/* A query of the batch's first rows that prepares the one whose progress is heard. */
+static ist_status look_ahead(segment_query *query, ist_intersect_mode mode, size_t rows,
+                             ist_intersect_outputs outputs) {
     ist_intersect_options options = options_for(query, mode, 0);
     options.progress = NULL;
-    return ist_mesh_intersect(query->job->files.mesh, query->starts, query->ends, &options, &outputs, NULL);
+    return ist_mesh_intersect(query->job->files.mesh, slice_of(query->starts, 0, rows),
+                              slice_of(query->ends, 0, rows), &options, &outputs, NULL);
 }
 
 static bool watches_ends(const segment_query *query) {
@@ -172,9 +182,11 @@ static ist_intersect_outputs outputs_of(const segment_query *query) {
 
 static ist_status answer_each(segment_query *query) {
     ist_intersect_mode mode = query->options.mode;
-    bool is_sampled = mode != IST_INTERSECT_FIRST && watches_ends(query) && query->job->summary.rows == 0;
+    const uint64_t first_row = query->job->summary.rows;
+    bool is_sampled = mode != IST_INTERSECT_FIRST && watches_ends(query) && first_row < SAMPLED_ROWS;
+    size_t sampled = is_sampled ? isti_min(SAMPLED_ROWS - first_row, query->starts.count) : 0;
     if (is_sampled)
-        IST_TRY(look_ahead(query, IST_INTERSECT_FIRST,
+        IST_TRY(look_ahead(query, IST_INTERSECT_FIRST, sampled,
                            (ist_intersect_outputs){.t = field_of(&query->contacts->t, true)}));
     ist_intersect_options options = options_for(query, mode, 0);
     ist_intersect_outputs outputs = outputs_of(query);
@@ -183,7 +195,7 @@ static ist_status answer_each(segment_query *query) {
         query->summary.with_contact += query->hits[row];
         if (mode == IST_INTERSECT_COUNT)
             query->summary.contacts += (uint64_t)query->counts[row];
-        if (query->hits[row] && (mode == IST_INTERSECT_FIRST || is_sampled))
+        if (query->hits[row] && (mode == IST_INTERSECT_FIRST || row < sampled))
             finish_contact(query, row, &query->contacts[row]);
     }
     return isti_table_job_write_batch(query->job);
@@ -223,11 +235,6 @@ static ist_status write_found(segment_query *query, size_t first, const ist_jagg
     return IST_OK;
 }
 
-static ist_triples slice_of(ist_triples rows, size_t first, size_t end) {
-    return (ist_triples){(const char *)rows.data + (ptrdiff_t)first * rows.stride, rows.type, end - first,
-                         rows.stride};
-}
-
 static ist_status answer_slice(segment_query *query, size_t first, size_t end) {
     ist_mesh *mesh = query->job->files.mesh;
     ist_triples starts = slice_of(query->starts, first, end), ends = slice_of(query->ends, first, end);
@@ -245,7 +252,8 @@ static ist_status answer_slice(segment_query *query, size_t first, size_t end) {
 /* Nothing foretells how many contacts a segment has, so they are counted first. Each slice then has at most
  * a batch's worth, or is one segment. */
 static ist_status answer_in_slices(segment_query *query) {
-    IST_TRY(look_ahead(query, IST_INTERSECT_COUNT, (ist_intersect_outputs){.count = {query->counts}}));
+    IST_TRY(look_ahead(query, IST_INTERSECT_COUNT, query->starts.count,
+                       (ist_intersect_outputs){.count = {query->counts}}));
     for (size_t first = 0, end = 0; first < query->starts.count; first = end) {
         int64_t contacts = query->counts[end++];
         while (end < query->starts.count && contacts + query->counts[end] <= (int64_t)ISTI_BATCH_ROWS)
@@ -269,6 +277,17 @@ static ist_status answer_batch(isti_table_job *job) {
     return status;
 }
 
+static ist_status add_up(void *context, ist_team *team) {
+    ist_intersect_files_summary *summary = &((segment_query *)context)->summary;
+    uint64_t ranks_near_end = summary->has_contact_near_end;
+    IST_TRY(isti_find_first_of_team(team, summary->has_contact_near_end, &summary->first_near_end));
+    IST_TRY(isti_team_sum(team, &ranks_near_end));
+    summary->has_contact_near_end = ranks_near_end > 0;
+    IST_TRY(isti_team_sum(team, &summary->with_contact));
+    IST_TRY(isti_team_sum(team, &summary->contacts));
+    return isti_team_sum(team, &summary->trimmed_away);
+}
+
 ist_status ist_intersect_files(const ist_mesh_files *meshes, const char *segments_path,
                                const char *results_path, const ist_intersect_files_options *options,
                                ist_intersect_files_summary *summary) {
@@ -276,12 +295,13 @@ ist_status ist_intersect_files(const ist_mesh_files *meshes, const char *segment
     segment_query query = {0};
     if (options)
         query.options = *options;
-    IST_TRY(check_options(&query.options, results_path));
+    IST_TRY(ist_team_agree(query.options.job.team, check_options(&query.options, results_path)));
     isti_question question = {query.options.are_rays ? isti_ray_columns : isti_segment_columns,
                               "segment",
                               .needs_closed_mesh = query.options.gives_intervals,
                               prepare,
                               answer_batch,
+                              add_up,
                               &query};
     ist_status status = isti_table_job_run(&question, meshes, segments_path, results_path, &query.options.job,
                                            &query.summary.job);

@@ -1,24 +1,28 @@
 #include "files/job_files.h"
 
 #include "base/failure.h"
+#include "files/team_job.h"
 #include "mesh.h"
 
 ist_status isti_job_files_open(const ist_mesh_files *meshes, const char *const *inputs, size_t input_count,
-                               const char *results_path, isti_job_files *files) {
+                               const char *results_path, ist_team *team, isti_job_files *files) {
     *files = (isti_job_files){meshes};
     IST_TRY(ISTI_CHECK_RESERVED(meshes, ist_mesh_files));
     if (meshes->count == 0 || !meshes->paths)
         return ist_fail(IST_INVALID_ARGUMENT, "no mesh file is named");
     IST_TRY(isti_table_format_of(results_path, &files->format));
-    IST_TRY(isti_output_open(results_path, &files->output));
+    IST_TRY(isti_output_open_shared(results_path, team, &files->output));
     for (size_t i = 0; i < meshes->count; i++) {
         if (!meshes->paths[i])
             return ist_fail(IST_INVALID_ARGUMENT, "the path of mesh file %zu is null", i);
         IST_TRY(isti_output_check_spares(files->output, meshes->paths[i]));
+        IST_TRY(isti_team_check_input(team, meshes->paths[i]));
     }
-    for (size_t i = 0; i < input_count; i++)
+    for (size_t i = 0; i < input_count; i++) {
         IST_TRY(isti_output_check_spares(files->output, inputs[i]));
-    return IST_OK;
+        IST_TRY(isti_team_check_input(team, inputs[i]));
+    }
+    return ist_team_agree(team, IST_OK);
 }
 
 static ist_status check_closed(isti_job_files *files) {

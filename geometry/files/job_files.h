@@ -18,9 +18,10 @@ typedef struct isti_job_files {
 } isti_job_files;
 
 /* Opens the results, and refuses them if they are a mesh's file or one of the `inputs`. Null paths are the
- * standard streams. The arguments must outlive the files, which are closed even after a failure. */
+ * standard streams. The arguments must outlive the files, which are closed even after a failure. The team may
+ * be null. */
 ist_status isti_job_files_open(const ist_mesh_files *meshes, const char *const *inputs, size_t input_count,
-                               const char *results_path, isti_job_files *files);
+                               const char *results_path, ist_team *team, isti_job_files *files);
 
 /* Loads the mesh and closes its gaps, if that was asked. If it `must_be_closed`, another is refused with
  * advice. `progress` counts bytes, and may be null. */

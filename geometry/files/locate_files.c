@@ -56,12 +56,24 @@ static ist_status answer_batch(isti_table_job *job) {
     return isti_table_job_write_batch(job);
 }
 
+static ist_status add_up(void *context, ist_team *team) {
+    locator *self = context;
+    for (size_t i = 0; i < ISTI_LENGTH(self->totals); i++)
+        IST_TRY(isti_team_sum(team, &self->totals[i]));
+    return IST_OK;
+}
+
 ist_status ist_locate_files(const ist_mesh_files *meshes, const char *points_path, const char *results_path,
                             const ist_table_job_options *options, ist_locate_files_summary *summary) {
     ISTI_REQUIRE(meshes);
     locator self = {0};
-    isti_question question = {
-        {1, namings, ISTI_LENGTH(namings)}, "point", .needs_closed_mesh = true, prepare, answer_batch, &self};
+    isti_question question = {{1, namings, ISTI_LENGTH(namings)},
+                              "point",
+                              .needs_closed_mesh = true,
+                              prepare,
+                              answer_batch,
+                              add_up,
+                              &self};
     ist_table_job_summary job;
     ist_status status = isti_table_job_run(&question, meshes, points_path, results_path, options, &job);
     free(self.answers);

@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/clock.h"
 #include "base/failure.h"
+#include "files/team_job.h"
 #include "io/file_kind.h"
 
 #include <inttypes.h>
@@ -49,8 +50,7 @@ void isti_load_point(ist_triples points, size_t index, double point[3]) {
 
 /* Exact once the batch in hand is the last; before that the reader's estimate, which may be 0. */
 static uint64_t expected_rows(const isti_table_job *job) {
-    uint64_t read = job->summary.rows + job->batch.count,
-             estimate = isti_table_reader_expected_rows(job->reader);
+    uint64_t read = job->batch.rows_so_far, estimate = isti_table_reader_expected_rows(job->reader);
     return job->batch.is_last ? read : estimate ? isti_max(estimate, read) : 0;
 }
 
@@ -116,15 +116,31 @@ static ist_status answer_all(isti_table_job *job) {
     for (size_t capacity = FIRST_BATCH_ROWS; !job->batch.is_last;
          capacity = isti_min(2 * capacity, ISTI_BATCH_ROWS)) {
         IST_TRY(isti_table_reader_read(job->reader, capacity, job->rows, &job->batch));
+        job->summary.rows = job->batch.first_row;
         if (job->batch.count > 0)
             IST_TRY(answer_batch(job));
-        job->summary.rows += job->batch.count;
+        IST_TRY(isti_table_writer_end_round(job->writer));
+        job->summary.rows = job->batch.rows_so_far;
         job->batch.count = job->first_queried = 0;
         if (!report_progress(job, 0, 0))
             return ist_fail(IST_CANCELLED, "the query was cancelled after %" PRIu64 " %ss", job->summary.rows,
                             job->question.index_name);
     }
     return IST_OK;
+}
+
+ist_status isti_find_first_of_team(ist_team *team, bool has_one, uint64_t *first) {
+    uint64_t least = has_one ? *first : UINT64_MAX;
+    IST_TRY(isti_team_least(team, &least));
+    *first = least == UINT64_MAX ? 0 : least;
+    return IST_OK;
+}
+
+static ist_status add_up(isti_table_job *job) {
+    ist_team *team = job->options.team;
+    IST_TRY(isti_find_first_of_team(team, job->summary.non_finite > 0, &job->summary.first_non_finite));
+    IST_TRY(isti_team_sum(team, &job->summary.non_finite));
+    return job->question.add_up(job->question.context, team);
 }
 
 static ist_status allocate_batch(isti_table_job *job) {
@@ -171,24 +187,28 @@ static ist_status run(isti_table_job *job, const ist_mesh_files *meshes, const c
     const ist_table_job_options *options = &job->options;
     isti_job_files *files = &job->files;
     IST_TRY(ISTI_CHECK_RESERVED(options, ist_table_job_options));
+    IST_TRY(isti_team_choose_device(options->team, &job->options.device));
     IST_TRY(isti_device_choice_begin(options->device, &job->choice));
-    IST_TRY(isti_job_files_open(meshes, &table_path, 1, results_path, files));
+    IST_TRY(isti_job_files_open(meshes, &table_path, 1, results_path, options->team, files));
     job->question.columns.choice = options->columns;
     IST_TRY(isti_open_table(table_path, &job->question.columns, job->question.index_name, options->threads,
                             &job->reader));
+    IST_TRY(isti_table_reader_share(job->reader, options->team));
     IST_TRY(allocate_batch(job));
     IST_TRY(isti_job_files_load(files, job->question.needs_closed_mesh, options->load_progress,
                                 options->progress_context));
     job->summary =
         (ist_table_job_summary){job->choice.device, ist_mesh_triangles(files->mesh).count, files->notes};
+    IST_TRY(isti_team_check_same(options->team, meshes->paths[0], job->summary.triangles, "triangles"));
     isti_table_job_add_column(job, (isti_table_column){job->question.index_name, ISTI_CELL_INT64,
                                                        job->sources, sizeof *job->sources});
     IST_TRY(job->question.prepare(job));
     IST_TRY(isti_table_writer_create(files->output, files->format, job->columns, job->column_count,
                                      options->threads, &job->writer));
     IST_TRY(answer_all(job));
+    IST_TRY(add_up(job));
     IST_TRY(isti_table_writer_commit(job->writer));
-    if (options->warn)
+    if (options->warn && isti_team_is_led_here(options->team))
         isti_table_reader_warn(job->reader, options->warn, options->warn_context);
     return IST_OK;
 }
@@ -199,7 +219,7 @@ ist_status isti_table_job_run(const isti_question *question, const ist_mesh_file
     isti_table_job job = {*question};
     if (options)
         job.options = *options;
-    ist_status status = run(&job, meshes, table_path, results_path);
+    ist_status status = ist_team_agree(job.options.team, run(&job, meshes, table_path, results_path));
     *summary = job.summary;
     isti_table_writer_release(job.writer);
     isti_table_reader_close(job.reader);

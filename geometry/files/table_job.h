@@ -22,6 +22,8 @@ typedef struct isti_question {
     ist_status (*prepare)(isti_table_job *job);
     /* Answers the batch, which is not empty, and writes the results. */
     ist_status (*answer)(isti_table_job *job);
+    /* Collective: turns this rank's totals into those of the team, which may be null. */
+    ist_status (*add_up)(void *context, ist_team *team);
     void *context;
 } isti_question;
 
@@ -49,6 +51,9 @@ struct isti_table_job {
 ist_status isti_table_job_run(const isti_question *question, const ist_mesh_files *meshes,
                               const char *table_path, const char *results_path,
                               const ist_table_job_options *options, ist_table_job_summary *summary);
+
+/* Collective: makes `first` the lowest of the ranks that have one, or 0 if none has. */
+ist_status isti_find_first_of_team(ist_team *team, bool has_one, uint64_t *first);
 
 /* As isti_table_reader_open, but it refuses a mesh. A row is a `noun`. Close the reader even after a failure.
  */

@@ -143,7 +143,8 @@ static ist_status run_job(const ist_mesh_files *meshes, const ist_hole_tables *t
     IST_TRY(ISTI_CHECK_RESERVED(options, ist_holes_files_options));
     IST_TRY(isti_hole_query_check(&options->query));
     const char *inputs[] = {tables->collars_path, tables->surveys_path};
-    IST_TRY(isti_job_files_open(meshes, inputs, tables->has_no_surveys ? 1 : 2, results_path, &job->files));
+    IST_TRY(
+        isti_job_files_open(meshes, inputs, tables->has_no_surveys ? 1 : 2, results_path, NULL, &job->files));
     IST_TRY(ist_holes_load(tables, &options->holes, &job->holes));
     IST_TRY(isti_job_files_load(&job->files, options->gives_intervals, options->load_progress,
                                 options->query.progress_context));

@@ -14,6 +14,10 @@ typedef struct ist_device ist_device;
  * reason. */
 IST_API ist_status ist_device_get(const char *name, ist_device **out);
 
+/* The same for one of several processes on a machine. "auto", and a back end's name with no number, mean its
+ * device number `local_rank`, modulo as many as the process sees. No other device is opened. */
+IST_API ist_status ist_device_get_for_rank(const char *name, uint32_t local_rank, ist_device **out);
+
 #define IST_MAX_LISTED_DEVICES 64
 
 /* Devices that share a job. None may be in it twice. */

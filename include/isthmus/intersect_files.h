@@ -10,6 +10,7 @@
 
 #include <isthmus/intersect.h>
 #include <isthmus/mesh_files.h>
+#include <isthmus/team.h>
 
 typedef struct ist_table_job_options {
     /* Null means the device that ISTHMUS_DEVICE names. Without one, the job begins on the CPU, and moves to a
@@ -27,7 +28,11 @@ typedef struct ist_table_job_options {
      * may be a row, units that differ, or names that may mean something else. */
     ist_warning_function *warn;
     void *warn_context;
-    uint64_t reserved[8];
+    /* Shares the job: each rank loads the mesh, and reads, answers and writes some of the rows. The inputs
+     * must be regular files, and a null device is the rank's own GPU if there is one. Every rank gets the
+     * whole job's summary, but with its own device, and only rank 0 hears the warnings. */
+    ist_team *team;
+    uint64_t reserved[7];
 } ist_table_job_options;
 
 typedef struct ist_table_job_summary {

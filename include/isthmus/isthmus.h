@@ -52,6 +52,7 @@
 #include <isthmus/status.h>
 #include <isthmus/stream.h>
 #include <isthmus/table.h>
+#include <isthmus/team.h>
 #include <isthmus/trace_files.h>
 #include <isthmus/type.h>
 #include <isthmus/upstream.h>

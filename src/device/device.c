@@ -78,7 +78,13 @@ static ist_status open_numbered(const isti_backend *backend, uint32_t ordinal, i
     return backend->open(ordinal, out);
 }
 
-static ist_status open_named(const char *name, ist_device **out) {
+/* A back end that cannot count its devices fails again, with its reason, when one is opened. */
+static uint32_t ordinal_for_rank(const isti_backend *backend, uint32_t local_rank) {
+    uint32_t count = 0;
+    return local_rank > 0 && count_devices(backend, &count) == IST_OK ? local_rank % count : 0;
+}
+
+static ist_status open_named(const char *name, uint32_t local_rank, ist_device **out) {
     if (strcmp(name, isti_cpu_backend.name) == 0)
         return isti_cpu_backend.open(0, out);
     for (size_t i = 0; i < ISTI_LENGTH(backends); i++) {
@@ -87,7 +93,8 @@ static ist_status open_named(const char *name, ist_device **out) {
         uint32_t ordinal = 0;
         if (backend != &isti_cpu_backend && strncmp(name, backend->name, length) == 0 &&
             parse_ordinal(name + length, &ordinal))
-            return open_numbered(backend, ordinal, out);
+            return open_numbered(backend, name[length] ? ordinal : ordinal_for_rank(backend, local_rank),
+                                 out);
     }
     return ist_fail(
         IST_INVALID_ARGUMENT,
@@ -98,12 +105,12 @@ uint32_t isti_backend_count_for_auto(const isti_backend *backend) {
     return backend->count_for_auto && !is_gone(backend) ? backend->count_for_auto() : 0;
 }
 
-static ist_device *first_gpu_or_cpu(void) {
+static ist_device *first_gpu_or_cpu(uint32_t local_rank) {
     for (size_t i = 0; i < ISTI_LENGTH(backends); i++) {
         uint32_t count = isti_backend_count_for_auto(backends[i]);
         ist_device *device = NULL;
-        for (uint32_t ordinal = 0; ordinal < count; ordinal++)
-            if (backends[i]->open(ordinal, &device) == IST_OK)
+        for (uint32_t tried = 0; tried < count; tried++)
+            if (backends[i]->open((local_rank % count + tried) % count, &device) == IST_OK)
                 return device;
     }
     return ist_device_cpu();
@@ -111,14 +118,19 @@ static ist_device *first_gpu_or_cpu(void) {
 
 ist_status ist_device_get(const char *name, ist_device **out) {
     ISTI_REQUIRE(out);
+    return ist_device_get_for_rank(name, 0, out);
+}
+
+ist_status ist_device_get_for_rank(const char *name, uint32_t local_rank, ist_device **out) {
+    ISTI_REQUIRE(out);
     if (name && strcmp(name, "auto") != 0)
-        return open_named(name, out);
+        return open_named(name, local_rank, out);
     const char *chosen = isti_preset_device();
     if (!chosen) {
-        *out = first_gpu_or_cpu();
+        *out = first_gpu_or_cpu(local_rank);
         return IST_OK;
     }
-    ist_status status = open_named(chosen, out);
+    ist_status status = open_named(chosen, local_rank, out);
     return status == IST_OK ? IST_OK : ist_fail(status, "ISTHMUS_DEVICE: %s", ist_last_error());
 }
 

@@ -4,6 +4,7 @@
 #include "base/failure.h"
 #include "base/progress.h"
 #include "base/settings.h"
+#include "io/binary.h"
 #include "io/descriptor.h"
 #include "io/utf16.h"
 
@@ -106,6 +107,8 @@ ist_status isti_input_check_claim(const isti_input *input, uint64_t count, uint6
 }
 
 static ist_status read_more(isti_input *input, void *bytes, size_t room, size_t *count) {
+    if (input->has_selection)
+        room = isti_min(room, input->selection_end - input->bytes_read);
     ssize_t done = isti_read_some(input->descriptor, bytes,
                                   input->progress ? isti_min(room, ISTI_PROGRESS_BYTES) : room);
     if (done < 0)
@@ -234,8 +237,60 @@ ist_status isti_input_rewind(isti_input *input) {
     return IST_OK;
 }
 
-ist_status isti_input_begin_text(isti_input *input) {
+static ist_status skip_byte_order_marks(isti_input *input) {
     static const char mark[] = "\xef\xbb\xbf";
+    for (;; input->begin += strlen(mark)) {
+        IST_TRY(fill(input, strlen(mark)));
+        if (strncmp(input->buffer + input->begin, mark, strlen(mark)) != 0)
+            return IST_OK;
+    }
+}
+
+ist_status isti_input_select(isti_input *input, uint64_t begin, uint64_t end) {
+    if (lseek(input->descriptor, (off_t)(input->origin + begin), SEEK_SET) < 0)
+        return isti_fail_to("read", input->name);
+    if (input->utf16)
+        input->utf16->begin = input->utf16->end = 0;
+    input->begin = input->end;
+    input->bytes_read = begin;
+    input->selection_end = end;
+    input->has_selection = true;
+    input->has_ended = false;
+    return begin == 0 ? skip_byte_order_marks(input) : IST_OK;
+}
+
+static size_t unit_bytes(const isti_input *input) {
+    return input->utf16 ? sizeof(uint16_t) : 1;
+}
+
+ist_status isti_input_find_line(isti_input *input, uint64_t offset, uint64_t endings, uint64_t *out) {
+    const size_t unit = unit_bytes(input);
+    const bool is_big_endian = input->utf16 && input->utf16->is_big_endian;
+    char bytes[4096];
+    uint64_t previous = 0;
+    for (size_t count = 0; offset + unit <= input->size; offset += count) {
+        count = isti_min(sizeof bytes, (input->size - offset) / unit * unit);
+        IST_TRY(isti_input_read_at(input, offset, count, bytes));
+        for (size_t i = 0; i < count; i += unit) {
+            uint64_t code = isti_decode_bits(bytes + i, unit, is_big_endian);
+            endings -= previous == '\n' || (previous == '\r' && code != '\n');
+            previous = code;
+            *out = offset + i;
+            if (endings == 0)
+                return IST_OK;
+        }
+    }
+    *out = input->size;
+    return IST_OK;
+}
+
+ist_status isti_input_align_to_line(isti_input *input, uint64_t offset, uint64_t *out) {
+    const size_t unit = unit_bytes(input);
+    offset = isti_align_up(offset, unit);
+    return isti_input_find_line(input, offset ? offset - unit : 0, offset > 0, out);
+}
+
+ist_status isti_input_begin_text(isti_input *input) {
     IST_TRY(fill(input, 4));
     bool is_big_endian = false;
     if (isti_utf16_recognize(input->buffer + input->begin, buffered(input), &is_big_endian)) {
@@ -246,13 +301,8 @@ ist_status isti_input_begin_text(isti_input *input) {
         memcpy(input->utf16->bytes, input->buffer + input->begin, buffered(input));
         input->begin = input->end;
         input->has_ended = false;
-        IST_TRY(fill(input, strlen(mark)));
     }
-    while (strncmp(input->buffer + input->begin, mark, strlen(mark)) == 0) {
-        input->begin += strlen(mark);
-        IST_TRY(fill(input, strlen(mark)));
-    }
-    return IST_OK;
+    return skip_byte_order_marks(input);
 }
 
 /* Consumes up to the first line ending that follows `length` bytes. */
@@ -317,6 +367,11 @@ void isti_input_skip_lines(isti_input *input, const isti_span *lines, size_t cou
 ist_status isti_input_extend_line(isti_input *input, isti_span *line) {
     size_t length = input->begin - input->line_begin;
     input->begin = input->line_begin;
+    IST_TRY(fill(input, length + 1));
+    if (input->has_selection && buffered(input) == length) {
+        IST_TRY(isti_input_find_line(input, input->selection_end, 1, &input->selection_end));
+        input->has_ended = false;
+    }
     IST_TRY(finish_line(input, length, line));
     if (!line->text)
         input->begin = input->end;

@@ -19,6 +19,8 @@ typedef struct isti_input {
     bool place_is_a_byte; /* messages name `byte`, and not `line` */
     uint64_t byte;        /* the offset of the bytes taken last */
     bool is_rows;         /* it stands for a table in memory, whose row 0 is line 1 */
+    bool has_selection;
+    uint64_t selection_end; /* the offset at which the file then seems to end */
 
     ist_progress_function *progress; /* may be set after opening; it hears of bytes */
     void *progress_context;
@@ -73,6 +75,16 @@ ist_status isti_input_spool(isti_input *input);
 
 /* Goes back to offset 0 of a regular file, or of a spooled one, as if it were just opened. */
 ist_status isti_input_rewind(isti_input *input);
+
+/* Goes to the offset `begin` of a regular file, which then seems to end at `end`. In a text each is the start
+ * of a line, and only isti_input_extend_line moves the end on. The caller sets `line`. */
+ist_status isti_input_select(isti_input *input, uint64_t begin, uint64_t end);
+
+/* The offset in a regular file's text after `endings` line endings from `offset` on, or else its size. */
+ist_status isti_input_find_line(isti_input *input, uint64_t offset, uint64_t endings, uint64_t *out);
+
+/* The same for the first line that begins at or after any offset. */
+ist_status isti_input_align_to_line(isti_input *input, uint64_t offset, uint64_t *out);
 
 /* At the start of a text: skips a byte order mark, and from here on converts UTF-16 to UTF-8. */
 ISTI_API ist_status isti_input_begin_text(isti_input *input);

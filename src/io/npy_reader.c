@@ -220,17 +220,20 @@ static bool add_number(const char *bytes, isti_npy_code code, isti_text *text) {
 /* The values of one column in a piece of the file. */
 typedef struct values {
     const char *bytes;
-    size_t stride, count;
+    size_t stride;
 } values;
 
-static ist_status convert_ids(const isti_npy_reader *reader, values stored, isti_ids *ids) {
+/* These stop at a fault, and leave `count` as the rows before it. The later columns are converted only as
+ * far, so the fault that remains is the first in the table, wherever a piece begins. */
+static ist_status convert_ids(const isti_npy_reader *reader, values stored, size_t *count, isti_ids *ids) {
     isti_npy_code code = reader->columns[reader->count].code;
-    for (size_t row = 0; row < stored.count; row++) {
+    for (size_t row = 0; row < *count; row++) {
         size_t before = ids->text.length;
         const char *bytes = stored.bytes + row * stored.stride;
-        if (is_number(code) && !add_number(bytes, code, &ids->text))
-            return refuse_inexact(reader, row, reader->count);
-        if (!is_number(code) && !add_string(bytes, code, &ids->text)) {
+        if (!(is_number(code) ? add_number : add_string)(bytes, code, &ids->text)) {
+            *count = row;
+            if (is_number(code))
+                return refuse_inexact(reader, row, reader->count);
             reader->input->place_is_a_byte = false;
             return isti_input_fail(reader->input, "the id of row %" PRIu64 " is no text",
                                    reader->next_row + row);
@@ -240,15 +243,17 @@ static ist_status convert_ids(const isti_npy_reader *reader, values stored, isti
     return IST_OK;
 }
 
-static ist_status convert(const isti_npy_reader *reader, size_t column, values stored, void *rows,
-                          isti_ids *ids) {
+static ist_status convert(const isti_npy_reader *reader, size_t column, values stored, size_t *count,
+                          void *rows, isti_ids *ids) {
     if (column == reader->count)
-        return convert_ids(reader, stored, ids);
+        return convert_ids(reader, stored, count, ids);
     const isti_npy_code code = reader->columns[column].code;
-    for (size_t row = 0, at = column; row < stored.count; row++, at += reader->count) {
+    for (size_t row = 0, at = column, end = *count; row < end; row++, at += reader->count) {
         double value = 0;
-        if (!decode(stored.bytes + row * stored.stride, code, &value))
+        if (!decode(stored.bytes + row * stored.stride, code, &value)) {
+            *count = row;
             return refuse_inexact(reader, row, column);
+        }
         if (reader->given_type == IST_FLOAT32)
             ((float *)rows)[at] = (float)value;
         else
@@ -264,21 +269,35 @@ static ist_status read_by_rows(isti_npy_reader *reader, size_t count, void *rows
         memcpy(rows, bytes, count * reader->row_bytes);
         return IST_OK;
     }
+    bool is_sound = true;
     for (size_t i = 0; i < reader->count + reader->found.has_id; i++)
-        IST_TRY(convert(reader, i, (values){bytes + reader->columns[i].offset, reader->row_bytes, count},
-                        rows, ids));
-    return IST_OK;
+        is_sound &= convert(reader, i, (values){bytes + reader->columns[i].offset, reader->row_bytes}, &count,
+                            rows, ids) == IST_OK;
+    return is_sound ? IST_OK : IST_BAD_DATA;
 }
 
 static ist_status read_by_columns(isti_npy_reader *reader, size_t count, void *rows, isti_ids *ids) {
     char bytes[PIECE_ROWS * sizeof(long double)];
+    bool is_sound = true;
     for (size_t i = 0; i < reader->count + reader->found.has_id; i++) {
         size_t size = reader->columns[i].code.bytes;
         uint64_t offset = reader->columns[i].offset * reader->header.shape[0] + reader->next_row * size;
         IST_TRY(isti_input_read_at(reader->input, reader->data_offset + offset, count * size, bytes));
-        IST_TRY(convert(reader, i, (values){bytes, size, count}, rows, ids));
+        is_sound &= convert(reader, i, (values){bytes, size}, &count, rows, ids) == IST_OK;
     }
-    return IST_OK;
+    return is_sound ? IST_OK : IST_BAD_DATA;
+}
+
+size_t isti_npy_reader_sure_rows(const isti_npy_reader *reader, size_t capacity) {
+    size_t id_bytes = isti_max(reader->columns[reader->count].code.bytes, ISTI_NUMBER_BYTES);
+    return reader->found.has_id ? isti_min(capacity, isti_divide_up(ISTI_IDS_FULL_BYTES, id_bytes))
+                                : capacity;
+}
+
+ist_status isti_npy_reader_select(isti_npy_reader *reader, uint64_t first, uint64_t count) {
+    const uint64_t begin = reader->data_offset + first * reader->row_bytes;
+    reader->next_row = first;
+    return isti_input_select(reader->input, begin, begin + count * reader->row_bytes);
 }
 
 ist_status isti_npy_reader_read(isti_npy_reader *reader, size_t capacity, void *rows, isti_ids *ids,

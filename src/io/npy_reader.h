@@ -17,7 +17,7 @@ typedef struct isti_npy_reader {
     uint64_t row_bytes;
     bool is_by_columns;
     bool is_as_given;     /* the file's rows need no conversion */
-    uint64_t data_offset; /* if it is stored by columns */
+    uint64_t data_offset; /* in a regular file */
     uint64_t next_row;
 } isti_npy_reader;
 
@@ -25,5 +25,11 @@ ist_status isti_npy_reader_begin(isti_input *input, const isti_column_choice *ch
                                  isti_npy_reader *reader);
 ist_status isti_npy_reader_read(isti_npy_reader *reader, size_t capacity, void *rows, isti_ids *ids,
                                 size_t *count);
+
+/* As many rows, up to `capacity`, as a read is sure to give. */
+size_t isti_npy_reader_sure_rows(const isti_npy_reader *reader, size_t capacity);
+
+/* Goes to `count` rows of a regular file, which are all that the next read may ask for. */
+ist_status isti_npy_reader_select(isti_npy_reader *reader, uint64_t first, uint64_t count);
 
 #endif

@@ -1,9 +1,11 @@
 #include "io/output.h"
 
 #include "base/checked.h"
+#include "base/failure.h"
 #include "base/settings.h"
 #include "io/descriptor.h"
-#include "io/replace.h"
+#include "io/joint_file.h"
+#include "io/tables/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,6 +17,9 @@
 /* A stream's output needs no scratch file up to this size. */
 #define HELD_BYTES ((size_t)1 << 20)
 
+/* Nor does what a rank writes in one round. Only the pages that are used count as memory. */
+#define PIECE_BYTES ((size_t)64 << 20)
+
 /* The bytes so far are those of `draft`, then those of `held`. */
 struct isti_output {
     const char *name;
@@ -25,6 +30,12 @@ struct isti_output {
     uint64_t drafted_bytes;
     size_t held_bytes;
     char held[HELD_BYTES];
+
+    ist_team *team;
+    isti_spool piece; /* this rank's, of the round */
+    uint64_t piece_bytes, placed_bytes;
+    isti_joint_file joint; /* all zeros for a stream */
+    char *parcel;          /* for a stream, the bytes on their way to rank 0 */
 };
 
 static bool is_same_file(const struct stat *a, const struct stat *b) {
@@ -50,13 +61,34 @@ static ist_status open_target(const char *path, isti_output *output) {
     return output->stream >= 0 || output->draft >= 0 ? IST_OK : isti_fail_to("write", output->name);
 }
 
+static ist_status join_team(isti_output *output) {
+    uint64_t is_stream = output->stream >= 0;
+    output->piece.buffer_bytes = PIECE_BYTES;
+    IST_TRY(isti_team_most(output->team, &is_stream));
+    if (!is_stream)
+        return isti_joint_file_open(output->team, output->name, output->draft, &output->joint);
+    output->parcel = isti_new(ISTI_TEAM_TRANSFER_BYTES, 1, "a file's buffer");
+    return output->parcel ? IST_OK : IST_OUT_OF_MEMORY;
+}
+
 ist_status isti_output_open(const char *path, isti_output **out) {
+    return isti_output_open_shared(path, NULL, out);
+}
+
+ist_team *isti_output_team(const isti_output *output) {
+    return output->team;
+}
+
+ist_status isti_output_open_shared(const char *path, ist_team *team, isti_output **out) {
     isti_output *output = isti_new(1, sizeof *output, "a file's buffer");
     if (!output)
         return IST_OUT_OF_MEMORY;
     output->name = path ? path : "standard output";
     output->stream = output->draft = -1;
-    ist_status status = open_target(path, output);
+    output->team = team;
+    ist_status status = isti_team_is_led_here(team) ? open_target(path, output) : IST_OK;
+    if (status == IST_OK && team)
+        status = join_team(output);
     if (status == IST_OK)
         *out = output;
     else
@@ -71,6 +103,9 @@ void isti_output_close(isti_output *output) {
         close(output->stream);
     if (output->draft >= 0)
         close(output->draft);
+    isti_joint_file_close(&output->joint);
+    isti_spool_release(&output->piece);
+    free(output->parcel);
     free(output);
 }
 
@@ -105,13 +140,67 @@ static ist_status draft_held_bytes(isti_output *output) {
     return IST_OK;
 }
 
-ist_status isti_output_write(isti_output *output, const void *bytes, size_t count) {
+static ist_status append(isti_output *output, const void *bytes, size_t count) {
     if (count > HELD_BYTES - output->held_bytes) {
         IST_TRY(draft_held_bytes(output));
         return add_to_draft(output, bytes, count);
     }
     memcpy(output->held + output->held_bytes, bytes, count);
     output->held_bytes += count;
+    return IST_OK;
+}
+
+ist_status isti_output_write(isti_output *output, const void *bytes, size_t count) {
+    if (!output->team)
+        return append(output, bytes, count);
+    output->piece_bytes += count;
+    return isti_spool_write(&output->piece, bytes, count);
+}
+
+ist_status isti_output_write_once(isti_output *output, const void *bytes, size_t count) {
+    return isti_team_is_led_here(output->team) ? isti_output_write(output, bytes, count) : IST_OK;
+}
+
+static ist_status place_piece(isti_output *output, uint64_t offset) {
+    isti_span bytes = {0};
+    for (uint64_t done = 0; done < output->piece_bytes; done += bytes.length) {
+        IST_TRY(isti_spool_take(&output->piece, &bytes));
+        IST_TRY(isti_joint_file_write(&output->joint, offset + done, bytes.text, bytes.length));
+    }
+    return IST_OK;
+}
+
+/* A rank that fails goes on to the end, since another is waiting for each transfer. */
+static ist_status pass_pieces_to_stream(isti_output *output) {
+    const ist_team_options *team = isti_team_options(output->team);
+    isti_failure failure = {0};
+    for (uint32_t from = 0; from < team->size; from++) {
+        uint64_t left =
+            team->rank == 0 || team->rank == from ? *(const uint64_t *)isti_team_note(output->team, from) : 0;
+        for (size_t count = 0; left > 0; left -= count) {
+            count = isti_min(left, ISTI_TEAM_TRANSFER_BYTES);
+            if (team->rank == from)
+                isti_failure_keep(&failure, isti_spool_read(&output->piece, output->parcel, count));
+            if (from != 0)
+                team->transfer(team->context, from, 0, output->parcel, count);
+            if (team->rank == 0 && failure.status == IST_OK)
+                isti_failure_keep(&failure, append(output, output->parcel, count));
+        }
+    }
+    return isti_failure_raise(&failure);
+}
+
+ist_status isti_output_end_round(isti_output *output) {
+    if (!output->team)
+        return IST_OK;
+    uint64_t before = 0, total = 0;
+    IST_TRY(isti_spool_rewind(&output->piece));
+    IST_TRY(isti_team_line_up(output->team, output->piece_bytes, &before, &total));
+    IST_TRY(output->parcel ? pass_pieces_to_stream(output)
+                           : place_piece(output, output->placed_bytes + before));
+    isti_spool_clear(&output->piece);
+    output->piece_bytes = 0;
+    output->placed_bytes += total;
     return IST_OK;
 }
 
@@ -126,6 +215,10 @@ ist_status isti_output_write_watched(isti_output *output, const void *bytes, siz
 }
 
 ist_status isti_output_rewrite_start(isti_output *output, const void *bytes, size_t count) {
+    if (!isti_team_is_led_here(output->team))
+        return IST_OK;
+    if (output->joint.team)
+        return isti_joint_file_write(&output->joint, 0, bytes, count);
     if (output->drafted_bytes == 0)
         memcpy(output->held, bytes, count);
     else if (lseek(output->draft, 0, SEEK_SET) != 0 || !isti_write_all(output->draft, bytes, count) ||
@@ -157,6 +250,12 @@ static bool send_to_open_file(const isti_output *output) {
 }
 
 ist_status isti_output_commit(isti_output *output) {
+    IST_TRY(isti_output_end_round(output));
+    if (output->joint.team)
+        return isti_joint_file_finish(&output->joint, &output->replacement);
+    IST_TRY(ist_team_agree(output->team, IST_OK));
+    if (!isti_team_is_led_here(output->team))
+        return IST_OK;
     bool is_done = false;
     if (output->stream < 0) {
         IST_TRY(draft_held_bytes(output));

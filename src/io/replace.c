@@ -67,12 +67,16 @@ void isti_resume_signals(const sigset_t *previous) {
     pthread_sigmask(SIG_SETMASK, previous, NULL);
 }
 
-static bool choose_temporary_name(const isti_replacement *replacement, char path[PATH_MAX]) {
+uint64_t isti_replacement_choose_tag(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    uint64_t seed = ((uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec) ^ (uintptr_t)path;
+    uint64_t seed = ((uint64_t)getpid() << 32 | (uint64_t)now.tv_nsec) ^ (uintptr_t)&now;
+    return isti_random(&seed);
+}
+
+static bool choose_temporary_name(const isti_replacement *replacement, char path[PATH_MAX]) {
     char name[32];
-    snprintf(name, sizeof name, ".isthmus-%016" PRIx64, isti_random(&seed));
+    snprintf(name, sizeof name, ".isthmus-%016" PRIx64, isti_replacement_choose_tag());
     memcpy(path, replacement->path, PATH_MAX);
     return put_name(path, folder_length(path), name);
 }
@@ -94,9 +98,13 @@ static bool link_draft(int draft, const char *path) {
     return linkat(AT_FDCWD, source, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
 }
 
+static int create_in_place_of(bool has_old, const char *path) {
+    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, has_old ? S_IRUSR | S_IWUSR : NEW_FILE_MODE);
+}
+
 /* For file systems, NFS among them, that cannot give a name to a file that has none. */
 static bool copy_draft(int draft, const struct stat *old, const char *path) {
-    int copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? S_IRUSR | S_IWUSR : NEW_FILE_MODE);
+    int copy = create_in_place_of(old, path);
     if (copy < 0)
         return false;
     bool is_written = isti_copy_whole(draft, copy) && take_over(copy, old);
@@ -118,4 +126,23 @@ bool isti_replacement_finish(const isti_replacement *replacement, int draft) {
     isti_resume_signals(&signals);
     errno = reason;
     return is_replaced;
+}
+
+bool isti_replacement_name_draft(const char *path, uint64_t tag, char draft_path[PATH_MAX]) {
+    if (!put_name(draft_path, 0, path) || !follow_links(draft_path))
+        return false;
+    char name[NAME_MAX + 1];
+    const int folder = folder_length(draft_path);
+    snprintf(name, sizeof name, "%.200s.%08" PRIx32 ".partial", draft_path + folder, (uint32_t)tag);
+    return put_name(draft_path, folder, name);
+}
+
+int isti_replacement_create_draft(const char *path, const char *draft_path) {
+    return create_in_place_of(access(path, F_OK) == 0, draft_path);
+}
+
+bool isti_replacement_finish_named(const isti_replacement *replacement, int draft, const char *draft_path) {
+    struct stat old;
+    return take_over(draft, stat(replacement->path, &old) == 0 ? &old : NULL) &&
+           rename(draft_path, replacement->path) == 0;
 }

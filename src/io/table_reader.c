@@ -4,7 +4,7 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "base/float_mode.h"
-#include "io/csv/reader.h"
+#include "io/csv/rounds.h"
 #include "io/file_kind.h"
 #include "io/npy_reader.h"
 
@@ -20,7 +20,9 @@ struct isti_table_reader {
     bool is_npy;
     isti_npy_reader npy;
     isti_csv_reader csv;
-    uint64_t rows_read;
+    uint64_t rows_read; /* by all ranks */
+    ist_team *team;
+    isti_csv_place place; /* of a shared CSV */
 };
 
 #define SAVE_AS_CSV "in the spreadsheet, save the table as CSV with File > Save As > CSV UTF-8"
@@ -139,6 +141,40 @@ void isti_table_reader_warn(const isti_table_reader *reader, ist_warning_functio
     warn_of_units(&to, columns, reader->choice.count);
 }
 
+ist_status isti_table_reader_share(isti_table_reader *reader, ist_team *team) {
+    reader->team = team;
+    IST_TRY(isti_team_check_same(team, reader->input.name, reader->input.size, "bytes"));
+    return !team || reader->is_npy ? IST_OK : isti_csv_rounds_begin(&reader->csv, &reader->place);
+}
+
+static ist_status read_alone(isti_table_reader *reader, size_t capacity, void *rows,
+                             isti_table_batch *batch) {
+    IST_TRY(reader->is_npy ? isti_npy_reader_read(&reader->npy, capacity, rows, &reader->ids, &batch->count)
+                           : isti_csv_reader_read(&reader->csv, capacity, rows, &reader->ids, &batch->count));
+    batch->first_row = reader->rows_read;
+    batch->rows_so_far = reader->rows_read + batch->count;
+    batch->is_last =
+        reader->is_npy ? batch->rows_so_far == reader->npy.header.shape[0] : !reader->csv.line.text;
+    return IST_OK;
+}
+
+static ist_status read_share(isti_table_reader *reader, size_t capacity, void *rows,
+                             isti_table_batch *batch) {
+    if (!reader->is_npy)
+        return isti_csv_rounds_read(&reader->csv, reader->team, &reader->place, capacity, rows, &reader->ids,
+                                    batch);
+    const ist_team_options *ranks = isti_team_options(reader->team);
+    const uint64_t total = reader->npy.header.shape[0], done = reader->rows_read;
+    const uint64_t each = isti_min(isti_npy_reader_sure_rows(&reader->npy, capacity),
+                                   isti_divide_up(total - done, ranks->size));
+    batch->first_row = isti_min(done + ranks->rank * each, total);
+    batch->rows_so_far = isti_min(done + ranks->size * each, total);
+    batch->is_last = batch->rows_so_far == total;
+    const uint64_t count = isti_min(each, total - batch->first_row);
+    IST_TRY(isti_npy_reader_select(&reader->npy, batch->first_row, count));
+    return isti_npy_reader_read(&reader->npy, count, rows, &reader->ids, &batch->count);
+}
+
 ist_status isti_table_reader_read(isti_table_reader *reader, size_t capacity, void *rows,
                                   isti_table_batch *batch) {
     *batch = (isti_table_batch){0};
@@ -146,22 +182,19 @@ ist_status isti_table_reader_read(isti_table_reader *reader, size_t capacity, vo
     if (isti_table_reader_has_ids(reader))
         IST_TRY(isti_ids_begin(ids, capacity));
     isti_float_mode previous = isti_float_mode_reset();
-    ist_status status = reader->is_npy
-                            ? isti_npy_reader_read(&reader->npy, capacity, rows, ids, &batch->count)
-                            : isti_csv_reader_read(&reader->csv, capacity, rows, ids, &batch->count);
+    ist_status status = (reader->team ? read_share : read_alone)(reader, capacity, rows, batch);
     isti_float_mode_restore(previous);
     IST_TRY(status);
-    reader->rows_read += batch->count;
+    reader->rows_read = batch->rows_so_far;
     batch->ids = ids->spans;
-    batch->is_last =
-        reader->is_npy ? reader->rows_read == reader->npy.header.shape[0] : !reader->csv.line.text;
     return isti_ids_end(ids);
 }
 
 uint64_t isti_table_reader_expected_rows(const isti_table_reader *reader) {
     if (reader->is_npy)
         return reader->npy.header.shape[0];
-    uint64_t size = reader->input.size, remaining = isti_input_remaining(&reader->input);
+    uint64_t size = reader->input.size,
+             remaining = reader->team ? size - reader->place.offset : isti_input_remaining(&reader->input);
     if (remaining == ISTI_UNKNOWN_SIZE || remaining >= size)
         return 0;
     return reader->rows_read +

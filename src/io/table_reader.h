@@ -5,6 +5,7 @@
 
 #include <isthmus/scalar.h>
 
+#include "base/team.h"
 #include "io/input.h"
 
 #define ISTI_MAX_COORDINATES 6
@@ -53,7 +54,13 @@ typedef struct isti_table_batch {
     size_t count;
     const isti_span *ids; /* one a row, as the file spells it, until the next batch; null if there are none */
     bool is_last;
+    uint64_t first_row;   /* in the table */
+    uint64_t rows_so_far; /* to the end of this batch, and of those that the other ranks read with it */
 } isti_table_batch;
+
+/* Before the first read of a regular file: makes each read collective. The ranks then get batches that follow
+ * each other in order of rank, of which some may be empty. A null team changes nothing. */
+ISTI_API ist_status isti_table_reader_share(isti_table_reader *reader, ist_team *team);
 
 /* Stores up to `capacity` adjacent rows. Some faults of a CSV show only at its end, so no row can be trusted
  * until the last batch is read. */

@@ -149,7 +149,7 @@ static ist_status write_header(const isti_table_writer *writer, bool is_again) {
                             : print_csv_header(writer, &header);
     if (status == IST_OK)
         status = is_again ? isti_output_rewrite_start(writer->output, header.bytes, header.length)
-                          : isti_output_write(writer->output, header.bytes, header.length);
+                          : isti_output_write_once(writer->output, header.bytes, header.length);
     isti_text_release(&header);
     return status;
 }
@@ -164,9 +164,9 @@ ist_status isti_table_writer_create(isti_output *output, isti_table_format forma
                                   column_count, threads, .is_held = isti_table_is_points(format)};
     for (size_t i = 0; format == ISTI_TABLE_NPY && i < column_count; i++)
         writer->is_held |= isti_cell_is_text(columns[i].type);
-    ist_status status =
-        writer->is_held ? isti_held_begin(columns, column_count, isti_table_is_points(format), &writer->held)
-                        : write_header(writer, false);
+    ist_status status = writer->is_held ? isti_held_begin(columns, column_count, isti_table_is_points(format),
+                                                          isti_output_team(output), &writer->held)
+                                        : write_header(writer, false);
     if (status == IST_OK)
         *out = writer;
     else
@@ -227,7 +227,12 @@ ist_status isti_table_writer_append(isti_table_writer *writer, size_t count) {
     return IST_OK;
 }
 
+ist_status isti_table_writer_end_round(isti_table_writer *writer) {
+    return writer->is_held ? isti_held_end_round(&writer->held) : isti_output_end_round(writer->output);
+}
+
 static ist_status write_held(isti_table_writer *writer) {
+    IST_TRY(isti_held_finish(&writer->held));
     IST_TRY(isti_held_rewind(&writer->held));
     switch (writer->format) {
     case ISTI_TABLE_PLY:
@@ -240,6 +245,7 @@ static ist_status write_held(isti_table_writer *writer) {
 }
 
 ist_status isti_table_writer_commit(isti_table_writer *writer) {
+    IST_TRY(isti_team_sum(isti_output_team(writer->output), &writer->rows_written));
     if (writer->is_held)
         IST_TRY(write_held(writer));
     else if (writer->format == ISTI_TABLE_NPY)

@@ -91,6 +91,10 @@ void isti_table_writer_watch(isti_table_writer *writer, isti_progress *progress)
 /* Writes the first `count` values of every column. */
 ISTI_API ist_status isti_table_writer_append(isti_table_writer *writer, size_t count);
 
+/* With a shared output this is collective, and follows each round's rows, even if this rank has none. The
+ * commit needs at least one round. */
+ISTI_API ist_status isti_table_writer_end_round(isti_table_writer *writer);
+
 /* Completes the table and commits the output. */
 ISTI_API ist_status isti_table_writer_commit(isti_table_writer *writer);
 

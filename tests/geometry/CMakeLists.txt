@@ -38,7 +38,8 @@ set_target_properties(isthmus_for_ctypes PROPERTIES LINKER_LANGUAGE C LIBRARY_OU
 add_dependencies(isthmus_for_ctypes isthmus_geometry)
 
 # The command, with a fault planted in each tree that it reads.
-add_executable(damaging_command damaging_command.c damage.c $<TARGET_OBJECTS:isthmus_command>)
+add_executable(damaging_command damaging_command.c damage.c $<TARGET_OBJECTS:isthmus_command>
+    $<TARGET_OBJECTS:isthmus_subcommands>)
 ist_own_target(damaging_command)
 target_include_directories(damaging_command PRIVATE ${isthmus_SOURCE_DIR}/tests ${isthmus_SOURCE_DIR}/geometry)
 target_link_libraries(damaging_command PRIVATE isthmus_geometry)

@@ -175,7 +175,7 @@ ist_status isti_csv_reader_walk(isti_csv_reader *reader, const isti_csv_sink *si
         IST_TRY(isti_csv_walk_plain_rows(reader, sink, capacity, count));
         IST_TRY(isti_input_line(reader->input, &reader->line));
     }
-    return check_footer(reader, *count);
+    return reader->is_partial ? IST_OK : check_footer(reader, *count);
 }
 
 static ist_status take_number(const isti_csv_sink *sink, size_t row, size_t column,
@@ -200,5 +200,10 @@ ist_status isti_csv_reader_read(isti_csv_reader *reader, size_t capacity, double
     /* A footer that ends this batch may yet prove to be the last row. */
     reader->footer.line = reader->footer.rows == *count ? reader->footer.line : 0;
     reader->footer.rows = 0;
-    return reader->line.text ? IST_OK : isti_csv_check_marks(reader->input, &reader->marks);
+    return reader->line.text || reader->is_partial ? IST_OK : isti_csv_reader_check_end(reader);
+}
+
+ist_status isti_csv_reader_check_end(isti_csv_reader *reader) {
+    IST_TRY(check_footer(reader, 0));
+    return isti_csv_check_marks(reader->input, &reader->marks);
 }

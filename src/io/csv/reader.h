@@ -17,6 +17,7 @@ typedef struct isti_csv_reader {
     isti_csv_layout layout;
     isti_csv_marks marks;
     isti_span line;      /* the input's latest, which is yet to be read; null at the end */
+    bool is_partial;     /* the input ends where a rank's block does, and perhaps not the file */
     isti_text converted; /* a row that was not UTF-8 */
     struct {
         uint64_t line, rows;           /* `rows` counts it too, from the start of the walk */
@@ -68,5 +69,8 @@ ist_status isti_csv_reader_walk(isti_csv_reader *reader, const isti_csv_sink *si
 /* The same for a table of numbers, which are stored row after row. */
 ist_status isti_csv_reader_read(isti_csv_reader *reader, size_t capacity, double *rows, isti_ids *ids,
                                 size_t *count);
+
+/* Refuses what shows only at the end of such a table. A reader that is not partial does so by itself. */
+ist_status isti_csv_reader_check_end(isti_csv_reader *reader);
 
 #endif

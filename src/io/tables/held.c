@@ -6,9 +6,9 @@
 
 #include <math.h>
 
-ist_status isti_held_begin(const isti_table_column *columns, size_t count, bool are_points,
+ist_status isti_held_begin(const isti_table_column *columns, size_t count, bool are_points, ist_team *team,
                            isti_held_table *table) {
-    *table = (isti_held_table){.column_count = count};
+    *table = (isti_held_table){.column_count = count, .team = team};
     for (size_t i = 0; i < count; i++) {
         const char *name = columns[i].name;
         table->columns[i].column = &columns[i];
@@ -23,6 +23,7 @@ ist_status isti_held_begin(const isti_table_column *columns, size_t count, bool 
 }
 
 void isti_held_release(isti_held_table *table) {
+    isti_spool_release(&table->rounds);
     for (size_t i = 0; i < table->column_count; i++) {
         isti_spool_release(&table->columns[i].spool);
         isti_text_release(&table->columns[i].text);
@@ -66,6 +67,41 @@ ist_status isti_held_append(isti_held_table *table, size_t count) {
         for (isti_held_column *held = table->columns; held < table->columns + table->column_count; held++)
             IST_TRY(hold_cell(held, isti_table_cell(held->column, row)));
         table->rows++;
+    }
+    return IST_OK;
+}
+
+ist_status isti_held_end_round(isti_held_table *table) {
+    if (!table->team)
+        return IST_OK;
+    isti_held_round round = {.rows = table->rows - table->own_rows_in_rounds};
+    uint64_t total = 0;
+    IST_TRY(isti_team_line_up(table->team, round.rows, &round.first_row, &total));
+    round.first_row += table->rows_in_rounds;
+    table->rows_in_rounds += total;
+    table->own_rows_in_rounds = table->rows;
+    table->round_count++;
+    return isti_spool_write(&table->rounds, &round, sizeof round);
+}
+
+ist_status isti_held_finish(isti_held_table *table) {
+    for (isti_held_column *held = table->columns; held < table->columns + table->column_count; held++) {
+        IST_TRY(isti_team_sum(table->team, &held->text_bytes));
+        IST_TRY(isti_team_most(table->team, &held->most_characters));
+    }
+    return isti_team_sum(table->team, &table->rows);
+}
+
+ist_status isti_held_write_rounds(isti_held_table *table, isti_output *output, isti_held_round_writer *write,
+                                  void *context) {
+    if (!table->team)
+        return write(context, (isti_held_round){0, table->rows});
+    IST_TRY(isti_spool_rewind(&table->rounds));
+    for (uint64_t i = 0; i < table->round_count; i++) {
+        isti_held_round round;
+        IST_TRY(isti_spool_read(&table->rounds, &round, sizeof round));
+        IST_TRY(write(context, round));
+        IST_TRY(isti_output_end_round(output));
     }
     return IST_OK;
 }

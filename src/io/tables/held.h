@@ -1,4 +1,6 @@
-/* A table that waits, column by column, for a format whose header depends on all the rows. */
+/* A table that waits, column by column, for a format whose header depends on all the rows.
+ *
+ * Each rank of a team holds its own rows, and writes them in the rounds in which they came. */
 #ifndef ISTI_IO_TABLES_HELD_H
 #define ISTI_IO_TABLES_HELD_H
 
@@ -9,17 +11,25 @@
 typedef struct isti_held_column {
     const isti_table_column *column;
     isti_spool spool;
-    uint64_t text_bytes;    /* of all its cells, as UTF-8 */
-    size_t most_characters; /* in one of them */
-    isti_text text, room;   /* the latest cell, and its conversion */
+    uint64_t text_bytes;      /* of all its cells, as UTF-8 */
+    uint64_t most_characters; /* in one of them */
+    isti_text text, room;     /* the latest cell, and its conversion */
 } isti_held_column;
 
 typedef struct isti_held_table {
     isti_held_column columns[ISTI_MAX_WRITTEN_COLUMNS];
     size_t column_count;
-    uint64_t rows;
+    uint64_t rows; /* once it is finished, this and the columns' measures are those of all ranks */
     isti_held_column *axes[3]; /* of a table of points, which holds only the rows that have one; else null */
+    ist_team *team;
+    isti_spool rounds;
+    uint64_t round_count, own_rows_in_rounds, rows_in_rounds;
 } isti_held_table;
+
+/* A rank's rows in one round. Without a team, one round has them all. */
+typedef struct isti_held_round {
+    uint64_t first_row, rows;
+} isti_held_round;
 
 typedef struct isti_held_cell {
     union {
@@ -32,14 +42,23 @@ typedef struct isti_held_cell {
 } isti_held_cell;
 
 /* Release the table even after a failure. */
-ist_status isti_held_begin(const isti_table_column *columns, size_t count, bool are_points,
+ist_status isti_held_begin(const isti_table_column *columns, size_t count, bool are_points, ist_team *team,
                            isti_held_table *table);
 void isti_held_release(isti_held_table *table);
 
 /* Adds the first `count` values of every column. */
 ist_status isti_held_append(isti_held_table *table, size_t count);
 
-/* Ends the appending, and goes to the first cell of every column. */
+/* Both are collective. The second ends the appending. */
+ist_status isti_held_end_round(isti_held_table *table);
+ist_status isti_held_finish(isti_held_table *table);
+
+/* Calls `write` for each round, and ends that round of the output. */
+typedef ist_status isti_held_round_writer(void *context, isti_held_round round);
+ist_status isti_held_write_rounds(isti_held_table *table, isti_output *output, isti_held_round_writer *write,
+                                  void *context);
+
+/* Goes to the first cell of every column. */
 ist_status isti_held_rewind(isti_held_table *table);
 
 ist_status isti_held_next(isti_held_column *held, isti_held_cell *cell);

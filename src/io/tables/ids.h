@@ -21,8 +21,9 @@ static inline void isti_ids_mark(isti_ids *ids, size_t length) {
 }
 
 /* A batch of long ids ends early, which bounds its memory. */
+#define ISTI_IDS_FULL_BYTES ((size_t)32 << 20)
 static inline bool isti_ids_are_full(const isti_ids *ids) {
-    return ids->text.length > (size_t)32 << 20;
+    return ids->text.length > ISTI_IDS_FULL_BYTES;
 }
 
 /* Completes the spans. It fails if memory ran out. */

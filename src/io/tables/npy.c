@@ -41,8 +41,17 @@ static void add_string(isti_text *row, isti_span text, size_t width) {
     }
 }
 
-static ist_status write_rows(isti_held_table *table, isti_output *output, isti_text *text) {
-    for (uint64_t row = 0; row < table->rows; row++) {
+typedef struct npy_writer {
+    isti_held_table *table;
+    isti_output *output;
+    isti_text *text;
+} npy_writer;
+
+static ist_status write_rows(void *context, isti_held_round round) {
+    const npy_writer *writer = context;
+    isti_held_table *table = writer->table;
+    isti_text *text = writer->text;
+    for (uint64_t row = 0; row < round.rows; row++) {
         isti_text_cut(text, 0);
         for (isti_held_column *held = table->columns; held < table->columns + table->column_count; held++) {
             isti_held_cell cell = {0};
@@ -53,7 +62,7 @@ static ist_status write_rows(isti_held_table *table, isti_output *output, isti_t
                 isti_text_add(text, &cell.int64, isti_cell_bytes(held->column->type));
         }
         IST_TRY(isti_text_check(text, "a row of results"));
-        IST_TRY(isti_output_write(output, text->bytes, text->length));
+        IST_TRY(isti_output_write(writer->output, text->bytes, text->length));
     }
     return IST_OK;
 }
@@ -80,9 +89,9 @@ ist_status isti_held_write_npy(isti_held_table *table, isti_output *output) {
     ist_status status = isti_table_npy_header(table->columns[0].column, table->column_count, table->columns,
                                               table->rows, &text);
     if (status == IST_OK)
-        status = isti_output_write(output, text.bytes, text.length);
+        status = isti_output_write_once(output, text.bytes, text.length);
     if (status == IST_OK)
-        status = write_rows(table, output, &text);
+        status = isti_held_write_rounds(table, output, write_rows, &(npy_writer){table, output, &text});
     isti_text_release(&text);
     return status;
 }

@@ -27,14 +27,16 @@ static ist_status file_buffer(isti_spool *spool) {
 }
 
 ist_status isti_spool_write(isti_spool *spool, const void *bytes, size_t count) {
-    if (!spool->buffer)
-        spool->buffer = isti_new(BUFFER_BYTES, 1, "a column's buffer");
+    if (!spool->buffer) {
+        spool->buffer_bytes = spool->buffer_bytes ? spool->buffer_bytes : BUFFER_BYTES;
+        spool->buffer = isti_new(spool->buffer_bytes, 1, "a buffer of results");
+    }
     if (!spool->buffer)
         return IST_OUT_OF_MEMORY;
     for (size_t done = 0; done < count;) {
-        if (spool->end == BUFFER_BYTES)
+        if (spool->end == spool->buffer_bytes)
             IST_TRY(file_buffer(spool));
-        size_t step = isti_min(count - done, BUFFER_BYTES - spool->end);
+        size_t step = isti_min(count - done, spool->buffer_bytes - spool->end);
         memcpy(spool->buffer + spool->end, (const char *)bytes + done, step);
         spool->end += step;
         done += step;
@@ -55,7 +57,7 @@ ist_status isti_spool_rewind(isti_spool *spool) {
 
 static ist_status refill(isti_spool *spool) {
     errno = EIO;
-    ssize_t count = spool->has_file ? isti_read_some(spool->file, spool->buffer, BUFFER_BYTES) : 0;
+    ssize_t count = spool->has_file ? isti_read_some(spool->file, spool->buffer, spool->buffer_bytes) : 0;
     spool->begin = 0;
     spool->end = count > 0 ? (size_t)count : 0;
     return count > 0 ? IST_OK : fail_to_hold();
@@ -73,9 +75,22 @@ ist_status isti_spool_read(isti_spool *spool, void *bytes, size_t count) {
     return IST_OK;
 }
 
-void isti_spool_release(isti_spool *spool) {
+ist_status isti_spool_take(isti_spool *spool, isti_span *bytes) {
+    if (spool->begin == spool->end)
+        IST_TRY(refill(spool));
+    *bytes = (isti_span){spool->buffer + spool->begin, spool->end - spool->begin};
+    spool->begin = spool->end;
+    return IST_OK;
+}
+
+void isti_spool_clear(isti_spool *spool) {
     if (spool->has_file)
         close(spool->file);
+    *spool = (isti_spool){spool->buffer_bytes, spool->buffer};
+}
+
+void isti_spool_release(isti_spool *spool) {
+    isti_spool_clear(spool);
     free(spool->buffer);
     *spool = (isti_spool){0};
 }

@@ -22,7 +22,7 @@ pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
 .PHONY: all demo everything test test-sanitizers test-release test-gpu test-gpu-sanitizer fuzz lint ptx clean
 .PHONY: bench bench-segments bench-allocators bench-tracing bench-data bench-placed bench-voxels bench-files bench-cpu
-.PHONY: bench-mpi bench-python bench-python-cpu test-device test-opencl test-hip-on-cuda example-sycl
+.PHONY: bench-scale bench-mpi bench-python bench-python-cpu test-device test-opencl test-hip-on-cuda example-sycl
 
 all:
 	$(call build,$(BUILD),,commands)
@@ -148,7 +148,9 @@ ptx:
 
 # One after the other, even under -j, and each even if an earlier one misses a target.
 bench:
-	status=0; for part in segments allocators tracing data placed voxels files mpi python; do $(MAKE) bench-$$part || status=1; done; exit $$status
+	status=0; for part in segments allocators tracing data placed voxels files scale mpi python; do \
+	    $(MAKE) bench-$$part || status=1; \
+	done; exit $$status
 
 bench-data:
 	$(call build,$(BUILD),,bench_data)
@@ -166,8 +168,12 @@ bench-files:
 	$(call build,$(BUILD),,bench_files)
 	$(BUILD)/bench/bench_files $(BUILD)
 
-bench-mpi: all $(PYTHON_SETUP)
-	$(PYTHON) bench/mpi_ranks.py $(BUILD)
+bench-scale:
+	$(call build,$(BUILD),,bench_scale)
+	$(BUILD)/bench/bench_scale
+
+bench-mpi: all $(WORKLOADS)/terrain/rayTo_f32 $(PYTHON_SETUP)
+	$(PYTHON) bench/mpi_ranks.py $(BUILD) $(WORKLOADS)
 
 bench-allocators:
 	$(call build,$(BUILD),,bench_allocators)
@@ -183,10 +189,11 @@ bench-segments: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(WO
 	$(BUILD)/bench/bench_segments_gpu $(WORKLOADS)
 
 bench-cpu: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(BUILD)/embree
-	$(call build,$(BUILD),,bench_segments_cpu bench_voxels bench_files)
+	$(call build,$(BUILD),,bench_segments_cpu bench_voxels bench_files commands)
 	$(BUILD)/bench/bench_voxels cpu
 	$(BUILD)/bench/bench_segments_cpu $(WORKLOADS)
 	$(BUILD)/bench/bench_files $(BUILD) cpu
+	$(PYTHON) bench/mpi_ranks.py $(BUILD) $(WORKLOADS) --device cpu
 	$(MAKE) bench-python-cpu
 
 PYTHON_BENCH = bench/python_queries.py $(WORKLOADS)

@@ -8,50 +8,21 @@ from importlib import import_module, metadata
 from pathlib import Path
 from statistics import median
 from time import perf_counter, thread_time
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from reporting import report_target, require
+from workloads import TERRAIN_HITS, TERRAIN_SEGMENTS, Array, Workload, read_workload
 
 import isthmus
 from isthmus import _core
 from isthmus._mesh import Mode
 from isthmus.compat import PyCudaRSI
 
-Array = NDArray[Any]
-
-TERRAIN_SEGMENTS, TERRAIN_HITS = 10_000_000, 5_001_202
 RUNS, DEVICE_RUNS, PEER_RUNS = 15, 201, 3
 PEER_RAYS = 1_000_000
 PEER_DISAGREEMENT = 1e-3  # trimesh is not exact
 NUMPY_LIMIT, OVERHEAD_LIMIT, COMPAT_LIMIT, COMPAT_GOAL = 15, 0.1, 100, 25  # ms
-
-
-class Workload(NamedTuple):
-    vertices: Array
-    triangles: Array
-    starts: Array
-    ends: Array
-
-
-def read_workload(folder: Path, segments: int) -> Workload:
-    def rows(name: str, most: int | None = None) -> Array:
-        if not (folder / name).is_file():
-            sys.exit(f"bench: cannot read {folder / name}; workloads.py writes it")
-        dtype = np.int32 if name.endswith("i32") else np.float32
-        return np.fromfile(folder / name, dtype, -1 if most is None else 3 * most).reshape(-1, 3)
-
-    return Workload(
-        rows("vertices_f32"),
-        rows("triangles_i32"),
-        rows("rayFrom_f32", segments),
-        rows("rayTo_f32", segments),
-    )
-
-
-def require(holds: object, fault: str) -> None:
-    if not holds:
-        sys.exit(f"bench: {fault}")
 
 
 def timed(call: Callable[[], Any]) -> tuple[float, Any]:
@@ -59,13 +30,6 @@ def timed(call: Callable[[], Any]) -> tuple[float, Any]:
     start = perf_counter()
     result = call()
     return 1e3 * (perf_counter() - start), result
-
-
-def report_target(what: str, figure: float, is_ceiling: bool, target: float) -> bool:
-    is_met = figure <= target if is_ceiling else figure >= target
-    verdict, bound = "met" if is_met else "MISSED", "most" if is_ceiling else "least"
-    print(f"{verdict:6} {what}: {figure:.3f}, and must be at {bound} {target:.2f}")
-    return is_met
 
 
 def summarise(what: str, times: list[float]) -> float:

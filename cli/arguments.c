@@ -3,7 +3,6 @@
 #include "rank.h"
 
 #include "base/number.h"
-#include "base/team.h"
 #include "base/text.h"
 #include "base/threads.h"
 
@@ -12,8 +11,6 @@
 #include <string.h>
 
 const cli_option cli_help_option = {"help", 'h', NULL, "show this help"};
-const cli_option cli_device_option = {"device", 0, "NAME",
-                                      "auto (the default), cpu, cuda[:N], hip[:N], opencl[:N] or emu[:N]"};
 const cli_option cli_threads_option = {"threads", 0, "N", "the most CPU threads to use (default: all)"};
 const cli_option cli_json_option = {"json", 0, NULL, "print JSON"};
 
@@ -165,14 +162,6 @@ ist_status cli_choice(const cli_arguments *arguments, const cli_option *option, 
 
 const char *cli_path(const char *path) {
     return path && strcmp(path, "-") == 0 ? NULL : path;
-}
-
-ist_status cli_device(const cli_arguments *arguments, ist_device **out) {
-    const char *name = cli_value(arguments, &cli_device_option);
-    *out = NULL;
-    if (!name || strcmp(name, "auto") == 0)
-        return IST_OK;
-    return ist_device_get_for_rank(name, isti_team_options(cli_this_rank.team)->local_rank, out);
 }
 
 ist_status cli_threads(const cli_arguments *arguments, uint32_t *out) {

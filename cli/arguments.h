@@ -16,7 +16,7 @@ struct cli_arguments {
 };
 
 /* Every command takes the first without listing it. */
-extern const cli_option cli_help_option, cli_device_option, cli_threads_option, cli_json_option;
+extern const cli_option cli_help_option, cli_threads_option, cli_json_option;
 
 /* `*words` begin with the command's name, and end in a null. If it has subcommands, this moves both on to the
  * one that the next word names, unless that word asks for help. */
@@ -45,9 +45,6 @@ ist_status cli_choice(const cli_arguments *arguments, const cli_option *option, 
 
 /* Null, which the library takes for a standard stream, if the path is "-" or null. */
 const char *cli_path(const char *path);
-
-/* --device; null for auto, so that no driver starts before it is needed. */
-ist_status cli_device(const cli_arguments *arguments, ist_device **out);
 
 /* --threads; if it was not given, 0 or a rank's share of the processors. */
 ist_status cli_threads(const cli_arguments *arguments, uint32_t *out);

@@ -1,6 +1,6 @@
 /* isthmus demo */
-#include "arguments.h"
 #include "demo_scene.h"
+#include "device_option.h"
 
 #include "base/checked.h"
 #include "base/clock.h"

@@ -89,7 +89,7 @@ static ist_status read_options(const cli_arguments *arguments, ist_holes_files_o
     if (tolerance && !parse_distance(tolerance, &options->query.tolerance))
         return ist_fail(IST_INVALID_ARGUMENT, "--tolerance must be a distance above 0, not '%s'", tolerance);
     IST_TRY(cli_threads(arguments, &options->query.threads));
-    return cli_device(arguments, &options->query.device);
+    return cli_device_or_list(arguments, &options->query.device, &options->query.devices);
 }
 
 static void print_summary(const ist_holes_files_options *options, const ist_holes_files_summary *summary,
@@ -109,7 +109,7 @@ static void print_summary(const ist_holes_files_options *options, const ist_hole
     fprintf(stderr, "%" PRIu64 " %s%s in %" PRIu64 " hole%s; %" PRIu64 " triangle%s; %.2f s on %s\n",
             query->results, options->gives_intervals ? "interval" : "crossing", cli_plural(query->results),
             query->holes_with_results, cli_plural(query->holes_with_results), summary->triangles,
-            cli_plural(summary->triangles), seconds, ist_device_name(query->device));
+            cli_plural(summary->triangles), seconds, cli_device_names(query->device, options->query.devices));
 }
 
 static ist_status run(const cli_arguments *arguments) {
@@ -138,6 +138,6 @@ const cli_command cli_holes = {
     .options = {&collars_option, &surveys_option, &intervals_option, &tolerance_option, &dip_down_option,
                 &inclination_option, &unknown_length_option, &collar_columns_option, &survey_columns_option,
                 &name_all_option, &cli_surfaces_option, &cli_close_gaps_option, &cli_raw_ids_option,
-                &cli_device_option, &cli_threads_option, &cli_output_option},
+                &cli_device_list_option, &cli_threads_option, &cli_output_option},
     .run = run,
 };

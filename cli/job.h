@@ -2,7 +2,7 @@
 #ifndef CLI_JOB_H
 #define CLI_JOB_H
 
-#include "arguments.h"
+#include "device_option.h"
 
 #include <isthmus/mesh_files.h>
 

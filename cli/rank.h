@@ -6,7 +6,8 @@
 
 typedef struct cli_rank {
     ist_team *team;
-    uint32_t threads; /* its share of the machine's processors */
+    uint32_t local_ranks; /* those of this machine, with itself */
+    uint32_t threads;     /* its share of the machine's processors */
 } cli_rank;
 
 /* All zeros in a process that works alone. It is set before the subcommand runs. */

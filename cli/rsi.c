@@ -53,7 +53,7 @@ static ist_status run(const cli_arguments *arguments) {
                                .progress = is_silent ? NULL : cli_progress_of_segments};
     find_mode(operands[MODE], &options.mode);
     IST_TRY(cli_threads(arguments, &options.threads));
-    IST_TRY(cli_device(arguments, &options.device));
+    IST_TRY(cli_device_or_list(arguments, &options.device, &options.devices));
     ist_rsi_summary summary;
     cli_progress_begin();
     IST_TRY(ist_rsi_run(&options, &summary));
@@ -63,7 +63,8 @@ static ist_status run(const cli_arguments *arguments) {
         return IST_OK;
     fprintf(stderr,
             "segments: %" PRIu64 ", with a contact: %" PRIu64 ", triangles: %" PRIu64 ", device: %s\n",
-            summary.segments, summary.with_contact, summary.triangles, ist_device_name(summary.device));
+            summary.segments, summary.with_contact, summary.triangles,
+            cli_device_names(summary.device, options.devices));
     printf("Processing time: %.3f ms\n", 1e3 * summary.seconds);
     return IST_OK;
 }
@@ -80,6 +81,6 @@ const cli_command cli_rsi = {
             {"FEEDBACK", "silent, or any other word to have the time printed", .is_optional = true},
             {"MODE", "boolean (the default), barycentric or intercept_count", .is_optional = true},
         },
-    .options = {&cli_device_option, &cli_threads_option},
+    .options = {&cli_device_list_option, &cli_threads_option},
     .run = run,
 };

@@ -34,7 +34,7 @@ ist_status cli_table_job_begin(const cli_arguments *arguments, cli_table_job *jo
                                ist_table_job_options *options) {
     *job = (cli_table_job){.table_path = cli_path(arguments->operands[1]),
                            cli_output(arguments),
-                           isti_seconds(),
+                           .start = isti_seconds(),
                            isti_team_is_led_here(cli_this_rank.team)};
     *options = (ist_table_job_options){.load_progress = cli_progress_of_mesh,
                                        .columns = cli_value(arguments, &cli_columns_option),
@@ -44,7 +44,8 @@ ist_status cli_table_job_begin(const cli_arguments *arguments, cli_table_job *jo
     IST_TRY(cli_name_piped_mesh(arguments, !job->table_path));
     IST_TRY(cli_mesh_files(arguments, &job->meshes));
     IST_TRY(cli_threads(arguments, &options->threads));
-    IST_TRY(cli_device(arguments, &options->device));
+    IST_TRY(cli_device_or_list(arguments, &options->device, &options->devices));
+    job->devices = options->devices;
     if (job->speaks)
         cli_progress_begin();
     return IST_OK;
@@ -71,5 +72,6 @@ void cli_table_job_warn(const cli_table_job *job, const ist_table_job_summary *s
 
 void cli_table_job_end(const cli_table_job *job, const ist_table_job_summary *summary) {
     fprintf(stderr, "; %" PRIu64 " triangle%s; %.2f s on %s\n", summary->triangles,
-            cli_plural(summary->triangles), isti_seconds() - job->start, ist_device_name(summary->device));
+            cli_plural(summary->triangles), isti_seconds() - job->start,
+            cli_device_names(summary->device, job->devices));
 }

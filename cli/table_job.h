@@ -14,11 +14,12 @@ ist_status cli_mode(const cli_arguments *arguments, ist_intersect_mode *out);
 /* The options that intersect and inside list, and that the function below reads. */
 #define CLI_TABLE_JOB_OPTIONS                                                                                \
     &cli_columns_option, &cli_surfaces_option, &cli_close_gaps_option, &cli_keep_depths_option,              \
-        &cli_raw_ids_option, &cli_device_option, &cli_threads_option, &cli_output_option
+        &cli_raw_ids_option, &cli_device_list_option, &cli_threads_option, &cli_output_option
 
 typedef struct cli_table_job {
     ist_mesh_files meshes;
     const char *table_path, *results_path;
+    const ist_device_list *devices;
     double start;
     bool speaks; /* of several ranks, only one prints the summary */
 } cli_table_job;

@@ -42,8 +42,8 @@ static ist_status back_project(ist_device *device, int first, int step, ist_imag
 static ist_status sum_across_ranks(ist_image *image) {
     ist_strided_view voxels;
     ist_lease *lease = NULL;
-    IST_TRY(ist_part_acquire(ist_image_part(image, NULL), ist_device_cpu(), IST_ACCESS_WRITE, NULL, &voxels,
-                             &lease));
+    IST_TRY(
+        ist_part_acquire(ist_image_part(image, NULL), ist_device_cpu(), IST_WRITE, NULL, &voxels, &lease));
     MPI_Allreduce(MPI_IN_PLACE, voxels.data, VOXELS, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
     return ist_lease_release(lease);
 }

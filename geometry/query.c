@@ -4,7 +4,7 @@
 #include "base/failure.h"
 #include "delivery.h"
 #include "segments.h"
-#include "team/sharing.h"
+#include "sharing/shared_query.h"
 #include "wide/walk.h"
 
 #include <isthmus/copy.h>
@@ -139,7 +139,7 @@ static ist_status run_pipeline(query_run *run) {
 
 ist_status isti_query_run(const isti_query *query, int mode, ist_intersect_summary *summary) {
     if (query->options.devices)
-        return isti_team_query(query, mode, summary);
+        return isti_share_query(query, mode, summary);
     query_run run = {query, mode};
     if (!summary)
         return run_pipeline(&run);
@@ -187,7 +187,7 @@ static ist_status fill_rows(isti_query query, const isti_row_plan *plan, ist_jag
 ist_status isti_query_run_rows(const isti_query *query, const isti_row_plan *plan, ist_resource *resource,
                                ist_jagged **out, ist_intersect_summary *summary) {
     if (query->options.devices)
-        return isti_team_query_rows(query, plan, resource, out, summary);
+        return isti_share_query_rows(query, plan, resource, out, summary);
     const isti_placement *placement = query->placement;
     ist_stream *stream = query->stream ? query->stream : ist_stream_default(placement->device);
     isti_progress progress;

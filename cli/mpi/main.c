@@ -81,11 +81,10 @@ static void find_place(MPI_Comm ranks, uint32_t *rank, uint32_t *size) {
 
 static ist_status join_team(ist_team_options *options) {
     MPI_Comm node;
-    uint32_t node_size = 0;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    find_place(node, &options->local_rank, &node_size);
-    options->is_on_one_node = node_size == options->size;
-    cli_this_rank.threads = share_of_processors(node, node_size);
+    find_place(node, &options->local_rank, &cli_this_rank.local_ranks);
+    options->is_on_one_node = cli_this_rank.local_ranks == options->size;
+    cli_this_rank.threads = share_of_processors(node, cli_this_rank.local_ranks);
     MPI_Comm_free(&node);
     if (options->rank > 0 && !freopen("/dev/null", "w", stdout)) /* so that help is printed once */
         return ist_fail(IST_IO_ERROR, "/dev/null: cannot open it");

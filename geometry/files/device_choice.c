@@ -10,9 +10,14 @@
 /* Less than this is too noisy to go by. */
 #define TELLING_SECONDS 0.02
 
-ist_status isti_device_choice_begin(ist_device *named, isti_device_choice *choice) {
+ist_status isti_device_choice_begin(ist_device *named, const ist_device_list *devices,
+                                    isti_device_choice *choice) {
+    if (devices) {
+        IST_TRY(ist_device_list_check(devices));
+        named = devices->devices[0];
+    }
     bool is_preset = isti_preset_device() != NULL;
-    *choice = (isti_device_choice){named ? named : ist_device_cpu(), .is_final = named || is_preset};
+    *choice = (isti_device_choice){named ? named : ist_device_cpu(), devices, .is_final = named || is_preset};
     return !named && is_preset ? ist_device_get("auto", &choice->device) : IST_OK;
 }
 

@@ -11,15 +11,17 @@
 #include "base/internal.h"
 
 typedef struct isti_device_choice {
-    ist_device *device; /* for the next batch */
+    ist_device *device;             /* for the next batch */
+    const ist_device_list *devices; /* if several share each batch; `device` is then the first */
     bool is_final;
     uint64_t items;       /* done so far */
     uint64_t timed_items; /* all but those of the first batch, which pays for the tree and the threads */
     double seconds;       /* that those took */
 } isti_device_choice;
 
-/* `named` may be null. */
-ISTI_API ist_status isti_device_choice_begin(ist_device *named, isti_device_choice *choice);
+/* Either may be null. A list takes the place of `named`. */
+ISTI_API ist_status isti_device_choice_begin(ist_device *named, const ist_device_list *devices,
+                                             isti_device_choice *choice);
 
 /* Hears of a finished batch, and may change the device. `total` is the job's items; 0 if that is unknown. */
 ISTI_API void isti_device_choice_update(isti_device_choice *choice, uint64_t items, double seconds,

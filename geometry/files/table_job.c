@@ -66,6 +66,7 @@ ist_intersect_options isti_table_job_options(isti_table_job *job, size_t first) 
     job->first_queried = first;
     return (ist_intersect_options){.threads = job->options.threads,
                                    .device = job->choice.device,
+                                   .devices = job->choice.devices,
                                    .progress = job->options.progress ? report_progress : NULL,
                                    .progress_context = job};
 }
@@ -187,8 +188,9 @@ static ist_status run(isti_table_job *job, const ist_mesh_files *meshes, const c
     const ist_table_job_options *options = &job->options;
     isti_job_files *files = &job->files;
     IST_TRY(ISTI_CHECK_RESERVED(options, ist_table_job_options));
-    IST_TRY(isti_team_choose_device(options->team, &job->options.device));
-    IST_TRY(isti_device_choice_begin(options->device, &job->choice));
+    if (!options->devices)
+        IST_TRY(isti_team_choose_device(options->team, &job->options.device));
+    IST_TRY(isti_device_choice_begin(options->device, options->devices, &job->choice));
     IST_TRY(isti_job_files_open(meshes, &table_path, 1, results_path, options->team, files));
     job->question.columns.choice = options->columns;
     IST_TRY(isti_open_table(table_path, &job->question.columns, job->question.index_name, options->threads,

@@ -67,10 +67,7 @@ static ist_status begin(hole_query *query) {
     IST_TRY(isti_hole_query_check(&query->options));
     query->summary.tolerance =
         query->options.tolerance > 0 ? query->options.tolerance : IST_HOLE_USUAL_TOLERANCE;
-    const ist_device_list *devices = query->options.devices;
-    if (devices)
-        IST_TRY(ist_device_list_check(devices));
-    IST_TRY(isti_device_choice_begin(devices ? devices->devices[0] : query->options.device, &query->choice));
+    IST_TRY(isti_device_choice_begin(query->options.device, query->options.devices, &query->choice));
     IST_TRY(ist_resource_parse("host", &batch->host));
     IST_TRY(isti_progress_begin(query->options.progress, query->options.progress_context,
                                 query->holes->info.holes, &query->progress));
@@ -107,7 +104,7 @@ static ist_status answer_all(hole_query *query, const isti_hole_question *questi
     for (size_t chords = FIRST_BATCH_CHORDS;; chords = isti_min(2 * chords, LARGEST_BATCH_CHORDS)) {
         IST_TRY(cut_next_holes(query, chords));
         summary->device = batch->options.device = query->choice.device;
-        batch->options.devices = query->options.devices;
+        batch->options.devices = query->choice.devices;
         double start = isti_seconds();
         IST_TRY(question->answer(batch));
         isti_device_choice_update(&query->choice, batch->hole_count, isti_seconds() - start, total);

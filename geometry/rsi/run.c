@@ -61,7 +61,8 @@ static ist_status read_batch(rsi_job *job, uint64_t most, ist_triples *starts, i
 }
 
 static ist_status answer_batch(rsi_job *job, ist_triples starts, ist_triples ends) {
-    ist_intersect_options options = {job->results.mode, job->options.threads, job->choice.device};
+    ist_intersect_options options = {job->results.mode, job->options.threads, job->choice.device,
+                                     .devices = job->choice.devices};
     ist_intersect_summary batch = {0};
     double start = isti_seconds();
     IST_TRY(ist_mesh_intersect(job->mesh, starts, ends, &options, &job->results.outputs, &batch));
@@ -108,7 +109,7 @@ static ist_status run(rsi_job *job) {
     name_by_default(&options->triangles, "input/triangles_i32");
     name_by_default(&options->starts, "input/rayFrom_f32");
     name_by_default(&options->ends, "input/rayTo_f32");
-    IST_TRY(isti_device_choice_begin(options->device, &job->choice));
+    IST_TRY(isti_device_choice_begin(options->device, options->devices, &job->choice));
     IST_TRY(open_results(job));
     IST_TRY(isti_raw_load_mesh(options->vertices, options->triangles, &job->mesh));
     IST_TRY(open_segments(job));

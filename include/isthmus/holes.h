@@ -157,7 +157,7 @@ typedef struct ist_hole_query_options {
 } ist_hole_query_options;
 
 typedef struct ist_hole_query_summary {
-    ist_device *device; /* where the last chords were answered */
+    ist_device *device; /* where the last chords were answered; of a list, the first */
     double tolerance;
     uint64_t chords;
     uint64_t results; /* crossings or intervals */

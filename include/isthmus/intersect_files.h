@@ -32,11 +32,12 @@ typedef struct ist_table_job_options {
      * must be regular files, and a null device is the rank's own GPU if there is one. Every rank gets the
      * whole job's summary, but with its own device, and only rank 0 hears the warnings. */
     ist_team *team;
-    uint64_t reserved[7];
+    const ist_device_list *devices; /* in place of `device`; they share each batch */
+    uint64_t reserved[6];
 } ist_table_job_options;
 
 typedef struct ist_table_job_summary {
-    ist_device *device; /* where the last rows were answered */
+    ist_device *device; /* where the last rows were answered; of a list, the first */
     uint64_t triangles;
     ist_mesh_notes mesh;
     uint64_t rows;

@@ -27,11 +27,12 @@ typedef struct ist_rsi_options {
     /* Counts segments, after each batch. The total is 0 if it is unknown, but for the last call. */
     ist_progress_function *progress;
     void *progress_context;
-    uint64_t reserved[15];
+    const ist_device_list *devices; /* in place of `device` */
+    uint64_t reserved[14];
 } ist_rsi_options;
 
 typedef struct ist_rsi_summary {
-    ist_device *device; /* where the last segments were answered */
+    ist_device *device; /* where the last segments were answered; of a list, the first */
     uint64_t triangles;
     uint64_t segments;
     uint64_t with_contact;

@@ -107,6 +107,9 @@ typedef struct istp_strings {
 /* From a list of bytes. */
 int istp_to_strings(PyObject *list, void *out);
 
+/* An ist_device_list, from a tuple of Handles, which may be empty. */
+int istp_to_device_list(PyObject *tuple, void *out);
+
 /* An ist_voxel_grid, from (size, spacing, origin). */
 int istp_to_grid(PyObject *tuple, void *out);
 

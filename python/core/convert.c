@@ -85,6 +85,17 @@ int istp_to_strings(PyObject *list, void *out) {
     return Py_CLEANUP_SUPPORTED;
 }
 
+int istp_to_device_list(PyObject *tuple, void *out) {
+    ist_device_list *list = out;
+    Py_ssize_t count = PyTuple_Size(tuple);
+    if (count > IST_MAX_LISTED_DEVICES)
+        return istp_check(ist_fail(IST_OVER_LIMIT, "a list has at most %d devices", IST_MAX_LISTED_DEVICES));
+    for (list->count = 0; list->count < count; list->count++)
+        if (!istp_to_device(PyTuple_GetItem(tuple, list->count), &list->devices[list->count]))
+            return 0;
+    return count >= 0;
+}
+
 int istp_to_grid(PyObject *tuple, void *out) {
     ist_voxel_grid *grid = out;
     return PyArg_ParseTuple(tuple, "(O&O&O&)(ddd)(ddd)", istp_to_size, &grid->size[0], istp_to_size,

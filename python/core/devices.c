@@ -12,6 +12,20 @@ ISTP_FUNCTION(device_get) {
     return istp_pause_end(&pause, ist_device_get(name, &device)) ? istp_from_device(device) : NULL;
 }
 
+ISTP_FUNCTION(device_list_get) {
+    const char *names = NULL;
+    if (!PyArg_ParseTuple(arguments, "s", &names))
+        return NULL;
+    ist_device_list found;
+    istp_pause pause = istp_pause_begin();
+    PyObject *list = istp_pause_end(&pause, ist_device_list_get(names, &found)) ? PyList_New(0) : NULL;
+    for (uint32_t k = 0; list && k < found.count && !PyErr_Occurred(); k++)
+        istp_append(list, istp_from_device(found.devices[k]));
+    if (PyErr_Occurred())
+        Py_CLEAR(list);
+    return list;
+}
+
 ISTP_FUNCTION(device_name) {
     ist_device *device = NULL;
     if (!PyArg_ParseTuple(arguments, "O&", istp_to_device, &device))
@@ -131,8 +145,9 @@ ISTP_FUNCTION(device_read_counters) {
     if (!PyArg_ParseTuple(arguments, "O&", istp_to_device, &device) ||
         !istp_check(ist_device_read_counters(device, &counters)))
         return NULL;
-    return Py_BuildValue("KKKKK", counters.held_bytes, counters.uploads, counters.uploaded_bytes,
-                         counters.downloads, counters.downloaded_bytes);
+    return Py_BuildValue("KKKKKKK", counters.held_bytes, counters.uploads, counters.uploaded_bytes,
+                         counters.downloads, counters.downloaded_bytes, counters.peer_copies,
+                         counters.peer_copied_bytes);
 }
 
 ISTP_FUNCTION(emu_configure) {
@@ -156,6 +171,7 @@ ISTP_FUNCTION(space_of) {
 
 PyMethodDef istp_device_functions[] = {
     ISTP_ENTRY(device_get),
+    ISTP_ENTRY(device_list_get),
     ISTP_ENTRY(device_name),
     ISTP_ENTRY(device_enumerate),
     ISTP_ENTRY(device_describe),

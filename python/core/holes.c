@@ -262,9 +262,12 @@ ISTP_FUNCTION(holes_query) {
     warnings heard = {0};
     ist_hole_query_options options = {
         .progress = istp_heed_signals, .warn = note_warning, .warn_context = &heard};
-    if (!PyArg_ParseTuple(arguments, "O&O&pdIO&", to_holes, &holes, istp_to_mesh, &mesh, &gives_intervals,
-                          &options.tolerance, &options.threads, istp_to_device, &options.device))
+    ist_device_list devices;
+    if (!PyArg_ParseTuple(arguments, "O&O&pdIO&O&", to_holes, &holes, istp_to_mesh, &mesh, &gives_intervals,
+                          &options.tolerance, &options.threads, istp_to_device, &options.device,
+                          istp_to_device_list, &devices))
         return NULL;
+    options.devices = devices.count ? &devices : NULL;
     ist_jagged *rows = NULL;
     istp_pause pause = istp_pause_begin();
     options.progress_context = &pause;

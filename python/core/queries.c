@@ -6,6 +6,7 @@ typedef struct query {
     ist_triples starts, ends;
     istp_owner *stream;
     ist_intersect_options options;
+    ist_device_list devices;
     ist_intersect_summary summary;
     istp_pause pause;
 } query;
@@ -14,10 +15,11 @@ static int to_query(PyObject *tuple, void *out) {
     query *q = out;
     *q = (query){.options = {.progress = istp_heed_signals, .progress_context = &q->pause}};
     int has_open_ends = 0, are_rays = 0;
-    if (!PyArg_ParseTuple(tuple, "O&O&O&O&Ipp", istp_to_mesh, &q->mesh, istp_to_triples, &q->starts,
+    if (!PyArg_ParseTuple(tuple, "O&O&O&O&IppO&", istp_to_mesh, &q->mesh, istp_to_triples, &q->starts,
                           istp_to_triples, &q->ends, istp_to_stream_owner, &q->stream, &q->options.threads,
-                          &has_open_ends, &are_rays))
+                          &has_open_ends, &are_rays, istp_to_device_list, &q->devices))
         return 0;
+    q->options.devices = q->devices.count ? &q->devices : NULL;
     q->options.stream = istp_pointer(q->stream);
     q->options.has_open_ends = has_open_ends;
     q->options.are_rays = are_rays;

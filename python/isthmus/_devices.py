@@ -12,13 +12,18 @@ MEMORY_KINDS: tuple[Memory, ...] = get_args(Memory)  # by ist_memory_kind
 
 
 class DeviceCounters(NamedTuple):
-    """The bytes that placed arrays now hold on a device, and all copies between it and the host so far."""
+    """The bytes that placed arrays now hold on a device, and its copies so far.
+
+    Peer copies are those that the driver made from another device's memory to this one's.
+    """
 
     held_bytes: int
     uploads: int
     uploaded_bytes: int
     downloads: int
     downloaded_bytes: int
+    peer_copies: int = 0
+    peer_copied_bytes: int = 0
 
 
 class Device:

@@ -31,4 +31,4 @@ HoleFrame: TypeAlias = tuple[list[HoleColumn], int]
 HoleTable: TypeAlias = tuple[bytes | HoleFrame, str]
 
 # A mesh, starts, ends, a stream, threads, whether the ends are open, and whether they are directions.
-Query: TypeAlias = tuple[Handle, Strided, Strided, Handle | None, int, bool, bool]
+Query: TypeAlias = tuple[Handle, Strided, Strided, Handle | None, int, bool, bool, tuple[Handle, ...]]

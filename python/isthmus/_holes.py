@@ -209,7 +209,7 @@ class Holes:
         if not isinstance(mesh, Mesh):
             raise ArgumentTypeError(f"mesh must be an isthmus.Mesh, not {kind_of(mesh)}")
         settings = as_distance(tolerance, "tolerance"), as_threads(threads), mesh.location.device._handle
-        rows = heed(_core.holes_query, self._handle, mesh._handle, gives_intervals, *settings)
+        rows = heed(_core.holes_query, self._handle, mesh._handle, gives_intervals, *settings, mesh._sharers)
         return Jagged.__new__(Jagged)._adopt(rows, None, ANY)
 
     def _table(self, rows: Jagged, mesh: Mesh, columns: dict[str, Any]) -> Any:

@@ -11,7 +11,8 @@ import numpy as np
 from . import _core, _forms
 from ._arguments import FilePath, as_path, as_text, as_threads, index_of_choice, kind_of
 from ._batch import Batch
-from ._devices import Device, DeviceLike, Location, location_of, name_of
+from ._device_lists import DevicesLike, find_devices, is_list, names_of, present_devices
+from ._devices import Device, DeviceLike, Location, device_of, location_of
 from ._errors import ArgumentError, ArgumentTypeError, warn
 from ._hits import ALL_FIELDS, FIRST_FIELDS, AllHits, FirstHits, Intervals, choose_fields
 from ._layout import DType, Layout, NumPyArray, as_dense, as_numpy
@@ -89,7 +90,8 @@ class Mesh:
 
     `vertices` has the shape (N, 3), and `triangles` has three indices in each row. `vertices` may also be a
     whole mesh, such as trimesh's. `surfaces` has a name for each triangle, or an index into `surface_names`.
-    `device` is where queries of host arrays run, and must exist. Any number of threads may query a mesh.
+    `device` is where queries of host arrays run, and must exist. Several share each query: give a list, names
+    between commas, or "all" for every GPU. Any number of threads may query a mesh.
 
     The queries share their arguments:
 
@@ -107,7 +109,7 @@ class Mesh:
         self,
         vertices: Any,
         triangles: Any = None,
-        device: DeviceLike = "auto",
+        device: DevicesLike = "auto",
         *,
         surfaces: Any = None,
         surface_names: Sequence[str] | None = None,
@@ -129,7 +131,7 @@ class Mesh:
     def load(
         cls,
         path: FilePath | Iterable[FilePath],
-        device: DeviceLike = "auto",
+        device: DevicesLike = "auto",
         *,
         surfaces_by: SurfacesBy = "object",
         keep_depths: bool = False,
@@ -216,14 +218,24 @@ class Mesh:
 
     @property
     def preferred_device(self) -> str:
-        """Setting it places the mesh at once. It is a wish: an absent or full device gives way to the CPU."""
+        """Setting it places the mesh at once. It is a wish: an absent or full device gives way to the CPU.
+
+        Of a list, the devices that are present share each query.
+        """
         return self._preferred_device
 
     @preferred_device.setter
-    def preferred_device(self, device: DeviceLike) -> None:
-        name = name_of(device, "preferred_device")
-        _core.mesh_prefer(self._handle, name)
-        self._preferred_device = name
+    def preferred_device(self, device: DevicesLike) -> None:
+        names = names_of(device, "preferred_device")
+        several = present_devices(names) if is_list(names) else ()
+        _core.mesh_prefer(self._handle, several[0].name if several else names.partition(",")[0].strip())
+        self._preferred_device = names
+        self._sharers = tuple(each._handle for each in several) if len(several) > 1 else ()
+
+    @property
+    def devices(self) -> tuple[Device, ...]:
+        """Those that answer queries of host arrays. `location` tells of the first."""
+        return tuple(map(device_of, self._sharers)) or (self.location.device,)
 
     @property
     def location(self) -> Location:
@@ -273,7 +285,12 @@ class Mesh:
             as_threads(threads),
             open_ends,
             end is None,
+            self._sharers_of(batch),
         )
+
+    def _sharers_of(self, batch: Batch) -> tuple[_core.Handle, ...]:
+        """A query that has a stream, or arrays on a device, runs there."""
+        return () if batch.stream else self._sharers
 
     def _intersect(
         self, batch: Batch, query: _forms.Query, mode: Mode, fields: dict[str, DType]
@@ -386,7 +403,8 @@ class Mesh:
     ) -> Any:
         batch = Batch(stream, points=points)
         triples, answers = batch.points("points"), batch.empty(np.dtype(dtype))
-        query = self._handle, triples, triples, batch.stream_handle, as_threads(threads), False, False
+        settings = batch.stream_handle, as_threads(threads), False, False, self._sharers_of(batch)
+        query = self._handle, triples, triples, *settings
         batch.report(_core.mesh_locate(query, {output: answers.address}), "points", "are outside")
         return batch.result(answers)
 
@@ -411,7 +429,8 @@ class Mesh:
     def __repr__(self) -> str:
         _, vertices, _, triangles, _, names = self._arrays
         surfaces = f", {len(names)} surfaces" if len(names) > 1 else ""
-        return f"<isthmus.Mesh: {triangles} triangles, {vertices} vertices{surfaces}, on {self.location}>"
+        place = ", ".join(map(str, self.devices)) if self._sharers else self.location
+        return f"<isthmus.Mesh: {triangles} triangles, {vertices} vertices{surfaces}, on {place}>"
 
     def __getstate__(self) -> dict[str, Any]:
         return {
@@ -449,10 +468,10 @@ def may_hold_depths(path: bytes) -> bool:
     return not path.lower().endswith((b".obj", b".stl", b".ply", b".off", b".dxf"))
 
 
-def checked_name(device: DeviceLike) -> str:
+def checked_name(device: DevicesLike) -> str:
     """The name as it was given, so that a pickled "auto" means the next machine's best."""
-    Device(device)
-    return name_of(device)
+    find_devices(names := names_of(device))
+    return names
 
 
 def create(vertices: Any, triangles: Any, surfaces: Any, surface_names: Sequence[str] | None) -> _core.Handle:

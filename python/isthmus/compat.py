@@ -14,7 +14,7 @@ import numpy as np
 from . import _core
 from ._arguments import FilePath, as_dict, index_of_choice
 from ._batch import Batch
-from ._devices import DeviceLike
+from ._device_lists import DevicesLike
 from ._errors import ArgumentError, DataError, warn
 from ._layout import DType, NumPyArray
 from ._mesh import TREE_DOT, TREE_DUMP, TREE_STATISTICS, TREE_SVG, Mesh, checked_name, host_triples
@@ -44,7 +44,7 @@ class Tester:
     """The seconds that the latest test took for its "tree", its "queries" with their transfers, and its
     "results", which covers all else."""
 
-    def __init__(self, quiet: bool, device: DeviceLike) -> None:
+    def __init__(self, quiet: bool, device: DevicesLike) -> None:
         self.quiet, self.timings = bool(quiet), {}
         self._device = checked_name(device)
         self._memory = Resource("pool(host(huge_pages))")  # spares later tests the faults of fresh pages
@@ -80,7 +80,7 @@ class Tester:
 class PyCudaRSI(Tester):
     """Of `params` only QUIET has an effect, since the others steered a compiler and tolerances."""
 
-    def __init__(self, params: Mapping[str, Any] | None = None, *, device: DeviceLike = "auto") -> None:
+    def __init__(self, params: Mapping[str, Any] | None = None, *, device: DevicesLike = "auto") -> None:
         self.params = as_dict(params, "params")
         super().__init__(self.params.get("QUIET", False), device)
 
@@ -120,7 +120,7 @@ class PyGpuRSI(Tester):
         quiet: bool = False,
         cfg: Mapping[str, Any] | None = None,
         *,
-        device: DeviceLike = "auto",
+        device: DevicesLike = "auto",
     ) -> None:
         super().__init__(quiet, device)
         self.mode = as_dict(cfg, "cfg").get("mode", "boolean")
@@ -190,7 +190,7 @@ def answer(
 ) -> tuple[NumPyArray | Contacts, int, float]:
     """The results, how many segments have a contact, and the seconds of the queries."""
     starts, ends = map(batch.points, batch.views)
-    query, count = (mesh._handle, starts, ends, None, 0, False, False), batch.shape[0]
+    query, count = (mesh._handle, starts, ends, None, 0, False, False, mesh._sharers), batch.shape[0]
     results: NumPyArray | Contacts
     if mode == "barycentric":
         forms = (count, np.int64), (count, types[0]), (count, np.int32), ((count, 3), types[1])

@@ -8,7 +8,7 @@ static const char *expected_best;
 /* Batches of a thousand items; the first is always slow. */
 static isti_device_choice after_batches(ist_device *named, int batches, double seconds_each, uint64_t total) {
     isti_device_choice choice;
-    CHECK_OK(isti_device_choice_begin(named, &choice));
+    CHECK_OK(isti_device_choice_begin(named, NULL, &choice));
     for (int i = 0; i < batches; i++)
         isti_device_choice_update(&choice, 1000, i == 0 ? 60 : seconds_each, total);
     return choice;

@@ -40,6 +40,16 @@ static void a_list_keeps_its_order_and_refuses_a_repeat_or_a_gap(void) {
     CHECK(list.devices[0] == get_device("auto"));
 }
 
+static void a_rank_gets_its_own_device_unless_the_name_has_a_number(void) {
+    const char *names[][2] = {{"emu", "emu:3"}, {"emu:1", "emu:1"}, {"cpu", "cpu"}, {"auto", "emu:3"}};
+    setenv("ISTHMUS_DEVICE", "emu", 1);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        ist_device *device = NULL;
+        CHECK_OK(ist_device_get_for_rank(names[i][0], 8 + 3, &device));
+        CHECK(device == get_device(names[i][1]));
+    }
+}
+
 static void the_environment_says_what_auto_means(void) {
     ist_device *device = NULL;
     setenv("ISTHMUS_DEVICE", "emu:2", 1);
@@ -65,6 +75,7 @@ int main(void) {
     RUN(a_malformed_name_is_refused_with_the_choices);
     RUN(a_number_past_the_last_device_names_the_last);
     RUN(a_list_keeps_its_order_and_refuses_a_repeat_or_a_gap);
+    RUN(a_rank_gets_its_own_device_unless_the_name_has_a_number);
     RUN(the_environment_says_what_auto_means);
     RUN(memory_that_no_device_claims_is_the_hosts);
     return 0;

@@ -1,7 +1,7 @@
-#include "team/sharing.h"
+#include "sharing/shared_query.h"
 
 #include "base/checked.h"
-#include "team/portion.h"
+#include "sharing/portion.h"
 
 #include <isthmus/copy.h>
 
@@ -49,16 +49,16 @@ static ist_status answer_portion(void *context, const isti_portion *portion) {
 
 static ist_status share_out(shared_query *shared, ist_intersect_summary *summary) {
     const ist_intersect_options *options = &shared->whole->options;
-    isti_team_job job = {options->devices,
-                         shared->whole->count,
-                         .threads = options->threads,
-                         .progress = options->progress,
-                         .progress_context = options->progress_context,
-                         .work = answer_portion,
-                         .context = shared};
+    isti_dealt_job job = {options->devices,
+                          shared->whole->count,
+                          .threads = options->threads,
+                          .progress = options->progress,
+                          .progress_context = options->progress_context,
+                          .work = answer_portion,
+                          .context = shared};
     uint64_t shares[IST_MAX_LISTED_DEVICES];
     IST_TRY(isti_portions_prepare(shared->whole, &job.most_items));
-    IST_TRY(isti_team_run(&job, shares));
+    IST_TRY(isti_deal_portions(&job, shares));
     uint32_t busiest = 0;
     for (uint32_t k = 1; k < job.devices->count; k++)
         busiest = shares[k] > shares[busiest] ? k : busiest;
@@ -67,7 +67,7 @@ static ist_status share_out(shared_query *shared, ist_intersect_summary *summary
     return IST_OK;
 }
 
-ist_status isti_team_query(const isti_query *query, int mode, ist_intersect_summary *summary) {
+ist_status isti_share_query(const isti_query *query, int mode, ist_intersect_summary *summary) {
     return share_out(&(shared_query){query, mode}, summary);
 }
 
@@ -103,8 +103,8 @@ static ist_status fill_whole(const shared_query *shared, ist_jagged *whole) {
 }
 
 /* A row's place is known only once all before it are, so each portion's rows wait on the host. */
-ist_status isti_team_query_rows(const isti_query *query, const isti_row_plan *plan, ist_resource *resource,
-                                ist_jagged **out, ist_intersect_summary *summary) {
+ist_status isti_share_query_rows(const isti_query *query, const isti_row_plan *plan, ist_resource *resource,
+                                 ist_jagged **out, ist_intersect_summary *summary) {
     shared_query shared = {query, .plan = plan};
     ist_jagged *whole = NULL;
     IST_TRY(ist_resource_default((ist_space){ist_device_cpu(), IST_MEMORY_HOST}, &shared.host));

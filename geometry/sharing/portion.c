@@ -1,4 +1,4 @@
-#include "team/portion.h"
+#include "sharing/portion.h"
 
 #include "base/checked.h"
 

@@ -1,6 +1,6 @@
 /* Hands the items of one job to several devices, a portion at a time, as each comes free. */
-#ifndef ISTI_GEOMETRY_TEAM_TEAM_H
-#define ISTI_GEOMETRY_TEAM_TEAM_H
+#ifndef ISTI_GEOMETRY_SHARING_DEALER_H
+#define ISTI_GEOMETRY_SHARING_DEALER_H
 
 #include <isthmus/device.h>
 #include <isthmus/pipeline.h>
@@ -16,7 +16,7 @@ typedef struct isti_portion {
 /* Does a portion, and blocks. It is called from a thread for each device. */
 typedef ist_status isti_portion_function(void *context, const isti_portion *portion);
 
-typedef struct isti_team_job {
+typedef struct isti_dealt_job {
     const ist_device_list *devices;
     uint64_t count;
     uint64_t most_items; /* in a portion */
@@ -25,9 +25,9 @@ typedef struct isti_team_job {
     void *progress_context;
     isti_portion_function *work;
     void *context;
-} isti_team_job;
+} isti_dealt_job;
 
 /* Covers each item once, or stops at the first failure. `shares` gets the items of each device. */
-ist_status isti_team_run(const isti_team_job *job, uint64_t shares[IST_MAX_LISTED_DEVICES]);
+ist_status isti_deal_portions(const isti_dealt_job *job, uint64_t shares[IST_MAX_LISTED_DEVICES]);
 
 #endif

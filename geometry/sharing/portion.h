@@ -1,9 +1,9 @@
 /* A portion of a query, as a query of its own on one device. */
-#ifndef ISTI_GEOMETRY_TEAM_PORTION_H
-#define ISTI_GEOMETRY_TEAM_PORTION_H
+#ifndef ISTI_GEOMETRY_SHARING_PORTION_H
+#define ISTI_GEOMETRY_SHARING_PORTION_H
 
 #include "query.h"
-#include "team/team.h"
+#include "sharing/dealer.h"
 
 /* An array that lies in another device's own memory, and its copy on the portion's device. */
 typedef struct isti_stand_in {

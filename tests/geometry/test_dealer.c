@@ -1,7 +1,7 @@
 /* How portions are handed out, with work that only notes them. */
 #include "base/internal.h"
 #include "device/fixtures.h"
-#include "team/team.h"
+#include "sharing/dealer.h"
 
 #include <stdatomic.h>
 
@@ -34,7 +34,7 @@ static ist_status note(void *unused, const isti_portion *portion) {
 static void a_stalled_device_holds_back_only_its_own_portion(void) {
     uint64_t shares[IST_MAX_LISTED_DEVICES];
     CHECK_OK(ist_device_list_get("emu:0,cpu,emu:1", &devices));
-    CHECK_OK(isti_team_run(&(isti_team_job){&devices, COUNT, MOST_ITEMS, 8, .work = note}, shares));
+    CHECK_OK(isti_deal_portions(&(isti_dealt_job){&devices, COUNT, MOST_ITEMS, 8, .work = note}, shares));
     for (size_t i = 0; i < COUNT; i++)
         CHECK_EQUAL(atomic_load_explicit(&visits[i], memory_order_relaxed), 1);
     CHECK(shares[2] == MOST_ITEMS && shares[0] + shares[1] == COUNT - MOST_ITEMS);

@@ -9,7 +9,7 @@ enum {
     COUNT = 6000
 };
 
-static ist_device_list team;
+static ist_device_list listed;
 static ist_mesh *sheets, *boxes;
 static void *rows;
 
@@ -32,11 +32,11 @@ static void every_device_takes_part_and_each_segment_is_answered(void) {
     for (size_t k = 0; k < ISTI_LENGTH(counts); k++)
         for (uint32_t threads = 0; threads <= 9; threads += 1 + 7 * threads)
             CHECK_OK(count_and_check(sheets, counts[k],
-                                     (ist_intersect_options){.threads = threads, .devices = &team}));
-    for (uint32_t k = 0; k < team.count; k++) {
-        uint64_t before = downloads_of(team.devices[k]);
-        CHECK_OK(count_and_check(sheets, COUNT, (ist_intersect_options){.devices = &team}));
-        CHECK(team.devices[k] == ist_device_cpu() || downloads_of(team.devices[k]) > before);
+                                     (ist_intersect_options){.threads = threads, .devices = &listed}));
+    for (uint32_t k = 0; k < listed.count; k++) {
+        uint64_t before = downloads_of(listed.devices[k]);
+        CHECK_OK(count_and_check(sheets, COUNT, (ist_intersect_options){.devices = &listed}));
+        CHECK(listed.devices[k] == ist_device_cpu() || downloads_of(listed.devices[k]) > before);
     }
 }
 
@@ -56,10 +56,10 @@ static void check_same_rows(ist_jagged *found, ist_jagged *expected) {
 }
 
 static void rows_and_solids_have_the_cpus_bytes(void) {
-    ist_intersect_options several = {.devices = &team}, one = {.device = ist_device_cpu()};
+    ist_intersect_options several = {.devices = &listed}, one = {.device = ist_device_cpu()};
     ist_resource *on_device = NULL;
     ist_jagged *found = NULL, *expected = NULL;
-    CHECK_OK(ist_resource_default((ist_space){team.devices[0], IST_MEMORY_DEVICE}, &on_device));
+    CHECK_OK(ist_resource_default((ist_space){listed.devices[0], IST_MEMORY_DEVICE}, &on_device));
     for (size_t count = 0; count <= 500; count += 500) {
         CHECK_OK(ist_mesh_intersect_all(sheets, starts(count), ends(count), NULL, on_device, &several, &found,
                                         NULL));
@@ -85,16 +85,16 @@ static void rows_and_solids_have_the_cpus_bytes(void) {
 static void arrays_in_one_devices_memory_reach_the_others(void) {
     static int64_t counts[COUNT];
     size_t row_bytes = 6 * sizeof(float);
-    ist_device *home = team.devices[0];
+    ist_device *home = listed.devices[0];
     ist_stream *stream = new_stream(home);
     char *pinned = new_block(home, IST_MEMORY_PINNED, COUNT * row_bytes),
          *input = new_block(home, IST_MEMORY_DEVICE, COUNT * row_bytes);
-    int64_t *output = new_block(team.devices[1], IST_MEMORY_DEVICE, sizeof counts);
+    int64_t *output = new_block(listed.devices[1], IST_MEMORY_DEVICE, sizeof counts);
     CHECK_OK(ist_copy(memcpy(pinned, rows, COUNT * row_bytes), COUNT * row_bytes, stream, input));
     ist_triples from = {input + (COUNT - 1) * row_bytes, IST_FLOAT32, COUNT, -(ptrdiff_t)row_bytes},
                 to = from;
     to.data = (const char *)from.data + row_bytes / 2;
-    ist_intersect_options options = {IST_INTERSECT_COUNT, .stream = stream, .devices = &team};
+    ist_intersect_options options = {IST_INTERSECT_COUNT, .stream = stream, .devices = &listed};
     ist_intersect_outputs outputs = {.count = {output + COUNT - 1, -(ptrdiff_t)sizeof *output}};
     CHECK_OK(ist_mesh_intersect(sheets, from, to, &options, &outputs, NULL));
     CHECK_OK(ist_copy(output, sizeof counts, NULL, counts));
@@ -118,7 +118,7 @@ static void segments_that_are_not_finite_are_counted_once(void) {
     ist_intersect_summary summary;
     CHECK_OK(ist_mesh_intersect(sheets, half_of(own, IST_FLOAT32, COUNT, 0),
                                 half_of(own, IST_FLOAT32, COUNT, 1),
-                                &(ist_intersect_options){IST_INTERSECT_ANY, .devices = &team},
+                                &(ist_intersect_options){IST_INTERSECT_ANY, .devices = &listed},
                                 &(ist_intersect_outputs){{hits}}, &summary));
     CHECK(summary.non_finite == COUNT / 100 && summary.device);
     free(own);
@@ -138,7 +138,7 @@ static bool listen(void *context, uint64_t done, uint64_t total) {
 
 static void progress_is_heard_in_order_on_the_callers_thread_and_can_cancel(void) {
     listener heard = {pthread_self(), .stop_at = UINT64_MAX};
-    ist_intersect_options options = {.progress = listen, .progress_context = &heard, .devices = &team};
+    ist_intersect_options options = {.progress = listen, .progress_context = &heard, .devices = &listed};
     CHECK_OK(count_and_check(sheets, COUNT, options));
     CHECK_EQUAL(heard.done, COUNT);
     heard = (listener){pthread_self(), .stop_at = 1};
@@ -148,7 +148,7 @@ static void progress_is_heard_in_order_on_the_callers_thread_and_can_cancel(void
 static void one_devices_failure_ends_the_query_with_its_cause(void) {
     ist_device *faulty = get_device("emu:2");
     ist_jagged *found = NULL;
-    ist_intersect_options options = {.devices = &team};
+    ist_intersect_options options = {.devices = &listed};
     CHECK_OK(ist_emu_configure(faulty, &(ist_emu_options){.fail_copy = 1}));
     CHECK_FAILS(count_and_check(sheets, COUNT, options), IST_DEVICE_ERROR, "emu:2");
     CHECK_OK(ist_emu_configure(faulty, &(ist_emu_options){.fail_copy = 2}));
@@ -172,7 +172,7 @@ int main(int argc, char **argv) {
     CHECK_EQUAL(argc, 2);
     char names[64];
     snprintf(names, sizeof names, "%s,emu:1,cpu,emu:2", argv[1]);
-    CHECK_OK(ist_device_list_get(names, &team));
+    CHECK_OK(ist_device_list_get(names, &listed));
     sheets = create_sheets(1);
     boxes = create_boxes();
     rows = create_segments(IST_FLOAT32, 1, COUNT);

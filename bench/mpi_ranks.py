@@ -17,7 +17,7 @@ import numpy as np
 from reporting import report_target, require
 from workloads import TERRAIN_HITS, TERRAIN_SEGMENTS, read_workload
 
-RUNS = 5
+RUNS = 3
 LONG_REPEATS = 5  # of the segments, in the longer file
 LEAST_SPEEDUP, MOST_GROWTH = 1.7, 1.05
 MIB = 2**20

@@ -20,6 +20,12 @@
 /* Nor does what a rank writes in one round. Only the pages that are used count as memory. */
 #define PIECE_BYTES ((size_t)64 << 20)
 
+/* What a rank writes in one round. */
+typedef struct piece {
+    isti_spool spool;
+    uint64_t bytes, offset;
+} piece;
+
 /* The bytes so far are those of `draft`, then those of `held`. */
 struct isti_output {
     const char *name;
@@ -32,8 +38,8 @@ struct isti_output {
     char held[HELD_BYTES];
 
     ist_team *team;
-    isti_spool piece; /* this rank's, of the round */
-    uint64_t piece_bytes, placed_bytes;
+    piece open, put_off; /* of this round, and perhaps of the last */
+    uint64_t placed_bytes;
     isti_joint_file joint; /* all zeros for a stream */
     char *parcel;          /* for a stream, the bytes on their way to rank 0 */
 };
@@ -63,7 +69,7 @@ static ist_status open_target(const char *path, isti_output *output) {
 
 static ist_status join_team(isti_output *output) {
     uint64_t is_stream = output->stream >= 0;
-    output->piece.buffer_bytes = PIECE_BYTES;
+    output->open.spool.buffer_bytes = output->put_off.spool.buffer_bytes = PIECE_BYTES;
     IST_TRY(isti_team_most(output->team, &is_stream));
     if (!is_stream)
         return isti_joint_file_open(output->team, output->name, output->draft, &output->joint);
@@ -104,7 +110,8 @@ void isti_output_close(isti_output *output) {
     if (output->draft >= 0)
         close(output->draft);
     isti_joint_file_close(&output->joint);
-    isti_spool_release(&output->piece);
+    isti_spool_release(&output->open.spool);
+    isti_spool_release(&output->put_off.spool);
     free(output->parcel);
     free(output);
 }
@@ -153,20 +160,26 @@ static ist_status append(isti_output *output, const void *bytes, size_t count) {
 ist_status isti_output_write(isti_output *output, const void *bytes, size_t count) {
     if (!output->team)
         return append(output, bytes, count);
-    output->piece_bytes += count;
-    return isti_spool_write(&output->piece, bytes, count);
+    output->open.bytes += count;
+    return isti_spool_write(&output->open.spool, bytes, count);
 }
 
 ist_status isti_output_write_once(isti_output *output, const void *bytes, size_t count) {
     return isti_team_is_led_here(output->team) ? isti_output_write(output, bytes, count) : IST_OK;
 }
 
-static ist_status place_piece(isti_output *output, uint64_t offset) {
+static void clear_piece(piece *part) {
+    isti_spool_clear(&part->spool);
+    part->bytes = 0;
+}
+
+static ist_status place_piece(isti_output *output, piece *part) {
     isti_span bytes = {0};
-    for (uint64_t done = 0; done < output->piece_bytes; done += bytes.length) {
-        IST_TRY(isti_spool_take(&output->piece, &bytes));
-        IST_TRY(isti_joint_file_write(&output->joint, offset + done, bytes.text, bytes.length));
+    for (uint64_t done = 0; done < part->bytes; done += bytes.length) {
+        IST_TRY(isti_spool_take(&part->spool, &bytes));
+        IST_TRY(isti_joint_file_write(&output->joint, part->offset + done, bytes.text, bytes.length));
     }
+    clear_piece(part);
     return IST_OK;
 }
 
@@ -180,27 +193,35 @@ static ist_status pass_pieces_to_stream(isti_output *output) {
         for (size_t count = 0; left > 0; left -= count) {
             count = isti_min(left, ISTI_TEAM_TRANSFER_BYTES);
             if (team->rank == from)
-                isti_failure_keep(&failure, isti_spool_read(&output->piece, output->parcel, count));
+                isti_failure_keep(&failure, isti_spool_read(&output->open.spool, output->parcel, count));
             if (from != 0)
                 team->transfer(team->context, from, 0, output->parcel, count);
             if (team->rank == 0 && failure.status == IST_OK)
                 isti_failure_keep(&failure, append(output, output->parcel, count));
         }
     }
+    clear_piece(&output->open);
     return isti_failure_raise(&failure);
 }
 
+/* Linux lets one process at a time write to a file. So the even ranks write as a round ends, and the odd ones
+ * just before the next does, each while the others compute. */
 ist_status isti_output_end_round(isti_output *output) {
     if (!output->team)
         return IST_OK;
     uint64_t before = 0, total = 0;
-    IST_TRY(isti_spool_rewind(&output->piece));
-    IST_TRY(isti_team_line_up(output->team, output->piece_bytes, &before, &total));
-    IST_TRY(output->parcel ? pass_pieces_to_stream(output)
-                           : place_piece(output, output->placed_bytes + before));
-    isti_spool_clear(&output->piece);
-    output->piece_bytes = 0;
+    IST_TRY(place_piece(output, &output->put_off));
+    IST_TRY(isti_spool_rewind(&output->open.spool));
+    IST_TRY(isti_team_line_up(output->team, output->open.bytes, &before, &total));
+    output->open.offset = output->placed_bytes + before;
     output->placed_bytes += total;
+    if (output->parcel)
+        return pass_pieces_to_stream(output);
+    if (isti_team_options(output->team)->rank % 2 == 0)
+        return place_piece(output, &output->open);
+    const piece empty = output->put_off;
+    output->put_off = output->open;
+    output->open = empty;
     return IST_OK;
 }
 
@@ -251,6 +272,7 @@ static bool send_to_open_file(const isti_output *output) {
 
 ist_status isti_output_commit(isti_output *output) {
     IST_TRY(isti_output_end_round(output));
+    IST_TRY(place_piece(output, &output->put_off));
     if (output->joint.team)
         return isti_joint_file_finish(&output->joint, &output->replacement);
     IST_TRY(ist_team_agree(output->team, IST_OK));

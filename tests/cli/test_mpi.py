@@ -9,7 +9,7 @@ import time
 import local_mpi
 import numpy as np
 import pytest
-from command import HEADER, HIT, QUERY, box
+from command import HEADER, HIT, QUERY, TRIANGLE, box
 
 BUSY = ("intersect", "mesh.obj", "busy.npy", "--mode=count", "--threads=1", "-o", "hits.csv")
 
@@ -103,6 +103,7 @@ def test_ranks_may_outnumber_the_rows(isthmus, ranks):
 @pytest.mark.parametrize("table", ["segments.npy", "segments.csv"])
 def test_each_rank_reads_and_writes_only_its_share(isthmus, ranks, table):
     write_scene(isthmus, 800_000)
+    isthmus.write("mesh.obj", TRIANGLE)
     isthmus.write("segments.csv", HIT * 800_000)
     script = '"$@" && cat /proc/$$/io >io.$rank'
     ranks.run(2, "intersect", "mesh.obj", table, "--device=cpu", "-o", "hits.npy", script=script)

@@ -2,7 +2,7 @@
  *
  * The library has no transport: you lend it two functions, which it calls only on the thread that called it.
  * A call that is given a team is collective. Every rank makes it, with the same paths and the same question,
- * and it fails on all of them if it fails on any. docs/mpi.md has an example. */
+ * and it fails on all of them if it fails on any. cli/mpi/main.c makes one with MPI. */
 #ifndef ISTHMUS_TEAM_H
 #define ISTHMUS_TEAM_H
 

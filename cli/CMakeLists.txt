@@ -1,6 +1,6 @@
 add_library(isthmus_subcommands OBJECT arguments.c demo.c demo_scene.c device_option.c device_report.c
     devices.c dispatch.c faults.c help.c holes.c info.c info_data.c info_mesh.c inside.c intersect.c job.c json.c
-    occupancy.c occupancy_report.c process.c progress.c report.c rsi.c table_job.c trace.c tree.c)
+    occupancy.c occupancy_report.c process.c progress.c rank.c report.c rsi.c table_job.c trace.c tree.c)
 target_include_directories(isthmus_subcommands PUBLIC .)
 target_link_libraries(isthmus_subcommands PUBLIC isthmus_geometry)
 ist_own_target(isthmus_subcommands)

@@ -17,8 +17,6 @@ enum {
     EXIT_BAD_USAGE = 2
 };
 
-cli_rank cli_this_rank;
-
 static const cli_command *const commands[] = {&cli_intersect, &cli_inside,  &cli_holes,     &cli_rsi,
                                               &cli_info,      &cli_devices, &cli_occupancy, &cli_tree,
                                               &cli_trace,     &cli_demo};
@@ -56,9 +54,7 @@ static ist_status run(char **words, const cli_command **command) {
         cli_print_help(*command);
         return IST_OK;
     }
-    if (cli_this_rank.team && !(*command)->can_be_shared)
-        return ist_fail(IST_INVALID_ARGUMENT,
-                        "ranks can share only intersect and inside; run %s as one process", (*command)->name);
+    IST_TRY(cli_rank_check_job(&arguments));
     return (*command)->run(&arguments);
 }
 

@@ -2,6 +2,8 @@
 #ifndef CLI_RANK_H
 #define CLI_RANK_H
 
+#include "arguments.h"
+
 #include <isthmus/team.h>
 
 typedef struct cli_rank {
@@ -12,5 +14,8 @@ typedef struct cli_rank {
 
 /* All zeros in a process that works alone. It is set before the subcommand runs. */
 extern cli_rank cli_this_rank;
+
+/* Collective. Refuses a command that ranks cannot share, or that is not the same on all of them. */
+ist_status cli_rank_check_job(const cli_arguments *arguments);
 
 #endif

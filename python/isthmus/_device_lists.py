@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from . import _core
-from ._devices import Device, DeviceLike, device_of, name_of
+from ._devices import CPU, Device, DeviceLike, device_of, name_of
 from ._errors import ArgumentError, UnavailableError
 
 DevicesLike: TypeAlias = DeviceLike | Sequence[DeviceLike]
@@ -28,10 +28,10 @@ def find_devices(names: str) -> tuple[Device, ...]:
     return tuple(map(device_of, _core.device_list_get(names)))
 
 
-def present_devices(names: str) -> tuple[Device, ...]:
-    """For a wish, which may name devices that this machine lacks."""
+def present_devices(names: str) -> list[Device]:
+    """For a wish, which may name devices that this machine lacks, or that are one and the same here."""
     found: list[Device] = []
-    for name in names.split(","):
+    for name in map(str.strip, names.split(",")):
         with suppress(UnavailableError):
-            found += find_devices(name)
-    return find_devices(names_of(found)) if found else ()
+            found += (each for each in find_devices(name) if name != "all" or each is not CPU)
+    return list(dict.fromkeys(found))

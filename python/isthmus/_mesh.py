@@ -220,17 +220,22 @@ class Mesh:
     def preferred_device(self) -> str:
         """Setting it places the mesh at once. It is a wish: an absent or full device gives way to the CPU.
 
-        Of a list, the devices that are present share each query.
+        Of a list, the devices that are present and have room for the tree share each query.
         """
         return self._preferred_device
 
     @preferred_device.setter
     def preferred_device(self, device: DevicesLike) -> None:
         names = names_of(device, "preferred_device")
-        several = present_devices(names) if is_list(names) else ()
-        _core.mesh_prefer(self._handle, several[0].name if several else names.partition(",")[0].strip())
+        several = list(filter(self._place_on, present_devices(names))) if is_list(names) else []
+        first = several[0].name if several else names.partition(",")[0].strip()
+        _core.mesh_prefer(self._handle, "auto" if first == "all" else first)
         self._preferred_device = names
         self._sharers = tuple(each._handle for each in several) if len(several) > 1 else ()
+
+    def _place_on(self, device: Device) -> bool:
+        _core.mesh_prefer(self._handle, device.name)
+        return self.location.is_preferred
 
     @property
     def devices(self) -> tuple[Device, ...]:

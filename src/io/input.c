@@ -130,8 +130,10 @@ static ist_status convert_more(isti_input *input, char *text, size_t room, size_
         IST_TRY(read_more(input, source->bytes + left, source->capacity - left, &added));
         source->begin = 0;
         source->end = left + added;
-        if (input->has_ended)
-            return left ? isti_input_fail(input, "the file is cut off inside a UTF-16 character") : IST_OK;
+        if (input->has_ended) /* this reads ahead, so the line in hand is not the place */
+            return left ? ist_fail(IST_BAD_DATA, "%s: the file is cut off inside a UTF-16 character",
+                                   input->name)
+                        : IST_OK;
     }
     return IST_OK;
 }

@@ -153,6 +153,23 @@ def test_what_ranks_cannot_share_is_refused_once(ranks):
     assert "unknown option" in ranks.refusal(*QUERY, "--fast", status=2)
 
 
+def test_ranks_may_differ_only_in_their_device_and_threads(isthmus, ranks):
+    script = 'if [ $rank = 1 ]; then {}; fi; exec "$@"'.format
+    for change, cause in [
+        ('set -- "$@" --mode=any', "other options"),
+        ('set -- "$1" --version', "another job"),
+    ]:
+        assert cause in ranks.refusal(*QUERY, "-o", "hits.csv", status=2, script=script(change))
+    out, _ = ranks.run(2, *QUERY, script=script('set -- "$@" --device=emu --threads=1'))
+    assert out == isthmus.run(*QUERY).stdout
+
+
+def test_a_file_cut_inside_a_character_is_blamed_on_no_line(isthmus, ranks):
+    isthmus.write("segments.csv", (HEADER + HIT * 1000).encode("utf-16")[:-1])
+    message = "isthmus: segments.csv: the file is cut off inside a UTF-16 character"
+    assert ranks.refusal(*QUERY) == isthmus.refusal(*QUERY) == message
+
+
 def test_help_is_printed_once(isthmus, ranks):
     assert ranks.run(2, "intersect", "--help")[0] == isthmus.run("intersect", "--help").stdout
 

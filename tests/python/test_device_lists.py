@@ -57,6 +57,24 @@ def test_a_wish_keeps_the_devices_that_are_present():
     assert mesh.devices == ("cpu",) and not mesh.location.is_preferred
 
 
+def test_a_wish_may_name_one_device_twice_on_this_machine(monkeypatch):
+    mesh = isthmus.Mesh(*cube(), ["all", "cpu"])
+    assert mesh.devices[-1] == "cpu" and len(set(mesh.devices)) == len(mesh.devices)
+    monkeypatch.setenv("ISTHMUS_DEVICE", "cpu")
+    mesh.preferred_device = "auto,cpu"
+    assert mesh.devices == ("cpu",)
+
+
+def test_a_full_device_is_left_out():
+    isthmus.Resource.default("emu:7").trim()
+    isthmus.configure_emu("emu:7", capacity=64)
+    try:
+        mesh = isthmus.Mesh(*cube(), "emu:7,emu:5,cpu")
+        assert mesh.devices == ("emu:5", "cpu") and mesh.contains([0.5, 0.5, 0.5])
+    finally:
+        isthmus.configure_emu("emu:7")
+
+
 def test_the_compatible_class_takes_a_list():
     with PyCudaRSI({"QUIET": True}, device="emu:5,cpu") as several:
         hits = several.test(*cube(), START, END, {"mode": "boolean"})

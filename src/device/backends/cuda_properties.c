@@ -30,17 +30,18 @@ static int64_t if_callable(isti_cuda_feature feature, int64_t is_supported) {
     return is_supported > 0 && isti_cuda_missing[feature] ? 0 : is_supported;
 }
 
-ist_status isti_cuda_read_properties(ist_device *device, ist_device_properties *p) {
-    IST_TRY(isti_gpu_read_properties(device, p));
+ist_status isti_cuda_read_properties(ist_device *device, ist_device_properties *out) {
+    IST_TRY(isti_gpu_read_properties(device, out));
     int version = 0;
     if (isti_cuda.cuDriverGetVersion(&version) == ISTI_CUDA_SUCCESS && version > 0)
-        snprintf(p->driver_version, sizeof p->driver_version, "%d.%d", version / 1000, version % 1000 / 10);
-    read_uuid(isti_gpu_device_of(device)->handle, p->uuid);
+        snprintf(out->driver_version, sizeof out->driver_version, "%d.%d", version / 1000,
+                 version % 1000 / 10);
+    read_uuid(isti_gpu_device_of(device)->handle, out->uuid);
     int64_t cores =
         ATTRIBUTE(MULTIPROCESSOR_COUNT) * isti_multiprocessor_guess(architecture_of(device)).cores;
-    p->cores = cores > 0 ? cores : IST_ABSENT;
-    p->memory_pools = if_callable(ISTI_CUDA_POOLS, ATTRIBUTE(MEMORY_POOLS_SUPPORTED));
-    p->virtual_memory = if_callable(ISTI_CUDA_RANGES, ATTRIBUTE(VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED));
+    out->cores = cores > 0 ? cores : IST_ABSENT;
+    out->memory_pools = if_callable(ISTI_CUDA_POOLS, ATTRIBUTE(MEMORY_POOLS_SUPPORTED));
+    out->virtual_memory = if_callable(ISTI_CUDA_RANGES, ATTRIBUTE(VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED));
     return IST_OK;
 }
 

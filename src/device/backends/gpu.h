@@ -9,7 +9,7 @@ extern const isti_migration_table isti_gpu_migration;
 
 /* These leave out what only one vendor tells, or tells in its own way. */
 ist_status isti_gpu_describe(ist_device *device, ist_device_info *info);
-ist_status isti_gpu_read_properties(ist_device *device, ist_device_properties *absent);
+ist_status isti_gpu_read_properties(ist_device *device, ist_device_properties *out);
 
 /* Only those of blocks, grids and multiprocessors. */
 void isti_gpu_read_limits(ist_device *device, ist_device_properties *out);

@@ -51,7 +51,7 @@ bool isti_gpu_is_gone(const isti_gpu_driver *driver);
 ist_device *isti_gpu_started_device(const isti_gpu_driver *driver, int ordinal);
 
 /* IST_ABSENT if the driver does not know the attribute. */
-int64_t isti_gpu_attribute(ist_device *device, cu_enum attribute);
+int64_t isti_gpu_attribute(ist_device *base, cu_enum attribute);
 
 #define ISTI_GPU_ATTRIBUTE(device, name) isti_gpu_attribute(device, ISTI_CU_DEVICE_ATTRIBUTE_##name)
 

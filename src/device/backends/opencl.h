@@ -84,8 +84,8 @@ uint64_t isti_opencl_number(ocl_device device, uint32_t name);
 /* Sets the model and the sizes, or fails with the first feature that the device lacks. */
 ist_status isti_opencl_qualify(isti_opencl_device *device);
 
-ist_status isti_opencl_describe(ist_device *device, ist_device_info *info);
-ist_status isti_opencl_read_properties(ist_device *device, ist_device_properties *absent);
+ist_status isti_opencl_describe(ist_device *base, ist_device_info *info);
+ist_status isti_opencl_read_properties(ist_device *base, ist_device_properties *out);
 
 /* opencl_memory.c */
 

@@ -37,9 +37,10 @@ isti_opencl_device *isti_opencl_listed_device(uint32_t ordinal) {
 /* Makes the next device, which is listed once it is counted. */
 static ist_status make_next(ocl_device id, isti_opencl_device **out) {
     uint32_t ordinal = driver.device_count;
-    if (ordinal == MAX_DEVICES)
-        return ist_fail(IST_OVER_LIMIT, "there may be at most %d OpenCL devices, with those adopted",
-                        MAX_DEVICES);
+    if (ordinal == MAX_DEVICES) {
+        ist_fail(IST_OVER_LIMIT, "there may be at most %d OpenCL devices, with those adopted", MAX_DEVICES);
+        return IST_OVER_LIMIT;
+    }
     isti_opencl_device *device = isti_new(1, sizeof *device, "a device");
     if (!device)
         return IST_OUT_OF_MEMORY;

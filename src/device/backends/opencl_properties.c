@@ -140,29 +140,29 @@ static int64_t if_told(uint64_t number) {
 }
 
 /* They are those that the library's own limits leave. */
-static void read_limits(const isti_opencl_device *device, ist_device_properties *p) {
+static void read_limits(const isti_opencl_device *device, ist_device_properties *out) {
     size_t sizes[MAX_AXES] = {0};
     isti_opencl.clGetDeviceInfo(device->id, ISTI_CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof sizes, sizes, NULL);
     for (size_t axis = 0; axis < 3; axis++) {
-        p->max_block_threads[axis] = if_told(isti_min(sizes[axis], isti_most_threads[axis]));
-        p->max_grid_blocks[axis] = isti_most_blocks[axis];
+        out->max_block_threads[axis] = if_told(isti_min(sizes[axis], isti_most_threads[axis]));
+        out->max_grid_blocks[axis] = isti_most_blocks[axis];
     }
-    p->max_block_size = if_told(isti_min(NUMBER(MAX_WORK_GROUP_SIZE), ISTI_MAX_BLOCK_SIZE));
-    p->shared_bytes_per_block = if_told(isti_min(NUMBER(LOCAL_MEM_SIZE), ISTI_HOST_SHARED_BYTES));
-    p->max_shared_bytes_per_block = p->shared_bytes_per_block;
+    out->max_block_size = if_told(isti_min(NUMBER(MAX_WORK_GROUP_SIZE), ISTI_MAX_BLOCK_SIZE));
+    out->shared_bytes_per_block = if_told(isti_min(NUMBER(LOCAL_MEM_SIZE), ISTI_HOST_SHARED_BYTES));
+    out->max_shared_bytes_per_block = out->shared_bytes_per_block;
 }
 
-ist_status isti_opencl_read_properties(ist_device *base, ist_device_properties *p) {
+ist_status isti_opencl_read_properties(ist_device *base, ist_device_properties *out) {
     const isti_opencl_device *device = isti_opencl_device_of(base);
-    read_text(device->id, ISTI_CL_DRIVER_VERSION, p->driver_version, sizeof p->driver_version);
-    p->clock_hz = if_told(NUMBER(MAX_CLOCK_FREQUENCY) * 1000000);
-    p->constant_bytes = if_told(NUMBER(MAX_CONSTANT_BUFFER_SIZE));
-    read_limits(device, p);
-    p->integrated = NUMBER(HOST_UNIFIED_MEMORY) != 0;
-    p->ecc = NUMBER(ERROR_CORRECTION_SUPPORT) != 0;
-    p->maps_host_memory = device->model != ISTI_OPENCL_COARSE_SVM;
-    p->managed_memory = device->has_managed_memory;
-    p->unified_addressing = 1;
-    p->managed_on_demand = p->memory_pools = p->virtual_memory = 0;
+    read_text(device->id, ISTI_CL_DRIVER_VERSION, out->driver_version, sizeof out->driver_version);
+    out->clock_hz = if_told(NUMBER(MAX_CLOCK_FREQUENCY) * 1000000);
+    out->constant_bytes = if_told(NUMBER(MAX_CONSTANT_BUFFER_SIZE));
+    read_limits(device, out);
+    out->integrated = NUMBER(HOST_UNIFIED_MEMORY) != 0;
+    out->ecc = NUMBER(ERROR_CORRECTION_SUPPORT) != 0;
+    out->maps_host_memory = device->model != ISTI_OPENCL_COARSE_SVM;
+    out->managed_memory = device->has_managed_memory;
+    out->unified_addressing = 1;
+    out->managed_on_demand = out->memory_pools = out->virtual_memory = 0;
     return IST_OK;
 }

@@ -53,7 +53,7 @@ static ist_status flush(ply_writer *writer, bool is_common) {
 
 static ist_status number_text(numbering *numbers, isti_span text) {
     if (numbers->has_latest &&
-        isti_span_equals(text, (isti_span){numbers->latest.bytes, numbers->latest.length}))
+        isti_span_equals(text, (isti_span){isti_text_string(&numbers->latest), numbers->latest.length}))
         return IST_OK;
     numbers->count++;
     numbers->has_latest = true;

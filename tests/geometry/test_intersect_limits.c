@@ -79,7 +79,7 @@ static void a_bad_query_is_refused_with_the_cause(void) {
                 IST_INVALID_ARGUMENT, "4 is not a mode");
     CHECK_FAILS(query_rows(mesh, row, IST_FLOAT64, 1, (ist_intersect_options){IST_INTERSECT_ALL}, none),
                 IST_INVALID_ARGUMENT, "call ist_mesh_intersect_all");
-    options.reserved[9] = 1;
+    options.reserved[8] = 1;
     CHECK_FAILS(query_rows(mesh, row, IST_FLOAT64, 1, options, none), IST_INVALID_ARGUMENT, "reserved");
     ist_mesh_release(mesh);
 }

@@ -23,7 +23,8 @@ class ArgumentTypeError(ArgumentError, TypeError):
     """An argument is of a kind that cannot serve."""
 
 
-class OutOfMemoryError(Error, MemoryError):
+# With the bases the other way round, Python refuses the __new__ by which Dask unpickles a worker's error.
+class OutOfMemoryError(MemoryError, Error):
     """The host, a device or a resource has no room."""
 
 

@@ -165,6 +165,16 @@ def die_once(block, marker):
     return block
 
 
+def fail_with(kind):
+    raise kind("the cause")
+
+
+@pytest.mark.parametrize("name", [name for name in isthmus.__all__ if name.endswith("Error")])
+def test_an_error_on_a_worker_comes_back_as_itself(client, name):
+    error = client.submit(fail_with, getattr(isthmus, name)).exception(timeout=60)
+    assert type(error) is getattr(isthmus, name) and str(error) == "the cause"
+
+
 def test_a_worker_killed_in_mid_run_changes_no_result(client, tmp_path):
     mesh, image, points = isthmus.Mesh(*cube(high=0.875), "cpu"), make_image(), random_points(1, 24 * CHUNK)
     safe, end = chunked(points), (0.5, 0.5, 0.5)

@@ -9,6 +9,7 @@ typedef struct isti_block {
     size_t bytes;
     ist_space space;
     bool is_registered; /* the memory is the user's */
+    void *handle;       /* a driver's own name for it, where the list's owner needs one */
 } isti_block;
 
 /* All zeros is the empty list. */

@@ -4,6 +4,7 @@
 
 #include "device/backend.h"
 #include "device/backends/opencl_api.h"
+#include "device/block_list.h"
 
 /* How a device gives out pointers, from the most able way to the least. */
 typedef enum isti_opencl_model {
@@ -11,11 +12,6 @@ typedef enum isti_opencl_model {
     ISTI_OPENCL_FINE_SVM,
     ISTI_OPENCL_COARSE_SVM /* no memory is both the host's and the kernels' */
 } isti_opencl_model;
-
-typedef struct isti_opencl_block {
-    char *base;        /* as the driver gave it, before it was aligned */
-    ocl_buffer buffer; /* that is mapped there, for pinned memory under coarse SVM */
-} isti_opencl_block;
 
 typedef struct isti_opencl_launched {
     ocl_queue queue; /* it may have been released */
@@ -39,9 +35,10 @@ typedef struct isti_opencl_device {
     pthread_mutex_t block_mutex; /* NVIDIA's driver fails an allocation that races with a free */
     pthread_mutex_t event_mutex; /* for the handle of each event */
 
-    pthread_mutex_t mutex;     /* for all below, and for each kernel's arguments */
-    isti_opencl_block *blocks; /* in the order of their addresses */
-    size_t block_count, block_capacity;
+    pthread_mutex_t mutex; /* for all below, and for each kernel's arguments */
+    /* As the driver gave them, before they were aligned. A handle is the buffer that is mapped there, for
+     * pinned memory under coarse SVM. */
+    isti_block_list listed;
     uint64_t block_changes;
     void *anchor;                   /* a block of SVM that is never freed */
     isti_opencl_launched *launches; /* each queue's latest, unless it is known to have finished */

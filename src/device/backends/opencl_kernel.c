@@ -154,13 +154,13 @@ static ocl_result name_all_svm(isti_opencl_device *device, built_kernel *kernel)
     if (!device->anchor)
         device->anchor =
             isti_opencl.clSVMAlloc(device->context, ISTI_CL_MEM_READ_WRITE, ISTI_RAW_ALIGNMENT, 0);
-    void **bases = device->anchor ? malloc((device->block_count + 1) * sizeof *bases) : NULL;
+    void **bases = device->anchor ? malloc((device->listed.count + 1) * sizeof *bases) : NULL;
     if (!bases)
         return ISTI_CL_OUT_OF_HOST_MEMORY;
     size_t count = 0;
-    for (size_t i = 0; i < device->block_count; i++)
-        if (!device->blocks[i].buffer)
-            bases[count++] = device->blocks[i].base;
+    for (size_t i = 0; i < device->listed.count; i++)
+        if (!device->listed.blocks[i].handle)
+            bases[count++] = device->listed.blocks[i].start;
     /* A list may not be empty, and the one before names blocks that are gone. */
     bases[count++] = device->anchor;
     ocl_result result = isti_opencl.clSetKernelExecInfo(kernel->handle, ISTI_CL_KERNEL_EXEC_INFO_SVM_PTRS,

@@ -8,7 +8,6 @@
 #include "device/backends/opencl.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static ist_memory_kind kind_in(isti_opencl_device *device, const void *pointer) {
     uint32_t type = 0;
@@ -39,34 +38,32 @@ bool isti_opencl_locate(const void *pointer, ist_space *out) {
     return false;
 }
 
-static ocl_result take_usm(isti_opencl_device *device, ist_memory_kind kind, size_t bytes,
-                           isti_opencl_block *out) {
+static ocl_result take_usm(isti_opencl_device *device, ist_memory_kind kind, size_t bytes, isti_block *out) {
     ocl_result result = ISTI_CL_SUCCESS;
     if (kind == IST_MEMORY_PINNED)
-        out->base = device->usm.clHostMemAllocINTEL(device->context, NULL, bytes, 0, &result);
+        out->start = device->usm.clHostMemAllocINTEL(device->context, NULL, bytes, 0, &result);
     else if (kind == IST_MEMORY_MANAGED)
-        out->base = device->usm.clSharedMemAllocINTEL(device->context, device->id, NULL, bytes, 0, &result);
+        out->start = device->usm.clSharedMemAllocINTEL(device->context, device->id, NULL, bytes, 0, &result);
     else
-        out->base = device->usm.clDeviceMemAllocINTEL(device->context, device->id, NULL, bytes, 0, &result);
+        out->start = device->usm.clDeviceMemAllocINTEL(device->context, device->id, NULL, bytes, 0, &result);
     return result;
 }
 
-static ocl_result take_mapped(isti_opencl_device *device, size_t bytes, isti_opencl_block *out) {
+static ocl_result take_mapped(isti_opencl_device *device, size_t bytes, isti_block *out) {
     ocl_result result = ISTI_CL_SUCCESS;
-    out->buffer = isti_opencl.clCreateBuffer(
+    out->handle = isti_opencl.clCreateBuffer(
         device->context, ISTI_CL_MEM_READ_WRITE | ISTI_CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &result);
     if (result != ISTI_CL_SUCCESS)
         return result;
-    out->base = isti_opencl.clEnqueueMapBuffer(device->own_queue, out->buffer, true,
-                                               ISTI_CL_MAP_READ | ISTI_CL_MAP_WRITE, 0, bytes, 0, NULL, NULL,
-                                               &result);
+    out->start = isti_opencl.clEnqueueMapBuffer(device->own_queue, out->handle, true,
+                                                ISTI_CL_MAP_READ | ISTI_CL_MAP_WRITE, 0, bytes, 0, NULL, NULL,
+                                                &result);
     if (result != ISTI_CL_SUCCESS)
-        isti_opencl.clReleaseMemObject(out->buffer);
+        isti_opencl.clReleaseMemObject(out->handle);
     return result;
 }
 
-static ocl_result take(isti_opencl_device *device, ist_memory_kind kind, size_t bytes,
-                       isti_opencl_block *out) {
+static ocl_result take(isti_opencl_device *device, ist_memory_kind kind, size_t bytes, isti_block *out) {
     ocl_result result = ISTI_CL_SUCCESS;
     uint64_t flags =
         ISTI_CL_MEM_READ_WRITE | (kind == IST_MEMORY_DEVICE ? 0 : ISTI_CL_MEM_SVM_FINE_GRAIN_BUFFER);
@@ -76,62 +73,41 @@ static ocl_result take(isti_opencl_device *device, ist_memory_kind kind, size_t 
     else if (device->model == ISTI_OPENCL_COARSE_SVM && kind == IST_MEMORY_PINNED)
         result = take_mapped(device, bytes, out);
     else
-        out->base = isti_opencl.clSVMAlloc(device->context, flags, bytes, 0);
+        out->start = isti_opencl.clSVMAlloc(device->context, flags, bytes, 0);
     pthread_mutex_unlock(&device->block_mutex);
-    bool is_exhausted = result == ISTI_CL_OUT_OF_RESOURCES || (result == ISTI_CL_SUCCESS && !out->base);
+    bool is_exhausted = result == ISTI_CL_OUT_OF_RESOURCES || (result == ISTI_CL_SUCCESS && !out->start);
     return is_exhausted ? ISTI_CL_MEM_OBJECT_ALLOCATION_FAILURE : result;
 }
 
-static void give_back(isti_opencl_device *device, isti_opencl_block block) {
+static void give_back(isti_opencl_device *device, isti_block block) {
     pthread_mutex_lock(&device->block_mutex);
-    if (block.buffer) {
-        isti_opencl.clEnqueueUnmapMemObject(device->own_queue, block.buffer, block.base, 0, NULL, NULL);
+    if (block.handle) {
+        isti_opencl.clEnqueueUnmapMemObject(device->own_queue, block.handle, block.start, 0, NULL, NULL);
         isti_opencl.clFinish(device->own_queue);
-        isti_opencl.clReleaseMemObject(block.buffer);
+        isti_opencl.clReleaseMemObject(block.handle);
     } else if (device->model == ISTI_OPENCL_USM) {
-        device->usm.clMemFreeINTEL(device->context, block.base);
+        device->usm.clMemFreeINTEL(device->context, block.start);
     } else {
-        isti_opencl.clSVMFree(device->context, block.base);
+        isti_opencl.clSVMFree(device->context, block.start);
     }
     pthread_mutex_unlock(&device->block_mutex);
 }
 
-/* The number of blocks that begin at or below `pointer`. */
-static size_t count_up_to(const isti_opencl_device *device, const void *pointer) {
-    size_t low = 0, high = device->block_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if ((uintptr_t)device->blocks[middle].base <= (uintptr_t)pointer)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static ist_status list_block(isti_opencl_device *device, isti_opencl_block block) {
+static ist_status list_block(isti_opencl_device *device, isti_block block) {
     pthread_mutex_lock(&device->mutex);
-    isti_opencl_block *blocks = isti_grow(device->blocks, device->block_count + 1, sizeof block,
-                                          "a list of blocks", &device->block_capacity);
-    if (blocks) {
-        device->blocks = blocks;
-        size_t place = count_up_to(device, block.base);
-        memmove(blocks + place + 1, blocks + place, (device->block_count++ - place) * sizeof block);
-        blocks[place] = block;
-        device->block_changes++;
-    }
+    ist_status status = isti_block_list_add(&device->listed, block);
+    device->block_changes += status == IST_OK;
     pthread_mutex_unlock(&device->mutex);
-    return blocks ? IST_OK : IST_OUT_OF_MEMORY;
+    return status;
 }
 
 /* Every launch names every block, so a driver may touch this one until those launches have finished. */
-static isti_opencl_block unlist_block(isti_opencl_device *device, const void *start) {
+static isti_block unlist_block(isti_opencl_device *device, const void *start) {
     pthread_mutex_lock(&device->mutex);
-    size_t place = count_up_to(device, start) - 1;
-    isti_opencl_block *blocks = device->blocks, block = blocks[place];
-    memmove(blocks + place, blocks + place + 1, (--device->block_count - place) * sizeof block);
+    isti_block *found = isti_block_list_find(&device->listed, start), block = *found;
+    isti_block_list_remove(&device->listed, found);
     device->block_changes++;
-    if (!block.buffer)
+    if (!block.handle)
         isti_opencl_finish_launches(device);
     pthread_mutex_unlock(&device->mutex);
     return block;
@@ -163,16 +139,16 @@ ist_status isti_opencl_allocate(ist_space space, isti_pinning pinning, size_t by
         return ist_fail(IST_OUT_OF_MEMORY,
                         "%s: cannot allocate %zu bytes of %s memory: a block has at most %" PRIu64,
                         space.device->name, bytes, kind, most_bytes);
-    isti_opencl_block block = {0};
+    isti_block block = {.bytes = bytes + ISTI_RAW_ALIGNMENT};
     bool is_reserved = reserve(device, bytes_on_device(space, bytes));
-    ocl_result result = is_reserved ? take(device, space.kind, bytes + ISTI_RAW_ALIGNMENT, &block)
-                                    : ISTI_CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    ocl_result result =
+        is_reserved ? take(device, space.kind, block.bytes, &block) : ISTI_CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if (result == ISTI_CL_SUCCESS && list_block(device, block) != IST_OK) {
         give_back(device, block);
         result = ISTI_CL_OUT_OF_HOST_MEMORY;
     }
     if (result == ISTI_CL_SUCCESS)
-        *out = block.base + isti_padding((uintptr_t)block.base, ISTI_RAW_ALIGNMENT);
+        *out = block.start + isti_padding((uintptr_t)block.start, ISTI_RAW_ALIGNMENT);
     else if (is_reserved)
         device->held_bytes -= bytes_on_device(space, bytes);
     return isti_opencl_check(space.device, result,

@@ -23,4 +23,16 @@ static inline uint32_t read_word(const uint32_t *address, ist_stream *stream) {
     return word;
 }
 
+/* Another user of the driver made the blocks: one of each kind but the host's, of at least two words. */
+static inline void check_foreign_blocks(uint32_t *const blocks[], ist_stream *stream) {
+    for (ist_memory_kind kind = IST_MEMORY_DEVICE; kind <= IST_MEMORY_MANAGED; kind++) {
+        uint32_t *inside = blocks[kind] + 1;
+        CHECK(ist_space_of(inside).device == ist_stream_device(stream));
+        CHECK_EQUAL(ist_space_of(inside).kind, kind);
+        write_word(inside, 2, stream);
+        scramble(inside, 1, 1, stream);
+        CHECK_EQUAL(read_word(inside, stream), scrambled(2, 1));
+    }
+}
+
 #endif

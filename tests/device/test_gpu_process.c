@@ -127,14 +127,7 @@ static void memory_from_another_library_is_recognized_and_usable(void) {
     uint32_t *blocks[] = {[IST_MEMORY_DEVICE] = (uint32_t *)foreign,
                           [IST_MEMORY_PINNED] = foreign_pinned,
                           [IST_MEMORY_MANAGED] = (uint32_t *)foreign_managed};
-    for (ist_memory_kind kind = IST_MEMORY_DEVICE; kind <= IST_MEMORY_MANAGED; kind++) {
-        uint32_t *inside = blocks[kind] + 1;
-        CHECK(ist_space_of(inside).device == device);
-        CHECK_EQUAL(ist_space_of(inside).kind, kind);
-        write_word(inside, 2, stream);
-        scramble(inside, 1, 1, stream);
-        CHECK_EQUAL(read_word(inside, stream), scrambled(2, 1));
-    }
+    check_foreign_blocks(blocks, stream);
     CHECK_EQUAL(ist_space_of(&primary).kind, IST_MEMORY_HOST);
 }
 

@@ -93,14 +93,7 @@ static void the_callers_usm_is_recognized_and_usable(void) {
         [IST_MEMORY_PINNED] = inside->usm.clHostMemAllocINTEL(context, NULL, 2 * WORD, 0, NULL),
         [IST_MEMORY_MANAGED] = inside->usm.clSharedMemAllocINTEL(context, id, NULL, 2 * WORD, 0, NULL)};
     ist_stream *stream = ist_stream_default(device);
-    for (ist_memory_kind kind = IST_MEMORY_DEVICE; kind <= IST_MEMORY_MANAGED; kind++) {
-        uint32_t *word = blocks[kind] + 1;
-        CHECK(ist_space_of(word).device == device);
-        CHECK_EQUAL(ist_space_of(word).kind, kind);
-        write_word(word, 2, stream);
-        scramble(word, 1, 1, stream);
-        CHECK_EQUAL(read_word(word, stream), scrambled(2, 1));
-    }
+    check_foreign_blocks(blocks, stream);
     CHECK_EQUAL(ist_space_of(&stream).kind, IST_MEMORY_HOST);
 }
 

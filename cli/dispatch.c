@@ -6,8 +6,6 @@
 #include "progress.h"
 #include "rank.h"
 
-#include "base/team.h"
-
 #include <errno.h>
 #include <string.h>
 
@@ -67,10 +65,9 @@ static void print_failure(ist_status status, const cli_command *command) {
 }
 
 int cli_dispatch(int count, char **words) {
-    const bool speaks = isti_team_is_led_here(cli_this_rank.team);
     cli_faults_watch();
     if (count < 2) {
-        if (speaks)
+        if (cli_rank_speaks())
             cli_print_overview(stderr, commands, ISTI_LENGTH(commands));
         return EXIT_BAD_USAGE;
     }
@@ -84,7 +81,7 @@ int cli_dispatch(int count, char **words) {
     status = ist_team_agree(cli_this_rank.team, status);
     if (status == IST_OK)
         return EXIT_DONE;
-    if (speaks)
+    if (cli_rank_speaks())
         print_failure(status, command);
     return status == IST_INVALID_ARGUMENT ? EXIT_BAD_USAGE : EXIT_FAILED;
 }

@@ -12,7 +12,7 @@ static ist_status run(const cli_arguments *arguments) {
     IST_TRY(cli_table_job_begin(arguments, &job, &options));
     options.progress = cli_progress_of_points;
     IST_TRY(ist_locate_files(&job.meshes, job.table_path, job.results_path, &options, &summary));
-    if (!job.speaks)
+    if (!cli_rank_speaks())
         return IST_OK;
     cli_table_job_warn(&job, &summary.job, "point", "counted as outside");
     fprintf(

@@ -54,7 +54,7 @@ static ist_status run(const cli_arguments *arguments) {
     IST_TRY(cli_table_job_begin(arguments, &job, &options.job));
     options.job.progress = cli_progress_of_segments;
     IST_TRY(ist_intersect_files(&job.meshes, job.table_path, job.results_path, &options, &summary));
-    if (job.speaks)
+    if (cli_rank_speaks())
         print_summary(&job, &options, &summary);
     return IST_OK;
 }

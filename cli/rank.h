@@ -4,7 +4,7 @@
 
 #include "arguments.h"
 
-#include <isthmus/team.h>
+#include "base/team.h"
 
 typedef struct cli_rank {
     ist_team *team;
@@ -14,6 +14,11 @@ typedef struct cli_rank {
 
 /* All zeros in a process that works alone. It is set before the subcommand runs. */
 extern cli_rank cli_this_rank;
+
+/* Of several ranks, only one prints progress, summaries and failures. */
+static inline bool cli_rank_speaks(void) {
+    return isti_team_is_led_here(cli_this_rank.team);
+}
 
 /* Collective. Refuses a command that ranks cannot share, or that is not the same on all of them. */
 ist_status cli_rank_check_job(const cli_arguments *arguments);

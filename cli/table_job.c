@@ -1,10 +1,8 @@
 #include "table_job.h"
 
 #include "progress.h"
-#include "rank.h"
 
 #include "base/clock.h"
-#include "base/team.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -32,10 +30,8 @@ ist_status cli_mode(const cli_arguments *arguments, ist_intersect_mode *out) {
 
 ist_status cli_table_job_begin(const cli_arguments *arguments, cli_table_job *job,
                                ist_table_job_options *options) {
-    *job = (cli_table_job){.table_path = cli_path(arguments->operands[1]),
-                           cli_output(arguments),
-                           .start = isti_seconds(),
-                           isti_team_is_led_here(cli_this_rank.team)};
+    *job = (cli_table_job){
+        .table_path = cli_path(arguments->operands[1]), cli_output(arguments), .start = isti_seconds()};
     *options = (ist_table_job_options){.load_progress = cli_progress_of_mesh,
                                        .columns = cli_value(arguments, &cli_columns_option),
                                        .has_raw_ids = cli_value(arguments, &cli_raw_ids_option) != NULL,
@@ -46,7 +42,7 @@ ist_status cli_table_job_begin(const cli_arguments *arguments, cli_table_job *jo
     IST_TRY(cli_threads(arguments, &options->threads));
     IST_TRY(cli_device_or_list(arguments, &options->device, &options->devices));
     job->devices = options->devices;
-    if (job->speaks)
+    if (cli_rank_speaks())
         cli_progress_begin();
     return IST_OK;
 }

@@ -3,6 +3,7 @@
 #define CLI_TABLE_JOB_H
 
 #include "job.h"
+#include "rank.h"
 
 #include <isthmus/intersect_files.h>
 
@@ -21,7 +22,6 @@ typedef struct cli_table_job {
     const char *table_path, *results_path;
     const ist_device_list *devices;
     double start;
-    bool speaks; /* of several ranks, only one prints the summary */
 } cli_table_job;
 
 /* Starts the clock too. The caller sets the options' `progress`. */

@@ -280,7 +280,7 @@ static ist_status answer_batch(isti_table_job *job) {
 static ist_status add_up(void *context, ist_team *team) {
     ist_intersect_files_summary *summary = &((segment_query *)context)->summary;
     uint64_t ranks_near_end = summary->has_contact_near_end;
-    IST_TRY(isti_find_first_of_team(team, summary->has_contact_near_end, &summary->first_near_end));
+    IST_TRY(isti_team_first(team, summary->has_contact_near_end, &summary->first_near_end));
     IST_TRY(isti_team_sum(team, &ranks_near_end));
     summary->has_contact_near_end = ranks_near_end > 0;
     IST_TRY(isti_team_sum(team, &summary->with_contact));

@@ -130,16 +130,9 @@ static ist_status answer_all(isti_table_job *job) {
     return IST_OK;
 }
 
-ist_status isti_find_first_of_team(ist_team *team, bool has_one, uint64_t *first) {
-    uint64_t least = has_one ? *first : UINT64_MAX;
-    IST_TRY(isti_team_least(team, &least));
-    *first = least == UINT64_MAX ? 0 : least;
-    return IST_OK;
-}
-
 static ist_status add_up(isti_table_job *job) {
     ist_team *team = job->options.team;
-    IST_TRY(isti_find_first_of_team(team, job->summary.non_finite > 0, &job->summary.first_non_finite));
+    IST_TRY(isti_team_first(team, job->summary.non_finite > 0, &job->summary.first_non_finite));
     IST_TRY(isti_team_sum(team, &job->summary.non_finite));
     return job->question.add_up(job->question.context, team);
 }

@@ -52,9 +52,6 @@ ist_status isti_table_job_run(const isti_question *question, const ist_mesh_file
                               const char *table_path, const char *results_path,
                               const ist_table_job_options *options, ist_table_job_summary *summary);
 
-/* Collective: makes `first` the lowest of the ranks that have one, or 0 if none has. */
-ist_status isti_find_first_of_team(ist_team *team, bool has_one, uint64_t *first);
-
 /* As isti_table_reader_open, but it refuses a mesh. A row is a `noun`. Close the reader even after a failure.
  */
 ist_status isti_open_table(const char *path, const isti_wanted_columns *columns, const char *noun,

@@ -125,6 +125,13 @@ ist_status isti_team_most(ist_team *team, uint64_t *value) {
     return reduce(team, isti_max, value);
 }
 
+ist_status isti_team_first(ist_team *team, bool has_one, uint64_t *first) {
+    uint64_t least = has_one ? *first : UINT64_MAX;
+    IST_TRY(isti_team_least(team, &least));
+    *first = least == UINT64_MAX ? 0 : least;
+    return IST_OK;
+}
+
 ist_status isti_team_line_up(ist_team *team, uint64_t count, uint64_t *before, uint64_t *total) {
     *before = 0;
     *total = count;

@@ -30,6 +30,9 @@ ISTI_API ist_status isti_team_sum(ist_team *team, uint64_t *value);
 ISTI_API ist_status isti_team_least(ist_team *team, uint64_t *value);
 ISTI_API ist_status isti_team_most(ist_team *team, uint64_t *value);
 
+/* Makes `first` the lowest of the ranks that have one, or 0 if none has. */
+ISTI_API ist_status isti_team_first(ist_team *team, bool has_one, uint64_t *first);
+
 /* Lays the ranks' counts end to end. Each count is then that rank's note. */
 ISTI_API ist_status isti_team_line_up(ist_team *team, uint64_t count, uint64_t *before, uint64_t *total);
 

@@ -104,7 +104,7 @@ def measure(bench: Bench, device: str) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="the build folder; it needs room for 4 GB")
+    parser.add_argument("build", type=Path, help="the build folder; it needs room for 5 GB")
     parser.add_argument("workloads", type=Path)
     parser.add_argument("--device", default="cuda", help="cpu leaves the GPU out")
     options = parser.parse_args()

@@ -56,26 +56,8 @@ isti_frame isti_frame_choose(const ist_mesh *mesh) {
     return frame;
 }
 
-/* `outward` is -1 for a low plane and 1 for a high one. The step outward is the padding of layout.h, and as
- * much again for the roundings here. */
-static float plane_of(const isti_frame *frame, int axis, double coordinate, double outward) {
-    double offset = coordinate - frame->origin[axis];
-    double plane = offset * frame->scale;
-    if (isinf(offset))
-        plane = (coordinate / 2 - frame->origin[axis] / 2) * (2 * frame->scale);
-    plane = ist_min(ist_max(plane, -2 * ISTI_PLANE_LIMIT), 2 * ISTI_PLANE_LIMIT);
-    plane += outward * (fabs(plane) * 0x1p-20 + 0x1p-40);
-    return (float)ist_min(ist_max(plane, -ISTI_PLANE_LIMIT), ISTI_PLANE_LIMIT);
-}
-
 isti_child isti_frame_leaf(const isti_frame *frame, const ist_mesh *mesh, uint32_t triangle) {
-    isti_child leaf = {.link = ~(int32_t)triangle};
-    for (int axis = 0; axis < 3; axis++) {
-        double a = mesh->vertices[mesh->triangles[triangle][0]][axis];
-        double b = mesh->vertices[mesh->triangles[triangle][1]][axis];
-        double c = mesh->vertices[mesh->triangles[triangle][2]][axis];
-        leaf.low[axis] = plane_of(frame, axis, ist_min(ist_min(a, b), c), -1);
-        leaf.high[axis] = plane_of(frame, axis, ist_max(ist_max(a, b), c), 1);
-    }
-    return leaf;
+    const uint32_t *corners = mesh->triangles[triangle];
+    return isti_leaf_of(frame, mesh->vertices[corners[0]], mesh->vertices[corners[1]],
+                        mesh->vertices[corners[2]], triangle);
 }

@@ -166,6 +166,7 @@ typedef struct range_job {
     isti_range_function *work;
     void *context;
     uint64_t count, grain, ranges;
+    isti_progress *progress;
     _Atomic uint64_t next_range;
 } range_job;
 
@@ -174,17 +175,24 @@ static void take_ranges(void *context, uint32_t worker) {
     range_job *shared = context;
     for (;;) {
         uint64_t range = atomic_fetch_add_explicit(&shared->next_range, 1, memory_order_relaxed);
-        if (range >= shared->ranges)
+        if (range >= shared->ranges || !isti_progress_add(shared->progress, 0))
             return;
         uint64_t begin = range * shared->grain;
         shared->work(shared->context, begin, begin + isti_min(shared->grain, shared->count - begin));
     }
 }
 
+ist_status isti_cancellable_for(uint64_t count, uint64_t grain, uint32_t threads, isti_range_function *work,
+                                void *context, isti_progress *progress) {
+    range_job shared = {work, context, count, grain, isti_divide_up(count, grain), progress, 0};
+    uint32_t workers = (uint32_t)isti_min(isti_thread_count(threads), shared.ranges);
+    isti_run_watched_workers(workers, take_ranges, &shared, progress);
+    return isti_progress_check(progress);
+}
+
 void isti_parallel_for(uint64_t count, uint64_t grain, uint32_t threads, isti_range_function *work,
                        void *context) {
-    range_job shared = {work, context, count, grain, isti_divide_up(count, grain), 0};
-    isti_run_workers((uint32_t)isti_min(isti_thread_count(threads), shared.ranges), take_ranges, &shared);
+    (void)isti_cancellable_for(count, grain, threads, work, context, NULL);
 }
 
 typedef struct paced_job {

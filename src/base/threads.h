@@ -34,6 +34,10 @@ ISTI_API void isti_run_watched_workers(uint32_t workers, isti_worker_function *w
 ISTI_API ist_status isti_watched_for(uint64_t count, uint64_t grain, uint32_t threads,
                                      isti_range_function *work, void *context, isti_progress *progress);
 
+/* isti_parallel_for, but it reports before each range, and begins none after a refusal. It adds nothing. */
+ISTI_API ist_status isti_cancellable_for(uint64_t count, uint64_t grain, uint32_t threads,
+                                         isti_range_function *work, void *context, isti_progress *progress);
+
 /* Starts a detached thread, which gets none of the process's signals. `run` is given null. */
 bool isti_start_thread(void *(*run)(void *));
 

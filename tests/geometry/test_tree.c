@@ -1,6 +1,7 @@
 /* What the walks rely on: a bounded depth, every triangle once, and boxes that nest. */
 #include "base/random.h"
 #include "cancelling.h"
+#include "tree/frame.h"
 #include "tree/pack.h"
 
 #include <isthmus/intersect.h>
@@ -105,6 +106,48 @@ static void a_chain_is_cut_at_the_depth_limit(void) {
     CHECK_EQUAL(check_tree().depth, ISTI_MAX_DEPTH);
 }
 
+static bool are_same(const void *a, const void *b, size_t bytes) {
+    return memcmp(a, b, bytes) == 0;
+}
+
+static void check_refit(uint32_t triangles) {
+    scatter_triangles();
+    ist_mesh *mesh = mesh_of_corners(triangles);
+    uint64_t seed = 2;
+    for (int i = 0; i < 9 * TRIANGLES; i++)
+        corners[i / 9][i / 3 % 3][i % 3] += 1e6 + 50 * isti_random_unit(&seed);
+    ist_mesh *moved = mesh_of_corners(triangles);
+    isti_tree *source = NULL, *tree = NULL, *back = NULL;
+    CHECK_OK(isti_tree_build(mesh, 0, NULL, &source));
+    CHECK_OK(isti_tree_refit(source, moved, 3, NULL, &tree));
+    CHECK(tree->root.link == source->root.link && tree->node_count == source->node_count);
+    for (uint32_t i = 0; i < 2 * tree->node_count; i++) {
+        isti_child child = tree->nodes[i / 2].children[i % 2];
+        CHECK_EQUAL(child.link, source->nodes[i / 2].children[i % 2].link);
+        isti_child leaf =
+            child.link < 0 ? isti_frame_leaf(&tree->frame, moved, (uint32_t)~child.link) : child;
+        CHECK(are_same(&child, &leaf, sizeof child));
+    }
+    if (triangles) {
+        CHECK(tree->frame.origin[0] > 1e6);
+        check_subtree(tree, &tree->root);
+    }
+    CHECK_OK(isti_tree_refit(tree, mesh, 1, NULL, &back));
+    CHECK(are_same(&back->root, &source->root, sizeof back->root));
+    CHECK(!triangles || are_same(back->nodes, source->nodes, back->node_count * sizeof *back->nodes));
+    isti_tree_release(source);
+    isti_tree_release(tree);
+    isti_tree_release(back);
+    ist_mesh_release(mesh);
+    ist_mesh_release(moved);
+}
+
+static void a_refit_keeps_the_links_and_moving_back_restores_the_boxes(void) {
+    for (uint32_t triangles = 0; triangles < 4; triangles++)
+        check_refit(triangles);
+    check_refit(TRIANGLES);
+}
+
 static ist_mesh *cancelled_mesh;
 
 static ist_status prepare_anew(canceller *c) {
@@ -188,6 +231,7 @@ int main(void) {
     RUN(a_stray_vertex_does_not_blur_the_other_boxes);
     RUN(equal_triangles_are_halved);
     RUN(a_chain_is_cut_at_the_depth_limit);
+    RUN(a_refit_keeps_the_links_and_moving_back_restores_the_boxes);
     RUN(a_build_can_be_cancelled_at_any_point_and_begun_again);
     RUN(a_thread_that_waits_for_a_build_may_give_up_or_take_it_over);
     return 0;

@@ -1,13 +1,9 @@
 #include "tree/frame.h"
 
-#include "base/checked.h"
-
 #include <stdlib.h>
 
 enum {
-    MOST_SAMPLES = 1023,
-    TYPICAL_EXPONENT = 16,     /* of a corner's distance from the origin, in the frame */
-    MOST_SCALE_EXPONENT = 1010 /* keeps the scale a normal number */
+    MOST_SAMPLES = 1023
 };
 
 static int compare_doubles(const void *a, const void *b) {
@@ -26,15 +22,13 @@ static double median(double *values, uint32_t count) {
 }
 
 static const double *sampled_corner(const ist_mesh *mesh, uint32_t sample, uint32_t samples) {
-    uint64_t triangle = (uint64_t)sample * mesh->triangle_count / samples;
+    uint64_t triangle = isti_sampled_triangle(mesh->triangle_count, sample, samples);
     return mesh->vertices[mesh->triangles[triangle][sample % 3]];
 }
 
-/* Medians, so that a few stray vertices do not cost the rest their precision. They also make the origin of a
- * mesh of floats a float, as the float stage needs. */
 isti_frame isti_frame_choose(const ist_mesh *mesh) {
     isti_frame frame = {.scale = 1};
-    uint32_t samples = (uint32_t)isti_min(3 * (uint64_t)mesh->triangle_count, MOST_SAMPLES);
+    uint32_t samples = isti_count_samples(mesh->triangle_count, MOST_SAMPLES);
     double values[MOST_SAMPLES];
     for (int axis = 0; samples && axis < 3; axis++) {
         for (uint32_t k = 0; k < samples; k++)
@@ -49,10 +43,8 @@ isti_frame isti_frame_choose(const ist_mesh *mesh) {
         if (distance > 0)
             values[distances++] = distance;
     }
-    if (distances) {
-        double exponent = TYPICAL_EXPONENT - logb(median(values, distances));
-        frame.scale = ldexp(1, (int)ist_min(ist_max(exponent, -MOST_SCALE_EXPONENT), MOST_SCALE_EXPONENT));
-    }
+    if (distances)
+        frame.scale = isti_scale_for(median(values, distances));
     return frame;
 }
 

@@ -16,13 +16,49 @@ typedef struct __attribute__((aligned(16))) isti_child {
 /* Planes are held within this, so that areas stay finite. One at the limit may stand for any beyond it. */
 #define ISTI_PLANE_LIMIT 0x1p56f
 
+/* The frame. Its origin is the median of a sample of corners, and its scale comes from their median distance
+ * from there. So a few stray vertices do not cost the rest their precision, and the origin of a mesh of
+ * floats is a float, as the float stage needs. */
+
+enum {
+    ISTI_TYPICAL_EXPONENT = 16,     /* of a corner's distance from the origin, in the frame */
+    ISTI_MOST_SCALE_EXPONENT = 1010 /* keeps the scale a normal number */
+};
+
+IST_FN uint32_t isti_count_samples(uint32_t triangle_count, uint32_t most) {
+    return 3 * (uint64_t)triangle_count < most ? 3 * triangle_count : most;
+}
+
+/* The sample is that triangle's corner `sample` % 3. */
+IST_FN uint64_t isti_sampled_triangle(uint32_t triangle_count, uint32_t sample, uint32_t samples) {
+    return (uint64_t)sample * triangle_count / samples;
+}
+
+/* The binary exponent of a magnitude, or that of the least normal double if it is below that. */
+IST_FN int32_t isti_normal_exponent(double magnitude) {
+    return (int32_t)(ist_double_bits(ist_max(magnitude, 0x1p-1022)) >> 52) - 1023;
+}
+
+/* The median leaves out distances of 0, and is 0 if there are no others. */
+IST_FN double isti_scale_for(double median_distance) {
+    int32_t exponent =
+        median_distance > 0 ? ISTI_TYPICAL_EXPONENT - isti_normal_exponent(median_distance) : 0;
+    return isti_power_of_two(exponent < ISTI_MOST_SCALE_EXPONENT ? exponent : ISTI_MOST_SCALE_EXPONENT);
+}
+
+IST_FN bool isti_float_holds(double coordinate) {
+    return ist_abs(coordinate) <= 0x1.fffffep127 && (float)coordinate == coordinate;
+}
+
+/* Boxes */
+
 /* `outward` is -1 for a low plane and 1 for a high one. The step outward is the padding of layout.h, and as
  * much again for the roundings here. */
-IST_FN float isti_plane_of(const isti_frame *frame, int32_t axis, double coordinate, double outward) {
-    double offset = coordinate - frame->origin[axis];
-    double plane = offset * frame->scale;
+IST_FN float isti_plane_of(double origin, double scale, double coordinate, double outward) {
+    double offset = coordinate - origin;
+    double plane = offset * scale;
     if (!ist_is_finite(offset))
-        plane = (coordinate / 2 - frame->origin[axis] / 2) * (2 * frame->scale);
+        plane = (coordinate / 2 - origin / 2) * (2 * scale);
     plane = ist_min(ist_max(plane, -2 * ISTI_PLANE_LIMIT), 2 * ISTI_PLANE_LIMIT);
     plane += outward * (ist_abs(plane) * 0x1p-20 + 0x1p-40);
     return (float)ist_min(ist_max(plane, -ISTI_PLANE_LIMIT), ISTI_PLANE_LIMIT);
@@ -33,8 +69,10 @@ IST_FN isti_child isti_leaf_of(const isti_frame *frame, const double *a, const d
                                uint32_t triangle) {
     isti_child leaf;
     for (int32_t axis = 0; axis < 3; axis++) {
-        leaf.low[axis] = isti_plane_of(frame, axis, ist_min(ist_min(a[axis], b[axis]), c[axis]), -1);
-        leaf.high[axis] = isti_plane_of(frame, axis, ist_max(ist_max(a[axis], b[axis]), c[axis]), 1);
+        leaf.low[axis] =
+            isti_plane_of(frame->origin[axis], frame->scale, ist_min(ist_min(a[axis], b[axis]), c[axis]), -1);
+        leaf.high[axis] =
+            isti_plane_of(frame->origin[axis], frame->scale, ist_max(ist_max(a[axis], b[axis]), c[axis]), 1);
     }
     leaf.link = ~(int32_t)triangle;
     leaf.unused = 0;

@@ -138,6 +138,6 @@ const cli_command cli_holes = {
     .options = {&collars_option, &surveys_option, &intervals_option, &tolerance_option, &dip_down_option,
                 &inclination_option, &unknown_length_option, &collar_columns_option, &survey_columns_option,
                 &name_all_option, &cli_surfaces_option, &cli_close_gaps_option, &cli_raw_ids_option,
-                &cli_device_list_option, &cli_threads_option, &cli_output_option},
+                &cli_device_list_option, &cli_builder_option, &cli_threads_option, &cli_output_option},
     .run = run,
 };

@@ -12,6 +12,9 @@ const cli_option cli_surfaces_option = {"surfaces", 0, "BY",
 const cli_option cli_close_gaps_option = {"close-gaps", 0, NULL, "cap the mesh's loops of open edges first"};
 const cli_option cli_keep_depths_option = {
     "keep-depths", 0, NULL, "leave z as it is in a TSurf whose z is a depth; else it is negated"};
+const cli_option cli_builder_option = {
+    "builder", 0, "NAME",
+    "of the tree: auto (the default), sah (quicker queries) or radix (a quicker build)"};
 const cli_option cli_raw_ids_option = {"raw-ids", 0, NULL,
                                        "put no apostrophe before ids that a spreadsheet would run, as =1+1"};
 const cli_option cli_output_option = {"output", 'o', "FILE",
@@ -27,17 +30,29 @@ static ist_status choose_surfaces(const cli_arguments *arguments, ist_surfaces_b
     return IST_OK;
 }
 
+ist_status cli_builder(const cli_arguments *arguments, ist_tree_builder *out) {
+    const char *words[IST_TREE_BUILDER_RADIX + 1];
+    for (size_t k = 0; k < ISTI_LENGTH(words); k++)
+        words[k] = ist_tree_builder_name((ist_tree_builder)k);
+    size_t choice = IST_TREE_BUILDER_AUTO;
+    IST_TRY(cli_choice(arguments, &cli_builder_option, words, ISTI_LENGTH(words), &choice));
+    *out = (ist_tree_builder)choice;
+    return IST_OK;
+}
+
 ist_status cli_mesh_files(const cli_arguments *arguments, ist_mesh_files *out) {
     *out = (ist_mesh_files){arguments->repeated, arguments->repeated_count,
                             .closes_gaps = cli_value(arguments, &cli_close_gaps_option) != NULL,
                             .keeps_depths = cli_value(arguments, &cli_keep_depths_option) != NULL};
+    IST_TRY(cli_builder(arguments, &out->builder));
     return choose_surfaces(arguments, &out->surfaces_by);
 }
 
 ist_status cli_load_mesh(const ist_mesh_files *files, ist_mesh **out, ist_gaps *gaps) {
     ist_mesh_load_options options = {.progress = cli_progress_of_mesh,
                                      .surfaces_by = files->surfaces_by,
-                                     .keeps_depths = files->keeps_depths};
+                                     .keeps_depths = files->keeps_depths,
+                                     .builder = files->builder};
     cli_progress_begin();
     ist_status status = ist_mesh_load_many(files->paths, files->count, &options, out);
     cli_progress_erase();

@@ -10,9 +10,11 @@
     { "MESH", "an OBJ, STL, PLY, OFF, TSurf or DXF mesh; several make one", .is_repeated = true }
 
 extern const cli_option cli_surfaces_option, cli_close_gaps_option, cli_keep_depths_option,
-    cli_raw_ids_option, cli_output_option;
+    cli_builder_option, cli_raw_ids_option, cli_output_option;
 
-/* The repeated operand, with --surfaces, --close-gaps and --keep-depths. */
+ist_status cli_builder(const cli_arguments *arguments, ist_tree_builder *out);
+
+/* The repeated operand, with --surfaces, --close-gaps, --keep-depths and --builder. */
 ist_status cli_mesh_files(const cli_arguments *arguments, ist_mesh_files *out);
 
 /* Loads them with a progress bar. `gaps` is set only if they are to be closed. */

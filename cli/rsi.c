@@ -52,6 +52,7 @@ static ist_status run(const cli_arguments *arguments) {
     ist_rsi_options options = {operands[VERTICES], operands[TRIANGLES], operands[FROM], operands[TO],
                                .progress = is_silent ? NULL : cli_progress_of_segments};
     find_mode(operands[MODE], &options.mode);
+    IST_TRY(cli_builder(arguments, &options.builder));
     IST_TRY(cli_threads(arguments, &options.threads));
     IST_TRY(cli_device_or_list(arguments, &options.device, &options.devices));
     ist_rsi_summary summary;
@@ -81,6 +82,6 @@ const cli_command cli_rsi = {
             {"FEEDBACK", "silent, or any other word to have the time printed", .is_optional = true},
             {"MODE", "boolean (the default), barycentric or intercept_count", .is_optional = true},
         },
-    .options = {&cli_device_list_option, &cli_threads_option},
+    .options = {&cli_device_list_option, &cli_builder_option, &cli_threads_option},
     .run = run,
 };

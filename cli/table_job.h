@@ -15,7 +15,8 @@ ist_status cli_mode(const cli_arguments *arguments, ist_intersect_mode *out);
 /* The options that intersect and inside list, and that the function below reads. */
 #define CLI_TABLE_JOB_OPTIONS                                                                                \
     &cli_columns_option, &cli_surfaces_option, &cli_close_gaps_option, &cli_keep_depths_option,              \
-        &cli_raw_ids_option, &cli_device_list_option, &cli_threads_option, &cli_output_option
+        &cli_raw_ids_option, &cli_device_list_option, &cli_builder_option, &cli_threads_option,              \
+        &cli_output_option
 
 typedef struct cli_table_job {
     ist_mesh_files meshes;

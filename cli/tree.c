@@ -199,7 +199,7 @@ static ist_status show(const cli_arguments *arguments, const request *asked) {
     ist_mesh_notes notes = {0};
     IST_TRY(cli_load_mesh(&asked->meshes, &mesh, &notes.gaps));
     cli_print_mesh_notes(&asked->meshes, &notes);
-    cli_warn_if_mesh_is_empty(ist_mesh_triangles(mesh).count);
+    cli_warn_if_mesh_is_empty(ist_mesh_triangle_count(mesh));
     ist_mesh_tree_read_options source = {.is_for_kernels = has(arguments, &for_kernels_option)};
     ist_status status = ist_mesh_tree_read(mesh, asked->device, &source, &tree);
     if (status == IST_OK)
@@ -235,6 +235,7 @@ const cli_command cli_tree = {
                 &cli_mode_option,     &cli_rays_option,       &cli_open_ends_option,
                 &cli_lift_option,     &cli_trim_option,       &cli_columns_option,
                 &cli_surfaces_option, &cli_close_gaps_option, &cli_keep_depths_option,
-                &cli_device_option,   &for_kernels_option,    &output_option},
+                &cli_device_option,   &cli_builder_option,    &for_kernels_option,
+                &output_option},
     .run = run,
 };

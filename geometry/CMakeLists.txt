@@ -1,7 +1,7 @@
 add_library(isthmus_geometry
-    describe.c delivery.c inside.c intersect.c intersect_parts.c mesh.c part_job.c passes.c placement.c query.c
-    programs.c tree/branches.c tree/frame.c tree/pack.c tree/refit.c tree/split.c tree/tree.c
-    tree/wide.c)
+    builder_choice.c delivery.c describe.c faces.c inside.c intersect.c intersect_parts.c mesh.c mesh_trees.c
+    part_job.c passes.c placement.c programs.c query.c tree/branches.c tree/frame.c tree/pack.c tree/refit.c
+    tree/split.c tree/tree.c tree/wide.c)
 add_library(isthmus::geometry ALIAS isthmus_geometry)
 target_link_libraries(isthmus_geometry PUBLIC isthmus)
 target_include_directories(isthmus_geometry PRIVATE .)
@@ -22,6 +22,7 @@ endif()
 add_subdirectory(files)
 add_subdirectory(formats)
 add_subdirectory(holes)
+add_subdirectory(intake)
 add_subdirectory(radix)
 add_subdirectory(readback)
 add_subdirectory(rsi)

@@ -2,13 +2,14 @@
 
 #include "base/checked.h"
 #include "base/failure.h"
-#include "base/float_mode.h"
+#include "intake/intake.h"
+#include "intake/rows.h"
 #include "placement.h"
 
+#include <isthmus/profiler.h>
+
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 ist_status isti_check_alignment(const char *name, const void *data, ptrdiff_t stride, size_t size) {
     if ((uintptr_t)data % size != 0 || stride % (ptrdiff_t)size != 0)
@@ -41,131 +42,52 @@ static ist_status check_array(const char *name, bool are_points, uint64_t limit,
     return IST_OK;
 }
 
-static const void *row_at(ist_triples rows, uint64_t index) {
-    return (const char *)rows.data + (ptrdiff_t)index * rows.stride;
+const char *ist_tree_builder_name(ist_tree_builder builder) {
+    static const char *const names[] = {
+        [IST_TREE_BUILDER_AUTO] = "auto", [IST_TREE_BUILDER_SAH] = "sah", [IST_TREE_BUILDER_RADIX] = "radix"};
+    return (unsigned)builder < ISTI_LENGTH(names) ? names[builder] : NULL;
 }
 
-/* Every index that could be in range is exact as a double. */
-static double number_at(const void *row, ist_scalar type, int column) {
-    switch (type) {
-    case IST_INT8:
-        return ((const int8_t *)row)[column];
-    case IST_UINT8:
-        return ((const uint8_t *)row)[column];
-    case IST_INT16:
-        return ((const int16_t *)row)[column];
-    case IST_UINT16:
-        return ((const uint16_t *)row)[column];
-    case IST_INT32:
-        return ((const int32_t *)row)[column];
-    case IST_UINT32:
-        return ((const uint32_t *)row)[column];
-    case IST_INT64:
-        return (double)((const int64_t *)row)[column];
-    case IST_UINT64:
-        return (double)((const uint64_t *)row)[column];
-    case IST_FLOAT32:
-        return ((const float *)row)[column];
-    default:
-        return ((const double *)row)[column];
-    }
-}
-
-static ist_status copy_vertices(ist_triples vertices, ist_mesh *mesh) {
-    for (uint64_t i = 0; i < vertices.count; i++)
-        for (int axis = 0; axis < 3; axis++) {
-            double coordinate = number_at(row_at(vertices, i), vertices.type, axis);
-            if (!isfinite(coordinate))
-                return ist_fail(IST_BAD_DATA, "vertex %" PRIu64 " is not finite: its %c is %g", i,
-                                "xyz"[axis], coordinate);
-            mesh->vertices[i][axis] = coordinate;
-        }
+ist_status isti_check_builder(ist_tree_builder builder) {
+    if (!ist_tree_builder_name(builder))
+        return ist_fail(IST_INVALID_ARGUMENT, "the builder is %d, which is no ist_tree_builder",
+                        (int)builder);
     return IST_OK;
 }
 
-static ist_status copy_triangles(ist_triples triangles, ist_mesh *mesh) {
-    for (uint64_t i = 0; i < triangles.count; i++)
-        for (int corner = 0; corner < 3; corner++) {
-            double index = number_at(row_at(triangles, i), triangles.type, corner);
-            if (index < 0 || index >= (double)mesh->vertex_count)
-                return ist_fail(IST_BAD_DATA,
-                                "triangle %" PRIu64 " uses vertex %.0f, but there are %" PRIu64 " vertices",
-                                i, index, mesh->vertex_count);
-            mesh->triangles[i][corner] = (uint32_t)index;
-        }
-    return IST_OK;
-}
-
-static ist_status copy_names(ist_surfaces surfaces, ist_mesh *mesh) {
-    mesh->surface_names = isti_new(surfaces.count, sizeof *mesh->surface_names, "a mesh's surfaces");
-    if (!mesh->surface_names)
-        return IST_OUT_OF_MEMORY;
-    mesh->surface_count = surfaces.count;
-    for (uint32_t k = 0; k < surfaces.count; k++) {
-        if (!surfaces.names[k])
-            return ist_fail(IST_INVALID_ARGUMENT, "the name of surface %u is null", k);
-        size_t bytes = strlen(surfaces.names[k]) + 1;
-        mesh->surface_names[k] = isti_new(bytes, 1, "a surface's name");
-        if (!mesh->surface_names[k])
-            return IST_OUT_OF_MEMORY;
-        memcpy(mesh->surface_names[k], surfaces.names[k], bytes);
-    }
-    return IST_OK;
-}
-
-static ist_status copy_surfaces(ist_surfaces surfaces, ist_mesh *mesh) {
+static ist_status check_surfaces(ist_surfaces surfaces, uint64_t triangle_count) {
     if (surfaces.count == 0 || !surfaces.names)
         return ist_fail(IST_INVALID_ARGUMENT, "a mesh needs the name of at least one surface");
     if (surfaces.count > IST_MESH_MAX_SURFACES)
         return ist_fail(IST_OVER_LIMIT, "a mesh of %u surfaces passes the limit of %d", surfaces.count,
                         IST_MESH_MAX_SURFACES);
-    if (surfaces.count > 1 && mesh->triangle_count > 0 && !surfaces.of_triangle)
+    if (surfaces.count > 1 && triangle_count > 0 && !surfaces.of_triangle)
         return ist_fail(IST_INVALID_ARGUMENT, "there are %u surfaces, but of_triangle is null",
                         surfaces.count);
-    if (surfaces.count > 1 &&
-        !(mesh->surface_of = isti_new(mesh->triangle_count, sizeof *mesh->surface_of, "a mesh's surfaces")))
-        return IST_OUT_OF_MEMORY;
-    for (uint32_t i = 0; surfaces.of_triangle && i < mesh->triangle_count; i++) {
-        if (surfaces.of_triangle[i] >= surfaces.count)
-            return ist_fail(IST_BAD_DATA, "triangle %u is of surface %u, but there are %u surfaces", i,
-                            surfaces.of_triangle[i], surfaces.count);
-        if (mesh->surface_of)
-            mesh->surface_of[i] = surfaces.of_triangle[i];
-    }
-    return copy_names(surfaces, mesh);
+    return isti_check_alignment("of_triangle", surfaces.of_triangle, 0, sizeof *surfaces.of_triangle);
 }
 
-static ist_status fill_mesh(ist_triples vertices, ist_triples triangles, ist_surfaces surfaces,
-                            ist_mesh *mesh) {
-    mesh->vertex_count = vertices.count;
-    mesh->triangle_count = (uint32_t)triangles.count;
-    mesh->vertices = isti_new(vertices.count, sizeof *mesh->vertices, "a mesh's vertices");
-    mesh->triangles = isti_new(triangles.count, sizeof *mesh->triangles, "a mesh's triangles");
-    if (!mesh->vertices || !mesh->triangles)
-        return IST_OUT_OF_MEMORY;
-    IST_TRY(copy_surfaces(surfaces, mesh));
-    IST_TRY(copy_vertices(vertices, mesh));
-    return copy_triangles(triangles, mesh);
-}
+/* Creation */
 
-ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles, ist_mesh **out) {
-    static const char *const no_name = "";
-    return ist_mesh_create_surfaces(vertices, triangles, (ist_surfaces){&no_name, 1}, out);
-}
-
-ist_status ist_mesh_create_surfaces(ist_triples vertices, ist_triples triangles, ist_surfaces surfaces,
-                                    ist_mesh **out) {
-    ISTI_REQUIRE(out);
-    IST_TRY(check_array("vertices", true, IST_MESH_MAX_VERTICES, &vertices));
-    IST_TRY(check_array("triangles", false, IST_MESH_MAX_TRIANGLES, &triangles));
+/* It takes an owner of the faces, even if it fails. */
+static ist_status create(isti_faces *faces, const isti_mesh_source *source, ist_tree_builder builder,
+                         ist_mesh **out) {
     ist_mesh *mesh = isti_new(1, sizeof *mesh, "a mesh");
-    if (!mesh)
+    if (!mesh) {
+        isti_faces_release(faces);
         return IST_OUT_OF_MEMORY;
+    }
+    pthread_mutex_init(&mesh->fetching, NULL);
     pthread_mutex_init(&mesh->making, NULL);
     pthread_mutex_init(&mesh->lock, NULL);
-    isti_float_mode previous = isti_float_mode_reset();
-    ist_status status = fill_mesh(vertices, triangles, surfaces, mesh);
-    isti_float_mode_restore(previous);
+    mesh->faces = faces;
+    mesh->vertex_count = source->vertices.count;
+    mesh->triangle_count = (uint32_t)(faces->corners.count / 3);
+    mesh->surface_count = faces->surface_count;
+    mesh->builder = builder;
+    ist_status status = isti_mesh_take_in(source, mesh);
+    if (status == IST_OK && !mesh->holder)
+        status = ist_mesh_fetch(mesh);
     if (status == IST_OK)
         *out = mesh;
     else
@@ -173,30 +95,155 @@ ist_status ist_mesh_create_surfaces(ist_triples vertices, ist_triples triangles,
     return status;
 }
 
+ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles, ist_mesh **out) {
+    return ist_mesh_create_with_options(vertices, triangles, NULL, out);
+}
+
+ist_status ist_mesh_create_surfaces(ist_triples vertices, ist_triples triangles, ist_surfaces surfaces,
+                                    ist_mesh **out) {
+    return ist_mesh_create_with_options(vertices, triangles, &(ist_mesh_options){&surfaces}, out);
+}
+
+ist_status ist_mesh_create_with_options(ist_triples vertices, ist_triples triangles,
+                                        const ist_mesh_options *options, ist_mesh **out) {
+    static const char *const no_name = "";
+    ISTI_REQUIRE(out);
+    ist_mesh_options given = options ? *options : (ist_mesh_options){0};
+    ist_surfaces surfaces = given.surfaces ? *given.surfaces : (ist_surfaces){&no_name, 1};
+    IST_TRY(ISTI_CHECK_RESERVED(&given, ist_mesh_options));
+    IST_TRY(isti_check_builder(given.builder));
+    IST_TRY(check_array("vertices", true, IST_MESH_MAX_VERTICES, &vertices));
+    IST_TRY(check_array("triangles", false, IST_MESH_MAX_TRIANGLES, &triangles));
+    IST_TRY(check_surfaces(surfaces, triangles.count));
+    isti_faces *faces = NULL;
+    IST_TRY(isti_faces_create(surfaces, triangles.count, &faces));
+    isti_mesh_source source = {vertices, triangles, surfaces.of_triangle, given.stream};
+    return create(faces, &source, given.builder, out);
+}
+
+ist_status ist_mesh_create_refitted(ist_mesh *source, ist_triples vertices,
+                                    const ist_mesh_refit_options *options, ist_mesh **out) {
+    ISTI_REQUIRE(source);
+    ISTI_REQUIRE(out);
+    ist_mesh_refit_options given = options ? *options : (ist_mesh_refit_options){0};
+    IST_TRY(ISTI_CHECK_RESERVED(&given, ist_mesh_refit_options));
+    IST_TRY(isti_triples_check("vertices", true, &vertices));
+    if (vertices.count != source->vertex_count)
+        return ist_fail(IST_INVALID_ARGUMENT,
+                        "the mesh has %" PRIu64 " vertices, and cannot be refitted to %" PRIu64,
+                        source->vertex_count, vertices.count);
+    ist_mesh *mesh = NULL;
+    IST_TRY(create(isti_faces_retain(source->faces), &(isti_mesh_source){vertices, .stream = given.stream},
+                   source->builder, &mesh));
+    ist_status status = isti_mesh_inherit(source, !given.rebuilds, mesh);
+    if (status == IST_OK)
+        *out = mesh;
+    else
+        ist_mesh_release(mesh);
+    return status;
+}
+
+void isti_mesh_adopt(ist_mesh *mesh, double (*vertices)[3], uint64_t vertex_count, uint32_t (*triangles)[3],
+                     uint32_t triangle_count, uint32_t *surface_of) {
+    free(mesh->vertices);
+    mesh->vertices = vertices;
+    mesh->vertex_count = vertex_count;
+    mesh->triangles = triangles;
+    mesh->triangle_count = triangle_count;
+    mesh->surface_of = surface_of;
+    mesh->faces->corners = (isti_indices){3 * (uint64_t)triangle_count, (uint32_t *)triangles};
+    mesh->faces->surface_of = (isti_indices){surface_of ? triangle_count : 0, surface_of};
+}
+
 void ist_mesh_release(ist_mesh *mesh) {
     if (!mesh || atomic_fetch_sub(&mesh->extra_owners, 1) > 0)
         return;
     isti_mesh_unplace(mesh);
+    pthread_mutex_destroy(&mesh->fetching);
     pthread_mutex_destroy(&mesh->making);
     pthread_mutex_destroy(&mesh->lock);
-    for (uint32_t k = 0; k < mesh->surface_count; k++)
-        free(mesh->surface_names[k]);
-    free(mesh->surface_names);
-    free(mesh->surface_of);
+    isti_faces_release(mesh->faces);
+    ist_vector_release(mesh->held_vertices);
     free(mesh->solid_of);
     free(mesh->vertices);
-    free(mesh->triangles);
     free(mesh);
 }
 
+/* What it holds */
+
+uint64_t ist_mesh_vertex_count(const ist_mesh *mesh) {
+    return mesh->vertex_count;
+}
+
+uint64_t ist_mesh_triangle_count(const ist_mesh *mesh) {
+    return mesh->triangle_count;
+}
+
+uint32_t ist_mesh_surface_count(const ist_mesh *mesh) {
+    return mesh->surface_count;
+}
+
+const char *ist_mesh_surface_name(const ist_mesh *mesh, uint32_t surface) {
+    return surface < mesh->surface_count ? mesh->faces->names[surface] : NULL;
+}
+
+ist_device *ist_mesh_holder(const ist_mesh *mesh) {
+    return mesh->holder ? mesh->holder : ist_device_cpu();
+}
+
+static ist_status fetch_vertices(ist_mesh *mesh) {
+    const ist_type *item = ist_vector_type(mesh->held_vertices);
+    isti_rows held = {{ist_vector_data(mesh->held_vertices), item->scalar, mesh->vertex_count,
+                       (ptrdiff_t)(3 * item->bytes)},
+                      ISTI_ROWS_OF_VERTICES,
+                      .space = {mesh->holder, IST_MEMORY_DEVICE}};
+    void *copy = NULL;
+    ist_profiler_push("fetch a mesh from %s", ist_device_name(mesh->holder));
+    ist_status status = isti_rows_copy(&held, NULL, &copy);
+    ist_profiler_pop();
+    mesh->vertices = copy;
+    return status;
+}
+
+static ist_status fetch(ist_mesh *mesh) {
+    isti_faces *faces = mesh->faces;
+    uint32_t *corners = NULL;
+    IST_TRY(isti_faces_find(faces, &faces->corners, ist_device_cpu(), NULL, &corners));
+    IST_TRY(isti_faces_find(faces, &faces->surface_of, ist_device_cpu(), NULL, &mesh->surface_of));
+    mesh->triangles = (uint32_t(*)[3])corners;
+    if (mesh->holder)
+        IST_TRY(fetch_vertices(mesh));
+    mesh->is_fetched = true;
+    return IST_OK;
+}
+
+/* The copy is a cache, so to its callers the mesh stays constant. */
+ist_status ist_mesh_fetch(const ist_mesh *mesh) {
+    ISTI_REQUIRE(mesh);
+    if (mesh->is_fetched)
+        return IST_OK;
+    ist_mesh *own = (ist_mesh *)mesh;
+    pthread_mutex_lock(&own->fetching);
+    ist_status status = own->is_fetched ? IST_OK : fetch(own);
+    pthread_mutex_unlock(&own->fetching);
+    if (status != IST_OK)
+        return ist_fail(status, "fetching a mesh of %u triangles to the host: %s", mesh->triangle_count,
+                        ist_last_error());
+    return IST_OK;
+}
+
 ist_triples ist_mesh_vertices(const ist_mesh *mesh) {
-    return (ist_triples){mesh->vertices, IST_FLOAT64, mesh->vertex_count, sizeof *mesh->vertices};
+    const void *data = ist_mesh_fetch(mesh) == IST_OK ? mesh->vertices : NULL;
+    return (ist_triples){data, IST_FLOAT64, mesh->vertex_count, sizeof *mesh->vertices};
 }
 
 ist_triples ist_mesh_triangles(const ist_mesh *mesh) {
-    return (ist_triples){mesh->triangles, IST_UINT32, mesh->triangle_count, sizeof *mesh->triangles};
+    const void *data = ist_mesh_fetch(mesh) == IST_OK ? mesh->triangles : NULL;
+    return (ist_triples){data, IST_UINT32, mesh->triangle_count, sizeof *mesh->triangles};
 }
 
 ist_surfaces ist_mesh_surfaces(const ist_mesh *mesh) {
-    return (ist_surfaces){(const char *const *)mesh->surface_names, mesh->surface_count, mesh->surface_of};
+    bool has_array = mesh->surface_count > 1 && ist_mesh_fetch(mesh) == IST_OK;
+    return (ist_surfaces){(const char *const *)mesh->faces->names, mesh->surface_count,
+                          has_array ? mesh->surface_of : NULL};
 }

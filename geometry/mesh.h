@@ -2,28 +2,45 @@
 #ifndef ISTI_GEOMETRY_MESH_H
 #define ISTI_GEOMETRY_MESH_H
 
-#include <isthmus/mesh.h>
-
-#include <pthread.h>
-#include <stdatomic.h>
+#include "faces.h"
 
 struct ist_mesh {
+    /* The host's arrays. Of a mesh that a device holds, they may be read only after ist_mesh_fetch. */
     double (*vertices)[3];
-    uint32_t (*triangles)[3];
+    uint32_t (*triangles)[3]; /* the faces' */
+    uint32_t *surface_of;     /* the faces': for each triangle; null if there is one surface */
+    atomic_bool is_fetched;
+    pthread_mutex_t fetching; /* taken after the other two */
+
     uint64_t vertex_count;
     uint64_t negated_vertices; /* whose z was a depth in their file */
     uint32_t triangle_count;
     uint32_t surface_count;
-    char **surface_names;
-    uint32_t *surface_of; /* for each triangle; null if there is one surface */
+    isti_faces *faces;
+    ist_device *holder;        /* whose own memory has the vertices, or null */
+    ist_vector *held_vertices; /* adjacent floats or doubles, as they were given */
+    ist_tree_builder builder;
     atomic_size_t extra_owners;
+
+    /* Trees of earlier meshes, whose links this one reuses. Each is as first built, so they form no chain. */
+    struct isti_placement **inherited; /* at most one for each device */
+    size_t inherited_count;
+
     pthread_mutex_t making; /* held while the tree or a placement is made; taken before `lock` */
-    struct isti_tree *tree; /* it never changes once there is a placement */
+    struct isti_tree *tree; /* the host's, if one was needed; it never changes once a placement has it */
     pthread_mutex_t lock;   /* guards the fields below, and is never held around a progress function */
+    struct isti_first_tree *first_tree; /* `tree` itself, or an earlier mesh's, from which it is refitted */
     struct isti_placement *placements;
     uint32_t *solid_of; /* for each surface; null until the mesh is known to be closed */
     ist_location home;  /* with no device until the mesh has a preference */
 };
+
+/* Gives new arrays to a mesh that was created empty, and is not yet shared. It will free() them. */
+void isti_mesh_adopt(ist_mesh *mesh, double (*vertices)[3], uint64_t vertex_count, uint32_t (*triangles)[3],
+                     uint32_t triangle_count, uint32_t *surface_of);
+
+/* Refuses a number that is no ist_tree_builder. */
+ist_status isti_check_builder(ist_tree_builder builder);
 
 /* The mesh then needs one more ist_mesh_release. */
 static inline ist_mesh *isti_mesh_retain(ist_mesh *mesh) {

@@ -7,9 +7,10 @@
 
 #include <isthmus/vector.h>
 
-/* It lives as long as its mesh, and but for `solids` it never changes. */
+/* It lives as long as its mesh and those that inherit it, and but for `solids` it never changes. */
 typedef struct isti_placement {
-    struct isti_placement *next;
+    struct isti_placement *next; /* of its own mesh */
+    atomic_size_t extra_owners;
     ist_device *device;
     ist_resource *resource; /* the device's default */
     ist_vector *blocks;     /* the header, the binary nodes if there are any, and the triangles */
@@ -18,12 +19,19 @@ typedef struct isti_placement {
     bool is_wide; /* the AVX2 walk answers with `wide`; otherwise `passes` do */
     isti_wide_tree wide;
     isti_passes passes;
+    ist_tree_builder builder; /* of the links */
+    bool is_refitted;
+    bool is_made_on_device;              /* otherwise it is derived from the mesh's `tree` */
+    const struct isti_placement *source; /* the inherited one that the device refitted, or null */
 } isti_placement;
+
+/* The host's copy, with the device's addresses. */
+isti_mesh_header isti_placement_header(const isti_placement *placement);
 
 /* "auto", except that a GPU that cannot run the kernels gives way to the CPU, unless the user named it. */
 ist_status isti_default_device(ist_device **out);
 
-/* The device that the mesh's preference led to, or null if it has none. */
+/* The device that the mesh's preference led to, else its holder, else null. */
 ist_device *isti_mesh_home(ist_mesh *mesh);
 
 /* Finds the placement, or makes it. */
@@ -36,13 +44,17 @@ ist_status isti_mesh_prepare(ist_mesh *mesh, ist_device *device, const isti_plac
 /* The same for the placement that ist_mesh_ref gives, which is never wide. */
 ist_status isti_mesh_prepare_for_kernels(ist_mesh *mesh, ist_device *device, const isti_placement **out);
 
-/* A placement's blocks in host memory, to be released with free(); null if there is no room. The mesh must
- * have its tree. */
-isti_mesh_block *isti_pack_mesh(const ist_mesh *mesh, const isti_mesh_header *header, size_t *count);
+/* Makes the blocks of one of the mesh's placements again, in host memory, to be released with free(). */
+ist_status isti_placement_remake(const ist_mesh *mesh, const isti_placement *placement,
+                                 isti_mesh_block **out);
 
 /* Gives the device's copy of what isti_mesh_solids gave, or null for a mesh of one surface. */
 ist_status isti_placement_solids(ist_mesh *mesh, const isti_placement *placement, const uint32_t *solid_of,
                                  const uint32_t **out);
+
+/* Gives a new mesh the preference of one with the same faces and, if it `takes_trees`, the links of its
+ * trees. */
+ist_status isti_mesh_inherit(ist_mesh *source, bool takes_trees, ist_mesh *mesh);
 
 /* Releases the mesh's tree and all its placements. */
 void isti_mesh_unplace(ist_mesh *mesh);

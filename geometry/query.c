@@ -75,7 +75,8 @@ static ist_status place_mesh(isti_query *query) {
     isti_progress progress;
     IST_TRY(choose_device(query, &device));
     IST_TRY(isti_progress_begin(given->progress, given->progress_context, query->count, &progress));
-    ist_mesh_prepare_options options = {isti_progress_poll(&progress), &progress, given->threads};
+    ist_mesh_prepare_options options = {isti_progress_poll(&progress), &progress, given->threads,
+                                        isti_max(query->count, 1)};
     IST_TRY(isti_mesh_place(query->mesh, device, &options, &query->placement));
     const isti_placement *mirror = NULL;
     for (uint32_t k = 1; given->devices && k < given->devices->count; k++)

@@ -44,7 +44,8 @@ static ist_status check_closed(isti_job_files *files) {
 ist_status isti_job_files_load(isti_job_files *files, bool must_be_closed, ist_progress_function *progress,
                                void *context) {
     const ist_mesh_files *meshes = files->meshes;
-    ist_mesh_load_options options = {progress, context, meshes->surfaces_by, meshes->keeps_depths};
+    ist_mesh_load_options options = {progress, context, meshes->surfaces_by, meshes->keeps_depths,
+                                     meshes->builder};
     IST_TRY(ist_mesh_load_many(meshes->paths, meshes->count, &options, &files->mesh));
     files->notes.negated_vertices = files->mesh->negated_vertices;
     if (meshes->closes_gaps) {

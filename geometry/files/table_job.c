@@ -158,7 +158,7 @@ static bool is_mesh(const char *path, bool opens_as_table) {
     if (!opens_as_table)
         return true;
     ist_mesh *mesh = NULL;
-    bool has_triangles = ist_mesh_load(path, NULL, &mesh) == IST_OK && ist_mesh_triangles(mesh).count > 0;
+    bool has_triangles = ist_mesh_load(path, NULL, &mesh) == IST_OK && ist_mesh_triangle_count(mesh) > 0;
     ist_mesh_release(mesh);
     return has_triangles;
 }
@@ -193,7 +193,7 @@ static ist_status run(isti_table_job *job, const ist_mesh_files *meshes, const c
     IST_TRY(isti_job_files_load(files, job->question.needs_closed_mesh, options->load_progress,
                                 options->progress_context));
     job->summary =
-        (ist_table_job_summary){job->choice.device, ist_mesh_triangles(files->mesh).count, files->notes};
+        (ist_table_job_summary){job->choice.device, ist_mesh_triangle_count(files->mesh), files->notes};
     IST_TRY(isti_team_check_same(options->team, meshes->paths[0], job->summary.triangles, "triangles"));
     isti_table_job_add_column(job, (isti_table_column){job->question.index_name, ISTI_CELL_INT64,
                                                        job->sources, sizeof *job->sources});

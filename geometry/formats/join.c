@@ -136,19 +136,18 @@ static ist_status fill_mesh(joiner *join, ist_mesh *mesh) {
     isti_mesh_builder *whole = join->files;
     isti_list surface_of = {0};
     ist_status status = mesh->surface_count > 1 ? expand_runs(join, &surface_of) : IST_OK;
-    free(mesh->surface_of);
-    mesh->surface_of = surface_of.items ? isti_list_detach(&surface_of, sizeof *mesh->surface_of) : NULL;
-    IST_TRY(status);
     for (size_t file = 0; file < join->file_count; file++)
         mesh->negated_vertices += join->files[file].negated_vertices;
-    for (size_t file = 1; file < join->file_count; file++)
-        IST_TRY(move_to_end(whole, &join->files[file]));
-    free(mesh->vertices);
-    free(mesh->triangles);
-    mesh->vertex_count = whole->vertices.count;
-    mesh->triangle_count = (uint32_t)whole->triangles.count;
-    mesh->vertices = isti_list_detach(&whole->vertices, sizeof *mesh->vertices);
-    mesh->triangles = isti_list_detach(&whole->triangles, sizeof *mesh->triangles);
+    for (size_t file = 1; file < join->file_count && status == IST_OK; file++)
+        status = move_to_end(whole, &join->files[file]);
+    if (status != IST_OK) {
+        free(surface_of.items);
+        return status;
+    }
+    const uint64_t vertex_count = whole->vertices.count, triangle_count = whole->triangles.count;
+    isti_mesh_adopt(mesh, isti_list_detach(&whole->vertices, sizeof *mesh->vertices), vertex_count,
+                    isti_list_detach(&whole->triangles, sizeof *mesh->triangles), (uint32_t)triangle_count,
+                    surface_of.items ? isti_list_detach(&surface_of, sizeof *mesh->surface_of) : NULL);
     return IST_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "formats/format.h"
 #include "formats/join.h"
 #include "formats/words.h"
+#include "mesh.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -154,6 +155,7 @@ static ist_status check_request(const char *const *paths, size_t count,
     if ((unsigned)options->surfaces_by > IST_SURFACES_BY_FILE)
         return ist_fail(IST_INVALID_ARGUMENT, "surfaces_by is %d, which is no ist_surfaces_by",
                         (int)options->surfaces_by);
+    IST_TRY(isti_check_builder(options->builder));
     return ISTI_CHECK_RESERVED(options, ist_mesh_load_options);
 }
 
@@ -170,6 +172,8 @@ ist_status ist_mesh_load_many(const char *const *paths, size_t count, const ist_
     isti_float_mode previous = isti_float_mode_reset();
     ist_status status = load_files(paths, count, options, files, out);
     isti_float_mode_restore(previous);
+    if (status == IST_OK)
+        (*out)->builder = options->builder;
     for (size_t k = 0; k < count; k++)
         isti_builder_release(&files[k]);
     free(files);

@@ -39,8 +39,9 @@ static void print_box(isti_text *message, const double box[6]) {
 
 ist_status isti_holes_warn_if_apart(const ist_holes *holes, const ist_mesh *mesh,
                                     const ist_holes_options *options) {
-    if (holes->info.holes == 0 || ist_mesh_triangles(mesh).count == 0)
+    if (holes->info.holes == 0 || ist_mesh_triangle_count(mesh) == 0)
         return IST_OK;
+    IST_TRY(ist_mesh_fetch(mesh));
     double of_mesh[6] = {0}, of_collars[6] = {0};
     isti_find_bounds(ist_mesh_vertices(mesh), of_mesh);
     if (!are_all_far(holes, false, of_mesh))

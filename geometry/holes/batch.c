@@ -67,6 +67,8 @@ static ist_status begin(hole_query *query) {
     IST_TRY(isti_hole_query_check(&query->options));
     query->summary.tolerance =
         query->options.tolerance > 0 ? query->options.tolerance : IST_HOLE_USUAL_TOLERANCE;
+    if (!query->options.device && ist_mesh_holder(batch->mesh) != ist_device_cpu())
+        query->options.device = ist_mesh_holder(batch->mesh);
     IST_TRY(isti_device_choice_begin(query->options.device, query->options.devices, &query->choice));
     IST_TRY(ist_resource_parse("host", &batch->host));
     IST_TRY(isti_progress_begin(query->options.progress, query->options.progress_context,
@@ -78,8 +80,10 @@ static ist_status begin(hole_query *query) {
     batch->chord_offsets = isti_new(offsets, sizeof *batch->chord_offsets, "a batch of holes");
     batch->result_offsets = isti_new(offsets, sizeof *batch->result_offsets, "a batch of holes");
     /* Unused vertices may widen the box, which only lengthens an endless hole's last chord. */
-    if (query->holes->info.unknown_length > 0)
+    if (query->holes->info.unknown_length > 0) {
+        IST_TRY(ist_mesh_fetch(batch->mesh));
         isti_find_bounds(ist_mesh_vertices(batch->mesh), query->bounds);
+    }
     return batch->chord_offsets && batch->result_offsets ? IST_OK : IST_OUT_OF_MEMORY;
 }
 

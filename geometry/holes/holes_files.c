@@ -75,7 +75,7 @@ static ist_status begin_results(hole_job *job) {
         job->columns[count++] =
             (isti_table_column){field->name, field->type, (char *)job->rows + field->offset,
                                 sizeof(result_row), .is_raw = job->options.has_raw_ids};
-    if (ist_mesh_surfaces(job->files.mesh).count > 1) {
+    if (ist_mesh_surface_count(job->files.mesh) > 1) {
         isti_table_column *surface = &job->columns[count++];
         *surface = isti_job_surface_column(&job->files, job->options.has_raw_ids);
         surface->data = &job->rows->surface;
@@ -156,7 +156,7 @@ static ist_status run_job(const ist_mesh_files *meshes, const ist_hole_tables *t
     if (job->summary.query.results == 0)
         IST_TRY(isti_holes_warn_if_apart(job->holes, job->files.mesh, &options->holes));
     job->summary.holes = ist_holes_describe(job->holes);
-    job->summary.triangles = ist_mesh_triangles(job->files.mesh).count;
+    job->summary.triangles = ist_mesh_triangle_count(job->files.mesh);
     job->summary.mesh = job->files.notes;
     return isti_table_writer_commit(job->writer);
 }

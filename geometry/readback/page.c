@@ -87,7 +87,7 @@ isti_words isti_name_of_child(const isti_slot *slot) {
 
 isti_words isti_name_of_surface(const ist_mesh_tree *tree, int32_t triangle) {
     const ist_mesh *mesh = tree->mesh;
-    return isti_printable(mesh->surface_of ? mesh->surface_names[mesh->surface_of[triangle]] : "");
+    return isti_printable(mesh->surface_of ? ist_mesh_surface_name(mesh, mesh->surface_of[triangle]) : "");
 }
 
 isti_words isti_box_in_words(const ist_mesh_tree *tree, const isti_slot *slot) {

@@ -192,9 +192,7 @@ static ist_status read_tree(ist_stream *stream, ist_mesh_tree *tree) {
         stream = NULL;
     }
     IST_TRY(ist_vector_read(placement->blocks, 0, count, stream, IST_TYPED(isti_mesh_block, tree->blocks)));
-    isti_mesh_header header = {placement->passes.tree, placement->triangles,
-                               (uint64_t)(placement->triangles.quads - placement->passes.tree.nodes)};
-    header = isti_header_of(tree->blocks, header);
+    isti_mesh_header header = isti_header_of(tree->blocks, isti_placement_header(placement));
     tree->triangles = header.triangles;
     tree->triangle_bytes = isti_triangles_quads(tree->mesh, header.triangles) * sizeof(ist_quad);
     check_header(&header, tree);
@@ -204,7 +202,7 @@ static ist_status read_tree(ist_stream *stream, ist_mesh_tree *tree) {
     IST_TRY(isti_find_faults(tree));
     isti_find_causes(tree);
     bool wants_cause = tree->fault_count && !tree->suggests_narrowed_ids && !tree->suggests_stopped_build;
-    return wants_cause ? isti_find_stray_write(&header, tree) : IST_OK;
+    return wants_cause ? isti_find_stray_write(tree) : IST_OK;
 }
 
 ist_status ist_mesh_tree_read(ist_mesh *mesh, ist_device *device, const ist_mesh_tree_read_options *options,
@@ -218,6 +216,7 @@ ist_status ist_mesh_tree_read(ist_mesh *mesh, ist_device *device, const ist_mesh
     const isti_placement *placement = NULL;
     IST_TRY(given.is_for_kernels ? isti_mesh_prepare_for_kernels(mesh, device, &placement)
                                  : isti_mesh_prepare(mesh, device, &placement));
+    IST_TRY(ist_mesh_fetch(mesh));
     ist_mesh_tree *tree = isti_new(1, sizeof *tree, "a copy of a tree");
     if (!tree)
         return IST_OUT_OF_MEMORY;

@@ -160,9 +160,7 @@ isti_fault_set isti_faults_in(const ist_mesh_tree *tree, uint32_t node);
 void isti_find_causes(ist_mesh_tree *tree);
 
 /* stray.c */
-
-/* `header` is the host's. */
-ist_status isti_find_stray_write(const isti_mesh_header *header, ist_mesh_tree *tree);
+ist_status isti_find_stray_write(ist_mesh_tree *tree);
 
 /* padding.c */
 

@@ -72,7 +72,9 @@ ist_status ist_mesh_tree_describe(const ist_mesh_tree *tree, ist_mesh_tree_info 
                                 .faults = tree->fault_count,
                                 .suggests_narrowed_ids = tree->suggests_narrowed_ids,
                                 .suggests_stopped_build = tree->suggests_stopped_build,
-                                .suggests_stray_write = tree->suggests_stray_write};
+                                .suggests_stray_write = tree->suggests_stray_write,
+                                .is_refitted = tree->placement->is_refitted,
+                                .builder = tree->placement->builder};
     isti_float_mode previous = isti_float_mode_reset();
     for (uint32_t triangle = 0; triangle < mesh->triangle_count; triangle++)
         out->zero_area_triangles += isti_has_zero_area(mesh, triangle);

@@ -1,5 +1,5 @@
-/* Trees are built on the host, so packing one again gives the very bytes that the device should hold. This
- * finds where they differ, and whether one write could have done it all. */
+/* Every builder is deterministic, so making a tree again gives the very bytes that the device should hold.
+ * This finds where they differ, and whether one write could have done it all. */
 #include "readback/snapshot.h"
 
 #include <stdlib.h>
@@ -45,12 +45,10 @@ static bool find_run(const copies *both, isti_changed_run *run) {
     return true;
 }
 
-static ist_status compare_blocks(const ist_mesh_tree *tree, const isti_mesh_header *header,
-                                 isti_changed_run *run, bool *is_one) {
-    size_t count = 0;
-    isti_mesh_block *sound = isti_pack_mesh(tree->mesh, header, &count);
-    if (!sound)
-        return IST_OUT_OF_MEMORY;
+static ist_status compare_blocks(const ist_mesh_tree *tree, isti_changed_run *run, bool *is_one) {
+    size_t count = ist_vector_count(tree->placement->blocks);
+    isti_mesh_block *sound = NULL;
+    IST_TRY(isti_placement_remake(tree->mesh, tree->placement, &sound));
     sound[0] = tree->mended_header;
     *is_one = find_run(&(copies){tree->blocks, sound, count * HEADER_WORDS, HEADER_WORDS}, run);
     free(sound);
@@ -66,10 +64,10 @@ static ist_status compare_wide_nodes(const ist_mesh_tree *tree, isti_changed_run
     return IST_OK;
 }
 
-ist_status isti_find_stray_write(const isti_mesh_header *header, ist_mesh_tree *tree) {
+ist_status isti_find_stray_write(ist_mesh_tree *tree) {
     isti_changed_run in_blocks = {0}, in_wide = {0};
     bool is_one_in_blocks = true, is_one_in_wide = true;
-    IST_TRY(compare_blocks(tree, header, &in_blocks, &is_one_in_blocks));
+    IST_TRY(compare_blocks(tree, &in_blocks, &is_one_in_blocks));
     if (tree->wide)
         IST_TRY(compare_wide_nodes(tree, &in_wide, &is_one_in_wide));
     tree->suggests_stray_write = is_one_in_blocks && is_one_in_wide && !in_blocks.bytes != !in_wide.bytes;

@@ -40,6 +40,8 @@ ist_status ist_mesh_tree_check(const ist_mesh_tree *tree) {
 static void put_statistics(isti_tree_page *page, const ist_mesh_tree_info *info, const uint64_t *by_depth) {
     isti_json_writer *json = &page->json;
     isti_begin_json(page);
+    isti_json_put_string(json, "builder", ist_tree_builder_name(info->builder));
+    isti_json_put_bool(json, "refitted", info->is_refitted);
     isti_json_put_unsigned(json, "triangles", info->triangles);
     isti_json_put_unsigned(json, "zero_area_triangles", info->zero_area_triangles);
     isti_json_put_unsigned(json, "nodes", info->nodes);
@@ -81,6 +83,8 @@ static void say_statistics(isti_tree_page *page, const ist_mesh_tree_info *info)
     isti_print_size(info->triangle_bytes, sizes[2]);
     isti_say(page, "device            %s\n", ist_device_name(info->device));
     isti_say(page, "form              %s, up to %u children a node\n", info->form, page->tree->width);
+    isti_say(page, "builder           %s%s\n", ist_tree_builder_name(info->builder),
+             info->is_refitted ? ", refitted" : "");
     isti_say(page, "triangles         %" PRIu64 ", %" PRIu64 " of zero area\n", info->triangles,
              info->zero_area_triangles);
     isti_say(page, "nodes             %" PRIu64 "\n", info->nodes);

@@ -172,7 +172,7 @@ static ist_status answer_all(array_job *job, isti_progress *progress) {
     if (query.count > 0)
         IST_TRY(check_arrays(job));
     IST_TRY(isti_query_place(&query));
-    job->summary = (ist_rsi_summary){query.placement->device, ist_mesh_triangles(job->mesh).count,
+    job->summary = (ist_rsi_summary){query.placement->device, ist_mesh_triangle_count(job->mesh),
                                      .seconds = isti_seconds() - start};
     if (query.count == 0)
         return IST_OK;

@@ -81,7 +81,8 @@ static ist_status cap_loops(capping *job, const isti_loops *loops, ist_mesh **ou
         .loops = loops->count, .edges = loops->edges, .triangles = loops->edges - 2 * loops->count};
     IST_TRY(make_room(job, loops));
     job->count = mesh->triangle_count;
-    memcpy(job->triangles, mesh->triangles, job->count * sizeof *job->triangles);
+    if (job->count > 0)
+        memcpy(job->triangles, mesh->triangles, job->count * sizeof *job->triangles);
     if (mesh->surface_of)
         memcpy(job->surface_of, mesh->surface_of, job->count * sizeof *job->surface_of);
     const uint32_t *vertices = loops->vertices;
@@ -89,8 +90,9 @@ static ist_status cap_loops(capping *job, const isti_loops *loops, ist_mesh **ou
         add_cap(job, loops->loops[i], vertices);
     ist_surfaces surfaces = ist_mesh_surfaces(mesh);
     surfaces.of_triangle = job->surface_of;
-    IST_TRY(ist_mesh_create_surfaces(ist_mesh_vertices(mesh),
-                                     (ist_triples){job->triangles, IST_UINT32, job->count}, surfaces, out));
+    IST_TRY(ist_mesh_create_with_options(ist_mesh_vertices(mesh),
+                                         (ist_triples){job->triangles, IST_UINT32, job->count},
+                                         &(ist_mesh_options){&surfaces, .builder = mesh->builder}, out));
     (*out)->negated_vertices = mesh->negated_vertices;
     return IST_OK;
 }

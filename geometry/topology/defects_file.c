@@ -109,7 +109,7 @@ static ist_status check_spares_meshes(const char *path) {
     if (!path || stat(path, &existing) != 0 || !S_ISREG(existing.st_mode) ||
         ist_mesh_load(path, NULL, &mesh) != IST_OK)
         return IST_OK;
-    uint64_t triangles = ist_mesh_triangles(mesh).count;
+    uint64_t triangles = ist_mesh_triangle_count(mesh);
     ist_mesh_release(mesh);
     return triangles == 0 ? IST_OK
                           : ist_fail(IST_INVALID_ARGUMENT, "%s: the defects would overwrite this mesh", path);

@@ -176,6 +176,7 @@ static ist_status fill_edges(const ist_mesh *mesh, isti_edges *edges) {
 }
 
 ist_status isti_edges_create(const ist_mesh *mesh, isti_edges **out) {
+    IST_TRY(ist_mesh_fetch(mesh));
     isti_edges *edges = isti_new(1, sizeof *edges, "a mesh's edges");
     ist_status status = edges ? fill_edges(mesh, edges) : IST_OUT_OF_MEMORY;
     if (status == IST_OK)

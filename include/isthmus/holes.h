@@ -147,7 +147,7 @@ typedef struct ist_hole_query_options {
      * the mesh exactly. 0 is IST_HOLE_USUAL_TOLERANCE. */
     double tolerance;
     uint32_t threads;                /* the most host threads to use; 0 chooses */
-    ist_device *device;              /* null chooses as ist_intersect_files does */
+    ist_device *device;              /* null: one that holds the mesh, else as in ist_intersect_files */
     ist_progress_function *progress; /* counts holes */
     void *progress_context;
     ist_warning_function *warn; /* hears if there is no result, and every hole lies far outside the mesh */

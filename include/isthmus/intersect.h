@@ -43,9 +43,9 @@ typedef struct ist_intersect_outputs {
 typedef struct ist_intersect_options {
     ist_intersect_mode mode;
     uint32_t threads; /* the most host threads to use; 0 chooses */
-    /* Null: the stream's, else the one whose own memory holds the starts, else the mesh's preference. Then
-     * come the device of pinned or managed starts, and "auto". There a GPU that cannot run the kernels gives
-     * way to the CPU, unless ISTHMUS_DEVICE names it. */
+    /* Null: the stream's, else the one whose own memory holds the starts, else the mesh's preference, else
+     * the device that holds the mesh. Then come the device of pinned or managed starts, and "auto". There a
+     * GPU that cannot run the kernels gives way to the CPU, unless ISTHMUS_DEVICE names it. */
     ist_device *device;
     ist_stream *stream;              /* the query follows the work queued here; null is the default stream */
     ist_progress_function *progress; /* counts segments; it hears 0 again and again while a tree is built */

@@ -20,12 +20,15 @@ typedef struct ist_triples {
     ptrdiff_t stride;
 } ist_triples;
 
-/* A mesh's triangles never change, and any number of threads may query it at once. */
+/* A mesh never changes, and any number of threads may query it at once. */
 typedef struct ist_mesh ist_mesh;
 
-/* Copies vertices (float32 or float64) and triangles (any integer type, counting from 0) out of memory that
- * the host can read. A non-finite vertex or an index out of range gives IST_BAD_DATA, and is named. Either
- * array may be empty. */
+/* Copies vertices (float32 or float64) and triangles (any integer type, counting from 0), and blocks. A
+ * non-finite vertex or an index out of range gives IST_BAD_DATA, and the first is named. Either array may be
+ * empty, and each may lie in any memory.
+ *
+ * If the vertices are in a device's own memory, that device copies and checks them, and holds the mesh. It is
+ * then the default for queries, and the mesh stays off the host until a call needs ist_mesh_fetch. */
 IST_API ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles, ist_mesh **out);
 
 /* A mesh's named surfaces, such as the horizons of a model. Each triangle is of one. */
@@ -38,6 +41,45 @@ typedef struct ist_surfaces {
 /* As ist_mesh_create, which makes one surface whose name is empty. It copies the surfaces too. */
 IST_API ist_status ist_mesh_create_surfaces(ist_triples vertices, ist_triples triangles,
                                             ist_surfaces surfaces, ist_mesh **out);
+
+/* Who builds a mesh's trees. Every choice gives the same answers. */
+typedef enum ist_tree_builder {
+    IST_TREE_BUILDER_AUTO = 0, /* for each device, by the size of the job; docs/geometry.md has the rule */
+    IST_TREE_BUILDER_SAH = 1,  /* the host, by the surface area heuristic: for the fastest queries */
+    /* The device itself, from sorted Morton codes: for the fastest build. A CPU walks such a tree without
+     * AVX2. */
+    IST_TREE_BUILDER_RADIX = 2
+} ist_tree_builder;
+
+/* "auto", "sah" or "radix"; null for what is no builder. */
+IST_API const char *ist_tree_builder_name(ist_tree_builder builder);
+
+typedef struct ist_mesh_options {
+    const ist_surfaces *surfaces; /* null makes one surface whose name is empty */
+    /* The copy follows the work queued here. An array of another device, or any if this is null, follows the
+     * default stream of its own device. */
+    ist_stream *stream;
+    ist_tree_builder builder; /* for the mesh's life */
+    uint64_t reserved[9];
+} ist_mesh_options;
+
+IST_API ist_status ist_mesh_create_with_options(ist_triples vertices, ist_triples triangles,
+                                                const ist_mesh_options *options, ist_mesh **out);
+
+typedef struct ist_mesh_refit_options {
+    ist_stream *stream; /* as in ist_mesh_options */
+    bool rebuilds;      /* the new mesh reuses no tree, and shares only the triangles */
+    uint64_t reserved[6];
+} ist_mesh_refit_options;
+
+/* A mesh with as many new vertices, which are taken as by ist_mesh_create. It shares the source's triangles
+ * and surfaces, and has its builder and preference. Where the source has a tree by now, the new mesh keeps
+ * that tree's links, and computes only the boxes when it is prepared or first queried. Answers are exact
+ * however far the vertices have moved, but queries slow down as neighbours part.
+ *
+ * Either mesh may be released first, and a series of refits holds constant memory. */
+IST_API ist_status ist_mesh_create_refitted(ist_mesh *source, ist_triples vertices,
+                                            const ist_mesh_refit_options *options, ist_mesh **out);
 
 /* What makes a surface in a file. */
 typedef enum ist_surfaces_by {
@@ -52,7 +94,8 @@ typedef struct ist_mesh_load_options {
     ist_surfaces_by surfaces_by;
     bool keeps_depths; /* leaves z as it is in a TSurf with "ZPOSITIVE Depth"; else it is negated, to point up
                         */
-    uint64_t reserved[13];
+    ist_tree_builder builder;
+    uint64_t reserved[12];
 } ist_mesh_load_options;
 
 /* Reads an OBJ, STL, PLY, OFF, GOCAD TSurf or DXF file. Triangles keep the file's order; a polygon becomes
@@ -72,7 +115,22 @@ IST_API ist_status ist_mesh_recognize(const char *path, bool *out);
 /* Null is ignored. */
 IST_API void ist_mesh_release(ist_mesh *mesh);
 
-/* The mesh's own arrays, valid while it lives: float64 vertices and uint32 indices, in adjacent rows. */
+IST_API uint64_t ist_mesh_vertex_count(const ist_mesh *mesh);
+IST_API uint64_t ist_mesh_triangle_count(const ist_mesh *mesh);
+IST_API uint32_t ist_mesh_surface_count(const ist_mesh *mesh);
+
+/* Valid while the mesh lives; null past the last surface. */
+IST_API const char *ist_mesh_surface_name(const ist_mesh *mesh, uint32_t surface);
+
+/* The device whose own memory holds the vertices, or else the CPU. */
+IST_API ist_device *ist_mesh_holder(const ist_mesh *mesh);
+
+/* Gives the host a copy of a mesh that a device holds, unless it has one. Each call that needs the copy does
+ * this itself; docs/geometry.md lists them. */
+IST_API ist_status ist_mesh_fetch(const ist_mesh *mesh);
+
+/* The host's arrays, valid while the mesh lives: float64 vertices and uint32 indices, in adjacent rows. They
+ * are fetched if need be, and null if that fails; call ist_mesh_fetch first to have its status. */
 IST_API ist_triples ist_mesh_vertices(const ist_mesh *mesh);
 IST_API ist_triples ist_mesh_triangles(const ist_mesh *mesh);
 IST_API ist_surfaces ist_mesh_surfaces(const ist_mesh *mesh);
@@ -104,12 +162,13 @@ IST_API ist_status ist_mesh_describe_surfaces(const ist_mesh *mesh, ist_mesh_inf
 typedef struct ist_mesh_prepare_options {
     ist_progress_function *progress; /* counts triangles; it hears nothing if the mesh is prepared already */
     void *progress_context;
-    uint32_t threads; /* the most host threads to use; 0 chooses */
-    uint64_t reserved[5];
+    uint32_t threads;          /* the most host threads to use; 0 chooses */
+    uint64_t expected_queries; /* the segments or points to come, for IST_TREE_BUILDER_AUTO; 0 means many */
+    uint64_t reserved[4];
 } ist_mesh_prepare_options;
 
 /* Builds the mesh's tree and places it on `device` (null chooses as a query does), where it stays while the
- * mesh lives. The first query on a device does the same; this call only chooses the moment. After a
+ * mesh lives. The first query on a device does the same, and expects only its own segments. After a
  * cancellation, the next call that needs the tree builds it, as does one that was waiting for it. */
 IST_API ist_status ist_mesh_prepare(ist_mesh *mesh, ist_device *device,
                                     const ist_mesh_prepare_options *options);
@@ -122,7 +181,7 @@ IST_API ist_status ist_mesh_ref(ist_mesh *mesh, ist_device *device, ist_ref *out
  * or cannot run the kernels, the call succeeds and they run on the CPU. */
 IST_API ist_status ist_mesh_prefer(ist_mesh *mesh, const char *device);
 
-/* Where that led, or where "auto" does for a mesh with no preference. */
+/* Where that led. With no preference it is the device that holds the mesh, or else where "auto" leads. */
 IST_API ist_status ist_mesh_location(ist_mesh *mesh, ist_location *out);
 
 #endif

@@ -11,7 +11,8 @@ typedef struct ist_mesh_files {
     ist_surfaces_by surfaces_by;
     bool closes_gaps;  /* as ist_mesh_close_gaps does */
     bool keeps_depths; /* as in ist_mesh_load_options */
-    uint64_t reserved[13];
+    ist_tree_builder builder;
+    uint64_t reserved[12];
 } ist_mesh_files;
 
 /* What a job did to its mesh, or found in it, that its user should hear of. */

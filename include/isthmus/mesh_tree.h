@@ -19,7 +19,7 @@ typedef struct ist_mesh_tree_read_options {
 } ist_mesh_tree_read_options;
 
 /* Prepares the mesh on `device` and copies its tree from there. A null device is the stream's, and else
- * chooses as in ist_mesh_prepare. It blocks. A damaged tree is no failure. */
+ * chooses as in ist_mesh_prepare. It blocks, and fetches the mesh. A damaged tree is no failure. */
 IST_API ist_status ist_mesh_tree_read(ist_mesh *mesh, ist_device *device,
                                       const ist_mesh_tree_read_options *options, ist_mesh_tree **out);
 
@@ -44,6 +44,8 @@ typedef struct ist_mesh_tree_info {
     bool suggests_narrowed_ids;  /* the faults are those of int64 triangle ids that were read as int32 */
     bool suggests_stopped_build; /* they are those of a build that stopped early */
     bool suggests_stray_write;   /* neither of those, and the damage is one run of bytes */
+    bool is_refitted;            /* its links were built for the vertices of an earlier mesh */
+    ist_tree_builder builder;    /* of the links; never IST_TREE_BUILDER_AUTO */
     uint64_t reserved[15];
 } ist_mesh_tree_info;
 

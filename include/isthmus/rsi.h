@@ -28,7 +28,8 @@ typedef struct ist_rsi_options {
     ist_progress_function *progress;
     void *progress_context;
     const ist_device_list *devices; /* in place of `device` */
-    uint64_t reserved[14];
+    ist_tree_builder builder;
+    uint64_t reserved[13];
 } ist_rsi_options;
 
 typedef struct ist_rsi_summary {

@@ -1,6 +1,8 @@
 /* Making and describing meshes. */
 #include "binding.h"
 
+#include <string.h>
+
 static void release_mesh(istp_owner *owner) {
     ist_mesh_release(owner->pointer);
 }
@@ -15,47 +17,81 @@ ISTP_FUNCTION(mesh_create) {
     ist_triples vertices, triangles;
     istp_strings names = {0};
     const uint32_t *of_triangle = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&", istp_to_triples, &vertices, istp_to_triples, &triangles,
-                          istp_to_address, &of_triangle, istp_to_strings, &names))
+    ist_stream *stream = NULL;
+    int builder = 0;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&iO&", istp_to_triples, &vertices, istp_to_triples, &triangles,
+                          istp_to_address, &of_triangle, istp_to_stream, &stream, &builder, istp_to_strings,
+                          &names))
         return NULL;
     ist_surfaces surfaces = {names.items, (uint32_t)Py_MIN(names.count, UINT32_MAX), of_triangle};
+    ist_mesh_options options = {&surfaces, stream, (ist_tree_builder)builder};
     ist_mesh *mesh = NULL;
     istp_pause pause = istp_pause_begin();
-    ist_status status = ist_mesh_create_surfaces(vertices, triangles, surfaces, &mesh);
+    ist_status status = ist_mesh_create_with_options(vertices, triangles, &options, &mesh);
     free(names.items);
     return end_with_mesh(&pause, status, mesh);
 }
 
+/* Like every mesh in Python, it is placed at once. */
+ISTP_FUNCTION(mesh_refit) {
+    ist_mesh *source = NULL, *moved = NULL;
+    ist_triples vertices;
+    ist_stream *stream = NULL;
+    int rebuilds = 0;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&p", istp_to_mesh, &source, istp_to_triples, &vertices,
+                          istp_to_stream, &stream, &rebuilds))
+        return NULL;
+    istp_pause pause = istp_pause_begin();
+    ist_status status =
+        ist_mesh_create_refitted(source, vertices, &(ist_mesh_refit_options){stream, rebuilds}, &moved);
+    if (status == IST_OK)
+        status = ist_mesh_prepare(moved, NULL, &(ist_mesh_prepare_options){istp_heed_signals, &pause});
+    if (status != IST_OK) {
+        ist_mesh_release(moved);
+        moved = NULL;
+    }
+    return end_with_mesh(&pause, status, moved);
+}
+
 ISTP_FUNCTION(mesh_load) {
     istp_strings paths = {0};
-    int surfaces_by = 0, keeps_depths = 0;
-    if (!PyArg_ParseTuple(arguments, "O&ip", istp_to_strings, &paths, &surfaces_by, &keeps_depths))
+    int surfaces_by = 0, keeps_depths = 0, builder = 0;
+    if (!PyArg_ParseTuple(arguments, "O&ipi", istp_to_strings, &paths, &surfaces_by, &keeps_depths, &builder))
         return NULL;
     ist_mesh *mesh = NULL;
     istp_pause pause = istp_pause_begin();
-    ist_mesh_load_options options = {istp_heed_signals, &pause, (ist_surfaces_by)surfaces_by, keeps_depths};
+    ist_mesh_load_options options = {istp_heed_signals, &pause, (ist_surfaces_by)surfaces_by, keeps_depths,
+                                     (ist_tree_builder)builder};
     ist_status status = ist_mesh_load_many(paths.items, paths.count, &options, &mesh);
     free(paths.items);
     return end_with_mesh(&pause, status, mesh);
 }
 
-static PyObject *names_of(ist_surfaces surfaces) {
+static PyObject *names_of(const ist_mesh *mesh) {
     PyObject *list = PyList_New(0);
-    for (uint32_t k = 0; list && k < surfaces.count; k++)
-        if (!istp_append(list, istp_from_text(surfaces.names[k])))
+    for (uint32_t k = 0; list && k < ist_mesh_surface_count(mesh); k++)
+        if (!istp_append(list, istp_from_text(ist_mesh_surface_name(mesh, k))))
             Py_CLEAR(list);
     return list;
+}
+
+ISTP_FUNCTION(mesh_outline) {
+    ist_mesh *mesh = NULL;
+    if (!PyArg_ParseTuple(arguments, "O&", istp_to_mesh, &mesh))
+        return NULL;
+    return Py_BuildValue("KKN", ist_mesh_vertex_count(mesh), ist_mesh_triangle_count(mesh), names_of(mesh));
 }
 
 ISTP_FUNCTION(mesh_arrays) {
     ist_mesh *mesh = NULL;
     if (!PyArg_ParseTuple(arguments, "O&", istp_to_mesh, &mesh))
         return NULL;
-    ist_triples vertices = ist_mesh_vertices(mesh), triangles = ist_mesh_triangles(mesh);
-    ist_surfaces surfaces = ist_mesh_surfaces(mesh);
-    return Py_BuildValue("NKNKNN", PyLong_FromVoidPtr((void *)vertices.data), vertices.count,
-                         PyLong_FromVoidPtr((void *)triangles.data), triangles.count,
-                         PyLong_FromVoidPtr((void *)surfaces.of_triangle), names_of(surfaces));
+    istp_pause pause = istp_pause_begin();
+    if (!istp_pause_end(&pause, ist_mesh_fetch(mesh)))
+        return NULL;
+    return Py_BuildValue("NNN", PyLong_FromVoidPtr((void *)ist_mesh_vertices(mesh).data),
+                         PyLong_FromVoidPtr((void *)ist_mesh_triangles(mesh).data),
+                         PyLong_FromVoidPtr((void *)ist_mesh_surfaces(mesh).of_triangle));
 }
 
 ISTP_FUNCTION(mesh_describe) {
@@ -75,10 +111,13 @@ ISTP_FUNCTION(mesh_describe) {
 ISTP_FUNCTION(mesh_prefer) {
     ist_mesh *mesh = NULL;
     const char *device = NULL;
-    if (!PyArg_ParseTuple(arguments, "O&s", istp_to_mesh, &mesh, &device))
+    uint64_t queries = 0;
+    if (!PyArg_ParseTuple(arguments, "O&sO&", istp_to_mesh, &mesh, &device, istp_to_size, &queries))
         return NULL;
+    if (strcmp(device, "auto") == 0 && ist_mesh_holder(mesh) != ist_device_cpu())
+        device = ist_device_name(ist_mesh_holder(mesh));
     istp_pause pause = istp_pause_begin();
-    ist_mesh_prepare_options options = {istp_heed_signals, &pause};
+    ist_mesh_prepare_options options = {istp_heed_signals, &pause, .expected_queries = queries};
     ist_location home;
     ist_status status = ist_device_choose(device, NULL, &home);
     if (status == IST_OK && ist_mesh_prepare(mesh, home.device, &options) != IST_CANCELLED)
@@ -125,7 +164,15 @@ ISTP_FUNCTION(mesh_close_gaps) {
 }
 
 PyMethodDef istp_mesh_functions[] = {
-    ISTP_ENTRY(mesh_create),   ISTP_ENTRY(mesh_load),       ISTP_ENTRY(mesh_arrays),
-    ISTP_ENTRY(mesh_describe), ISTP_ENTRY(mesh_prefer),     ISTP_ENTRY(mesh_location),
-    ISTP_ENTRY(mesh_defects),  ISTP_ENTRY(mesh_close_gaps), {NULL},
+    ISTP_ENTRY(mesh_create),
+    ISTP_ENTRY(mesh_load),
+    ISTP_ENTRY(mesh_refit),
+    ISTP_ENTRY(mesh_outline),
+    ISTP_ENTRY(mesh_arrays),
+    ISTP_ENTRY(mesh_describe),
+    ISTP_ENTRY(mesh_prefer),
+    ISTP_ENTRY(mesh_location),
+    ISTP_ENTRY(mesh_defects),
+    ISTP_ENTRY(mesh_close_gaps),
+    {NULL},
 };

@@ -130,12 +130,25 @@ class Batch:
     def convert_on_device(self, view: View, layout: Layout, inner: tuple[int, ...]) -> View | None:
         """For types whose every value is a float, and components that each have one stride."""
         is_exact = view.dtype in PLAIN and (view.dtype.kind == "f" or view.dtype.itemsize <= 4)
-        if view.memory != "device" or not is_exact or not self.stream or not layout.size:
+        return self.gather(view, layout, inner, exact_float_type(view.dtype)) if is_exact else None
+
+    def unconverted_on_device(self, name: str) -> _forms.Strided | None:
+        """Rows of three of the array's own type, or None if only the host could put them so."""
+        view = self.views[name]
+        if part := part_of(view._layout, len(self.shape)):
+            return part
+        if (dense := self.gather(view, view._layout, POINT, view.dtype)) is None:
+            return None
+        self.kept.append(dense)
+        return part_of(dense._layout, len(self.shape))
+
+    def gather(self, view: View, layout: Layout, inner: tuple[int, ...], dtype: DType) -> View | None:
+        if view.memory != "device" or not self.stream or not layout.size:
             return None
         sources = [part for each in components_of(layout, inner) if (part := part_of(each, len(self.shape)))]
         if len(sources) < prod(inner):
             return None
-        dense = allocate(view._space, layout.shape, exact_float_type(view.dtype), self.stream)
+        dense = allocate(view._space, layout.shape, dtype, self.stream)
         for source, target in zip(sources, self.targets_of(dense, inner), strict=True):
             _core.part_copy(source, self.stream._handle, target)
         return dense

@@ -9,18 +9,17 @@ from typing import Any, Literal, Self, cast, get_args
 import numpy as np
 
 from . import _core, _forms
-from ._arguments import FilePath, as_path, as_text, as_threads, index_of_choice, kind_of
+from ._arguments import FilePath, as_path, as_threads, index_of_choice
 from ._batch import Batch
 from ._device_lists import DevicesLike, find_devices, is_list, names_of, present_devices
 from ._devices import Device, DeviceLike, Location, device_of, location_of
-from ._errors import ArgumentError, ArgumentTypeError, warn
+from ._errors import ArgumentTypeError, warn
 from ._hits import ALL_FIELDS, FIRST_FIELDS, AllHits, FirstHits, Intervals, choose_fields
-from ._layout import DType, Layout, NumPyArray, as_dense, as_numpy
+from ._layout import DType, Layout, NumPyArray, as_numpy
 from ._lazy import is_lazy
-from ._points import as_points
+from ._mesh_arrays import Builder, create, number_of, take_vertices
 from ._streams import StreamLike
-from ._types import PLAIN, dtype_of, record, type_of
-from ._values import as_floats, as_integers, check_numbers, on_host, refuse_first
+from ._types import dtype_of, record, type_of
 
 SurfacesBy = Literal["object", "group", "file"]  # by ist_surfaces_by
 
@@ -35,56 +34,6 @@ class Mode(IntEnum):
     COUNT = 2
 
 
-def triples_of(array: NumPyArray) -> _forms.Strided:
-    return PLAIN[array.dtype], array.ctypes.data, len(array), 3, 0
-
-
-def host_triples(source: Any, name: str) -> NumPyArray:
-    array = on_host(as_points(source, name), name)
-    if array.ndim != 2:
-        raise ArgumentError(f"{name} must have the shape (N, 3), not {array.shape}")
-    return array
-
-
-def as_indices(array: NumPyArray, name: str) -> NumPyArray:
-    """The library checks their range."""
-    dtype = array.dtype.newbyteorder("=") if array.dtype.kind in "iu" else np.dtype(np.int64)
-    return as_dense(as_integers(array, dtype, name))
-
-
-def as_surfaces(
-    surfaces: Any, names: Sequence[str] | None, count: int
-) -> tuple[NumPyArray | None, list[bytes]]:
-    """The index of each triangle's surface, and the names."""
-    if isinstance(names, str) or not isinstance(names, Iterable | None):
-        raise ArgumentTypeError(f"surface_names must be a sequence of strings, not one {kind_of(names)}")
-    encoded = [as_text(name, "each of surface_names").encode() for name in ([""] if names is None else names)]
-    if surfaces is None:
-        if len(encoded) != 1:
-            raise ArgumentError("surfaces must say which of surface_names each triangle is of")
-        return None, encoded
-    labels = on_host(surfaces, "surfaces")
-    if labels.shape != (count,):
-        raise ArgumentError(
-            f"surfaces must have the shape ({count},), one for each triangle, not {labels.shape}"
-        )
-    if labels.dtype.kind == "S" and names is None:
-        distinct, first, indices = np.unique(labels, return_index=True, return_inverse=True)
-        if any(b"\0" in name for name in distinct):
-            raise ArgumentError("surfaces must not hold a null character")
-        order = np.argsort(first)
-        return np.argsort(order).astype(np.uint32)[indices], distinct[order].tolist()
-    check_numbers(labels.dtype, "surfaces")
-    indices = as_dense(as_integers(labels, np.dtype(np.uint32), "surfaces"))
-    if names is None:
-        refuse_first(
-            indices, indices >= count, "surfaces", f"but {count} triangles have no more surfaces than that"
-        )
-        return indices, [str(index).encode() for index in range(int(indices.max(initial=0)) + 1)]
-    refuse_first(indices, indices >= len(encoded), "surfaces", f"but there are {len(encoded)} surface_names")
-    return indices, encoded
-
-
 class Mesh:
     """A copy of a triangle mesh, which answers segments, rays and points exactly.
 
@@ -92,6 +41,10 @@ class Mesh:
     whole mesh, such as trimesh's. `surfaces` has a name for each triangle, or an index into `surface_names`.
     `device` is where queries of host arrays run, and must exist. Several share each query: give a list, names
     between commas, or "all" for every GPU. Any number of threads may query a mesh.
+
+    Vertices in a device's memory are copied there, after the work on `stream` or else on their current one.
+    "auto" then means that device, and the host gets a copy only when it needs one, as for `vertices`.
+    `builder` makes the trees: "sah" for quicker queries, "radix" for a quicker build. Answers agree.
 
     The queries share their arguments:
 
@@ -113,18 +66,16 @@ class Mesh:
         *,
         surfaces: Any = None,
         surface_names: Sequence[str] | None = None,
+        builder: Builder = "auto",
+        stream: StreamLike | None = None,
     ) -> None:
-        if isinstance(triangles, str | Device):
-            raise ArgumentTypeError(
-                f"triangles is {triangles!r}; a device is given as device={str(triangles)!r}"
-            )
-        if triangles is None:
-            vertices, triangles = arrays_of(vertices)
-        self._adopt(create(vertices, triangles, surfaces, surface_names), checked_name(device))
+        handle = create(vertices, triangles, surfaces, surface_names, builder, stream)
+        self._adopt(handle, checked_name(device), builder)
 
-    def _adopt(self, handle: _core.Handle, preferred_device: str) -> Self:
-        self._handle = handle
-        self.preferred_device = preferred_device
+    def _adopt(self, handle: _core.Handle, preferred_device: str, builder: Builder, queries: int = 0) -> Self:
+        """`queries` are those that it will answer in all; 0 if that is unknown."""
+        self._handle, self._builder = handle, builder
+        self._prefer(preferred_device, queries)
         return self
 
     @classmethod
@@ -135,6 +86,7 @@ class Mesh:
         *,
         surfaces_by: SurfacesBy = "object",
         keep_depths: bool = False,
+        builder: Builder = "auto",
     ) -> Self:
         """Reads an OBJ, STL, PLY, OFF, GOCAD TSurf or DXF file, or several as one mesh.
 
@@ -150,10 +102,23 @@ class Mesh:
             index_of_choice(surfaces_by, get_args(SurfacesBy), "surfaces_by"),
             checked_name(device),
         )
-        mesh = cls.__new__(cls)._adopt(_core.mesh_load(paths, by, keep_depths), preferred_device)
+        handle = _core.mesh_load(paths, by, keep_depths, number_of(builder))
+        mesh = cls.__new__(cls)._adopt(handle, preferred_device, builder)
         if not keep_depths and any(map(may_hold_depths, paths)) and (negated := mesh._description[3]):
             warn(f"the z of {negated} vertices was a depth, and now points up; keep_depths=True leaves it")
         return mesh
+
+    def refitted(self, vertices: Any, *, rebuild: bool = False, stream: StreamLike | None = None) -> Self:
+        """A new mesh whose vertices have moved. It shares the triangles, and keeps the links of the trees.
+
+        Answers stay exact, but queries slow down as neighbours part. `rebuild` then makes new trees.
+        """
+        points, batch = take_vertices(vertices, stream)
+        moved = type(self).__new__(type(self))
+        moved._handle = _core.mesh_refit(self._handle, points, batch.stream_handle, rebuild)
+        moved._builder, moved._sharers = self._builder, self._sharers
+        moved._preferred_device = self._preferred_device
+        return moved
 
     # What it is
 
@@ -161,8 +126,14 @@ class Mesh:
         return as_numpy(Layout.of(address, shape, dtype), False, self._handle)
 
     @cached_property
-    def _arrays(self) -> tuple[int, int, int, int, int, list[str]]:
+    def _arrays(self) -> tuple[int, int, int]:
+        """The addresses of the host's copy."""
         return _core.mesh_arrays(self._handle)
+
+    @cached_property
+    def _outline(self) -> tuple[int, int, list[str]]:
+        """The numbers of vertices and triangles, and the surfaces' names, which need no such copy."""
+        return _core.mesh_outline(self._handle)
 
     @cached_property
     def _description(self) -> tuple[float, Any, bool, int]:
@@ -171,22 +142,28 @@ class Mesh:
     @property
     def vertices(self) -> NumPyArray:
         """The mesh's own, as read-only float64."""
-        return self._array(self._arrays[0], (self._arrays[1], 3), np.dtype(np.float64))
+        return self._array(self._arrays[0], (self._outline[0], 3), np.dtype(np.float64))
 
     @property
     def triangles(self) -> NumPyArray:
         """The mesh's own, as read-only uint32."""
-        return self._array(self._arrays[2], (self._arrays[3], 3), np.dtype(np.uint32))
+        return self._array(self._arrays[1], (self._outline[1], 3), np.dtype(np.uint32))
 
     @property
     def surfaces(self) -> NumPyArray:
         """For each triangle, an index into `surface_names`."""
-        address, count = self._arrays[4], self._arrays[3]
-        return self._array(address, (count,), np.dtype(np.uint32)) if address else np.zeros(count, np.uint32)
+        if len(self._outline[2]) == 1 or not self._outline[1]:
+            return np.zeros(self._outline[1], np.uint32)
+        return self._array(self._arrays[2], (self._outline[1],), np.dtype(np.uint32))
 
     @property
     def surface_names(self) -> tuple[str, ...]:
-        return tuple(self._arrays[5])
+        return tuple(self._outline[2])
+
+    @property
+    def builder(self) -> Builder:
+        """As it was given. `inspect_tree` tells what "auto" chose."""
+        return self._builder
 
     @property
     def area(self) -> float:
@@ -210,9 +187,8 @@ class Mesh:
 
     def close_gaps(self) -> Self:
         """A new mesh with a cap on each loop of open edges. The caps follow its own triangles."""
-        return (
-            type(self).__new__(type(self))._adopt(_core.mesh_close_gaps(self._handle), self._preferred_device)
-        )
+        handle = _core.mesh_close_gaps(self._handle)
+        return type(self).__new__(type(self))._adopt(handle, self._preferred_device, self._builder)
 
     # Where it is
 
@@ -226,15 +202,18 @@ class Mesh:
 
     @preferred_device.setter
     def preferred_device(self, device: DevicesLike) -> None:
-        names = names_of(device, "preferred_device")
-        several = list(filter(self._place_on, present_devices(names))) if is_list(names) else []
+        self._prefer(names_of(device, "preferred_device"), 0)
+
+    def _prefer(self, names: str, queries: int) -> None:
+        listed = present_devices(names) if is_list(names) else []
+        several = [each for each in listed if self._place_on(each, queries)]
         first = several[0].name if several else names.partition(",")[0].strip()
-        _core.mesh_prefer(self._handle, "auto" if first == "all" else first)
+        _core.mesh_prefer(self._handle, "auto" if first == "all" else first, queries)
         self._preferred_device = names
         self._sharers = tuple(each._handle for each in several) if len(several) > 1 else ()
 
-    def _place_on(self, device: Device) -> bool:
-        _core.mesh_prefer(self._handle, device.name)
+    def _place_on(self, device: Device, queries: int) -> bool:
+        _core.mesh_prefer(self._handle, device.name, queries)
         return self.location.is_preferred
 
     @property
@@ -432,7 +411,7 @@ class Mesh:
         return self._locate(points, "surface", np.int32, stream, threads)
 
     def __repr__(self) -> str:
-        _, vertices, _, triangles, _, names = self._arrays
+        vertices, triangles, names = self._outline
         surfaces = f", {len(names)} surfaces" if len(names) > 1 else ""
         place = ", ".join(map(str, self.devices)) if self._sharers else self.location
         return f"<isthmus.Mesh: {triangles} triangles, {vertices} vertices{surfaces}, on {place}>"
@@ -444,28 +423,19 @@ class Mesh:
             "surfaces": self.surfaces if len(self.surface_names) > 1 else None,
             "surface_names": self.surface_names,
             "preferred_device": self._preferred_device,
+            "builder": self._builder,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        handle = create(state["vertices"], state["triangles"], state["surfaces"], state["surface_names"])
-        self._adopt(handle, state["preferred_device"])
+        arrays = state["vertices"], state["triangles"], state["surfaces"], state["surface_names"]
+        builder = state.get("builder", "auto")
+        self._adopt(create(*arrays, builder), state["preferred_device"], builder)
 
 
 def ends_of(start: Any, end: Any, direction: Any) -> dict[str, Any]:
     if (end is None) == (direction is None):
         raise ArgumentTypeError("give either end, for segments, or direction, for rays")
     return {"start": start, "direction": direction} if end is None else {"start": start, "end": end}
-
-
-def arrays_of(whole: Any) -> tuple[Any, Any]:
-    """The vertices and triangles of another library's mesh, or of a trimesh scene's parts in place."""
-    if hasattr(whole, "geometry") and hasattr(whole, "to_mesh"):
-        whole = whole.to_mesh()
-    triangles = getattr(whole, "faces" if hasattr(whole, "faces") else "triangles", None)
-    if triangles is None or not hasattr(whole, "vertices"):
-        hint = "; Mesh.load reads a file" if isinstance(whole, str | os.PathLike) else ""
-        raise ArgumentTypeError(f"triangles is missing, and vertices is {kind_of(whole)}, not a mesh{hint}")
-    return whole.vertices, triangles
 
 
 def may_hold_depths(path: bytes) -> bool:
@@ -477,11 +447,3 @@ def checked_name(device: DevicesLike) -> str:
     """The name as it was given, so that a pickled "auto" means the next machine's best."""
     find_devices(names := names_of(device))
     return names
-
-
-def create(vertices: Any, triangles: Any, surfaces: Any, surface_names: Sequence[str] | None) -> _core.Handle:
-    points = as_dense(as_floats(host_triples(vertices, "vertices"), "vertices"))
-    indices = as_indices(host_triples(triangles, "triangles"), "triangles")
-    of_triangle, names = as_surfaces(surfaces, surface_names, len(indices))
-    address = 0 if of_triangle is None else of_triangle.ctypes.data
-    return _core.mesh_create(triples_of(points), triples_of(indices), address, names)

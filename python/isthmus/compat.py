@@ -17,7 +17,8 @@ from ._batch import Batch
 from ._device_lists import DevicesLike
 from ._errors import ArgumentError, DataError, warn
 from ._layout import DType, NumPyArray
-from ._mesh import TREE_DOT, TREE_DUMP, TREE_STATISTICS, TREE_SVG, Mesh, checked_name, host_triples
+from ._mesh import TREE_DOT, TREE_DUMP, TREE_STATISTICS, TREE_SVG, Mesh, checked_name
+from ._mesh_arrays import create, host_triples
 from ._resources import Resource
 from ._types import PLAIN
 
@@ -63,7 +64,8 @@ class Tester:
     ) -> tuple[Mesh, NumPyArray | Contacts]:
         """`types` are those of the distances and of the points."""
         began = perf_counter()
-        mesh = Mesh(vertices, triangles, self._device)
+        count = len(next(iter(rays.values())))
+        mesh = Mesh.__new__(Mesh)._adopt(create(vertices, triangles), self._device, "auto", max(count, 1))
         tree = perf_counter() - began
         batch = Batch(None, **rays)
         results, with_contact, queries = answer(mesh, batch, mode, types, self._memory)
@@ -71,7 +73,7 @@ class Tester:
         self.timings = {"tree": tree, "queries": queries, "results": whole - tree - queries}
         if not quiet:
             print(
-                f"{with_contact} of {batch.shape[0]} rays meet {len(mesh.triangles)} triangles,"
+                f"{with_contact} of {batch.shape[0]} rays meet {mesh._outline[1]} triangles,"
                 f" in {whole:.6f} s on {mesh.location}"
             )
         return mesh, results
@@ -99,7 +101,7 @@ class PyCudaRSI(Tester):
         rays, quiet = as_rays(raysFrom=raysFrom, raysTo=raysTo), cfg.get("quiet", self.quiet)
         mesh, results = self._test(vertices, triangles, rays, mode, (FLOAT32, FLOAT32), quiet)
         if cfg.get("show_morton"):
-            print("There are no Morton codes: the tree is split by the surface area heuristic.")
+            print("There are no Morton codes to show, since no tree keeps them.")
             print(_core.mesh_inspect_tree(mesh._handle, None, TREE_STATISTICS, False)[0], end="")
         if cfg.get("examine_bvh"):
             print(_core.mesh_inspect_tree(mesh._handle, None, TREE_DUMP, False)[0], end="")

@@ -330,3 +330,35 @@ def test_a_query_waits_for_a_librarys_slow_stream(name):
             spin(stream.__cuda_stream__()[1])
             counts = mesh.count_hits(library.assign(start, late, stream), end)
             assert library.read(counts).tolist() == [2, 1, 0]
+
+
+# Meshes
+
+
+@pytest.mark.parametrize("name", LIBRARIES)
+@pytest.mark.parametrize("order", "CF")
+def test_a_mesh_of_a_librarys_arrays_stays_on_the_gpu(name, order):
+    library, gpu = load(name), isthmus.Device("cuda")
+    corners, faces = cube(0, 8)
+    vertices = np.tile(corners, (100, 1)).astype(np.float32, order=order)
+    triangles = np.tile(faces, (100, 1)).astype(np.int32, order=order)
+    before = gpu.counters().downloaded_bytes
+    mesh = isthmus.Mesh(library.array(vertices + 100), library.array(triangles))
+    moved = mesh.refitted(library.array(vertices))
+    assert moved.count_hits(START, END).tolist() == [2, 1, 0] and not mesh.intersects(START, END).any()
+    assert gpu.counters().downloaded_bytes - before < vertices.nbytes / 4
+    np.testing.assert_array_equal(moved.vertices, vertices)
+
+
+@pytest.mark.parametrize("name", WITH_STREAMS)
+def test_a_mesh_waits_for_a_librarys_slow_stream(name):
+    library, (corners, faces) = load(name), cube(0, 8)
+    for _ in range(2):
+        vertices, late, triangles, late_triangles = map(
+            library.array, (corners + 100, corners, 0 * faces, faces)
+        )
+        wait_for_gpu()
+        with library.side_stream() as stream:
+            spin(stream.__cuda_stream__()[1])
+            arrays = library.assign(vertices, late, stream), library.assign(triangles, late_triangles, stream)
+            assert isthmus.Mesh(*arrays).count_hits(START, END).tolist() == [2, 1, 0]

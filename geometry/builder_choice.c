@@ -1,6 +1,6 @@
 /* On a GPU the radix builder takes a fraction of a millisecond and about a nanosecond a triangle. The host's
  * takes some hundred nanoseconds a triangle, and its tree saves some hundredths of one on each query.
- * docs/geometry.md states the rule for users. */
+ * docs/building.md states the rule for users. */
 #include "builder_choice.h"
 
 enum {

@@ -44,7 +44,7 @@ IST_API ist_status ist_mesh_create_surfaces(ist_triples vertices, ist_triples tr
 
 /* Who builds a mesh's trees. Every choice gives the same answers. */
 typedef enum ist_tree_builder {
-    IST_TREE_BUILDER_AUTO = 0, /* for each device, by the size of the job; docs/geometry.md has the rule */
+    IST_TREE_BUILDER_AUTO = 0, /* for each device, by the size of the job; docs/building.md has the rule */
     IST_TREE_BUILDER_SAH = 1,  /* the host, by the surface area heuristic: for the fastest queries */
     /* The device itself, from sorted Morton codes: for the fastest build. A CPU walks such a tree without
      * AVX2. */
@@ -126,7 +126,7 @@ IST_API const char *ist_mesh_surface_name(const ist_mesh *mesh, uint32_t surface
 IST_API ist_device *ist_mesh_holder(const ist_mesh *mesh);
 
 /* Gives the host a copy of a mesh that a device holds, unless it has one. Each call that needs the copy does
- * this itself; docs/geometry.md lists them. */
+ * this itself; docs/building.md lists them. */
 IST_API ist_status ist_mesh_fetch(const ist_mesh *mesh);
 
 /* The host's arrays, valid while the mesh lives: float64 vertices and uint32 indices, in adjacent rows. They

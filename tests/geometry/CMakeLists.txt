@@ -3,6 +3,7 @@ set(scene $<TARGET_OBJECTS:geometry_scene>)
 
 ist_add_test(intersect test_intersect.c ${scene} DEVICES cpu emu ${gpus} THREADED)
 ist_add_test(intersect_limits test_intersect_limits.c ${scene})
+ist_add_test(meshes test_meshes.c ${scene} DEVICES cpu emu ${gpus} THREADED)
 ist_add_test(holes test_holes.c DEVICES cpu emu ${gpus})
 ist_add_test(rows test_rows.c ${scene} DEVICES cpu emu ${gpus} THREADED)
 ist_add_test(sharing test_sharing.c ${scene} DEVICES emu ${gpus} THREADED)

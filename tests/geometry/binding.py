@@ -1,6 +1,8 @@
 """Just enough ctypes to query a mesh from a test."""
 
 import ctypes as c
+from contextlib import ExitStack
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +13,8 @@ SCALARS = {
     )
 }
 MODES = {"first": 0, "any": 1, "count": 2}
+DEVICE_MEMORY = 1
+BUILDERS = {"auto": 0, "sah": 1, "radix": 2}
 OUTPUTS = {
     "hit": "u1",
     "count": "i8",
@@ -38,6 +42,10 @@ OUTPUTS_OF = {
 
 class Triples(c.Structure):
     _fields_ = (("data", c.c_void_p), ("type", c.c_int), ("count", c.c_uint64), ("stride", c.c_ssize_t))
+
+
+class Space(c.Structure):
+    _fields_ = (("device", c.c_void_p), ("kind", c.c_int))
 
 
 class Strided(c.Structure):
@@ -68,6 +76,21 @@ class Surfaces(c.Structure):
     _fields_ = (("names", c.POINTER(c.c_char_p)), ("count", c.c_uint32), ("of_triangle", c.c_void_p))
 
 
+class MeshOptions(c.Structure):
+    _fields_ = (
+        ("surfaces", c.POINTER(Surfaces)),
+        ("stream", c.c_void_p),
+        ("builder", c.c_int),
+        ("reserved", c.c_uint64 * 9),
+    )
+
+
+class Tree(NamedTuple):
+    builder: str = "auto"
+    is_held: bool = False  # the vertices are in the device's memory
+    is_refitted: bool = False  # from links that were built for other vertices
+
+
 def address(array):
     return c.c_void_p(array.ctypes.data)
 
@@ -95,22 +118,47 @@ class Library:
         self.functions.ist_jagged_release(rows)
         return offsets, items
 
-    def answers(self, device, vertices, triangles, segments, modes=MODES, surfaces=None, **options):
-        """Every output of each mode, as answers[mode][name]. `locate` is for the segments' starts."""
-        mesh, handle = c.c_void_p(), c.c_void_p()
-        self.call("ist_device_get", device.encode(), c.byref(handle))
+    def lay(self, stack, vertices, device):
+        """The vertices in a device's memory, until the stack closes."""
+        rows, resource, block = np.ascontiguousarray(vertices), c.c_void_p(), c.c_void_p()
+        size = c.c_size_t(rows.nbytes)
+        self.call("ist_resource_default", Space(device, DEVICE_MEMORY), c.byref(resource))
+        stack.callback(self.functions.ist_resource_release, resource)
+        self.call("ist_allocate", resource, size, c.c_size_t(0), None, c.byref(block))
+        stack.callback(self.functions.ist_deallocate, resource, block, size, None)
+        self.call("ist_copy", address(rows), size, None, block)
+        return Triples(block, SCALARS[rows.dtype.name], len(rows))
+
+    def mesh(self, stack, device, vertices, triangles, surfaces, tree):
         triangles = np.ascontiguousarray(triangles, np.int64)
         surfaces = np.zeros(len(triangles), "u4") if surfaces is None else np.array(surfaces, "u4")
         count = int(surfaces.max(initial=0)) + 1
         named = Surfaces((c.c_char_p * count)(*count * [b"name"]), count, surfaces.ctypes.data)
-        self.call("ist_mesh_create_surfaces", triples(vertices), triples(triangles), named, c.byref(mesh))
-        try:
+        options = c.byref(MeshOptions(c.pointer(named), builder=BUILDERS[tree.builder]))
+        points = self.lay(stack, vertices, device) if tree.is_held else triples(vertices)
+        mesh, moved, earlier = c.c_void_p(), c.c_void_p(), np.roll(vertices, (len(vertices) // 3, 1), (0, 1))
+        first = triples(earlier) if tree.is_refitted else points
+        self.call("ist_mesh_create_with_options", first, triples(triangles), options, c.byref(mesh))
+        stack.callback(self.functions.ist_mesh_release, mesh)
+        if not tree.is_refitted:
+            return mesh
+        self.call("ist_mesh_prepare", mesh, device, None)
+        self.call("ist_mesh_create_refitted", mesh, points, None, c.byref(moved))
+        stack.callback(self.functions.ist_mesh_release, moved)
+        return moved
+
+    def answers(
+        self, device, vertices, triangles, segments, modes=MODES, surfaces=None, tree=None, **options
+    ):
+        """Every output of each mode, as answers[mode][name]. `locate` is for the segments' starts."""
+        handle = c.c_void_p()
+        self.call("ist_device_get", device.encode(), c.byref(handle))
+        with ExitStack() as stack:
+            mesh = self.mesh(stack, handle, vertices, triangles, surfaces, tree or Tree())
             return {
                 mode: self.query(mesh, mode, segments, Options(MODES.get(mode, 0), 0, handle, **options))
                 for mode in modes
             }
-        finally:
-            self.functions.ist_mesh_release(mesh)
 
     def query(self, mesh, mode, segments, options):
         ends, options = (triples(segments[:, :3]), triples(segments[:, 3:])), c.byref(options)

@@ -1,6 +1,10 @@
 import numpy as np
 import pytest
-from binding import Library, assert_same_bits
+from binding import Library, Tree, assert_same_bits
+
+BUILT = [Tree("sah"), Tree("radix", is_held=True)]
+OTHER_TREES = [Tree("sah", is_refitted=True), Tree("radix", is_held=True, is_refitted=True), Tree("radix")]
+MOST_REFITTED = 5000  # triangles; with links made for other vertices, a query may test them all
 
 
 def pytest_collection_modifyitems(config, items):
@@ -33,15 +37,20 @@ def random(request, seed):
 
 
 @pytest.fixture
-def answers(library, device, monkeypatch):
-    """Queries the device, after which the CPU's other path must give the same bits."""
+def answers(library, device, monkeypatch, request, seed, full_size):
+    """Queries the device with a tree of each builder and a refitted one, or at full size with every kind.
+    They and the CPU must give the same bits. On the CPU a radix tree takes the path without AVX2."""
+    turns = np.random.default_rng([seed, *request.node.name.encode()])
 
     def query(*scene, **options):
         monkeypatch.delenv("ISTHMUS_AVX2", raising=False)
-        result = library.answers(device, *scene, **options)
-        if device == "cpu":
-            monkeypatch.setenv("ISTHMUS_AVX2", "0")
-        assert_same_bits(result, library.answers("cpu", *scene, **options))
+        others = OTHER_TREES if full_size else [OTHER_TREES[turns.integers(2)]]
+        trees = [tree for tree in BUILT + others if not tree.is_refitted or len(scene[1]) <= MOST_REFITTED]
+        result = library.answers(device, *scene, tree=trees[0], **options)
+        for tree in trees[1:]:
+            assert_same_bits(library.answers(device, *scene, tree=tree, **options), result)
+        if device != "cpu":
+            assert_same_bits(result, library.answers("cpu", *scene, **options))
         return result
 
     return query

@@ -18,6 +18,8 @@ enum {
 static ist_device *device;
 static uint64_t seed = 1;
 static int effort = 1;
+static ist_tree_builder builder = IST_TREE_BUILDER_SAH;
+static bool is_refitted; /* from the same corners, so that the links suit them */
 static double corners[MOST_TRIANGLES][3][3];
 
 static uint32_t below(size_t count) {
@@ -33,10 +35,17 @@ static ist_mesh *mesh_of_corners(uint32_t count) {
         surfaces[i / 3] = i / 3 % 2;
     }
     ist_mesh *mesh = NULL;
-    CHECK_OK(ist_mesh_create_surfaces((ist_triples){corners, IST_FLOAT64, 3 * count},
-                                      (ist_triples){indices, IST_UINT32, count},
-                                      (ist_surfaces){names, 2, surfaces}, &mesh));
-    return mesh;
+    ist_triples vertices = {corners, IST_FLOAT64, 3 * count};
+    ist_mesh_options options = {&(ist_surfaces){names, 2, surfaces}, .builder = builder};
+    CHECK_OK(
+        ist_mesh_create_with_options(vertices, (ist_triples){indices, IST_UINT32, count}, &options, &mesh));
+    if (!is_refitted)
+        return mesh;
+    ist_mesh *moved = NULL;
+    CHECK_OK(ist_mesh_prepare(mesh, device, NULL));
+    CHECK_OK(ist_mesh_create_refitted(mesh, vertices, NULL, &moved));
+    ist_mesh_release(mesh);
+    return moved;
 }
 
 /* On a lattice, so that corners, edges and planes are often shared. */
@@ -120,6 +129,7 @@ static void check_sound(uint32_t count, double unit) {
     ist_mesh_tree_info info = {0};
     CHECK_OK(ist_mesh_tree_describe(tree, &info));
     CHECK_EQUAL(info.leaves, count);
+    CHECK(info.builder == builder && info.is_refitted == is_refitted);
     CHECK(info.device == device && isfinite(info.sah_cost) && (info.sah_cost >= 1) == (count > 0));
     for (int k = 0; k < 8 * effort; k++) {
         ist_mesh_tree_query query = random_query(count ? count : 1, unit);
@@ -607,6 +617,19 @@ static void run_on_this_form(void) {
     RUN(random_damage_is_reported_or_changes_no_answer);
 }
 
+static void run_on_other_trees(void) {
+    for (int kind = 1; kind < 4; kind++) {
+        builder = kind % 2 ? IST_TREE_BUILDER_RADIX : IST_TREE_BUILDER_SAH;
+        is_refitted = kind / 2;
+        RUN(each_form_is_read);
+        RUN(extreme_scenes_are_sound_and_explained);
+        RUN(a_build_that_stopped_early_is_named);
+        RUN(one_run_of_damage_is_a_stray_write);
+    }
+    builder = IST_TREE_BUILDER_SAH;
+    is_refitted = false;
+}
+
 /* A second argument multiplies the random trials, and a third is the seed. */
 int main(int count, char **words) {
     CHECK(count >= 2);
@@ -614,6 +637,7 @@ int main(int count, char **words) {
     effort = count > 2 ? (int)strtol(words[2], NULL, 10) : 1;
     seed = count > 3 ? strtoull(words[3], NULL, 10) : 1;
     run_on_this_form();
+    run_on_other_trees();
     if (device == ist_device_cpu()) {
         CHECK(setenv("ISTHMUS_AVX2", "0", 1) == 0);
         RUN(each_form_is_read);

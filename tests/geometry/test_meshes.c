@@ -447,23 +447,21 @@ static void threads_may_race_to_fetch_build_and_refit(void) {
 
 /* Failures, on emu */
 
-static void empty_the_pool(void) {
-    ist_resource *pool = NULL;
-    CHECK_OK(ist_resource_default(own_memory(), &pool));
-    CHECK_OK(ist_resource_trim(pool, 0));
-    ist_resource_release(pool);
+/* A pool would hide most allocations, and try again after a failure. */
+static void move_to_an_emu_with_no_pool(void) {
+    CHECK(setenv("ISTHMUS_RESOURCE", "stats(device)", 1) == 0);
+    CHECK_OK(ist_device_get("emu:2", &device));
 }
 
 static void the_host_builds_if_the_device_lacks_room_unless_radix_was_asked_for(void) {
     for (int is_asked = 0; is_asked < 2; is_asked++) {
         ist_mesh *mesh = create_in(host_memory(), points, PADDED_TRIANGLES,
                                    is_asked ? IST_TREE_BUILDER_RADIX : IST_TREE_BUILDER_AUTO);
-        ist_status status = IST_OK;
-        empty_the_pool();
         CHECK_OK(ist_emu_configure(device, &(ist_emu_options){.fail_allocation = 1}));
-        status = ist_mesh_prepare(mesh, device, &(ist_mesh_prepare_options){.expected_queries = 1});
+        ist_status status =
+            ist_mesh_prepare(mesh, device, &(ist_mesh_prepare_options){.expected_queries = 1});
         if (is_asked)
-            CHECK_FAILS(status, IST_OUT_OF_MEMORY, "placing a mesh of 2000 triangles on emu:0");
+            CHECK_FAILS(status, IST_OUT_OF_MEMORY, "placing a mesh of 2000 triangles on emu:2");
         else
             CHECK(status == IST_OK && tree_of(mesh, device).builder == IST_TREE_BUILDER_SAH);
         CHECK_OK(ist_emu_configure(device, NULL));
@@ -489,7 +487,7 @@ static ist_status create_refit_and_fetch(ist_triples vertices, ist_triples trian
     return status;
 }
 
-static void any_failed_copy_is_reported_and_leaks_nothing(void) {
+static void no_failed_copy_or_allocation_leaks(void) {
     ist_triples vertices = vertices_in(own_memory(), points);
     ist_triples triangles = {copy_to(own_memory(), corners, sizeof corners), IST_UINT32, TRIANGLES};
     uint64_t before = live_bytes(), nth = 0;
@@ -500,6 +498,18 @@ static void any_failed_copy_is_reported_and_leaks_nothing(void) {
         CHECK_EQUAL(live_bytes(), before);
     }
     CHECK(nth > 6);
+    ist_emu_counters start, end;
+    CHECK_OK(ist_emu_configure(device, NULL));
+    CHECK_OK(ist_emu_count(device, &start));
+    CHECK_OK(create_refit_and_fetch(vertices, triangles));
+    CHECK_OK(ist_emu_count(device, &end));
+    for (nth = 1; nth <= end.allocations - start.allocations; nth++) {
+        CHECK_OK(ist_emu_configure(device, &(ist_emu_options){.fail_allocation = nth}));
+        /* The two copies and the verdict have no fallback, and the trees have the host. */
+        ist_status status = create_refit_and_fetch(vertices, triangles);
+        CHECK(status == IST_OUT_OF_MEMORY || (status == IST_OK && nth > 3));
+        CHECK_EQUAL(live_bytes(), before);
+    }
     CHECK_OK(ist_emu_configure(device, NULL));
     forget_copies();
 }
@@ -524,7 +534,9 @@ int main(int count, char **words) {
     RUN(a_series_of_refits_is_exact_and_holds_constant_memory);
     RUN(closedness_is_not_inherited);
     RUN(threads_may_race_to_fetch_build_and_refit);
+    if (is_emu)
+        move_to_an_emu_with_no_pool();
     RUN_IF(is_emu, the_host_builds_if_the_device_lacks_room_unless_radix_was_asked_for);
-    RUN_IF(is_emu, any_failed_copy_is_reported_and_leaks_nothing);
+    RUN_IF(is_emu, no_failed_copy_or_allocation_leaks);
     return 0;
 }

@@ -184,8 +184,9 @@ bench-tracing:
 	$(BUILD)/bench/bench_tracing $(BUILD)
 
 bench-segments: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(WORKLOADS)/vertices/rayTo_f32
-	$(call build,$(BUILD),,bench_segments_gpu bench_crossings)
+	$(call build,$(BUILD),,bench_segments_gpu bench_trees_gpu bench_crossings)
 	$(BUILD)/bench/bench_crossings $(WORKLOADS)
+	$(BUILD)/bench/bench_trees_gpu $(WORKLOADS)
 	$(BUILD)/bench/bench_segments_gpu $(WORKLOADS)
 
 bench-cpu: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(BUILD)/embree

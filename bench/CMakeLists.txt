@@ -16,6 +16,7 @@ function(ist_add_bench name)
 endfunction()
 
 ist_add_bench(segments_gpu)
+ist_add_bench(trees_gpu)
 ist_add_bench(crossings)
 ist_add_kernels(bench_crossings crossings_program crossings_kernel.c)
 

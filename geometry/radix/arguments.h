@@ -5,7 +5,7 @@
 #include "tree/planes.h"
 
 enum {
-    ISTI_RADIX_THREADS = 256, /* of every block */
+    ISTI_RADIX_THREADS = 256, /* of each block of a cooperative kernel */
 
     /* An odd number, so that the threads' pieces of a tile begin in different banks of shared memory. */
     ISTI_KEYS_PER_THREAD = 7,

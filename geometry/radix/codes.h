@@ -3,9 +3,9 @@
  * - Its shell. The core, shell 0, holds all of a usual mesh, and each further shell reaches four times as far
  *   from the frame's origin. Each has a grid of its own, so a stray vertex or a distant part takes no
  *   resolution from the rest.
- * - Thirteen steps down that grid. A step is a bit that tells whether the leaf is twice as long as its cell
- * so far, and then two bits of each coordinate. The first keeps a large triangle from swelling every box on
- *   the way down to the small ones at its centre.
+ * - Thirteen steps down that grid. A step is a bit that tells whether the leaf is at least twice as long as
+ *   its cell so far, and then two bits of each coordinate. The first keeps a large triangle from swelling
+ *   every box on the way down to the small ones at its centre.
  *
  * Cells are cubes, so a flat mesh is not cut along its thin axis until the pieces are as narrow. */
 #ifndef ISTI_RADIX_CODES_H

@@ -17,8 +17,9 @@ IST_DECLARE_PROGRAM(isti_radix_program);
 
 enum {
     MOST_SURVEY_BLOCKS = 2048, /* enough to fill any GPU, and few enough that their atomics cost little */
+    ITEM_BLOCK_SIZE = 128,     /* a block stays until its longest climb has ended */
     SCRATCH_ALIGNMENT = 256,
-    SWEEPS = 4,
+    SWEEPS = 4, /* further ones lower a tree's cost by under half a percent in all */
     PLACE_BITS = 31,
     CODE_BITS_STEP = 16
 };
@@ -46,7 +47,7 @@ static ist_status launch_items(const builder *b, const char *name, uint64_t coun
     ist_kernel *kernel = NULL;
     IST_TRY(load(b, name, &kernel));
     return ist_launch(kernel, count, IST_TYPED(isti_radix_job, &b->job),
-                      &(ist_launch_options){.block_size = ISTI_RADIX_THREADS}, b->stream);
+                      &(ist_launch_options){.block_size = ITEM_BLOCK_SIZE}, b->stream);
 }
 
 static ist_status launch_blocks(const builder *b, const char *name, uint64_t count) {

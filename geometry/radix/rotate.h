@@ -97,6 +97,7 @@ IST_KERNEL(claim_rotations, isti_radix_job, job, node) {
             ist_atomic_min_u64(&job.claims[children[side].link], claim);
 }
 
+/* By way of their fields, which clang keeps in registers, as it does not a whole copy. */
 IST_FN void exchange(IST_GLOBAL isti_child *one, IST_GLOBAL isti_child *other) {
     isti_child a = *one, b = *other;
     *one = child_around(b, b, b.link);

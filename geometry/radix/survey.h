@@ -6,8 +6,12 @@
 
 /* The frame */
 
+enum {
+    FRAME_SAMPLES = 127 /* each is compared with all, while the rest of a GPU waits */
+};
+
 typedef struct frame_samples {
-    double values[4][ISTI_RADIX_THREADS]; /* three coordinates, and then the distance from the origin */
+    double values[4][FRAME_SAMPLES]; /* three coordinates, and then the distance from the origin */
     double medians[4];
     uint32_t zero_distances;
 } frame_samples;
@@ -37,9 +41,9 @@ IST_FN void begin_survey(IST_SHARED const frame_samples *samples, IST_GLOBAL ist
     survey->height = 0;
 }
 
-/* One block takes the medians that planes.h describes, of a sample for each thread. */
+/* One block takes the medians that planes.h describes, with a thread for each sample. */
 IST_BLOCK_KERNEL(choose_frame, isti_radix_job, job, block, frame_samples, samples) {
-    const uint32_t count = isti_count_samples(job.triangle_count, ISTI_RADIX_THREADS);
+    const uint32_t count = isti_count_samples(job.triangle_count, FRAME_SAMPLES);
     IST_PHASE (block, thread) {
         for (uint32_t axis = 0; axis < 3 && thread.rank < count; axis++)
             samples->values[axis][thread.rank] = isti_coordinate(
@@ -80,6 +84,10 @@ IST_FN void raise_to(float *extreme, float value) {
     *extreme = ist_maxf(*extreme, value);
 }
 
+IST_FN bool float_holds(double coordinate) {
+    return ist_abs(coordinate) <= 0x1.fffffep127 && (float)coordinate == coordinate;
+}
+
 IST_FN void survey_triangle(const isti_radix_job *job, const isti_frame *frame, uint64_t triangle,
                             float *extremes) {
     isti_corners corners = isti_corners_of(job, triangle);
@@ -95,7 +103,7 @@ IST_FN void survey_triangle(const isti_radix_job *job, const isti_frame *frame, 
         }
         for (int32_t corner = 0; corner < 3; corner++) {
             largest = ist_max(largest, ist_abs(corners.at[corner][axis]));
-            needs_doubles |= job->has_double_vertices && !isti_float_holds(corners.at[corner][axis]);
+            needs_doubles |= job->has_double_vertices && !float_holds(corners.at[corner][axis]);
         }
     }
     raise_to(&extremes[ISTI_TOP_EXPONENT], (float)isti_normal_exponent(largest));

@@ -46,10 +46,6 @@ IST_FN double isti_scale_for(double median_distance) {
     return isti_power_of_two(exponent < ISTI_MOST_SCALE_EXPONENT ? exponent : ISTI_MOST_SCALE_EXPONENT);
 }
 
-IST_FN bool isti_float_holds(double coordinate) {
-    return ist_abs(coordinate) <= 0x1.fffffep127 && (float)coordinate == coordinate;
-}
-
 /* Boxes */
 
 /* `outward` is -1 for a low plane and 1 for a high one. The step outward is the padding of layout.h, and as

@@ -113,7 +113,7 @@ test-gpu-sanitizer: everything $(PYTHON_SETUP)
 	    $(GPU_SANITIZER) --tool $$tool $(pytest) --devices=cuda tests/geometry/test_exactness.py \
 	        tests/geometry/test_inside.py -k 'known or thirds or map' || exit; \
 	done
-	for test in kernel/test_block data/test_transpose data/test_append; do \
+	for test in kernel/test_block data/test_transpose data/test_append geometry/test_radix; do \
 	    $(GPU_SANITIZER) --tool racecheck $(BUILD)/tests/$$test cuda && \
 	    $(GPU_SANITIZER) --tool synccheck $(BUILD)/tests/$$test cuda || exit; \
 	done

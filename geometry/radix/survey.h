@@ -10,6 +10,8 @@ enum {
     FRAME_SAMPLES = 127 /* each is compared with all, while the rest of a GPU waits */
 };
 
+ISTI_ASSERT(sizeof(isti_survey) <= ISTI_RADIX_THREADS, "a thread clears each byte");
+
 typedef struct frame_samples {
     double values[4][FRAME_SAMPLES]; /* three coordinates, and then the distance from the origin */
     double medians[4];
@@ -30,15 +32,11 @@ IST_FN void offer_median(IST_SHARED frame_samples *samples, uint32_t row, uint32
 }
 
 IST_FN void begin_survey(IST_SHARED const frame_samples *samples, IST_GLOBAL isti_survey *survey) {
-    for (int32_t axis = 0; axis < 3; axis++) {
+    for (int32_t axis = 0; axis < 3; axis++)
         survey->frame.origin[axis] = samples->medians[axis];
-        survey->frame.bias[axis] = 0;
-    }
     survey->frame.scale = isti_scale_for(samples->medians[3]);
     for (int32_t k = 0; k < ISTI_EXTREMES; k++)
         survey->extremes[k] = -ist_infinityf();
-    survey->blurred = 0;
-    survey->height = 0;
 }
 
 /* One block takes the medians that planes.h describes, with a thread for each sample. */
@@ -48,6 +46,8 @@ IST_BLOCK_KERNEL(choose_frame, isti_radix_job, job, block, frame_samples, sample
         for (uint32_t axis = 0; axis < 3 && thread.rank < count; axis++)
             samples->values[axis][thread.rank] = isti_coordinate(
                 &job, isti_sampled_triangle(job.triangle_count, thread.rank, count), thread.rank % 3, axis);
+        if (thread.rank < sizeof(isti_survey)) /* the host reads its padding too */
+            ((IST_GLOBAL uint8_t *)job.survey)[thread.rank] = 0;
         if (thread.rank < 4)
             samples->medians[thread.rank] = 0;
         if (thread.rank == 0)

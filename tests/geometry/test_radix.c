@@ -440,8 +440,8 @@ int main(int count, char **words) {
     RUN(a_chain_of_codes_is_cut_at_the_depth_limit);
     RUN(triangles_may_be_spaced_exponentially);
     RUN(coordinates_may_be_extreme);
-    RUN(odd_triangles_do_not_spoil_the_tree_for_the_rest);
-    RUN(parts_that_lie_far_apart_each_get_a_good_tree);
+    RUN_IF(!TESTS_UNDER_TSAN, odd_triangles_do_not_spoil_the_tree_for_the_rest);
+    RUN_IF(!TESTS_UNDER_TSAN, parts_that_lie_far_apart_each_get_a_good_tree);
     RUN(a_refit_keeps_the_links_and_chooses_the_rest_afresh);
     if (is_emulated)
         RUN(a_failing_allocation_or_copy_leaks_nothing);

@@ -3,7 +3,6 @@ import pytest
 from binding import Library, Tree, assert_same_bits
 
 BUILT = [Tree("sah"), Tree("radix", is_held=True)]
-OTHER_TREES = [Tree("sah", is_refitted=True), Tree("radix", is_held=True, is_refitted=True), Tree("radix")]
 MOST_REFITTED = 5000  # triangles; with links made for other vertices, a query may test them all
 
 
@@ -38,14 +37,19 @@ def random(request, seed):
 
 @pytest.fixture
 def answers(library, device, monkeypatch, request, seed, full_size):
-    """Queries the device with a tree of each builder and a refitted one, or at full size with every kind.
+    """Queries the device with a tree of each builder, one of them refitted, or at full size with all kinds.
     They and the CPU must give the same bits. On the CPU a radix tree takes the path without AVX2."""
     turns = np.random.default_rng([seed, *request.node.name.encode()])
 
     def query(*scene, **options):
         monkeypatch.delenv("ISTHMUS_AVX2", raising=False)
-        others = OTHER_TREES if full_size else [OTHER_TREES[turns.integers(2)]]
-        trees = [tree for tree in BUILT + others if not tree.is_refitted or len(scene[1]) <= MOST_REFITTED]
+        trees = [*BUILT, Tree("radix")] if full_size else list(BUILT)
+        refitted = [tree._replace(is_refitted=True) for tree in trees if len(scene[1]) <= MOST_REFITTED]
+        if full_size:
+            trees += refitted
+        elif refitted:
+            turn = turns.integers(len(trees))
+            trees[turn] = refitted[turn]
         result = library.answers(device, *scene, tree=trees[0], **options)
         for tree in trees[1:]:
             assert_same_bits(library.answers(device, *scene, tree=tree, **options), result)

@@ -1,49 +1,41 @@
 /* Copies and checks a mesh's arrays, a row of each for an item. */
 #include "arguments.h"
 
-/* A negative index becomes one above any bound. */
-IST_FN uint64_t index_at(IST_GLOBAL const char *number, uint32_t bytes, bool is_signed) {
-    uint64_t bits = bytes == 8   ? *(IST_GLOBAL const uint64_t *)number
-                    : bytes == 4 ? *(IST_GLOBAL const uint32_t *)number
-                    : bytes == 2 ? *(IST_GLOBAL const uint16_t *)number
-                                 : *(IST_GLOBAL const uint8_t *)number;
-    return is_signed && bits >> (8 * bytes - 1) ? UINT64_MAX : bits;
+IST_FN uint64_t bits_at(isti_intake_array array, uint64_t row, uint64_t column) {
+    IST_GLOBAL const char *number = array.rows + (int64_t)row * array.stride + column * array.number_bytes;
+    return array.number_bytes == 8   ? *(IST_GLOBAL const uint64_t *)number
+           : array.number_bytes == 4 ? *(IST_GLOBAL const uint32_t *)number
+           : array.number_bytes == 2 ? *(IST_GLOBAL const uint16_t *)number
+                                     : *(IST_GLOBAL const uint8_t *)number;
 }
 
-/* Each of these returns whether the row is sound. All loads precede the stores, so that they overlap. */
+/* Each of these returns whether the row is sound. Its loads precede its stores, so that they overlap. */
 
 IST_FN bool copy_indices(isti_intake_array array, uint64_t row, uint32_t width) {
-    IST_GLOBAL const char *given = array.rows + (int64_t)row * array.stride;
+    const uint64_t sign = (uint64_t)array.is_signed << (8 * array.number_bytes - 1);
     uint64_t indices[3] = {0, 0, 0};
+    bool is_sound = true;
     for (uint32_t k = 0; k < width; k++)
-        indices[k] = index_at(given + (size_t)k * array.number_bytes, array.number_bytes, array.is_signed);
-    for (uint32_t k = 0; k < width; k++)
+        indices[k] = bits_at(array, row, k);
+    for (uint32_t k = 0; k < width; k++) {
         ((IST_GLOBAL uint32_t *)array.copy)[width * row + k] = (uint32_t)indices[k];
-    return indices[0] < array.bound && indices[1] < array.bound && indices[2] < array.bound;
-}
-
-IST_FN bool copy_floats(isti_intake_array array, uint64_t row) {
-    IST_GLOBAL const float *given = (IST_GLOBAL const float *)(array.rows + (int64_t)row * array.stride);
-    IST_GLOBAL float *copy = (IST_GLOBAL float *)array.copy + 3 * row;
-    const float x = given[0], y = given[1], z = given[2];
-    copy[0] = x;
-    copy[1] = y;
-    copy[2] = z;
-    return ist_is_finitef(x) && ist_is_finitef(y) && ist_is_finitef(z);
-}
-
-IST_FN bool copy_doubles(isti_intake_array array, uint64_t row) {
-    IST_GLOBAL const double *given = (IST_GLOBAL const double *)(array.rows + (int64_t)row * array.stride);
-    IST_GLOBAL double *copy = (IST_GLOBAL double *)array.copy + 3 * row;
-    const double x = given[0], y = given[1], z = given[2];
-    copy[0] = x;
-    copy[1] = y;
-    copy[2] = z;
-    return ist_is_finite(x) && ist_is_finite(y) && ist_is_finite(z);
+        is_sound = is_sound && !(indices[k] & sign) && indices[k] < array.bound;
+    }
+    return is_sound;
 }
 
 IST_FN bool copy_vertex(isti_intake_array array, uint64_t row) {
-    return array.number_bytes == sizeof(float) ? copy_floats(array, row) : copy_doubles(array, row);
+    const uint64_t bits[3] = {bits_at(array, row, 0), bits_at(array, row, 1), bits_at(array, row, 2)};
+    bool is_sound = true;
+    for (uint32_t axis = 0; axis < 3; axis++)
+        if (array.number_bytes == sizeof(float)) {
+            ((IST_GLOBAL uint32_t *)array.copy)[3 * row + axis] = (uint32_t)bits[axis];
+            is_sound = is_sound && ist_is_finitef(ist_float_from_bits((uint32_t)bits[axis]));
+        } else {
+            ((IST_GLOBAL uint64_t *)array.copy)[3 * row + axis] = bits[axis];
+            is_sound = is_sound && ist_is_finite(ist_double_from_bits(bits[axis]));
+        }
+    return is_sound;
 }
 
 IST_KERNEL(take_in, isti_intake, intake, row) {

@@ -64,7 +64,7 @@ static ist_triples vertices_in(ist_space space, double (*given)[3]) {
     return (ist_triples){copy_to(space, given, sizeof points), IST_FLOAT64, VERTICES};
 }
 
-static ist_mesh *create_in(ist_space space, double (*given)[3], uint32_t count, ist_tree_builder builder) {
+static ist_mesh *create_in(ist_space space, double (*given)[3], uint64_t count, ist_tree_builder builder) {
     ist_mesh *mesh = NULL;
     ist_triples triangles = {copy_to(space, corners, sizeof corners), IST_UINT32, count};
     CHECK_OK(ist_mesh_create_with_options(vertices_in(space, given), triangles,
@@ -310,8 +310,7 @@ static void auto_goes_by_the_job_and_a_choice_overrides_it(void) {
     const ist_tree_builder quickest = is_cpu ? sah : radix;
     const struct {
         ist_tree_builder given, chosen;
-        uint32_t triangles;
-        uint64_t queries;
+        uint64_t triangles, queries;
         bool is_held, has_host_tree;
     } cases[] = {{any, quickest, PADDED_TRIANGLES, 1000},
                  {any, sah, PADDED_TRIANGLES, 1000, .has_host_tree = true},

@@ -35,8 +35,6 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("types", [("f4", "i8"), ("f8", "u2"), ("i2", "i4")])
 def test_device_arrays_stay_there_until_the_host_needs_them(gpu, layout, types):
-    if layout == "dlpack" and gpu.backend == "opencl":
-        pytest.skip("opencl has no protocol")
     vertices, triangles = cubes()
     arrays = [LAYOUTS[layout](each.astype(kind), gpu) for each, kind in zip(cubes(), types, strict=True)]
     before = gpu.counters().downloaded_bytes

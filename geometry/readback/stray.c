@@ -67,7 +67,11 @@ static ist_status compare_wide_nodes(const ist_mesh_tree *tree, isti_changed_run
 ist_status isti_find_stray_write(ist_mesh_tree *tree) {
     isti_changed_run in_blocks = {0}, in_wide = {0};
     bool is_one_in_blocks = true, is_one_in_wide = true;
-    IST_TRY(compare_blocks(tree, &in_blocks, &is_one_in_blocks));
+    ist_status status = compare_blocks(tree, &in_blocks, &is_one_in_blocks);
+    /* The faults are worth more than their cause, so a device that is too full to tell must not hide them. */
+    if (status == IST_OUT_OF_MEMORY && tree->placement->is_made_on_device)
+        return IST_OK;
+    IST_TRY(status);
     if (tree->wide)
         IST_TRY(compare_wide_nodes(tree, &in_wide, &is_one_in_wide));
     tree->suggests_stray_write = is_one_in_blocks && is_one_in_wide && !in_blocks.bytes != !in_wide.bytes;

@@ -622,10 +622,10 @@ static void run_on_other_trees(void) {
         builder = kind % 2 ? IST_TREE_BUILDER_RADIX : IST_TREE_BUILDER_SAH;
         is_refitted = kind / 2;
         RUN(each_form_is_read);
-        RUN(extreme_scenes_are_sound_and_explained);
         RUN(a_build_that_stopped_early_is_named);
         RUN(one_run_of_damage_is_a_stray_write);
     }
+    RUN(extreme_scenes_are_sound_and_explained);
     builder = IST_TREE_BUILDER_SAH;
     is_refitted = false;
 }

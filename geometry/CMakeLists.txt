@@ -7,7 +7,7 @@ target_link_libraries(isthmus_geometry PUBLIC isthmus)
 target_include_directories(isthmus_geometry PRIVATE .)
 ist_own_target(isthmus_geometry)
 
-foreach(stage float double exact)
+foreach(stage float bare_double double exact)
     ist_add_kernels(isthmus_geometry isti_${stage}_pass search/${stage}_pass.c)
 endforeach()
 

@@ -120,7 +120,8 @@ static ist_status answer_chunk(void *context, const ist_chunk *chunk) {
     if (placement->is_wide)
         return isti_wide_walk(&placement->wide, run->mode, &batch);
 #endif
-    return isti_passes_run(&placement->passes, run->mode, &batch, placement->resource, chunk->stream);
+    return isti_passes_run(&placement->passes, run->mode, &batch, chunk->count < query->count,
+                           placement->resource, chunk->stream);
 }
 
 static ist_status run_pipeline(query_run *run) {

@@ -28,10 +28,10 @@ static uint32_t order_children(const ist_mesh_tree *tree, uint32_t node, const i
         memcpy(&quads[2 * k], &child, sizeof child);
     }
     isti_course way = isti_course_of(&tree->frame, line);
-    int32_t stack[2] = {ISTI_NO_LINK, ISTI_NO_LINK}, height = 1;
-    order[0] = (uint8_t)~isti_descend(quads, false, &way, from, to, 0, stack, &height);
+    int32_t stack[2] = {ISTI_NO_LINK, ISTI_NO_LINK}, *top = stack + 1;
+    order[0] = (uint8_t)~isti_descend(quads, false, &way, from, to, 0, &top);
     order[1] = (uint8_t)~stack[1];
-    return (uint32_t)height;
+    return (uint32_t)(top - stack);
 }
 
 /* The exact stage needs finite corners, and surfaces are subtracted. */
@@ -79,7 +79,7 @@ static isti_arithmetic arithmetic_for(const isti_probe *query, int32_t triangle)
     isti_signs known = isti_signs_of_estimate(&estimate);
     if (isti_rules_out_contact(known) || !isti_undecided_bits(known))
         return ISTI_IN_DOUBLES;
-    known.zero = isti_plain_zeros(points);
+    known.zero = isti_plain_zeros(&points);
     if (isti_rules_out_contact(known) || !isti_undecided_bits(known) || known.zero & query->open_ends)
         return ISTI_BY_COMPARISONS;
     return ISTI_STAGE == ISTI_EXACT_STAGE ? ISTI_IN_INTEGERS : ISTI_IN_DOUBLES;

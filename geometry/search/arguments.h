@@ -78,15 +78,29 @@ typedef struct isti_segment_list {
     IST_GLOBAL uint32_t *items;
 } isti_segment_list;
 
+enum {
+    ISTI_SURVEY_THREADS = 256,
+    ISTI_MOST_LANES = 32 /* a relay's workers are a multiple of this */
+};
+
+typedef struct isti_counters {
+    uint32_t lengths[2]; /* of the lists */
+    uint32_t is_for_relay;
+    uint32_t unused;
+} isti_counters;
+
 /* The arguments of every kernel. */
 typedef struct isti_pass {
     isti_batch batch;
     isti_tree_view tree;
-    isti_segment_list to_do; /* null for the whole batch */
+    isti_segment_list to_do; /* unless the stage is the first */
     isti_segment_list undecided;
+    IST_GLOBAL isti_counters *counters; /* null, except in the first stage of a batch that is surveyed */
+    IST_GLOBAL int32_t *nearest;        /* the relay's note of each segment's first triangle */
     IST_GLOBAL uint32_t *scratch;
-    uint32_t scratch_words; /* for each worker */
-    uint32_t workers;       /* the launch's count */
+    uint32_t least_unevenness; /* in percent, which makes a batch the relay's */
+    uint32_t scratch_words;    /* for each worker */
+    uint32_t workers;          /* the launch's count */
 } isti_pass;
 IST_PLAIN_ARGUMENTS(isti_pass);
 

@@ -10,7 +10,7 @@
 #include <isthmus/internal/search/contact.h>
 #include <isthmus/internal/search/normal.h>
 
-#if ISTI_STAGE != ISTI_FLOAT_STAGE
+#if !ISTI_IS_FIRST_STAGE
 
 enum {
     UNDECIDED_SIGN = 2
@@ -91,7 +91,7 @@ IST_COLD_VOID settle_touch(isti_probe query, int32_t triangle, int32_t *verdict)
 /* Sets the contact's trait ISTI_CROSSES if it is due. Returns false if that is undecided. */
 IST_FN bool find_crossing(const isti_probe *query, isti_contact *found) {
     int32_t verdict = ISTI_CONTACT;
-#if ISTI_STAGE == ISTI_FLOAT_STAGE /* it finds no contact that has a zero */
+#if ISTI_IS_FIRST_STAGE
     (void)query;
 #else
     if (found->traits & ISTI_ALL_BITS)

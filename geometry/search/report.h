@@ -30,28 +30,20 @@ IST_FN void store_byte(isti_column column, int64_t item, int32_t value) {
 IST_FN bool place_contact(const isti_probe *query, isti_contact found, isti_points_double *points,
                           isti_fractions *where) {
     *points = isti_load_wide_points(query->triangles, &query->line, found.triangle);
-    return isti_find_fractions(points, ISTI_STAGE == ISTI_FLOAT_STAGE ? 0 : found.traits, query->scratch,
-                               where);
+    return isti_find_fractions(points, ISTI_IS_FIRST_STAGE ? 0 : found.traits, query->scratch, where);
 }
 
-IST_FN void report_no_position(const isti_column *columns, int64_t item) {
-    const double none = ist_double_from_bits((uint64_t)0x7ff8 << 48);
-    const double nothing[3] = {none, none, none};
-    for (int32_t k = ISTI_T; k < ISTI_COLUMNS; k++)
-        store_doubles(columns[k], item, k == ISTI_POINT || k == ISTI_NORMAL ? 3 : 1, nothing);
-}
-
-/* Each output is stored as soon as it is known, which spares a GPU's registers. */
-IST_FN bool report_position(const isti_column *columns, int64_t item, const isti_probe *query,
-                            isti_contact found) {
-    isti_points_double points;
-    isti_fractions where;
-    if (!place_contact(query, found, &points, &where))
-        return false;
-    double values[3] = {isti_given_fraction(&points, where.t), where.u, where.v};
-    store_doubles(columns[ISTI_T], item, 1, &values[0]);
-    store_doubles(columns[ISTI_U], item, 1, &values[1]);
-    store_doubles(columns[ISTI_V], item, 1, &values[2]);
+/* Those of a contact that is placed, or of none. */
+IST_FN bool report_point_and_normal(const isti_column *columns, int64_t item, const isti_probe *query,
+                                    int32_t triangle, isti_fractions where) {
+    double values[3] = {where.t, where.t, where.t};
+    if (triangle < 0) {
+        store_doubles(columns[ISTI_DISTANCE], item, 1, values);
+        store_doubles(columns[ISTI_POINT], item, 3, values);
+        store_doubles(columns[ISTI_NORMAL], item, 3, values);
+        return true;
+    }
+    isti_points_double points = isti_load_wide_points(query->triangles, &query->line, triangle);
     if (columns[ISTI_DISTANCE].data) {
         values[0] = isti_contact_distance(&points, where.t);
         store_doubles(columns[ISTI_DISTANCE], item, 1, values);
@@ -67,6 +59,35 @@ IST_FN bool report_position(const isti_column *columns, int64_t item, const isti
     return true;
 }
 
+/* Hits and misses store their fractions together, so that a GPU's warp writes each line of memory once. */
+IST_FN bool report_fractions(const isti_column *columns, int64_t item, const isti_probe *query,
+                             isti_contact found, isti_fractions *out) {
+    const double none = ist_double_from_bits((uint64_t)0x7ff8 << 48);
+    isti_fractions where = {none, none, none};
+    double given_t = none;
+    if (found.triangle >= 0) {
+        isti_points_double points;
+        if (!place_contact(query, found, &points, &where))
+            return false;
+        given_t = isti_given_fraction(&points, where.t);
+    }
+    store_doubles(columns[ISTI_T], item, 1, &given_t);
+    store_doubles(columns[ISTI_U], item, 1, &where.u);
+    store_doubles(columns[ISTI_V], item, 1, &where.v);
+    *out = where;
+    return true;
+}
+
+/* The short way is apart, so that it need not keep the points in a GPU's registers. */
+IST_FN bool report_position(const isti_column *columns, int64_t item, const isti_probe *query,
+                            isti_contact found) {
+    isti_fractions where;
+    if (!columns[ISTI_DISTANCE].data && !columns[ISTI_POINT].data && !columns[ISTI_NORMAL].data)
+        return report_fractions(columns, item, query, found, &where);
+    return report_fractions(columns, item, query, found, &where) &&
+           report_point_and_normal(columns, item, query, found.triangle, where);
+}
+
 /* A triangle of -1 stands for no contact. */
 IST_FN bool report_contact(const isti_batch *batch, int64_t item, const isti_probe *query,
                            isti_contact found) {
@@ -74,11 +95,7 @@ IST_FN bool report_contact(const isti_batch *batch, int64_t item, const isti_pro
     if (batch->columns[ISTI_SURFACE].data)
         store_index(batch->columns[ISTI_SURFACE], item,
                     found.triangle < 0 ? -1 : isti_surface_of(query->triangles, found.triangle));
-    if (batch->wants_position && found.triangle >= 0)
-        return report_position(batch->columns, item, query, found);
-    if (batch->wants_position)
-        report_no_position(batch->columns, item);
-    return true;
+    return !batch->wants_position || report_position(batch->columns, item, query, found);
 }
 
 /* Adds a round's contacts to the segment's row. That has room, unless the segment has changed meanwhile. */
@@ -120,6 +137,11 @@ IST_FN bool report_answer(const isti_batch *batch, int32_t mode, uint32_t item, 
     if (mode == ISTI_MODE_INTERVALS)
         store_integer(batch->columns[ISTI_COUNT], item, state->intervals.count);
     return true;
+}
+
+/* Leaves a segment to the next stage. */
+IST_FN void pass_on(const isti_pass *pass, uint32_t item) {
+    pass->undecided.items[ist_atomic_add_u32(pass->undecided.length, 1)] = item;
 }
 
 #endif

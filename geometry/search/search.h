@@ -60,7 +60,7 @@ IST_FN int32_t group_of(const search *state, int32_t mode, int32_t triangle) {
 
 IST_FN int32_t order_in_groups(const search *state, int32_t mode, isti_contact one, isti_contact two) {
     int32_t order = isti_order_contacts(&state->query, one, two);
-    if (ISTI_STAGE == ISTI_FLOAT_STAGE || mode == ISTI_MODE_FIRST || order != ISTI_SAME_POINT)
+    if (ISTI_IS_FIRST_STAGE || mode == ISTI_MODE_FIRST || order != ISTI_SAME_POINT)
         return order;
     int32_t ahead = group_of(state, mode, one.triangle) - group_of(state, mode, two.triangle);
     return ahead < 0 ? ISTI_BEFORE : ahead > 0 ? ISTI_AFTER : ISTI_SAME_POINT;
@@ -75,9 +75,23 @@ IST_FN isti_contact merge_contacts(isti_contact one, isti_contact two) {
     return merged;
 }
 
-/* Returns false if the order is undecided. */
+/* This and the next return false if the order is undecided. With no index, a GPU keeps the contact in
+ * registers. */
+IST_FN bool keep_nearest(search *state, isti_contact found) {
+    int32_t order = state->kept_count ? isti_order_contacts(&state->query, found, *state->kept) : ISTI_BEFORE;
+    if (!ISTI_IS_FIRST_STAGE && order == ISTI_SAME_POINT)
+        *state->kept = merge_contacts(found, *state->kept);
+    if (order == ISTI_BEFORE) {
+        *state->kept = found;
+        state->kept_count = 1;
+        state->to = isti_float_above(found.high);
+    }
+    return order != ISTI_UNDECIDED_ORDER;
+}
+
 IST_FN bool keep_contact(search *state, int32_t mode, isti_contact found) {
-    int32_t capacity = mode == ISTI_MODE_FIRST ? 1 : MOST_KEPT;
+    if (mode == ISTI_MODE_FIRST)
+        return keep_nearest(state, found);
     int32_t place = state->kept_count;
     for (; place > 0; place--) {
         int32_t order = order_in_groups(state, mode, found, state->kept[place - 1]);
@@ -85,19 +99,19 @@ IST_FN bool keep_contact(search *state, int32_t mode, isti_contact found) {
             break;
         if (order == ISTI_BEFORE)
             continue;
-        if (ISTI_STAGE != ISTI_FLOAT_STAGE && order == ISTI_SAME_POINT)
+        if (!ISTI_IS_FIRST_STAGE && order == ISTI_SAME_POINT)
             state->kept[place - 1] = merge_contacts(found, state->kept[place - 1]);
         return order == ISTI_SAME_POINT;
     }
-    if (place == capacity)
+    if (place == MOST_KEPT)
         return true;
-    if (state->kept_count < capacity)
+    if (state->kept_count < MOST_KEPT)
         state->kept_count++;
-    for (int32_t later = state->kept_count - 1; capacity > 1 && later > place; later--)
+    for (int32_t later = state->kept_count - 1; later > place; later--)
         state->kept[later] = state->kept[later - 1];
     state->kept[place] = found;
-    if (state->kept_count == capacity)
-        state->to = isti_float_above(state->kept[capacity - 1].high);
+    if (state->kept_count == MOST_KEPT)
+        state->to = isti_float_above(state->kept[MOST_KEPT - 1].high);
     return true;
 }
 
@@ -135,7 +149,7 @@ IST_FN bool offer_contact(search *state, int32_t mode, isti_contact found) {
 IST_FN bool offer_triangle(search *state, int32_t mode, int32_t triangle) {
     isti_contact found = {0, 0, 0, 0};
     int32_t verdict = isti_find_contact(&state->query, triangle, needs_order(state, mode), &found);
-#if ISTI_STAGE != ISTI_FLOAT_STAGE
+#if !ISTI_IS_FIRST_STAGE
     if (mode == ISTI_MODE_LOCATE && verdict == ISTI_NO_CONTACT_IN_PLANE) {
         int32_t touch;
         settle_touch(state->query, triangle, &touch);

@@ -78,11 +78,10 @@ IST_FN ist_verdict isti_search_mesh(const isti_tree_view *tree, const isti_probe
     ist_verdict verdict = IST_MISS;
     isti_course way = isti_course_of(&tree->frame, &query->line);
     float to = 1;
-    int32_t stack[ISTI_STACK_HEIGHT], height = 0;
-    stack[height++] = ISTI_NO_LINK;
-    for (int32_t link = isti_is_finite_segment(&query->line) ? tree->root : ISTI_NO_LINK;;
-         link = stack[--height]) {
-        link = isti_descend(tree->nodes, tree->is_compact, &way, 0, to, link, stack, &height);
+    int32_t stack[ISTI_STACK_HEIGHT], *top = stack;
+    *top++ = ISTI_NO_LINK;
+    for (int32_t link = isti_is_finite_segment(&query->line) ? tree->root : ISTI_NO_LINK;; link = *--top) {
+        link = isti_descend(tree->nodes, tree->is_compact, &way, 0, to, link, &top);
         if (link == ISTI_NO_LINK)
             return verdict;
         isti_contact found = {0, 0, 0, 0};

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 
 enum {
-    MOST_TAPER = 4, /* the last chunks are this many times smaller than the first */
     MOST_HALVINGS = 64,
 };
 
@@ -26,10 +25,10 @@ static void report_progress(isti_schedule *schedule, uint64_t done) {
 
 static uint64_t next_chunk_items(const isti_schedule *schedule) {
     const isti_plan *plan = &schedule->plan;
-    if (!plan->tapers)
+    if (!plan->last_chunk_items)
         return plan->chunk_items;
-    uint64_t share = isti_divide_up(schedule->waiting_items, plan->threads);
-    return isti_min(plan->chunk_items, isti_max(share, plan->chunk_items / MOST_TAPER));
+    uint64_t share = isti_divide_up(schedule->waiting_items, isti_max(plan->threads, 2));
+    return isti_min(plan->chunk_items, isti_max(share, plan->last_chunk_items));
 }
 
 bool isti_schedule_claim(isti_schedule *schedule, uint32_t worker, isti_range *out) {

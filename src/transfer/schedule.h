@@ -20,7 +20,8 @@ typedef struct isti_range {
 typedef struct isti_plan {
     uint32_t threads;
     uint64_t chunk_items;
-    bool tapers; /* the last chunks are smaller, so that the threads and the device finish together */
+    /* Unless it is 0, the last chunks shrink to this, so that the threads and the device finish together. */
+    uint64_t last_chunk_items;
 } isti_plan;
 
 typedef struct isti_schedule {

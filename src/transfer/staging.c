@@ -16,16 +16,25 @@
 #include <stdlib.h>
 
 enum {
-    SLOTS_PER_THREAD = 2,
     PART_ALIGNMENT = 256,
-    /* Bytes that a chunk moves in its busier direction. Less would not repay a thread and its driver calls;
-     * more would only delay the first upload. */
+    /* Bytes that a chunk moves in its busier direction. Less would not repay a thread and its driver calls.
+     */
     LEAST_CHUNK_BYTES = 512 << 10,
-    MOST_CHUNK_BYTES = 3 << 20,
-    MOST_BYTES_IN_FLIGHT = 256 << 20, /* unless one item is larger */
-    PACKING_THREADS = 16,             /* more find no bandwidth left in host memory */
-    QUEUEING_THREADS = 4,             /* enough where the host packs nothing */
+    LAST_CHUNK_BYTES = 768 << 10,
+    MOST_BYTES_IN_FLIGHT = 256 << 20 /* unless one item is larger */
 };
+
+typedef struct manner {
+    uint32_t most_threads;
+    size_t slots_per_thread, most_chunk_bytes;
+} manner;
+
+/* More threads find no bandwidth left in host memory, and larger chunks would only delay the first upload. */
+static const manner packing = {16, 2, 3 << 20};
+
+/* Where the host packs nothing, the bus rests only between copies, so they are long. The slots let an upload,
+ * a kernel and a download overlap. */
+static const manner queueing = {1, 3, 16 << 20};
 
 /* Where each array that travels lies in a slot. */
 typedef struct layout {
@@ -45,6 +54,7 @@ typedef struct slot {
 typedef struct staging {
     const isti_job *job;
     ist_resource *pinned_memory, *device_memory;
+    manner way;
     uint64_t done;
 
     /* These belong to one round. */
@@ -200,7 +210,7 @@ static void run_round(void *context, isti_schedule *schedule) {
     bool one_chunk_each = isti_divide_up(schedule->waiting_items, plan.chunk_items) <= plan.threads;
     bool last_resort = schedule->was_short && plan.chunk_items == 1;
     run->schedule = schedule;
-    run->slots_per_thread = one_chunk_each || last_resort ? 1 : SLOTS_PER_THREAD;
+    run->slots_per_thread = one_chunk_each || last_resort ? 1 : run->way.slots_per_thread;
     lay_out(run->job, plan.chunk_items, &run->capacity);
     size_t slot_count = plan.threads * run->slots_per_thread;
     ist_label outer = ist_label_suggest("pipeline slots");
@@ -214,35 +224,39 @@ static void run_round(void *context, isti_schedule *schedule) {
     run->done = schedule->done;
 }
 
-static isti_plan plan_staging(const isti_job *job) {
+static manner choose_manner(const isti_job *job) {
+    for (size_t i = 0; i < job->array_count; i++)
+        if (job->routes[i] == ISTI_STAGED)
+            return packing;
+    return queueing;
+}
+
+static isti_plan plan_staging(const isti_job *job, manner way) {
     size_t bytes_up = 0, bytes_down = 0;
-    bool packs = false;
     for (size_t i = 0; i < job->array_count; i++) {
         if (job->routes[i] == ISTI_IN_PLACE)
             continue;
-        packs = packs || job->routes[i] == ISTI_STAGED;
         bytes_up += isti_goes_up(&job->arrays[i]) ? job->arrays[i].item_bytes : 0;
         bytes_down += isti_comes_down(&job->arrays[i]) ? job->arrays[i].item_bytes : 0;
     }
     size_t item_bytes = isti_max(isti_max(bytes_up, bytes_down), 1);
-    uint64_t threads =
-        isti_min(isti_thread_count(job->options.threads), packs ? PACKING_THREADS : QUEUEING_THREADS);
-    uint64_t items = isti_divide_up(job->count, threads * SLOTS_PER_THREAD);
+    uint64_t threads = isti_min(isti_thread_count(job->options.threads), way.most_threads);
+    uint64_t items = isti_divide_up(job->count, threads * way.slots_per_thread);
     items = isti_max(items, LEAST_CHUNK_BYTES / item_bytes);
-    bool is_long = items > MOST_CHUNK_BYTES / item_bytes;
-    if (is_long)
-        items = isti_max(MOST_CHUNK_BYTES / item_bytes, 1);
-    threads = isti_min(threads, isti_max(MOST_BYTES_IN_FLIGHT / (SLOTS_PER_THREAD * items * item_bytes), 1));
-    return (isti_plan){(uint32_t)threads, items, .tapers = is_long};
+    bool tapers = items > packing.most_chunk_bytes / item_bytes;
+    items = isti_max(isti_min(items, way.most_chunk_bytes / item_bytes), 1);
+    threads =
+        isti_min(threads, isti_max(MOST_BYTES_IN_FLIGHT / (way.slots_per_thread * items * item_bytes), 1));
+    return (isti_plan){(uint32_t)threads, items, tapers ? isti_max(LAST_CHUNK_BYTES / item_bytes, 1) : 0};
 }
 
 ist_status isti_run_staged(const isti_job *job, uint64_t *done) {
-    staging run = {.job = job};
+    staging run = {.job = job, .way = choose_manner(job)};
     ist_status status = ist_resource_default((ist_space){job->device, IST_MEMORY_DEVICE}, &run.device_memory);
     if (status == IST_OK)
         status = ist_resource_default((ist_space){job->device, IST_MEMORY_PINNED}, &run.pinned_memory);
     if (status == IST_OK)
-        status = isti_schedule_run(job->count, plan_staging(job), &job->options, run_round, &run);
+        status = isti_schedule_run(job->count, plan_staging(job, run.way), &job->options, run_round, &run);
     ist_resource_release(run.pinned_memory);
     ist_resource_release(run.device_memory);
     *done = run.done;

@@ -45,6 +45,14 @@
  * room for two, and spill down to 32. */
 #define ISTI_TARGET_LEAN __attribute__((launch_bounds(1024, 1)))
 
+/* Registers are limited through the blocks of 128 threads that must fit at once. Compute capability 7.5 has
+ * room for only eight. */
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
+#define ISTI_TARGET_REGISTERS(most) __attribute__((launch_bounds(128, (most) < 64 ? 8 : 512 / (most))))
+#else
+#define ISTI_TARGET_REGISTERS(most) __attribute__((launch_bounds(128, 512 / (most))))
+#endif
+
 /* Compilation at run time defines this, to learn each kernel's name and arguments. */
 #ifndef ISTI_LIST_KERNEL
 #define ISTI_LIST_KERNEL(name, type, takes_grid)

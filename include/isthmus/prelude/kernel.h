@@ -13,6 +13,10 @@
 #define IST_LEAN_KERNEL(name, type, arguments, item)                                                         \
     ISTI_TARGET_KERNEL(ISTI_TARGET_LEAN, name, type, arguments, item)
 
+/* Not for users: the same with a given number of registers, in blocks of at most 128 threads. */
+#define ISTI_KERNEL_IN_REGISTERS(most, name, type, arguments, item)                                          \
+    ISTI_TARGET_KERNEL(ISTI_TARGET_REGISTERS(most), name, type, arguments, item)
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is the name of a parameter */
 #define ISTI_TARGET_KERNEL(attributes, name, type, arguments, item)                                          \
     IST_FN void isti_body_##name(ISTI_TARGET_ARGUMENTS(IST_RECEIVED(type), arguments), const uint64_t item); \

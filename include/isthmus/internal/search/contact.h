@@ -72,31 +72,47 @@ IST_COLD_VOID isti_bound_fraction_exactly(isti_points_double points, IST_GLOBAL 
 }
 #endif
 
+/* Goes on where the estimate leaves a sign open. It sets `known`, and gives the verdict. */
+IST_FN int32_t isti_settle_signs(const isti_probe *query, const isti_real_points *points,
+                                 const isti_real_estimate *estimate, isti_signs *known) {
+    *known = isti_signs_of_estimate(estimate);
+#if ISTI_IS_FIRST_STAGE
+    (void)query;
+    (void)points;
+    return ISTI_UNDECIDED_CONTACT;
+#else
+    known->zero = isti_plain_zeros(points);
+    if (ISTI_STAGE == ISTI_EXACT_STAGE && isti_undecided_bits(*known) && !isti_rules_out_contact(*known) &&
+        !(known->zero & query->open_ends)) {
+        isti_signs settled = *known; /* a copy, so that `known` can stay in registers */
+        isti_exact_signs(*points, query->scratch, &settled);
+        *known = settled;
+    }
+    if (known->zero & query->open_ends)
+        return ISTI_NO_CONTACT;
+    if (isti_rules_out_contact(*known))
+        return known->positive && known->negative ? ISTI_NO_CONTACT : ISTI_NO_CONTACT_IN_PLANE;
+    return isti_undecided_bits(*known) ? ISTI_UNDECIDED_CONTACT : ISTI_CONTACT;
+#endif
+}
+
 /* `found` is set only for ISTI_CONTACT, and its bounds on t only if `needs_bounds`. */
 IST_FN int32_t isti_find_contact(const isti_probe *query, int32_t triangle, bool needs_bounds,
                                  isti_contact *found) {
     isti_real_points points = isti_load_points(query->triangles, &query->line, triangle);
     isti_real_estimate estimate = isti_estimate_determinants(&points, query->line.along);
-    isti_signs known = isti_signs_of_estimate(&estimate);
-    if (isti_rules_out_contact(known))
-        return ISTI_NO_CONTACT;
-    if (isti_undecided_bits(known)) {
-#if ISTI_STAGE != ISTI_FLOAT_STAGE
-        known.zero = isti_plain_zeros(points);
-        if (ISTI_STAGE == ISTI_EXACT_STAGE && isti_undecided_bits(known) && !isti_rules_out_contact(known) &&
-            !(known.zero & query->open_ends)) {
-            isti_signs settled = known; /* a copy, so that `known` can stay in registers */
-            isti_exact_signs(points, query->scratch, &settled);
-            known = settled;
-        }
-#endif
-        if (known.zero & query->open_ends)
-            return ISTI_NO_CONTACT;
-        if (isti_rules_out_contact(known))
-            return known.positive && known.negative ? ISTI_NO_CONTACT : ISTI_NO_CONTACT_IN_PLANE;
-        if (isti_undecided_bits(known))
-            return ISTI_UNDECIDED_CONTACT;
+    bool has_positive = false, has_negative = false, are_certain = true;
+    for (int32_t k = 0; k < ISTI_DETERMINANTS; k++) {
+        has_positive |= estimate.value[k] > estimate.error[k];
+        has_negative |= estimate.value[k] < -estimate.error[k];
+        are_certain &= isti_real_abs(estimate.value[k]) > estimate.error[k];
     }
+    if (has_positive & has_negative)
+        return ISTI_NO_CONTACT;
+    isti_signs known = {has_positive, has_negative, 0};
+    int32_t verdict = are_certain ? ISTI_CONTACT : isti_settle_signs(query, &points, &estimate, &known);
+    if (verdict != ISTI_CONTACT)
+        return verdict;
     found->triangle = triangle;
     found->traits = known.zero | (known.negative ? ISTI_RUNS_ALONG : ISTI_RUNS_AGAINST);
     if (needs_bounds && !isti_bound_fraction(&estimate, found)) {
@@ -107,22 +123,29 @@ IST_FN int32_t isti_find_contact(const isti_probe *query, int32_t triangle, bool
     return ISTI_CONTACT;
 }
 
-#if ISTI_STAGE != ISTI_FLOAT_STAGE
+#if !ISTI_IS_FIRST_STAGE
 
-/* Whether each corner that has weight in a contact is also a corner of the other triangle. The contact's
- * point then lies in that triangle too, and a triangle has at most one contact. */
-IST_COLD_VOID isti_compare_corners(isti_triangle_view triangles, int32_t own, uint32_t zeros, int32_t other,
-                                   bool *are_shared) {
-    double mine[12], theirs[12];
-    isti_load_corners(triangles, own, mine);
-    isti_load_corners(triangles, other, theirs);
-    bool so_far = true;
-    for (int32_t corner = 0; corner < 3; corner++) {
-        const double *at = mine + 3 * corner;
-        so_far &= (zeros >> (ISTI_DET_W + corner) & 1) || !isti_differing_axes(at, theirs) ||
-                  !isti_differing_axes(at, theirs + 3) || !isti_differing_axes(at, theirs + 6);
+/* A bit for each corner that has weight in a contact. */
+IST_FN uint32_t isti_weighted_corners(isti_contact found) {
+    return (~found.traits & ISTI_WEIGHT_BITS) >> ISTI_DET_W;
+}
+
+IST_FN int32_t isti_lowest_corner(uint32_t corners) {
+    return corners & 1 ? 0 : corners & 2 ? 1 : 2;
+}
+
+/* Whether each corner that has weight in one contact is among those of the other. Its point then lies in the
+ * other's triangle too, and a triangle has at most one contact. */
+IST_FN bool isti_share_corners(isti_triangle_view triangles, isti_contact one, isti_contact two) {
+    for (uint32_t own = isti_weighted_corners(one); own; own &= own - 1) {
+        uint32_t others = isti_weighted_corners(two);
+        while (others && !isti_is_same_corner(triangles, one.triangle, isti_lowest_corner(own), two.triangle,
+                                              isti_lowest_corner(others)))
+            others &= others - 1;
+        if (!others)
+            return false;
     }
-    *are_shared = so_far;
+    return true;
 }
 
 IST_COLD_VOID isti_order_exactly(isti_probe query, int32_t one, int32_t two, int32_t *order) {
@@ -141,14 +164,11 @@ IST_FN int32_t isti_order_contacts(const isti_probe *query, isti_contact one, is
         return ISTI_AFTER;
     if (one.triangle == two.triangle)
         return ISTI_SAME_POINT;
-#if ISTI_STAGE == ISTI_FLOAT_STAGE
+#if ISTI_IS_FIRST_STAGE
     (void)query;
     return ISTI_UNDECIDED_ORDER;
 #else
-    bool is_same_point = one.traits & two.traits & ISTI_END_BITS;
-    if (!is_same_point)
-        isti_compare_corners(query->triangles, one.triangle, one.traits, two.triangle, &is_same_point);
-    if (is_same_point)
+    if (one.traits & two.traits & ISTI_END_BITS || isti_share_corners(query->triangles, one, two))
         return ISTI_SAME_POINT;
     int32_t order = ISTI_UNDECIDED_ORDER;
     if (ISTI_STAGE == ISTI_EXACT_STAGE)

@@ -40,6 +40,7 @@ enum {
 #define ISTI_REAL_NAME(name) name##_float
 #define ISTI_REAL_ABS ist_absf
 #define ISTI_REAL_MAX ist_maxf
+#define ISTI_REAL_MAD ist_madf
 #define ISTI_REAL_INFINITE_UNLESS_BELOW(size, limit, value) ((size) < (limit) ? (value) : ist_infinityf())
 #define ISTI_REAL_ROUNDING 0x1p-24f
 #define ISTI_REAL_LEAST_NORM 0x1p-33f

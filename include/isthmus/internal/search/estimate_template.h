@@ -1,5 +1,9 @@
 /* The body of estimate.h, included once for each ISTI_REAL type, which may be a vector. */
 
+#ifndef ISTI_REAL_MAD
+#define ISTI_REAL_MAD(a, b, c) ((a) * (b) + (c))
+#endif
+
 /* For a ray, Q stands for P plus 2^doublings times what is stored there. */
 typedef struct {
     ISTI_REAL at[ISTI_POINTS][3];
@@ -21,13 +25,13 @@ IST_FN void ISTI_REAL_NAME(isti_subtract)(const ISTI_REAL *a, const ISTI_REAL *b
 }
 
 IST_FN void ISTI_REAL_NAME(isti_cross)(const ISTI_REAL *a, const ISTI_REAL *b, ISTI_REAL *product) {
-    product[0] = a[1] * b[2] - a[2] * b[1];
-    product[1] = a[2] * b[0] - a[0] * b[2];
-    product[2] = a[0] * b[1] - a[1] * b[0];
+    product[0] = ISTI_REAL_MAD(a[1], b[2], -(a[2] * b[1]));
+    product[1] = ISTI_REAL_MAD(a[2], b[0], -(a[0] * b[2]));
+    product[2] = ISTI_REAL_MAD(a[0], b[1], -(a[1] * b[0]));
 }
 
 IST_FN ISTI_REAL ISTI_REAL_NAME(isti_dot)(const ISTI_REAL *a, const ISTI_REAL *b) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+    return ISTI_REAL_MAD(a[2], b[2], ISTI_REAL_MAD(a[1], b[1], a[0] * b[0]));
 }
 
 IST_FN ISTI_REAL ISTI_REAL_NAME(isti_sum_norm)(const ISTI_REAL *a) {
@@ -39,7 +43,8 @@ IST_FN ISTI_REAL ISTI_REAL_NAME(isti_max_norm)(const ISTI_REAL *a) {
 }
 
 /* The determinants are taken of edge vectors, as Möller and Trumbore do, so that their errors shrink with the
- * triangle. Nothing is fused, so every device computes the same bits. `along` is Q - P.
+ * triangle. Doubles also give positions, so they are never fused, and every device computes the same bits.
+ * Floats only decide, and may be fused, which leaves out some roundings. `along` is Q - P.
  *
  * Rounding. U, V, T and the denominator are each a sum of six products of three differences. A product goes
  * through at most eight roundings: three differences, two in the cross product and three in the dot product.
@@ -90,6 +95,7 @@ IST_FN ISTI_REAL_NAME(isti_estimate)
 #undef ISTI_REAL_NAME
 #undef ISTI_REAL_ABS
 #undef ISTI_REAL_MAX
+#undef ISTI_REAL_MAD
 #undef ISTI_REAL_INFINITE_UNLESS_BELOW
 #undef ISTI_REAL_ROUNDING
 #undef ISTI_REAL_LEAST_NORM

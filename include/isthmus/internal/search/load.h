@@ -40,6 +40,20 @@ IST_FN void isti_load_corners(isti_triangle_view triangles, int32_t triangle, is
         isti_load_nine_floats(isti_triangle_address(triangles, triangle), numbers);
 }
 
+IST_FN bool isti_is_same_corner(isti_triangle_view triangles, int32_t one, int32_t corner_of_one, int32_t two,
+                                int32_t corner_of_two) {
+    IST_GLOBAL const void *first = isti_triangle_address(triangles, one);
+    IST_GLOBAL const void *second = isti_triangle_address(triangles, two);
+    if (triangles.is_double) {
+        IST_GLOBAL const double *a = (IST_GLOBAL const double *)first + 3 * corner_of_one;
+        IST_GLOBAL const double *b = (IST_GLOBAL const double *)second + 3 * corner_of_two;
+        return (a[0] == b[0]) & (a[1] == b[1]) & (a[2] == b[2]);
+    }
+    IST_GLOBAL const float *a = (IST_GLOBAL const float *)first + 3 * corner_of_one;
+    IST_GLOBAL const float *b = (IST_GLOBAL const float *)second + 3 * corner_of_two;
+    return (a[0] == b[0]) & (a[1] == b[1]) & (a[2] == b[2]);
+}
+
 IST_FN isti_real_points isti_load_points(isti_triangle_view triangles, const isti_segment *line,
                                          int32_t triangle) {
     isti_real numbers[12];

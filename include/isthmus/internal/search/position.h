@@ -69,6 +69,10 @@ IST_FN bool isti_find_fractions(const isti_points_double *points, uint32_t zeros
             return false;
         isti_exact_fractions(*points, scratch, where);
     }
+    bool is_well_inside =
+        where->t > 0 && where->t < 1 && where->u > 0 && where->v > 0 && where->v < 1 - where->u;
+    if (is_well_inside && !(zeros & ((1 << ISTI_DETERMINANTS) - 1)))
+        return true;
     bool on_bc = zeros >> ISTI_DET_W & 1;
     bool on_ca = zeros >> ISTI_DET_U & 1;
     bool on_ab = zeros >> ISTI_DET_V & 1;

@@ -38,42 +38,56 @@ IST_FN bool isti_rules_out_contact(isti_signs known) {
            (known.zero & ISTI_END_BITS) == ISTI_END_BITS;
 }
 
-#if ISTI_STAGE != ISTI_FLOAT_STAGE
+#if !ISTI_IS_FIRST_STAGE
 
-/* A bit for each axis on which two points differ. */
-IST_FN uint32_t isti_differing_axes(const double *a, const double *b) {
-    return (uint32_t)(a[0] != b[0]) | (uint32_t)(a[1] != b[1]) << 1 | (uint32_t)(a[2] != b[2]) << 2;
+/* Each pair among the points [O; X Y Z] has a field in a word, with a bit for each determinant. */
+enum {
+    ISTI_PAIR_OX = 0,
+    ISTI_PAIR_OY = ISTI_DETERMINANTS,
+    ISTI_PAIR_OZ = 2 * ISTI_DETERMINANTS,
+    ISTI_PAIR_XY = 3 * ISTI_DETERMINANTS,
+    ISTI_PAIR_XZ = 4 * ISTI_DETERMINANTS,
+    ISTI_PAIR_YZ = 5 * ISTI_DETERMINANTS
+};
+
+#define ISTI_PAIR_IN(determinant, pair) (1u << (ISTI_PAIR_##pair + ISTI_DET_##determinant))
+
+/* The pairs that have the same coordinate on an axis. */
+IST_FN uint32_t isti_level_pairs(const isti_points_double *points, int32_t axis) {
+    double p = points->at[ISTI_POINT_P][axis], q = isti_far_end(points, axis);
+    double a = points->at[ISTI_POINT_A][axis], b = points->at[ISTI_POINT_B][axis];
+    double c = points->at[ISTI_POINT_C][axis];
+    uint32_t pairs = 0;
+    pairs |= p == q ? ISTI_PAIR_IN(W, OX) | ISTI_PAIR_IN(U, OX) | ISTI_PAIR_IN(V, OX) : 0;
+    pairs |= p == a ? ISTI_PAIR_IN(U, OY) | ISTI_PAIR_IN(V, OZ) | ISTI_PAIR_IN(T, OX) : 0;
+    pairs |= p == b ? ISTI_PAIR_IN(W, OZ) | ISTI_PAIR_IN(V, OY) | ISTI_PAIR_IN(T, OZ) : 0;
+    pairs |= p == c ? ISTI_PAIR_IN(W, OY) | ISTI_PAIR_IN(U, OZ) | ISTI_PAIR_IN(T, OY) : 0;
+    pairs |= q == a ? ISTI_PAIR_IN(U, XY) | ISTI_PAIR_IN(V, XZ) | ISTI_PAIR_IN(R, OX) : 0;
+    pairs |= q == b ? ISTI_PAIR_IN(W, XZ) | ISTI_PAIR_IN(V, XY) | ISTI_PAIR_IN(R, OY) : 0;
+    pairs |= q == c ? ISTI_PAIR_IN(W, XY) | ISTI_PAIR_IN(U, XZ) | ISTI_PAIR_IN(R, OZ) : 0;
+    pairs |= a == b ? ISTI_PAIR_IN(V, YZ) | ISTI_PAIR_IN(T, XZ) | ISTI_PAIR_IN(R, XY) : 0;
+    pairs |= a == c ? ISTI_PAIR_IN(U, YZ) | ISTI_PAIR_IN(T, XY) | ISTI_PAIR_IN(R, XZ) : 0;
+    pairs |= b == c ? ISTI_PAIR_IN(W, YZ) | ISTI_PAIR_IN(T, YZ) | ISTI_PAIR_IN(R, YZ) : 0;
+    return pairs;
 }
 
-IST_FN bool isti_is_at_most_one_axis(uint32_t axes) {
-    return (axes & (axes - 1)) == 0;
-}
-
-/* Gives a determinant's bit if equal coordinates alone make it zero: two of its points coincide, two of its
- * vectors lie along one axis, or all three lie in one coordinate plane. */
-IST_FN uint32_t isti_plain_zero(const isti_points_double *points, int32_t determinant) {
-    const double *o = points->at[isti_determinant_point(determinant, 0)];
-    const double *x = points->at[isti_determinant_point(determinant, 1)];
-    const double *y = points->at[isti_determinant_point(determinant, 2)];
-    const double *z = points->at[isti_determinant_point(determinant, 3)];
-    uint32_t to_x = isti_differing_axes(o, x);
-    uint32_t to_y = isti_differing_axes(o, y);
-    uint32_t to_z = isti_differing_axes(o, z);
-    bool is_zero = !to_x || !to_y || !to_z || !isti_differing_axes(x, y) || !isti_differing_axes(x, z) ||
-                   !isti_differing_axes(y, z) || isti_is_at_most_one_axis(to_x | to_y) ||
-                   isti_is_at_most_one_axis(to_x | to_z) || isti_is_at_most_one_axis(to_y | to_z) ||
-                   (to_x | to_y | to_z) != 7;
-    return (uint32_t)is_zero << determinant;
-}
-
-/* Most zeros in real data are of those kinds: a plumb line through a vertex, an end on a vertex, an end on a
- * level floor. A loop here would put the points in a GPU's local memory. */
-IST_FN uint32_t isti_plain_zeros(isti_points_double points) {
-    for (int32_t axis = 0; axis < 3; axis++)
-        points.at[ISTI_POINT_Q][axis] = isti_far_end(&points, axis);
-    return isti_plain_zero(&points, ISTI_DET_W) | isti_plain_zero(&points, ISTI_DET_U) |
-           isti_plain_zero(&points, ISTI_DET_V) | isti_plain_zero(&points, ISTI_DET_T) |
-           isti_plain_zero(&points, ISTI_DET_R);
+/* The determinants that equal coordinates alone make zero: two of its points coincide, two of its vectors lie
+ * along one axis, or all three lie in one coordinate plane. Most zeros in real data are of those kinds: a
+ * plumb line through a vertex, an end on a vertex, an end on a level floor. */
+IST_FN uint32_t isti_plain_zeros(const isti_points_double *points) {
+    uint32_t x = isti_level_pairs(points, 0), y = isti_level_pairs(points, 1),
+             z = isti_level_pairs(points, 2);
+    uint32_t same = x & y & z;
+    uint32_t zeros = same | same >> ISTI_PAIR_XY;
+    zeros |= zeros >> ISTI_PAIR_OY | zeros >> ISTI_PAIR_OZ;
+    /* Three points lie along one axis if each pair of them lies along some axis. */
+    uint32_t on_axis = (x & y) | (x & z) | (y & z);
+    uint32_t to_y = on_axis >> ISTI_PAIR_OY, to_z = on_axis >> ISTI_PAIR_OZ;
+    zeros |= (on_axis & to_y & on_axis >> ISTI_PAIR_XY) | (on_axis & to_z & on_axis >> ISTI_PAIR_XZ) |
+             (to_y & to_z & on_axis >> ISTI_PAIR_YZ);
+    zeros |= (x & x >> ISTI_PAIR_OY & x >> ISTI_PAIR_OZ) | (y & y >> ISTI_PAIR_OY & y >> ISTI_PAIR_OZ) |
+             (z & z >> ISTI_PAIR_OY & z >> ISTI_PAIR_OZ);
+    return zeros & ISTI_ALL_BITS;
 }
 
 /* Decides signs until the contact is certain or ruled out. */

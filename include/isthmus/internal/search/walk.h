@@ -13,9 +13,11 @@ typedef struct isti_course {
     uint32_t near_selector[3];
 } isti_course;
 
-/* The fractions between which the segment may be inside a child's box; there are none if entry > exit. */
+/* The fractions between which the segment's line may be inside a child's box, as the bits of floats. None is
+ * a NaN. As integers they keep their order, except among the negative ones, whose order does not matter. Some
+ * GPUs take the extreme of three integers in one instruction. */
 typedef struct isti_passage {
-    float entry, exit;
+    int32_t entry, exit;
     int32_t link;
 } isti_passage;
 
@@ -29,72 +31,95 @@ IST_FN isti_course isti_course_of(const isti_frame *frame, const isti_segment *l
     return way;
 }
 
-IST_FN void isti_clip_passage(isti_box_slab across, uint32_t near_bits, uint32_t far_bits,
-                              isti_passage *inside) {
-    inside->entry =
-        ist_maxf(inside->entry, ist_madf(ist_float_from_bits(near_bits), across.inverse, across.near_offset));
-    inside->exit =
-        ist_minf(inside->exit, ist_madf(ist_float_from_bits(far_bits), across.inverse, across.far_offset));
+IST_FN int32_t isti_later(int32_t one, int32_t two) {
+    return one > two ? one : two;
 }
 
-IST_FN isti_passage isti_pass_compact_child(IST_GLOBAL const ist_quad *child, const isti_course *way,
-                                            float from, float to) {
+IST_FN int32_t isti_earlier(int32_t one, int32_t two) {
+    return one < two ? one : two;
+}
+
+IST_FN isti_passage isti_pass_planes(const isti_course *way, const uint32_t *near_planes,
+                                     const uint32_t *far_planes, uint32_t link) {
+    int32_t entries[3], exits[3];
+    for (int32_t axis = 0; axis < 3; axis++) {
+        isti_box_slab across = way->slabs[axis];
+        entries[axis] = (int32_t)ist_float_bits(
+            ist_madf(ist_float_from_bits(near_planes[axis]), across.inverse, across.near_offset));
+        exits[axis] = (int32_t)ist_float_bits(
+            ist_madf(ist_float_from_bits(far_planes[axis]), across.inverse, across.far_offset));
+    }
+    isti_passage inside = {isti_later(isti_later(entries[0], entries[1]), entries[2]),
+                           isti_earlier(isti_earlier(exits[0], exits[1]), exits[2]), (int32_t)link};
+    return inside;
+}
+
+IST_FN isti_passage isti_pass_compact_child(IST_GLOBAL const ist_quad *child, const isti_course *way) {
     ist_quad quad = ist_load_quad(child);
-    uint32_t planes[3] = {quad.x, quad.y, quad.z};
-    isti_passage inside = {from, to, (int32_t)quad.w};
+    uint32_t planes[3] = {quad.x, quad.y, quad.z}, near_planes[3], far_planes[3];
     for (int32_t axis = 0; axis < 3; axis++) {
         uint32_t near_selector = way->near_selector[axis];
         uint32_t far_selector = near_selector ^ ISTI_SELECT_LOW_PLANE ^ ISTI_SELECT_HIGH_PLANE;
-        isti_clip_passage(way->slabs[axis],
-                          ist_permute_bytes(planes[axis], ISTI_COMPACT_TOP_BYTE, near_selector),
-                          ist_permute_bytes(planes[axis], ISTI_COMPACT_TOP_BYTE, far_selector), &inside);
+        near_planes[axis] = ist_permute_bytes(planes[axis], ISTI_COMPACT_TOP_BYTE, near_selector);
+        far_planes[axis] = ist_permute_bytes(planes[axis], ISTI_COMPACT_TOP_BYTE, far_selector);
     }
-    return inside;
+    return isti_pass_planes(way, near_planes, far_planes, quad.w);
 }
 
-IST_FN isti_passage isti_pass_full_child(IST_GLOBAL const ist_quad *child, const isti_course *way, float from,
-                                         float to) {
+IST_FN isti_passage isti_pass_full_child(IST_GLOBAL const ist_quad *child, const isti_course *way) {
     ist_quad first = ist_load_quad(child);
     ist_quad second = ist_load_quad(child + 1);
-    uint32_t low[3] = {first.x, first.y, first.z};
-    uint32_t high[3] = {second.x, second.y, second.z};
-    isti_passage inside = {from, to, (int32_t)first.w};
+    uint32_t low[3] = {first.x, first.y, first.z}, high[3] = {second.x, second.y, second.z};
+    uint32_t near_planes[3], far_planes[3];
     for (int32_t axis = 0; axis < 3; axis++) {
         bool rises = way->near_selector[axis] == ISTI_SELECT_LOW_PLANE;
-        isti_clip_passage(way->slabs[axis], rises ? low[axis] : high[axis], rises ? high[axis] : low[axis],
-                          &inside);
+        near_planes[axis] = rises ? low[axis] : high[axis];
+        far_planes[axis] = rises ? high[axis] : low[axis];
     }
-    return inside;
+    return isti_pass_planes(way, near_planes, far_planes, first.w);
 }
 
 IST_FN isti_passage isti_pass_child(IST_GLOBAL const ist_quad *nodes, bool is_compact, int32_t node,
-                                    int32_t child, const isti_course *way, float from, float to) {
+                                    int32_t child, const isti_course *way) {
     uint64_t index = (uint32_t)node;
-    return is_compact ? isti_pass_compact_child(nodes + 2 * index + child, way, from, to)
-                      : isti_pass_full_child(nodes + 4 * index + 2 * child, way, from, to);
+    return is_compact ? isti_pass_compact_child(nodes + 2 * index + child, way)
+                      : isti_pass_full_child(nodes + 4 * index + 2 * child, way);
 }
 
 enum {
     ISTI_STACK_HEIGHT = ISTI_MAX_DEPTH + 1
 };
 
-/* Goes from `link` to the next leaf whose box the segment may meet between two fractions, and returns the
- * link to it, or ISTI_NO_LINK. That lies at the bottom of the stack, under the links that are left for later.
- * All threads of a GPU's warp descend to a leaf before any tests a triangle. */
+/* Gives the next link of a walk between two fractions, of which neither has a sign bit. The stack holds the
+ * links that are left for later, and ISTI_NO_LINK under them. `top` is past the last. */
+IST_FN int32_t isti_visit_node(IST_GLOBAL const ist_quad *nodes, bool is_compact, const isti_course *way,
+                               float from, float to, int32_t node, int32_t **top) {
+    isti_passage left = isti_pass_child(nodes, is_compact, node, 0, way);
+    isti_passage right = isti_pass_child(nodes, is_compact, node, 1, way);
+    int32_t first = (int32_t)ist_float_bits(from), last = (int32_t)ist_float_bits(to);
+    left.entry = isti_later(left.entry, first);
+    right.entry = isti_later(right.entry, first);
+    bool meets_left = left.entry <= isti_earlier(left.exit, last);
+    bool meets_right = right.entry <= isti_earlier(right.exit, last);
+    bool goes_right = meets_right & (!meets_left | (right.entry < left.entry));
+    int32_t link = goes_right ? right.link : left.link;
+    if (meets_left & meets_right)
+        *(*top)++ = goes_right ? left.link : right.link;
+    if (!(meets_left | meets_right))
+        link = *--*top;
+    return link;
+}
+
+/* Goes from `link` to the next leaf whose box the segment may meet, and returns the link to it, or
+ * ISTI_NO_LINK. All threads of a GPU's warp descend to a leaf before any tests a triangle. */
 IST_FN int32_t isti_descend(IST_GLOBAL const ist_quad *nodes, bool is_compact, const isti_course *way,
-                            float from, float to, int32_t link, int32_t *stack, int32_t *height) {
-    while (link >= 0) {
-        isti_passage left = isti_pass_child(nodes, is_compact, link, 0, way, from, to);
-        isti_passage right = isti_pass_child(nodes, is_compact, link, 1, way, from, to);
-        bool meets_left = left.entry <= left.exit;
-        bool meets_right = right.entry <= right.exit;
-        bool goes_right = meets_right & (!meets_left | (right.entry < left.entry));
-        link = goes_right ? right.link : left.link;
-        if (meets_left & meets_right)
-            stack[(*height)++] = goes_right ? left.link : right.link;
-        if (!(meets_left | meets_right))
-            link = stack[--*height];
-    }
+                            float from, float to, int32_t link, int32_t **top) {
+    if (is_compact)
+        while (link >= 0)
+            link = isti_visit_node(nodes, true, way, from, to, link, top);
+    else
+        while (link >= 0)
+            link = isti_visit_node(nodes, false, way, from, to, link, top);
     return link;
 }
 

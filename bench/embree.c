@@ -4,6 +4,7 @@
 #include "base/threads.h"
 
 #include <embree4/rtcore.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -59,6 +60,24 @@ void embree_release(embree_scene *scene) {
     rtcReleaseScene(scene->by_quality[1]);
     rtcReleaseDevice(scene->device);
     free(scene);
+}
+
+embree_builder *embree_builder_create(uint32_t threads) {
+    char settings[32];
+    snprintf(settings, sizeof settings, "threads=%u", threads);
+    return rtcNewDevice(settings);
+}
+
+void embree_builder_release(embree_builder *builder) {
+    rtcReleaseDevice(builder);
+}
+
+double embree_time_build(embree_builder *builder, const workload *load) {
+    double start = isti_seconds();
+    RTCScene scene = build_scene(builder, load, RTC_BUILD_QUALITY_MEDIUM);
+    double seconds = isti_seconds() - start;
+    rtcReleaseScene(scene);
+    return seconds;
 }
 
 static void aim(const job *work, uint64_t i, struct RTCRay *ray) {

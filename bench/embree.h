@@ -15,4 +15,14 @@ void embree_release(embree_scene *scene);
 double embree_time_query(embree_scene *scene, bool is_high_quality, const workload *load,
                          ist_intersect_options options, answers into);
 
+/* Builds use Embree's own threads. Their limit is the process's, so no scene or other builder may be alive.
+ */
+typedef struct RTCDeviceTy embree_builder;
+
+embree_builder *embree_builder_create(uint32_t threads);
+void embree_builder_release(embree_builder *builder);
+
+/* The wall time in seconds for a new scene of medium quality. */
+double embree_time_build(embree_builder *builder, const workload *load);
+
 #endif

@@ -117,7 +117,7 @@ ist_status ist_mesh_create_with_options(ist_triples vertices, ist_triples triang
     IST_TRY(check_surfaces(surfaces, triangles.count));
     isti_faces *faces = NULL;
     IST_TRY(isti_faces_create(surfaces, triangles.count, &faces));
-    isti_mesh_source source = {vertices, triangles, surfaces.of_triangle, given.stream};
+    isti_mesh_source source = {vertices, triangles, surfaces.of_triangle, given.stream, given.threads};
     return create(faces, &source, given.builder, out);
 }
 
@@ -199,7 +199,7 @@ static ist_status fetch_vertices(ist_mesh *mesh) {
                       .space = {mesh->holder, IST_MEMORY_DEVICE}};
     void *copy = NULL;
     ist_profiler_push("fetch a mesh from %s", ist_device_name(mesh->holder));
-    ist_status status = isti_rows_copy(&held, NULL, &copy);
+    ist_status status = isti_rows_copy(&held, NULL, 0, &copy);
     ist_profiler_pop();
     mesh->vertices = copy;
     return status;

@@ -14,6 +14,7 @@ IST_DECLARE_PROGRAM(isti_intake_program);
 typedef struct intake_job {
     isti_rows rows[ISTI_KINDS_OF_ROWS];
     ist_stream *stream;
+    uint32_t threads;
     ist_resource *resource;                      /* the holder's */
     ist_vector *held[ISTI_KINDS_OF_ROWS];        /* the holder's copies, until the mesh takes them */
     uint32_t first_bad_rows[ISTI_KINDS_OF_ROWS]; /* of those */
@@ -90,7 +91,7 @@ static ist_status find_holder(intake_job *job, ist_mesh *mesh) {
 /* Gives the holder's copy, or else makes the host's. */
 static ist_status finish_copy(intake_job *job, int kind, ist_vector **held, void **on_host) {
     if (!job->held[kind])
-        return isti_rows_copy(&job->rows[kind], job->stream, on_host);
+        return isti_rows_copy(&job->rows[kind], job->stream, job->threads, on_host);
     if (job->first_bad_rows[kind] != ISTI_NO_BAD_ROW)
         return isti_rows_refuse(&job->rows[kind], job->first_bad_rows[kind], job->stream);
     *held = job->held[kind];
@@ -144,7 +145,8 @@ ist_status isti_mesh_take_in(const isti_mesh_source *source, ist_mesh *mesh) {
     intake_job job = {{{surfaces, ISTI_ROWS_OF_SURFACES, mesh->surface_count},
                        {source->vertices, ISTI_ROWS_OF_VERTICES},
                        {source->triangles, ISTI_ROWS_OF_TRIANGLES, mesh->vertex_count}},
-                      source->stream};
+                      source->stream,
+                      source->threads};
     ist_status status = take_in(&job, mesh);
     for (int kind = 0; kind < ISTI_KINDS_OF_ROWS; kind++)
         ist_vector_release(job.held[kind]);

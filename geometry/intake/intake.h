@@ -9,6 +9,7 @@ typedef struct isti_mesh_source {
     ist_triples vertices, triangles;
     const uint32_t *surface_of; /* or null */
     ist_stream *stream;         /* as in ist_mesh_options */
+    uint32_t threads;
 } isti_mesh_source;
 
 /* The mesh has its counts and its faces. A device whose own memory has the vertices becomes its holder, and

@@ -2,6 +2,8 @@
 
 #include "base/checked.h"
 #include "base/float_mode.h"
+#include "base/large.h"
+#include "base/threads.h"
 
 #include <isthmus/copy.h>
 
@@ -55,7 +57,7 @@ ist_status isti_rows_locate(isti_rows *rows) {
 }
 
 /* Every index that could be in range is exact as a double. */
-static double number_at(const void *row, ist_scalar type, int column) {
+static inline double number_at(const void *row, ist_scalar type, int column) {
     switch (type) {
     case IST_INT8:
         return ((const int8_t *)row)[column];
@@ -118,17 +120,43 @@ static ist_status copy_surfaces(ist_triples surfaces, uint64_t first, uint64_t b
     return IST_OK;
 }
 
-static ist_status copy_readable(const isti_rows *rows, uint64_t first, void **out) {
+typedef struct copying {
+    const isti_rows *rows;
+    uint64_t first;
+    size_t row_bytes;
+    char *copy;
+    _Atomic bool has_failed;
+} copying;
+
+static ist_status copy_range(const copying *job, uint64_t begin, uint64_t end) {
+    const isti_rows *rows = job->rows;
+    ist_triples some = {row_at(rows->given, begin), rows->given.type, end - begin, rows->given.stride};
+    uint64_t first = job->first + begin;
+    void *copy = job->copy + begin * job->row_bytes;
+    return rows->kind == ISTI_ROWS_OF_VERTICES    ? copy_vertices(some, first, copy)
+           : rows->kind == ISTI_ROWS_OF_TRIANGLES ? copy_triangles(some, first, rows->bound, copy)
+                                                  : copy_surfaces(some, first, rows->bound, copy);
+}
+
+static void try_range(void *context, uint64_t begin, uint64_t end) {
+    copying *job = context;
+    if (!job->has_failed && copy_range(job, begin, end) != IST_OK)
+        job->has_failed = true;
+}
+
+/* After a failure this thread goes through all rows, so that its message names the first bad one. */
+static ist_status copy_readable(const isti_rows *rows, uint64_t first, uint32_t threads, void **out) {
+    const uint64_t rows_per_task = 1 << 15;
     size_t number_bytes = rows->kind == ISTI_ROWS_OF_VERTICES ? sizeof(double) : sizeof(uint32_t);
-    void *copy = isti_new(rows->given.count, isti_rows_width(rows) * number_bytes,
-                          rows->kind == ISTI_ROWS_OF_VERTICES ? "a mesh's vertices" : "a mesh's triangles");
+    size_t row_bytes = isti_rows_width(rows) * number_bytes;
+    const char *what = rows->kind == ISTI_ROWS_OF_VERTICES ? "a mesh's vertices" : "a mesh's triangles";
+    void *copy = isti_new_large(rows->given.count, row_bytes, what, threads, NULL);
     if (!copy)
         return IST_OUT_OF_MEMORY;
+    copying job = {rows, first, row_bytes, copy};
+    isti_parallel_for(rows->given.count, rows_per_task, threads, try_range, &job);
     isti_float_mode previous = isti_float_mode_reset();
-    ist_status status = rows->kind == ISTI_ROWS_OF_VERTICES ? copy_vertices(rows->given, first, copy)
-                        : rows->kind == ISTI_ROWS_OF_TRIANGLES
-                            ? copy_triangles(rows->given, first, rows->bound, copy)
-                            : copy_surfaces(rows->given, first, rows->bound, copy);
+    ist_status status = job.has_failed ? copy_range(&job, 0, rows->given.count) : IST_OK;
     isti_float_mode_restore(previous);
     if (status == IST_OK)
         *out = copy;
@@ -137,12 +165,13 @@ static ist_status copy_readable(const isti_rows *rows, uint64_t first, void **ou
     return status;
 }
 
-static ist_status copy_rows(isti_rows rows, uint64_t first, ist_stream *stream, void **out) {
+static ist_status copy_rows(isti_rows rows, uint64_t first, ist_stream *stream, uint32_t threads,
+                            void **out) {
     if (!stream || ist_stream_device(stream) != rows.space.device)
         stream = ist_stream_default(rows.space.device);
     if (rows.space.kind != IST_MEMORY_DEVICE) {
         IST_TRY(ist_stream_wait(stream));
-        return copy_readable(&rows, first, out);
+        return copy_readable(&rows, first, threads, out);
     }
     const char *lowest = lowest_row(rows.given);
     char *download = isti_new(span_of(&rows), 1, "a mesh's array from a device");
@@ -151,13 +180,13 @@ static ist_status copy_rows(isti_rows rows, uint64_t first, ist_stream *stream, 
     ist_status status = ist_copy(lowest, span_of(&rows), stream, download);
     rows.given.data = download + ((const char *)rows.given.data - lowest);
     if (status == IST_OK)
-        status = copy_readable(&rows, first, out);
+        status = copy_readable(&rows, first, threads, out);
     free(download);
     return status;
 }
 
-ist_status isti_rows_copy(const isti_rows *rows, ist_stream *stream, void **out) {
-    return copy_rows(*rows, 0, stream, out);
+ist_status isti_rows_copy(const isti_rows *rows, ist_stream *stream, uint32_t threads, void **out) {
+    return copy_rows(*rows, 0, stream, threads, out);
 }
 
 ist_status isti_rows_refuse(const isti_rows *rows, uint64_t row, ist_stream *stream) {
@@ -165,7 +194,7 @@ ist_status isti_rows_refuse(const isti_rows *rows, uint64_t row, ist_stream *str
     one.given.data = row_at(rows->given, row);
     one.given.count = 1;
     void *copy = NULL;
-    IST_TRY(copy_rows(one, row, stream, &copy));
+    IST_TRY(copy_rows(one, row, stream, 1, &copy));
     free(copy);
     return ist_fail(IST_BAD_DATA, "%s: row %" PRIu64 " changed while the mesh was created", names[rows->kind],
                     row);

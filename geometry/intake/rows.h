@@ -22,7 +22,7 @@ ist_status isti_rows_locate(isti_rows *rows);
 
 /* Gives checked, adjacent rows in host memory, of doubles or of uint32_t, to be released with free(). It
  * follows the stream if that is of the rows' device, and else that device's default one. */
-ist_status isti_rows_copy(const isti_rows *rows, ist_stream *stream, void **out);
+ist_status isti_rows_copy(const isti_rows *rows, ist_stream *stream, uint32_t threads, void **out);
 
 /* The failure of that call, for rows whose first fault is known to be in `row`. Only that row is read. */
 ist_status isti_rows_refuse(const isti_rows *rows, uint64_t row, ist_stream *stream);

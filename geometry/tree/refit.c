@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "tree/branches.h"
 #include "tree/frame.h"
+#include "tree/vectors.h"
 
 #include <stdlib.h>
 
@@ -16,15 +17,17 @@ typedef struct refitting {
 } refitting;
 
 /* A node must have been refitted before its box is asked for. */
-static isti_child box_of(const refitting *job, int32_t link) {
+static void refit_child(const refitting *job, int32_t link, isti_child *child) {
     if (link < 0)
-        return isti_frame_leaf(&job->tree->frame, job->mesh, (uint32_t)~link);
-    return isti_node_box(job->tree->nodes, link);
+        *child = isti_frame_leaf(&job->tree->frame, job->mesh, (uint32_t)~link);
+    else
+        isti_enclose_node(job->tree->nodes, link, child);
 }
 
 static void refit_node(const refitting *job, int32_t node) {
     for (int side = 0; side < 2; side++)
-        job->tree->nodes[node].children[side] = box_of(job, job->source->nodes[node].children[side].link);
+        refit_child(job, job->source->nodes[node].children[side].link,
+                    &job->tree->nodes[node].children[side]);
 }
 
 static void refit_branches(void *context, uint64_t begin, uint64_t end) {
@@ -58,7 +61,7 @@ static ist_status refit_nodes(refitting job, uint32_t threads) {
     free(branches);
     IST_TRY(status);
     refit_above_branches(&job, isti_whole_tree(job.source));
-    tree->root = box_of(&job, job.source->root.link);
+    refit_child(&job, job.source->root.link, &tree->root);
     return IST_OK;
 }
 

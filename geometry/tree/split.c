@@ -1,152 +1,152 @@
-/* The surface area heuristic, over bins of the leaves' centres on each axis. */
 #include "tree/split.h"
 
 #include "base/checked.h"
 
-#include <string.h>
+static isti_box around_centre(const isti_child *leaf) {
+    isti_floats centre = isti_box_centre(isti_box_of(leaf));
+    return (isti_box){centre, centre};
+}
 
-enum {
-    MOST_BINS = 32
-};
+/* Two at a time, so that fewer steps wait for each other. */
+isti_box isti_leaves_centres(const isti_child *leaves, uint32_t count) {
+    isti_box centres = count ? around_centre(leaves) : isti_box_empty();
+    for (const isti_child *pair = leaves + count % 2; pair < leaves + count; pair += 2)
+        centres = isti_box_join(centres, isti_box_join(around_centre(pair), around_centre(pair + 1)));
+    return centres;
+}
 
-static const isti_child empty_box = {
-    .low = {INFINITY, INFINITY, INFINITY}, .link = ISTI_NO_LINK, .high = {-INFINITY, -INFINITY, -INFINITY}};
+/* On an axis along which the centres all but coincide, they share the first bin. So it is in the fourth lane.
+ */
+isti_binning isti_binning_of(const isti_box *centres, uint32_t count) {
+    const isti_floats least_length = isti_floats_of(0x1p-100f);
+    uint32_t bins = (uint32_t)isti_min(count, ISTI_MOST_BINS);
+    isti_floats length = isti_box_sides(*centres);
+    isti_floats density = (float)bins / isti_floats_max(length, least_length);
+    return (isti_binning){
+        centres->low,
+        isti_floats_where((length > least_length) & (isti_ints){-1, -1, -1, 0}, density, isti_floats_of(0)),
+        bins};
+}
 
-typedef struct binning {
-    int axis;
-    uint32_t bins;
-    float start;
-    float bins_per_length;
-} binning;
+static void clear_bins(uint32_t count, isti_bin *bins) {
+    for (isti_bin *bin = bins; bin < bins + count; bin++) {
+        for (int axis = 0; axis < 3; axis++)
+            bin->boxes[axis] = isti_box_empty();
+        bin->counts = (isti_ints){0};
+    }
+}
 
-typedef struct cut {
-    binning by;
-    uint32_t first_right_bin;
-    double cost;
-} cut;
-
-static void enclose(isti_child *box, const float *low, const float *high) {
+static inline void add_leaf(const isti_binning *by, const isti_child *leaf, isti_bin *bins) {
+    isti_box box = isti_box_of(leaf);
+    isti_floats place = isti_floats_min((isti_box_centre(box) - by->start) * by->bins_per_length,
+                                        isti_floats_of((float)(by->bins - 1)));
+    isti_ints offsets = __builtin_convertvector(place, isti_ints) * (int32_t)sizeof *bins;
     for (int axis = 0; axis < 3; axis++) {
-        box->low[axis] = ist_minf(box->low[axis], low[axis]);
-        box->high[axis] = ist_maxf(box->high[axis], high[axis]);
+        isti_bin *bin = (isti_bin *)((char *)bins + (uint32_t)offsets[axis]);
+        bin->boxes[axis] = isti_box_join(bin->boxes[axis], box);
+        bin->counts[axis]++;
     }
 }
 
-isti_child isti_leaves_box(const isti_child *leaves, uint32_t count) {
-    isti_child box = empty_box;
-    for (uint32_t i = 0; i < count; i++)
-        enclose(&box, leaves[i].low, leaves[i].high);
-    return box;
+/* Neighbours often share a bin, and would each wait for the one before. So a long run has two sets of bins.
+ */
+void isti_bins_fill(const isti_binning *binning, const isti_child *leaves, uint32_t count, isti_bin *bins) {
+    const isti_binning by = *binning;
+    const isti_child *leaf = leaves, *end = leaves + count;
+    clear_bins(by.bins, bins);
+    if (count >= 256) {
+        isti_bin others[ISTI_MOST_BINS];
+        clear_bins(by.bins, others);
+        for (; end - leaf >= 2; leaf += 2) {
+            add_leaf(&by, leaf, bins);
+            add_leaf(&by, leaf + 1, others);
+        }
+        isti_bins_add(binning, others, bins);
+    }
+    for (; leaf < end; leaf++)
+        add_leaf(&by, leaf, bins);
 }
 
-/* Twice the centre, which orders leaves just as well. */
-static float centre_of(const isti_child *leaf, int axis) {
-    return leaf->low[axis] + leaf->high[axis];
-}
-
-static uint32_t bin_of(const binning *by, const isti_child *leaf) {
-    return (uint32_t)ist_minf((centre_of(leaf, by->axis) - by->start) * by->bins_per_length,
-                              (float)(by->bins - 1));
-}
-
-/* A box with a fourth lane that means nothing, so that one vector instruction handles a corner. */
-typedef struct lanes {
-    _Alignas(16) float low[4];
-    float high[4];
-} lanes;
-
-_Static_assert(sizeof(lanes) == sizeof(isti_child) && offsetof(lanes, high) == offsetof(isti_child, high),
-               "a child can be read as lanes");
-
-static const lanes empty_lanes = {{INFINITY, INFINITY, INFINITY, INFINITY},
-                                  {-INFINITY, -INFINITY, -INFINITY, -INFINITY}};
-
-static lanes lanes_of(const isti_child *leaf) {
-    lanes box;
-    memcpy(&box, leaf, sizeof box);
-    return box;
-}
-
-static void join(lanes *restrict box, const lanes *restrict other) {
-#pragma GCC unroll 1 /* unrolled first, it is not vectorised */
-    for (int lane = 0; lane < 4; lane++) {
-        box->low[lane] = ist_minf(box->low[lane], other->low[lane]);
-        box->high[lane] = ist_maxf(box->high[lane], other->high[lane]);
+void isti_bins_add(const isti_binning *by, const isti_bin *piece, isti_bin *sum) {
+    for (uint32_t bin = 0; bin < by->bins; bin++) {
+        for (int axis = 0; axis < 3; axis++)
+            sum[bin].boxes[axis] = isti_box_join(sum[bin].boxes[axis], piece[bin].boxes[axis]);
+        sum[bin].counts += piece[bin].counts;
     }
 }
 
-static double area_of(const lanes *box) {
-    isti_child child;
-    memcpy(&child, box, sizeof child);
-    return isti_child_area(&child);
+/* The bins on one side of a cut, for each axis. */
+typedef struct sweep {
+    isti_box boxes[3];
+    isti_ints counts;
+} sweep;
+
+static sweep begin_sweep(void) {
+    return (sweep){{isti_box_empty(), isti_box_empty(), isti_box_empty()}};
 }
 
-static void improve_cut(const isti_child *leaves, uint32_t count, uint32_t most, binning by, cut *best) {
-    lanes boxes[MOST_BINS];
-    uint32_t counts[MOST_BINS] = {0};
-    for (uint32_t bin = 0; bin < by.bins; bin++)
-        boxes[bin] = empty_lanes;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t bin = bin_of(&by, &leaves[i]);
-        lanes leaf = lanes_of(&leaves[i]);
-        join(&boxes[bin], &leaf);
-        counts[bin]++;
+/* Returns the side's cost on each axis, scaled down to stay finite. That of an empty side is a NaN. */
+static inline isti_floats sweep_over(const isti_bin *bins, uint32_t bin, sweep *side) {
+    isti_floats sides[3];
+    for (int axis = 0; axis < 3; axis++) {
+        side->boxes[axis] = isti_box_join(side->boxes[axis], bins[bin].boxes[axis]);
+        sides[axis] = isti_box_sides(side->boxes[axis]);
     }
-    /* Most nodes are small, and most of their bins empty. */
-    uint32_t used[MOST_BINS], used_count = 0;
-    for (uint32_t bin = 0; bin < by.bins; bin++) {
-        used[used_count] = bin;
-        used_count += counts[bin] != 0;
-    }
-    double right_areas[MOST_BINS];
-    lanes side = empty_lanes;
-    for (uint32_t k = used_count; k-- > 1;) {
-        join(&side, &boxes[used[k]]);
-        right_areas[k] = area_of(&side);
-    }
-    side = empty_lanes;
-    uint32_t left = 0;
-    for (uint32_t k = 1; k < used_count; k++) {
-        join(&side, &boxes[used[k - 1]]);
-        left += counts[used[k - 1]];
-        uint32_t right = count - left;
-        double cost = area_of(&side) * left + right_areas[k] * right;
-        if (left <= most && right <= most && cost < best->cost)
-            *best = (cut){by, used[k], cost};
-    }
-}
-
-static void swap_leaves(isti_child *a, isti_child *b) {
-    isti_child held = *a;
-    *a = *b;
-    *b = held;
-}
-
-static uint32_t apply_cut(isti_child *leaves, uint32_t count, const cut *at) {
-    uint32_t left = 0;
-    for (uint32_t i = 0; i < count; i++)
-        if (bin_of(&at->by, &leaves[i]) < at->first_right_bin)
-            swap_leaves(&leaves[left++], &leaves[i]);
-    return left;
+    side->counts += bins[bin].counts;
+    isti_floats weights = __builtin_convertvector(side->counts, isti_floats) * 0x1p-32f;
+    return isti_areas_of(sides[0], sides[1], sides[2], sides[2]) * weights;
 }
 
 /* Where no cut is allowed, the centres coincide or the tree is nearly as deep as it may be. Halving is then
  * always possible, and in any order correct. */
-uint32_t isti_leaves_split(isti_child *leaves, uint32_t count, uint32_t most) {
-    if (count == 2)
-        return 1;
-    isti_child centres = empty_box;
-    for (uint32_t i = 0; i < count; i++) {
-        float centre[3] = {centre_of(&leaves[i], 0), centre_of(&leaves[i], 1), centre_of(&leaves[i], 2)};
-        enclose(&centres, centre, centre);
+isti_cut isti_cut_choose(const isti_binning *by, const isti_bin *bins, uint32_t count, uint32_t most) {
+    isti_floats costs[ISTI_MOST_BINS];
+    isti_ints left_counts[ISTI_MOST_BINS];
+    sweep side = begin_sweep();
+    for (uint32_t bin = 1; bin < by->bins; bin++) {
+        costs[bin] = sweep_over(bins, bin - 1, &side);
+        left_counts[bin] = side.counts;
     }
-    cut best = {.cost = INFINITY};
-    uint32_t bins = (uint32_t)isti_min(2 * (uint64_t)count, MOST_BINS);
-    for (int axis = 0; axis < 3; axis++) {
-        float length = centres.high[axis] - centres.low[axis];
-        if (length > 0x1p-100f)
-            improve_cut(leaves, count, most, (binning){axis, bins, centres.low[axis], (float)bins / length},
-                        &best);
+    for (uint32_t bin = 1; most < count && bin < by->bins; bin++) {
+        isti_ints fits = (left_counts[bin] <= (int32_t)most) & (left_counts[bin] >= (int32_t)(count - most));
+        costs[bin] = isti_floats_where(fits, costs[bin], isti_floats_of(INFINITY));
     }
-    return best.first_right_bin ? apply_cut(leaves, count, &best) : count / 2;
+    side = begin_sweep();
+    isti_floats least = isti_floats_of(INFINITY), best_bins = {0};
+    for (uint32_t bin = by->bins - 1; bin > 0; bin--) {
+        isti_floats cost = costs[bin] + sweep_over(bins, bin, &side);
+        best_bins = isti_floats_where(cost < least, isti_floats_of((float)bin), best_bins);
+        least = isti_floats_min(cost, least);
+    }
+    int axis = isti_least_of_three(least);
+    uint32_t bin = (uint32_t)best_bins[axis];
+    return (isti_cut){axis, bin, bin ? (uint32_t)left_counts[bin][axis] : count / 2};
+}
+
+isti_cut isti_cut_piece(isti_cut whole, const isti_bin *bins, uint32_t first, uint32_t count) {
+    isti_cut own = {whole.axis, whole.first_right_bin, 0};
+    if (whole.first_right_bin == 0 && first < whole.left_count)
+        own.left_count = (uint32_t)isti_min(whole.left_count - first, count);
+    for (uint32_t bin = 0; bin < whole.first_right_bin; bin++)
+        own.left_count += (uint32_t)bins[bin].counts[whole.axis];
+    return own;
+}
+
+/* No branch depends on a leaf's side. */
+void isti_cut_apply(const isti_binning *by, isti_cut at, const isti_child *leaves, uint32_t count,
+                    isti_child *left, isti_child *right) {
+    if (at.first_right_bin == 0) {
+        memcpy(left, leaves, at.left_count * sizeof *leaves);
+        memcpy(right, leaves + at.left_count, (count - at.left_count) * sizeof *leaves);
+        return;
+    }
+    float start = by->start[at.axis], density = by->bins_per_length[at.axis],
+          border = (float)at.first_right_bin;
+    for (const isti_child *leaf = leaves; leaf < leaves + count; leaf++) {
+        size_t goes_right = (leaf->low[at.axis] + leaf->high[at.axis] - start) * density >= border;
+        isti_child *places[2] = {left, right};
+        *places[goes_right] = *leaf;
+        right += goes_right;
+        left += 1 - goes_right;
+    }
 }

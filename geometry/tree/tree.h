@@ -33,15 +33,12 @@ ist_status isti_tree_refit(const isti_tree *source, const ist_mesh *mesh, uint32
 /* Null is ignored. */
 void isti_tree_release(isti_tree *tree);
 
-/* The box around a node's children, linked to the node. */
-static inline isti_child isti_node_box(const isti_node *nodes, int32_t node) {
-    const isti_child *children = nodes[node].children;
-    isti_child box = {.link = node};
-    for (int axis = 0; axis < 3; axis++) {
-        box.low[axis] = ist_minf(children[0].low[axis], children[1].low[axis]);
-        box.high[axis] = ist_maxf(children[0].high[axis], children[1].high[axis]);
-    }
-    return box;
+/* For a loop over the triangles, whose vertices may lie anywhere: it asks for those of a later one. */
+IST_FN void isti_prefetch_corners(const ist_mesh *mesh, uint32_t triangle) {
+    const uint32_t look_ahead = 16;
+    if (mesh->triangle_count - triangle > look_ahead)
+        for (int corner = 0; corner < 3; corner++)
+            __builtin_prefetch(mesh->vertices[mesh->triangles[triangle + look_ahead][corner]]);
 }
 
 #endif

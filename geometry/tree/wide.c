@@ -1,162 +1,181 @@
-/* Collapses the binary tree so that the wide nodes' boxes have the least total area, which is the least
- * expected number of visits. The method is the dynamic programme of Ylitie, Karras and Laine (2017). */
+/* Collapses the binary tree into wide nodes, as collapse.h has chosen. Each is followed by those below it,
+ * and their numbers are known, so any thread can find and write any range of them. */
 #include "tree/wide.h"
 
 #include "base/checked.h"
+#include "base/large.h"
+#include "base/threads.h"
+#include "tree/collapse.h"
+#include "tree/vectors.h"
 
 #include <stdlib.h>
 
 enum {
-    NODES_PER_REPORT = 1 << 13
+    NODES_PER_TASK = 512,
+    NODES_PER_PREFETCH = 48
 };
 
-/* For a binary node that may fill `slots` children of a wide one: the least area of the wide nodes below, and
- * how many slots then go to its left child. With one slot it is itself a wide node. */
-typedef struct choice {
-    float area[ISTI_WIDTH + 1];
-    uint8_t left_slots[ISTI_WIDTH + 1];
-} choice;
+typedef uint32_t four_words __attribute__((vector_size(16)));
 
-typedef struct collapse {
-    const isti_node *nodes;
-    choice *choices;
+typedef struct widening {
+    const isti_tree *tree;
+    const isti_collapse *choices;
     isti_wide_node *wide;
-    uint32_t wide_count;
-    isti_progress *progress;
-    bool has_stopped;
-} collapse;
+} widening;
 
-/* A pass meets each index once. */
-static bool goes_on(collapse *job, uint32_t index) {
-    if (index % NODES_PER_REPORT == 0)
-        job->has_stopped = !isti_progress_add(job->progress, 0);
-    return !job->has_stopped;
-}
-
-static float least_area(const collapse *job, const isti_child *child, int slots) {
-    return child->link < 0 ? 0 : job->choices[child->link].area[slots];
-}
-
-/* Areas are scaled down so that their sums stay finite. */
-static void choose(collapse *job, const isti_child *self) {
-    if (self->link < 0 || !goes_on(job, (uint32_t)self->link))
-        return;
-    const isti_child *children = job->nodes[self->link].children;
-    choose(job, &children[0]);
-    choose(job, &children[1]);
-    choice *own = &job->choices[self->link];
-    for (int slots = 2; slots <= ISTI_WIDTH; slots++) {
-        own->area[slots] = INFINITY;
-        for (int left = 1; left < slots; left++) {
-            float area = least_area(job, &children[0], left) + least_area(job, &children[1], slots - left);
-            if (area < own->area[slots]) {
-                own->area[slots] = area;
-                own->left_slots[slots] = (uint8_t)left;
-            }
-        }
-    }
-    own->area[1] = own->area[ISTI_WIDTH] + (float)(isti_child_area(self) * 0x1p-32);
-    for (int slots = 2; slots < ISTI_WIDTH; slots++)
-        if (own->area[1] < own->area[slots]) {
-            own->area[slots] = own->area[1];
-            own->left_slots[slots] = 0;
-        }
-}
-
-/* The children of one wide node, as they are gathered. */
+/* The children of one wide node. It begins as one member, and grows as a member is opened: its left child
+ * takes its place, and its right child becomes the last member. */
 typedef struct family {
     const isti_child *members[ISTI_WIDTH];
-    int count;
+    uint8_t left_siblings[ISTI_WIDTH];   /* the place whose opening added each member */
+    const isti_child *pairs[ISTI_WIDTH]; /* the two children that it gave */
+    uint32_t count;
 } family;
 
-/* Some adjacent members, from far to near for each octant. */
-typedef struct ordering {
-    uint32_t digits[8];
-    int count;
-} ordering;
+static const isti_child no_child = {{NAN, NAN, NAN}, ISTI_NO_LINK, {NAN, NAN, NAN}};
 
-/* Two siblings are ordered along the axis that best separates their centres. */
-static ordering join(const isti_child *siblings, ordering left, ordering right) {
-    int axis = 0;
-    float gap = 0;
-    for (int k = 0; k < 3; k++) {
-        float rise = (siblings[1].low[k] + siblings[1].high[k]) - (siblings[0].low[k] + siblings[0].high[k]);
-        if (fabsf(rise) > fabsf(gap)) {
-            gap = rise;
-            axis = k;
+/* A leaf reads the root's entry and drops it, which is cheaper than a branch. */
+static isti_collapse choice_of(const widening *job, int32_t link) {
+    uint32_t if_node = link < 0 ? 0 : ~0u;
+    isti_collapse choice = job->choices[(uint32_t)link & if_node];
+    return (isti_collapse){choice.left_slots & if_node, choice.wide_nodes & if_node};
+}
+
+static void gather(const widening *job, const isti_child *self, family *group) {
+    uint32_t slots[ISTI_WIDTH] = {ISTI_WIDTH};
+    uint32_t left_slots[ISTI_WIDTH] = {isti_left_slots(job->choices[self->link], ISTI_WIDTH)};
+    for (int place = 0; place < ISTI_WIDTH; place++)
+        group->members[place] = place ? &no_child : self;
+    uint32_t count = 1;
+    for (uint32_t to_open = 1; to_open; count++) {
+        uint32_t places[2] = {(uint32_t)__builtin_ctz(to_open), count};
+        uint32_t shares[2] = {left_slots[places[0]], slots[places[0]] - left_slots[places[0]]};
+        const isti_child *pair = job->tree->nodes[group->members[places[0]]->link].children;
+        group->left_siblings[count] = (uint8_t)places[0];
+        group->pairs[count] = pair;
+        to_open &= to_open - 1;
+        for (int side = 0; side < 2; side++) {
+            uint32_t place = places[side];
+            group->members[place] = &pair[side];
+            slots[place] = shares[side];
+            left_slots[place] = isti_left_slots(choice_of(job, pair[side].link), shares[side]);
+            to_open |= (uint32_t)(left_slots[place] != 0) << place;
         }
     }
-    ordering both = {.count = left.count + right.count};
-    for (int octant = 0; octant < 8; octant++) {
-        bool left_is_far = (octant >> axis & 1) == (gap > 0);
-        both.digits[octant] = left_is_far ? left.digits[octant] | right.digits[octant] << 4 * left.count
-                                          : right.digits[octant] | left.digits[octant] << 4 * right.count;
-    }
-    return both;
+    group->count = count;
 }
 
-static ordering gather(const collapse *job, const isti_child *self, int slots, family *group) {
-    int left_slots = self->link < 0 ? 0 : job->choices[self->link].left_slots[slots];
-    if (left_slots == 0) {
-        ordering single = {.count = 1};
-        for (int octant = 0; octant < 8; octant++)
-            single.digits[octant] = (uint32_t)group->count;
-        group->members[group->count++] = self;
-        return single;
-    }
-    const isti_child *children = job->nodes[self->link].children;
-    ordering left = gather(job, &children[0], left_slots, group);
-    ordering right = gather(job, &children[1], slots - left_slots, group);
-    return join(children, left, right);
+/* Two siblings are ordered along the axis that best separates their centres. This gives a bit for each octant
+ * in which the left one is the farther. */
+static uint32_t octants_with_left_far(const isti_child *pair) {
+    static const uint8_t falling[3] = {0xaa, 0xcc, 0xf0};
+    isti_floats rises = isti_box_centre(isti_box_of(&pair[1])) - isti_box_centre(isti_box_of(&pair[0]));
+    isti_floats gaps = isti_floats_max(rises, -rises);
+    int axis = isti_least_of_three(-gaps);
+    return falling[axis] ^ (rises[axis] > 0 ? 0 : 0xffu);
 }
 
-/* Returns the link to the wide form of `self`. With no array of wide nodes yet, it only counts them. */
-static int32_t emit(collapse *job, const isti_child *self) {
-    if (self->link < 0 || !goes_on(job, job->wide_count))
-        return self->link;
-    uint32_t index = job->wide_count++;
-    family group = {0};
-    ordering order = gather(job, self, ISTI_WIDTH, &group);
-    isti_wide_node node;
-    for (int slot = 0; slot < ISTI_WIDTH; slot++) {
-        bool is_used = slot < group.count;
-        isti_child box = isti_child_opened(is_used ? *group.members[slot] : *self);
+/* Undoes the openings, the last first. Each place then holds the order of the members that came from it. */
+static void set_orders(const family *group, isti_wide_node *node) {
+    four_words digits[ISTI_WIDTH][2];
+    uint32_t bits[ISTI_WIDTH];
+    for (uint32_t place = 0; place < ISTI_WIDTH; place++) {
+        digits[place][0] = digits[place][1] = (four_words){place, place, place, place};
+        bits[place] = 4;
+    }
+    for (uint32_t right = group->count - 1; right > 0; right--) {
+        uint32_t left = group->left_siblings[right], octants = octants_with_left_far(group->pairs[right]);
+        for (int half = 0; half < 2; half++) {
+            four_words left_is_near = (four_words)(((four_words){1, 2, 4, 8} << 4 * half & octants) == 0);
+            four_words a = digits[left][half], b = digits[right][half];
+            digits[left][half] =
+                ((a | b << bits[left]) & ~left_is_near) | ((b | a << bits[right]) & left_is_near);
+        }
+        bits[left] += bits[right];
+    }
+    uint32_t unused = 0x76543210u & (uint32_t)(UINT64_MAX << bits[0]);
+    for (int half = 0; half < 2; half++)
+        digits[0][half] |= unused;
+    memcpy(node->orders, digits[0], sizeof node->orders);
+}
+
+/* The boxes are opened, as by isti_child_opened. */
+static void set_planes(const family *group, isti_wide_node *node) {
+    for (int first = 0; first < ISTI_WIDTH; first += 4) {
+        isti_box boxes[4];
+        for (int k = 0; k < 4; k++)
+            boxes[k] = isti_box_of(group->members[first + k]);
+        isti_floats lows[3], highs[3];
+        isti_floats_by_axis(boxes[0].low, boxes[1].low, boxes[2].low, boxes[3].low, lows);
+        isti_floats_by_axis(boxes[0].high, boxes[1].high, boxes[2].high, boxes[3].high, highs);
         for (int axis = 0; axis < 3; axis++) {
-            node.planes[axis][0][slot] = is_used ? box.low[axis] : NAN;
-            node.planes[axis][1][slot] = is_used ? box.high[axis] : NAN;
+            isti_floats low =
+                isti_floats_where(lows[axis] <= -ISTI_PLANE_LIMIT, isti_floats_of(-INFINITY), lows[axis]);
+            isti_floats high =
+                isti_floats_where(highs[axis] >= ISTI_PLANE_LIMIT, isti_floats_of(INFINITY), highs[axis]);
+            memcpy(&node->planes[axis][0][first], &low, sizeof low);
+            memcpy(&node->planes[axis][1][first], &high, sizeof high);
         }
-        node.links[slot] = is_used ? emit(job, group.members[slot]) : ISTI_NO_LINK;
-        for (int octant = 0; !is_used && octant < 8; octant++)
-            order.digits[octant] |= (uint32_t)slot << 4 * slot;
     }
-    for (int octant = 0; octant < 8; octant++)
-        node.orders[octant] = order.digits[octant];
-    if (job->wide)
-        job->wide[index] = node;
-    return (int32_t)index;
 }
 
-static ist_status collapse_tree(const isti_tree *tree, collapse *job, isti_wide_tree *out) {
-    choose(job, &tree->root);
-    emit(job, &tree->root);
-    IST_TRY(isti_progress_check(job->progress));
-    size_t bytes = isti_max(job->wide_count, 1) * sizeof *job->wide;
-    job->wide = aligned_alloc(_Alignof(isti_wide_node), bytes);
-    if (!job->wide)
-        return ist_fail(IST_OUT_OF_MEMORY, "the host has no %zu bytes for a mesh's wide tree", bytes);
-    job->wide_count = 0;
-    int32_t root = emit(job, &tree->root);
-    IST_TRY(isti_progress_check(job->progress));
-    *out = (isti_wide_tree){job->wide, tree->frame, root, job->wide_count};
-    job->wide = NULL;
-    return IST_OK;
+/* The binary nodes of a subtree lie together, but are met in an order that no processor foresees. */
+IST_FN void prefetch_subtree(const widening *job, int32_t link) {
+    uint32_t most = (ISTI_WIDTH - 1) * job->choices[link].wide_nodes;
+    uint64_t end = isti_min((uint64_t)link + most, job->tree->node_count);
+    for (uint64_t node = (uint64_t)link; node < end; node++) {
+        __builtin_prefetch(&job->tree->nodes[node]);
+        __builtin_prefetch(&job->choices[node]);
+    }
 }
 
-ist_status isti_wide_tree_build(const isti_tree *tree, isti_progress *progress, isti_wide_tree *out) {
-    collapse job = {tree->nodes, isti_new(tree->node_count, sizeof(choice), "collapsing a mesh's tree"),
-                    .progress = progress};
-    ist_status status = job.choices ? collapse_tree(tree, &job, out) : IST_OUT_OF_MEMORY;
-    free(job.choices);
-    free(job.wide);
+/* `self` becomes the wide node `index`. Of it and those below, this writes the ones from `begin` to `end`. */
+static void write_nodes(const widening *job, const isti_child *self, uint32_t index, uint64_t begin,
+                        uint64_t end) {
+    family group;
+    gather(job, self, &group);
+    int32_t links[ISTI_WIDTH];
+    uint32_t next = index + 1, to_visit = 0;
+    for (int place = 0; place < ISTI_WIDTH; place++) {
+        int32_t link = group.members[place]->link;
+        uint32_t first = next;
+        next += choice_of(job, link).wide_nodes;
+        links[place] = link < 0 ? link : (int32_t)first;
+        to_visit |= (uint32_t)((link >= 0) & (first < end) & (next > begin)) << place;
+    }
+    if (index >= begin) {
+        set_planes(&group, &job->wide[index]);
+        memcpy(job->wide[index].links, links, sizeof links);
+        set_orders(&group, &job->wide[index]);
+    }
+    for (; to_visit; to_visit &= to_visit - 1) {
+        int place = __builtin_ctz(to_visit);
+        int32_t link = group.members[place]->link;
+        if (next - index > NODES_PER_PREFETCH && job->choices[link].wide_nodes <= NODES_PER_PREFETCH)
+            prefetch_subtree(job, link);
+        write_nodes(job, group.members[place], (uint32_t)links[place], begin, end);
+    }
+}
+
+static void write_range(void *context, uint64_t begin, uint64_t end) {
+    const widening *job = context;
+    write_nodes(job, &job->tree->root, 0, begin, end);
+}
+
+ist_status isti_wide_tree_build(const isti_tree *tree, uint32_t threads, isti_progress *progress,
+                                isti_wide_tree *out) {
+    isti_collapse *choices = NULL;
+    IST_TRY(isti_collapse_choose(tree, threads, progress, &choices));
+    uint32_t count = tree->node_count ? choices[0].wide_nodes : 0;
+    widening job = {tree, choices,
+                    isti_new_large(count, sizeof *job.wide, "a mesh's wide tree", threads, progress)};
+    ist_status status =
+        job.wide ? isti_cancellable_for(count, NODES_PER_TASK, threads, write_range, &job, progress)
+                 : IST_OUT_OF_MEMORY;
+    free(choices);
+    if (status == IST_OK)
+        *out = (isti_wide_tree){job.wide, tree->frame, tree->root.link, count};
+    else
+        free(job.wide);
     return status;
 }

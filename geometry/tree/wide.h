@@ -26,6 +26,7 @@ typedef struct isti_wide_tree {
 } isti_wide_tree;
 
 /* It adds nothing to the progress, but can be cancelled. */
-ist_status isti_wide_tree_build(const isti_tree *tree, isti_progress *progress, isti_wide_tree *out);
+ist_status isti_wide_tree_build(const isti_tree *tree, uint32_t threads, isti_progress *progress,
+                                isti_wide_tree *out);
 
 #endif

@@ -60,6 +60,7 @@ typedef struct ist_mesh_options {
      * default stream of its own device. */
     ist_stream *stream;
     ist_tree_builder builder; /* for the mesh's life */
+    uint32_t threads;         /* for the host's copy of large arrays; 0 means all */
     uint64_t reserved[9];
 } ist_mesh_options;
 

@@ -173,9 +173,9 @@ typedef struct range_job {
 static void take_ranges(void *context, uint32_t worker) {
     (void)worker;
     range_job *shared = context;
-    for (;;) {
+    while (isti_progress_add(shared->progress, 0)) {
         uint64_t range = atomic_fetch_add_explicit(&shared->next_range, 1, memory_order_relaxed);
-        if (range >= shared->ranges || !isti_progress_add(shared->progress, 0))
+        if (range >= shared->ranges)
             return;
         uint64_t begin = range * shared->grain;
         shared->work(shared->context, begin, begin + isti_min(shared->grain, shared->count - begin));

@@ -81,6 +81,7 @@ class MeshOptions(c.Structure):
         ("surfaces", c.POINTER(Surfaces)),
         ("stream", c.c_void_p),
         ("builder", c.c_int),
+        ("threads", c.c_uint32),
         ("reserved", c.c_uint64 * 9),
     )
 

@@ -39,6 +39,27 @@ static void a_bad_mesh_is_refused_with_the_place(void) {
     CHECK_FAILS(ist_mesh_create(points, indices, &mesh), IST_OVER_LIMIT, "limit of 2000000000");
 }
 
+static void threads_that_share_a_copy_name_the_first_bad_vertex(void) {
+    enum {
+        COUNT = 200000
+    }; /* their copy has a huge page */
+    static float vertices[COUNT][3];
+    for (int i = 0; i < COUNT; i++)
+        vertices[i][1] = (float)i;
+    ist_triples points = {vertices, IST_FLOAT32, COUNT}, none = {0};
+    ist_mesh_options options = {.threads = 4};
+    ist_mesh *mesh = NULL;
+    CHECK_OK(ist_mesh_create_with_options(points, none, &options, &mesh));
+    const double *copy = ist_mesh_vertices(mesh).data;
+    for (int i = 0; i < 3 * COUNT; i++)
+        CHECK(copy[i] == vertices[i / 3][i % 3]);
+    ist_mesh_release(mesh);
+    for (int i = 98000; i < COUNT; i++)
+        vertices[i][2] = NAN;
+    CHECK_FAILS(ist_mesh_create_with_options(points, none, &options, &mesh), IST_BAD_DATA,
+                "vertex 98000 is not");
+}
+
 static void bad_surfaces_are_refused_with_the_cause(void) {
     const double corners[9] = {0};
     const uint32_t indices[3] = {0, 1, 2}, third = 2;
@@ -224,6 +245,7 @@ static void a_preference_gives_way_to_the_cpu(void) {
 int main(void) {
     CHECK_OK(ist_device_get("emu", &emu));
     RUN(a_bad_mesh_is_refused_with_the_place);
+    RUN(threads_that_share_a_copy_name_the_first_bad_vertex);
     RUN(bad_surfaces_are_refused_with_the_cause);
     RUN(a_bad_query_is_refused_with_the_cause);
     RUN(data_on_a_device_chooses_it_and_only_the_mesh_travels_once);

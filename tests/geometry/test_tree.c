@@ -3,11 +3,13 @@
 #include "cancelling.h"
 #include "tree/frame.h"
 #include "tree/pack.h"
+#include "tree/wide.h"
 
 #include <isthmus/intersect.h>
 
 enum {
     TRIANGLES = 20000,
+    FEW = 8,
     CANCELLED_TRIANGLES = 9000 /* enough for two threads */
 };
 
@@ -22,6 +24,10 @@ static ist_mesh *mesh_of_corners(uint64_t triangles) {
     CHECK_OK(ist_mesh_create((ist_triples){corners, IST_FLOAT64, 3 * TRIANGLES},
                              (ist_triples){indices, IST_INT32, triangles}, &mesh));
     return mesh;
+}
+
+static bool are_same(const void *a, const void *b, size_t bytes) {
+    return memcmp(a, b, bytes) == 0;
 }
 
 /* Returns the most nodes on a way down. */
@@ -41,6 +47,36 @@ static int check_subtree(const isti_tree *tree, const isti_child *self) {
     return deepest + 1;
 }
 
+/* Counts the visits to the triangles below a wide node, and gives the area of the wide nodes below it. */
+static double check_wide_subtree(const isti_wide_tree *wide, int32_t node) {
+    const isti_wide_node *self = &wide->nodes[node];
+    double area = 0;
+    for (int slot = 0; slot < ISTI_WIDTH; slot++) {
+        isti_child child = {.link = self->links[slot]};
+        for (int axis = 0; axis < 3; axis++) {
+            child.low[axis] = self->planes[axis][0][slot];
+            child.high[axis] = self->planes[axis][1][slot];
+        }
+        CHECK(child.link < 0 || (child.link > node && (uint32_t)child.link < wide->node_count));
+        if (child.link >= 0)
+            area += isti_child_area(&child) + check_wide_subtree(wide, child.link);
+        else if (child.link != ISTI_NO_LINK)
+            visits[~child.link]++;
+    }
+    return area;
+}
+
+static void check_wide_tree(const isti_tree *tree) {
+    isti_wide_tree wide, threaded;
+    CHECK_OK(isti_wide_tree_build(tree, 1, NULL, &wide));
+    CHECK_OK(isti_wide_tree_build(tree, 8, NULL, &threaded));
+    CHECK_EQUAL(wide.node_count, threaded.node_count);
+    CHECK(are_same(wide.nodes, threaded.nodes, wide.node_count * sizeof *wide.nodes));
+    check_wide_subtree(&wide, wide.root);
+    free(wide.nodes);
+    free(threaded.nodes);
+}
+
 typedef struct shape {
     int depth;
     bool is_compact;
@@ -52,12 +88,14 @@ static shape check_tree(void) {
     isti_tree *threaded = NULL;
     CHECK_OK(isti_tree_build(mesh, 1, NULL, &tree));
     CHECK_OK(isti_tree_build(mesh, 8, NULL, &threaded));
-    CHECK(memcmp((const char *)tree->nodes, (const char *)threaded->nodes,
-                 tree->node_count * sizeof *tree->nodes) == 0);
+    CHECK(are_same(tree->nodes, threaded->nodes, tree->node_count * sizeof *tree->nodes));
     memset(visits, 0, sizeof visits);
-    shape result = {check_subtree(tree, &tree->root), isti_nodes_plan(tree).is_compact};
+    shape result = {check_subtree(tree, &tree->root), isti_nodes_plan(tree, 0).is_compact};
     for (int i = 0; i < TRIANGLES; i++)
         CHECK_EQUAL(visits[i], 1);
+    check_wide_tree(tree);
+    for (int i = 0; i < TRIANGLES; i++)
+        CHECK_EQUAL(visits[i], 2);
     isti_tree_release(tree);
     isti_tree_release(threaded);
     ist_mesh_release(mesh);
@@ -106,8 +144,92 @@ static void a_chain_is_cut_at_the_depth_limit(void) {
     CHECK_EQUAL(check_tree().depth, ISTI_MAX_DEPTH);
 }
 
-static bool are_same(const void *a, const void *b, size_t bytes) {
-    return memcmp(a, b, bytes) == 0;
+/* The area of the nodes below `self`, and its own. */
+static double area_of_nodes(const isti_tree *tree, const isti_child *self) {
+    if (self->link < 0)
+        return 0;
+    const isti_child *children = tree->nodes[self->link].children;
+    return isti_child_area(self) + area_of_nodes(tree, &children[0]) + area_of_nodes(tree, &children[1]);
+}
+
+/* The least that any tree of these leaves has. Each set of them tries all its divisions. */
+static double least_area_of_nodes(const isti_child *leaves, uint32_t count) {
+    double least[1 << FEW] = {0};
+    for (uint32_t set = 1; set < 1u << count; set++) {
+        if ((set & (set - 1)) == 0)
+            continue;
+        isti_child box = leaves[__builtin_ctz(set)];
+        for (uint32_t k = 0; k < count; k++)
+            for (int axis = 0; set >> k & 1 && axis < 3; axis++) {
+                box.low[axis] = fminf(box.low[axis], leaves[k].low[axis]);
+                box.high[axis] = fmaxf(box.high[axis], leaves[k].high[axis]);
+            }
+        least[set] = INFINITY;
+        for (uint32_t part = (set - 1) & set; part; part = (part - 1) & set)
+            least[set] = fmin(least[set], isti_child_area(&box) + least[part] + least[set ^ part]);
+    }
+    return least[(1u << count) - 1];
+}
+
+/* The tree of some of the scattered triangles, beside the best one. */
+static double excess_of_tree(uint32_t first, uint32_t count) {
+    static const int32_t indices[3 * FEW] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11,
+                                             12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23};
+    ist_mesh *mesh = NULL;
+    CHECK_OK(ist_mesh_create((ist_triples){corners[first], IST_FLOAT64, 3 * FEW},
+                             (ist_triples){indices, IST_INT32, count}, &mesh));
+    isti_tree *tree = NULL;
+    CHECK_OK(isti_tree_build(mesh, 1, NULL, &tree));
+    isti_child leaves[FEW];
+    for (uint32_t k = 0; k < count; k++)
+        leaves[k] = isti_frame_leaf(&tree->frame, mesh, k);
+    double excess = area_of_nodes(tree, &tree->root) / least_area_of_nodes(leaves, count) - 1;
+    isti_tree_release(tree);
+    ist_mesh_release(mesh);
+    return excess;
+}
+
+static void four_triangles_get_the_best_tree_and_eight_nearly(void) {
+    const uint32_t trials = 200;
+    scatter_triangles();
+    double excess = 0;
+    for (uint32_t trial = 0; trial < trials; trial++) {
+        CHECK(fabs(excess_of_tree(FEW * trial, 3)) < 1e-6);
+        CHECK(fabs(excess_of_tree(FEW * trial, 4)) < 1e-6);
+        excess += excess_of_tree(FEW * trial, FEW) / trials;
+    }
+    CHECK(excess < 0.03);
+}
+
+/* The least area of the wide nodes for a subtree that may fill from 1 to 8 slots. */
+static void least_wide_areas(const isti_tree *tree, const isti_child *self, double *areas) {
+    double below[2][ISTI_WIDTH + 1];
+    for (int slots = 1; slots <= ISTI_WIDTH; slots++)
+        areas[slots] = self->link < 0 ? 0 : INFINITY;
+    if (self->link < 0)
+        return;
+    for (int side = 0; side < 2; side++)
+        least_wide_areas(tree, &tree->nodes[self->link].children[side], below[side]);
+    for (int left = 1; left < ISTI_WIDTH; left++)
+        for (int right = 1; left + right <= ISTI_WIDTH; right++)
+            areas[left + right] = fmin(areas[left + right], below[0][left] + below[1][right]);
+    for (int slots = 1; slots < ISTI_WIDTH; slots++)
+        areas[slots] = fmin(areas[slots], areas[ISTI_WIDTH] + isti_child_area(self));
+}
+
+static void the_wide_tree_has_the_least_area_that_a_collapse_can_give(void) {
+    scatter_triangles();
+    ist_mesh *mesh = mesh_of_corners(TRIANGLES);
+    isti_tree *tree = NULL;
+    isti_wide_tree wide;
+    CHECK_OK(isti_tree_build(mesh, 0, NULL, &tree));
+    CHECK_OK(isti_wide_tree_build(tree, 0, NULL, &wide));
+    double least[ISTI_WIDTH + 1];
+    least_wide_areas(tree, &tree->root, least);
+    CHECK(fabs(check_wide_subtree(&wide, wide.root) / least[ISTI_WIDTH] - 1) < 1e-5);
+    free(wide.nodes);
+    isti_tree_release(tree);
+    ist_mesh_release(mesh);
 }
 
 static void check_refit(uint32_t triangles) {
@@ -231,6 +353,8 @@ int main(void) {
     RUN(a_stray_vertex_does_not_blur_the_other_boxes);
     RUN(equal_triangles_are_halved);
     RUN(a_chain_is_cut_at_the_depth_limit);
+    RUN(four_triangles_get_the_best_tree_and_eight_nearly);
+    RUN(the_wide_tree_has_the_least_area_that_a_collapse_can_give);
     RUN(a_refit_keeps_the_links_and_moving_back_restores_the_boxes);
     RUN(a_build_can_be_cancelled_at_any_point_and_begun_again);
     RUN(a_thread_that_waits_for_a_build_may_give_up_or_take_it_over);

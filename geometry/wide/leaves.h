@@ -3,13 +3,14 @@
 #ifndef ISTI_WIDE_LEAVES_H
 #define ISTI_WIDE_LEAVES_H
 
+#include "base/checked.h"
 #include "wide/lane.h"
 
 #include <immintrin.h>
-#include <string.h>
 
 enum {
-    GROUP = 4
+    GROUP = 4,
+    LEAVES_AT_ONCE = 64 /* a set of them is one word */
 };
 
 #define ISTI_REAL __m256d
@@ -102,21 +103,38 @@ IST_FN verdicts judge_group(const isti_estimate_group *estimate) {
     return (verdicts){misses, all_certain & ~misses};
 }
 
-/* What isti_bound_fraction() reads, for every lane in a list. */
-typedef struct fraction_estimates {
-    double value[LANES], error[LANES], denominator[LANES], denominator_error[LANES];
-} fraction_estimates;
+IST_FN isti_estimate_double estimate_of_member(const isti_estimate_group *groups, int place) {
+    const isti_estimate_group *group = &groups[place / GROUP];
+    int member = place % GROUP;
+    isti_estimate_double own = {.denominator = group->denominator[member],
+                                .denominator_error = group->denominator_error[member]};
+    for (int k = 0; k < ISTI_DETERMINANTS; k++) {
+        own.value[k] = group->value[k][member];
+        own.error[k] = group->error[k][member];
+    }
+    return own;
+}
 
-IST_FN bool offer_clear_contact(const fraction_estimates *all, int place, int mode, lane *one) {
-    isti_estimate_double estimate = {.denominator = all->denominator[place],
-                                     .denominator_error = all->denominator_error[place]};
-    estimate.value[ISTI_DET_T] = all->value[place];
-    estimate.error[ISTI_DET_T] = all->error[place];
+/* The estimate is the one that isti_find_fractions would make again, and no determinant is zero. */
+IST_FN void place_nearest(const isti_estimate_double *estimate, int32_t triangle, lane *one) {
+    isti_fractions where;
+    if (one->kept[0].triangle != triangle || one->state.query.line.doublings != ISTI_NOT_A_RAY ||
+        !isti_divide_estimate(estimate, &where))
+        return;
+    double u = isti_clamped(where.u, 0, 1);
+    one->where = (isti_fractions){isti_clamped(where.t, 0, 1), u, isti_clamped(where.v, 0, 1 - u)};
+    one->placed = triangle;
+}
+
+IST_FN bool offer_clear_contact(const isti_estimate_double *estimate, int mode, lane *one) {
     isti_contact found = {.triangle = ~one->link,
-                          .traits = estimate.value[ISTI_DET_T] < 0 ? ISTI_RUNS_ALONG : ISTI_RUNS_AGAINST};
-    if (!needs_order(&one->state, mode) || isti_bound_fraction(&estimate, &found))
-        return offer_contact(&one->state, mode, found);
-    return offer_triangle(&one->state, mode, found.triangle);
+                          .traits = estimate->value[ISTI_DET_T] < 0 ? ISTI_RUNS_ALONG : ISTI_RUNS_AGAINST};
+    if (needs_order(&one->state, mode) && !isti_bound_fraction(estimate, &found))
+        return offer_triangle(&one->state, mode, found.triangle);
+    bool goes_on = offer_contact(&one->state, mode, found);
+    if (mode == ISTI_MODE_FIRST)
+        place_nearest(estimate, found.triangle, one);
+    return goes_on;
 }
 
 IST_FN void leave_leaf(bool goes_on, lane *one, queues *next) {
@@ -124,19 +142,9 @@ IST_FN void leave_leaf(bool goes_on, lane *one, queues *next) {
 }
 
 /* Each verdict has a loop of its own, so that no branch depends on one. */
-IST_FN void visit_leaves(isti_triangle_view triangles, int mode, queues *next) {
-    _Static_assert(LANES == 64, "a set of lanes is one word");
-    lane_list list = take_all(&next->leaves);
-    int count = (int)(list.end - list.first);
-    if (count == 0)
-        return;
-    lane *members[LANES + GROUP];
-    memcpy(members, list.first, sizeof members);
-    for (int k = 0; k < GROUP; k++)
-        members[count + k] = members[0];
-    for (int k = 0; k < count; k++)
-        prefetch_triangle(triangles, ~members[k]->link);
-    fraction_estimates of_t;
+IST_FN void visit_some_leaves(isti_triangle_view triangles, int mode, lane *const *members, int count,
+                              queues *next) {
+    isti_estimate_group estimates[LEAVES_AT_ONCE / GROUP];
     uint64_t misses = 0, contacts = 0;
     for (int first = 0; first < count; first += GROUP) {
         __m256d along[3];
@@ -145,22 +153,30 @@ IST_FN void visit_leaves(isti_triangle_view triangles, int mode, queues *next) {
         verdicts found = judge_group(&estimate);
         misses |= (uint64_t)found.misses << first;
         contacts |= (uint64_t)found.contacts << first;
-        _mm256_storeu_pd(of_t.value + first, estimate.value[ISTI_DET_T]);
-        _mm256_storeu_pd(of_t.error + first, estimate.error[ISTI_DET_T]);
-        _mm256_storeu_pd(of_t.denominator + first, estimate.denominator);
-        _mm256_storeu_pd(of_t.denominator_error + first, estimate.denominator_error);
+        estimates[first / GROUP] = estimate;
     }
-    uint64_t all = ~(uint64_t)0 >> (LANES - count);
+    uint64_t all = ~(uint64_t)0 >> (LEAVES_AT_ONCE - count);
     for (uint64_t set = all & misses; set; set &= set - 1)
         leave_leaf(true, members[__builtin_ctzll(set)], next);
     for (uint64_t set = all & contacts; set; set &= set - 1) {
         int place = __builtin_ctzll(set);
-        leave_leaf(offer_clear_contact(&of_t, place, mode, members[place]), members[place], next);
+        isti_estimate_double estimate = estimate_of_member(estimates, place);
+        leave_leaf(offer_clear_contact(&estimate, mode, members[place]), members[place], next);
     }
     for (uint64_t set = all & ~(misses | contacts); set; set &= set - 1) {
         lane *one = members[__builtin_ctzll(set)];
         leave_leaf(offer_triangle(&one->state, mode, ~one->link), one, next);
     }
+}
+
+IST_FN void visit_leaves(isti_triangle_view triangles, int mode, queues *next) {
+    lane_list list = take_all(&next->leaves);
+    if (list.first == list.end)
+        return;
+    pad_list(list, GROUP);
+    for (lane **at = list.first; at < list.end; at += LEAVES_AT_ONCE)
+        visit_some_leaves(triangles, mode, at, (int)isti_min((uint64_t)(list.end - at), LEAVES_AT_ONCE),
+                          next);
 }
 
 #endif

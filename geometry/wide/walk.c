@@ -12,60 +12,103 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+enum {
+    SEGMENTS_AHEAD = 64 /* between a prefetch and its use */
+};
+
 typedef struct workspace {
     lane lanes[LANES];
-    lane *lists[3][LANES + GROUP];
+    lane *lists[sizeof(queues) / sizeof(lane_list)][LANES + GROUP + LOOK_AHEAD];
+    int32_t stacks[LANES][STACK_LINKS];
+    isti_contact kept[LANES * MOST_KEPT];
     uint32_t scratch[ISTI_DOUBLE_SCRATCH_WORDS];
 } workspace;
 
-IST_FN void aim_lane(const isti_frame *frame, lane *one) {
-    uint32_t octant = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        one->slabs[axis] = isti_box_slab_of(frame, &one->state.query.line, axis);
-        uint32_t falls = ist_float_bits(one->slabs[axis].inverse) >> 31;
-        one->near_side[axis] = falls * sizeof(__m256);
-        one->far_side[axis] = (1 - falls) * sizeof(__m256);
-        octant |= falls << axis;
+IST_FN void begin_rounds(const isti_wide_tree *tree, queues *next) {
+    lane_list list = take_all(&next->starting);
+    const isti_frame frame = tree->frame;
+    for (lane **at = list.first; at < list.end; at++) {
+        aim_lane(&frame, *at);
+        send(*at, (*at)->is_searching ? tree->root : ISTI_NO_LINK, next);
     }
-    one->octant = octant;
-    one->stack[0] = ISTI_NO_LINK;
-    one->top = one->stack;
 }
 
-IST_FN void begin_round(const isti_wide_tree *tree, bool is_needed, lane *one, queues *next) {
-    aim_lane(&tree->frame, one);
-    one->is_searching = is_needed;
-    send(one, is_needed ? tree->root : ISTI_NO_LINK, next);
-}
-
-IST_FN void begin_segment(const isti_wide_tree *tree, int mode, const isti_batch *batch, uint32_t item,
-                          uint32_t *scratch, lane *one, queues *next) {
+IST_FN void begin_segment(int mode, const isti_batch *batch, uint32_t item, uint32_t *scratch, lane *one,
+                          queues *next) {
+    const double none = ist_double_from_bits((uint64_t)0x7ff8 << 48);
+    if (batch->count - item > SEGMENTS_AHEAD)
+        for (int column = ISTI_STARTS; column <= (mode == ISTI_MODE_LOCATE ? ISTI_STARTS : ISTI_ENDS);
+             column++)
+            __builtin_prefetch(cell_of(batch->columns[column], item + SEGMENTS_AHEAD));
     one->item = item;
-    begin_round(tree, begin_search(batch, mode, item, scratch, one->kept, &one->state), one, next);
+    one->placed = -1;
+    one->where = (isti_fractions){none, none, none};
+    one->is_searching = begin_search(batch, mode, item, scratch, one->kept, &one->state);
+    append_if(true, one, &next->starting);
 }
 
+/* Most nearest contacts have been placed already. They are then written just as misses are, with no branch.
+ */
+IST_FN void report_lane(const isti_batch *batch, int mode, const lane *one) {
+    const isti_column *columns = batch->columns;
+    if (mode != ISTI_MODE_FIRST || one->placed != one->kept[0].triangle || columns[ISTI_SURFACE].data ||
+        columns[ISTI_DISTANCE].data || columns[ISTI_POINT].data || columns[ISTI_NORMAL].data) {
+        report_answer(batch, mode, one->item, &one->state);
+        return;
+    }
+    store_byte(columns[ISTI_HIT], one->item, one->placed >= 0);
+    store_index(columns[ISTI_TRIANGLE], one->item, one->placed);
+    store_doubles(columns[ISTI_T], one->item, 1, &one->where.t);
+    store_doubles(columns[ISTI_U], one->item, 1, &one->where.u);
+    store_doubles(columns[ISTI_V], one->item, 1, &one->where.v);
+}
+
+/* The triangles then have time to arrive while finished lanes are served. */
+IST_FN void sort_others(isti_triangle_view triangles, queues *next) {
+    lane_list list = take_all(&next->others);
+    for (lane **at = list.first; at < list.end; at++) {
+        lane *one = *at;
+        append_if(one->link != ISTI_NO_LINK, one, &next->leaves);
+        append_if(one->link == ISTI_NO_LINK, one, &next->finished);
+    }
+    for (lane **at = next->leaves.first; at < next->leaves.end; at++)
+        prefetch_triangle(triangles, ~(*at)->link);
+}
+
+IST_FN lane_list empty_list(workspace *space, int which) {
+    return (lane_list){space->lists[which], space->lists[which]};
+}
+
+/* Nodes are visited until half of the lanes wait for something else, so that the other loops are long too. */
 IST_FN void walk_batch(const isti_wide_tree *tree, int mode, const isti_batch *batch, workspace *space) {
-    queues next = {{space->lists[0], space->lists[0]},
-                   {space->lists[1], space->lists[1]},
-                   {space->lists[2], space->lists[2]}};
+    queues next = {empty_list(space, 0), empty_list(space, 1), empty_list(space, 2), empty_list(space, 3),
+                   empty_list(space, 4)};
     uint32_t begun = 0;
-    for (; begun < LANES && begun < batch->count; begun++)
-        begin_segment(tree, mode, batch, begun, space->scratch, &space->lanes[begun], &next);
+    for (; begun < LANES && begun < batch->count; begun++) {
+        lane *one = &space->lanes[begun];
+        one->stack = space->stacks[begun];
+        one->kept = &space->kept[mode == ISTI_MODE_FIRST ? begun : begun * MOST_KEPT];
+        begin_segment(mode, batch, begun, space->scratch, one, &next);
+    }
     for (uint32_t answered = 0; answered < batch->count;) {
-        visit_nodes(tree->nodes, &next);
-        visit_leaves(batch->triangles, mode, &next);
+        begin_rounds(tree, &next);
+        do
+            visit_nodes(tree->nodes, mode, &next);
+        while (next.nodes.end - next.nodes.first > LANES / 2);
+        sort_others(batch->triangles, &next);
         lane_list list = take_all(&next.finished);
         for (lane **at = list.first; at < list.end; at++) {
             lane *one = *at;
             if (one->is_searching && end_round(batch, mode, one->item, &one->state)) {
-                begin_round(tree, true, one, &next);
+                append_if(true, one, &next.starting);
                 continue;
             }
-            report_answer(batch, mode, one->item, &one->state);
+            report_lane(batch, mode, one);
             answered++;
             if (begun < batch->count)
-                begin_segment(tree, mode, batch, begun++, space->scratch, one, &next);
+                begin_segment(mode, batch, begun++, space->scratch, one, &next);
         }
+        visit_leaves(batch->triangles, mode, &next);
     }
 }
 
@@ -81,19 +124,19 @@ uint32_t isti_wide_visit(const isti_wide_node *node, const isti_frame *frame, co
     isti_wide_node numbered = *node;
     for (int slot = 0; slot < ISTI_WIDTH; slot++)
         numbered.links[slot] = slot;
-    lane one = {.state = {.query = {*line}, from, to}}, *room[3];
-    queues next = {{&room[0], &room[0]}, {&room[1], &room[1]}, {&room[2], &room[2]}};
+    int32_t stack[1 + ISTI_WIDTH];
+    lane one = {.stack = stack, .state = {.query = {*line}, from, to}};
     aim_lane(frame, &one);
-    visit_node(&numbered, &one, &next);
+    visit_node(&numbered, ISTI_MODE_ALL, &one);
     uint32_t count = 0;
-    for (const int32_t *link = one.top + 1; *link != ISTI_NO_LINK; link--)
+    for (const int32_t *link = one.top; *link != ISTI_NO_LINK; link--)
         order[count++] = (uint8_t)*link;
     return count;
 }
 
 ist_status isti_wide_walk(const isti_wide_tree *tree, int mode, const isti_batch *batch) {
     prepare_tables();
-    workspace *space = malloc(sizeof *space);
+    workspace *space = aligned_alloc(_Alignof(workspace), sizeof *space);
     if (!space)
         return ist_fail(IST_OUT_OF_MEMORY, "no host memory for a query's %zu bytes of stacks", sizeof *space);
     if (mode == ISTI_MODE_FIRST)

@@ -29,8 +29,17 @@ IST_FN isti_points_double isti_load_wide_points(isti_triangle_view triangles, co
 }
 
 /* A quotient is off by at most the two errors over the denominator, since the true one is at most 1. The
- * thresholds leave that, with a rounding, under 1e-9 for t and 1e-6 for u and v. A ray's t has no such unit,
- * so its numerator must be known as closely as the denominator is. */
+ * thresholds leave that, with a rounding, under 1e-9 for t and 1e-6 for u and v. */
+IST_FN bool isti_divide_estimate(const isti_estimate_double *estimate, isti_fractions *where) {
+    double size = ist_abs(estimate->denominator);
+    where->t = estimate->value[ISTI_DET_T] / estimate->denominator;
+    where->u = estimate->value[ISTI_DET_U] / estimate->denominator;
+    where->v = estimate->value[ISTI_DET_V] / estimate->denominator;
+    return estimate->error[ISTI_DET_T] + estimate->denominator_error < size * 0x1p-31 &&
+           estimate->error[ISTI_DET_U] + estimate->denominator_error < size * 0x1p-22;
+}
+
+/* A ray's t has no such unit, so its numerator must be known as closely as the denominator is. */
 IST_FN bool isti_estimate_fractions(const isti_points_double *points, bool is_at_start,
                                     isti_fractions *where) {
     bool is_ray = points->doublings != ISTI_NOT_A_RAY;
@@ -39,15 +48,11 @@ IST_FN bool isti_estimate_fractions(const isti_points_double *points, bool is_at
     for (int32_t axis = 0; is_ray && axis < 3; axis++)
         along[axis] = isti_times_power_of_two(points->at[ISTI_POINT_Q][axis], points->doublings);
     isti_estimate_double estimate = isti_estimate_determinants_double(points, along);
-    double size = ist_abs(estimate.denominator);
-    where->t = estimate.value[ISTI_DET_T] / estimate.denominator;
-    where->u = estimate.value[ISTI_DET_U] / estimate.denominator;
-    where->v = estimate.value[ISTI_DET_V] / estimate.denominator;
+    bool is_close = isti_divide_estimate(&estimate, where);
     if (is_ray && !is_at_start &&
         !(estimate.error[ISTI_DET_T] < ist_abs(estimate.value[ISTI_DET_T]) * 0x1p-31))
         return false;
-    return estimate.error[ISTI_DET_T] + estimate.denominator_error < size * 0x1p-31 &&
-           estimate.error[ISTI_DET_U] + estimate.denominator_error < size * 0x1p-22;
+    return is_close;
 }
 
 IST_COLD_VOID isti_exact_fractions(isti_points_double points, IST_GLOBAL uint32_t *scratch,

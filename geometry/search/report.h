@@ -89,12 +89,16 @@ IST_FN bool report_position(const isti_column *columns, int64_t item, const isti
 }
 
 /* A triangle of -1 stands for no contact. */
-IST_FN bool report_contact(const isti_batch *batch, int64_t item, const isti_probe *query,
-                           isti_contact found) {
-    store_index(batch->columns[ISTI_TRIANGLE], item, found.triangle);
+IST_FN void report_triangle(const isti_batch *batch, int64_t item, int32_t triangle) {
+    store_index(batch->columns[ISTI_TRIANGLE], item, triangle);
     if (batch->columns[ISTI_SURFACE].data)
         store_index(batch->columns[ISTI_SURFACE], item,
-                    found.triangle < 0 ? -1 : isti_surface_of(query->triangles, found.triangle));
+                    triangle < 0 ? -1 : isti_surface_of(batch->triangles, triangle));
+}
+
+IST_FN bool report_contact(const isti_batch *batch, int64_t item, const isti_probe *query,
+                           isti_contact found) {
+    report_triangle(batch, item, found.triangle);
     return !batch->wants_position || report_position(batch->columns, item, query, found);
 }
 

@@ -58,15 +58,24 @@ static inline void share_slots(const prices *left, const prices *right, isti_flo
     }
 }
 
+static inline float scaled_area(const isti_node *node) {
+    isti_floats sides =
+        isti_box_sides(isti_box_join(isti_box_of(&node->children[0]), isti_box_of(&node->children[1])));
+    return (sides[0] * sides[1] + sides[1] * sides[2] + sides[2] * sides[0]) * 0x1p-32f;
+}
+
+/* What `choose` gives for two leaves, as over a third of all nodes have. */
+static inline void choose_for_leaves(const choosing *job, int32_t node, prices *own) {
+    job->choices[node] = (isti_collapse){0x11111110, 1};
+    *own = (prices){{{scaled_area(&job->tree->nodes[node])}}, {1}};
+}
+
 /* `own` may be one of the children's prices. */
 static inline void choose(const choosing *job, int32_t node, const prices *left, const prices *right,
                           prices *own) {
-    const isti_child *children = job->tree->nodes[node].children;
-    isti_floats sides = isti_box_sides(isti_box_join(isti_box_of(&children[0]), isti_box_of(&children[1])));
-    float area = (sides[0] * sides[1] + sides[1] * sides[2] + sides[2] * sides[0]) * 0x1p-32f;
     isti_floats best[2];
     share_slots(left, right, best);
-    isti_floats whole = isti_floats_of(best[1][3] + area);
+    isti_floats whole = isti_floats_of(best[1][3] + scaled_area(&job->tree->nodes[node]));
     best[0] = improve(best[0], whole, 0);
     best[1] = improve(best[1], whole + (isti_floats){0, 0, 0, INFINITY}, 0);
     isti_ints shares[2] = {(isti_ints)best[0] & SLOT_BITS, (isti_ints)best[1] & SLOT_BITS};
@@ -103,7 +112,11 @@ static prices choose_in_branch(const choosing *job, isti_subtree branch) {
             below[side] = &stack[height * is_node];
             height -= is_node;
         }
-        choose(job, node, below[0], below[1], &stack[++height]);
+        height++;
+        if (below[0] == below[1])
+            choose_for_leaves(job, node, &stack[height]);
+        else
+            choose(job, node, below[0], below[1], &stack[height]);
     }
     return stack[height];
 }

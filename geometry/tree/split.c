@@ -2,6 +2,10 @@
 
 #include "base/checked.h"
 
+enum {
+    LEAST_LONG_RUN = 256
+};
+
 static isti_box around_centre(const isti_child *leaf) {
     isti_floats centre = isti_box_centre(isti_box_of(leaf));
     return (isti_box){centre, centre};
@@ -50,21 +54,21 @@ static inline void add_leaf(const isti_binning *by, const isti_child *leaf, isti
 
 /* Neighbours often share a bin, and would each wait for the one before. So a long run has two sets of bins.
  */
-void isti_bins_fill(const isti_binning *binning, const isti_child *leaves, uint32_t count, isti_bin *bins) {
-    const isti_binning by = *binning;
+void isti_bins_fill(const isti_binning *by, const isti_child *leaves, uint32_t count, isti_bin *bins) {
+    const isti_binning copy = *by; /* which no store to a bin can change */
     const isti_child *leaf = leaves, *end = leaves + count;
-    clear_bins(by.bins, bins);
-    if (count >= 256) {
+    clear_bins(copy.bins, bins);
+    if (count >= LEAST_LONG_RUN) {
         isti_bin others[ISTI_MOST_BINS];
-        clear_bins(by.bins, others);
+        clear_bins(copy.bins, others);
         for (; end - leaf >= 2; leaf += 2) {
-            add_leaf(&by, leaf, bins);
-            add_leaf(&by, leaf + 1, others);
+            add_leaf(&copy, leaf, bins);
+            add_leaf(&copy, leaf + 1, others);
         }
-        isti_bins_add(binning, others, bins);
+        isti_bins_add(by, others, bins);
     }
     for (; leaf < end; leaf++)
-        add_leaf(&by, leaf, bins);
+        add_leaf(&copy, leaf, bins);
 }
 
 void isti_bins_add(const isti_binning *by, const isti_bin *piece, isti_bin *sum) {

@@ -155,7 +155,7 @@ IST_FN void visit_some_leaves(isti_triangle_view triangles, int mode, lane *cons
         contacts |= (uint64_t)found.contacts << first;
         estimates[first / GROUP] = estimate;
     }
-    uint64_t all = ~(uint64_t)0 >> (LEAVES_AT_ONCE - count);
+    uint64_t all = count < LEAVES_AT_ONCE ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
     for (uint64_t set = all & misses; set; set &= set - 1)
         leave_leaf(true, members[__builtin_ctzll(set)], next);
     for (uint64_t set = all & contacts; set; set &= set - 1) {

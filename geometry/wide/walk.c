@@ -51,16 +51,17 @@ IST_FN void begin_segment(int mode, const isti_batch *batch, uint32_t item, uint
  */
 IST_FN void report_lane(const isti_batch *batch, int mode, const lane *one) {
     const isti_column *columns = batch->columns;
-    if (mode != ISTI_MODE_FIRST || one->placed != one->kept[0].triangle || columns[ISTI_SURFACE].data ||
-        columns[ISTI_DISTANCE].data || columns[ISTI_POINT].data || columns[ISTI_NORMAL].data) {
+    if (mode != ISTI_MODE_FIRST || one->placed != one->kept[0].triangle) {
         report_answer(batch, mode, one->item, &one->state);
         return;
     }
     store_byte(columns[ISTI_HIT], one->item, one->placed >= 0);
-    store_index(columns[ISTI_TRIANGLE], one->item, one->placed);
+    report_triangle(batch, one->item, one->placed);
     store_doubles(columns[ISTI_T], one->item, 1, &one->where.t);
     store_doubles(columns[ISTI_U], one->item, 1, &one->where.u);
     store_doubles(columns[ISTI_V], one->item, 1, &one->where.v);
+    if (columns[ISTI_DISTANCE].data || columns[ISTI_POINT].data || columns[ISTI_NORMAL].data)
+        report_point_and_normal(columns, one->item, &one->state.query, one->placed, one->where);
 }
 
 /* The triangles then have time to arrive while finished lanes are served. */

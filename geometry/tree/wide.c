@@ -23,12 +23,18 @@ typedef struct widening {
     isti_wide_node *wide;
 } widening;
 
-/* The children of one wide node. It begins as one member, and grows as a member is opened: its left child
- * takes its place, and its right child becomes the last member. */
+/* The opening of a member: its left child took its place, and its right child became the last member. */
+typedef struct opening {
+    const isti_child *pair;
+    uint32_t place;
+    uint32_t sizes[2]; /* how many members came of each child in the end */
+} opening;
+
+/* The children of one wide node. It begins as one member, and each opening adds one. */
 typedef struct family {
-    const isti_child *members[ISTI_WIDTH];
-    uint8_t left_siblings[ISTI_WIDTH];   /* the place whose opening added each member */
-    const isti_child *pairs[ISTI_WIDTH]; /* the two children that it gave */
+    opening openings[ISTI_WIDTH];          /* by the place that each added, so the first is not used */
+    uint32_t slots[ISTI_WIDTH];            /* by place */
+    const isti_child *members[ISTI_WIDTH]; /* by slot: from left to right */
     uint32_t count;
 } family;
 
@@ -41,28 +47,49 @@ static isti_collapse choice_of(const widening *job, int32_t link) {
     return (isti_collapse){choice.left_slots & if_node, choice.wide_nodes & if_node};
 }
 
+static void seat_members(const isti_child *const *by_place, family *group) {
+    uint32_t sizes[ISTI_WIDTH];
+    for (uint32_t place = 0; place < ISTI_WIDTH; place++) {
+        sizes[place] = 1;
+        group->slots[place] = place;
+        group->members[place] = &no_child;
+    }
+    for (uint32_t added = group->count - 1; added > 0; added--) {
+        opening *one = &group->openings[added];
+        one->sizes[0] = sizes[one->place];
+        one->sizes[1] = sizes[added];
+        sizes[one->place] += sizes[added];
+    }
+    group->members[0] = by_place[0];
+    for (uint32_t added = 1; added < group->count; added++) {
+        const opening *one = &group->openings[added];
+        group->slots[added] = group->slots[one->place] + one->sizes[0];
+        group->members[group->slots[added]] = by_place[added];
+    }
+}
+
+/* A recursion would branch on each member, and guess wrong too often. */
 static void gather(const widening *job, const isti_child *self, family *group) {
-    uint32_t slots[ISTI_WIDTH] = {ISTI_WIDTH};
-    uint32_t left_slots[ISTI_WIDTH] = {isti_left_slots(job->choices[self->link], ISTI_WIDTH)};
-    for (int place = 0; place < ISTI_WIDTH; place++)
-        group->members[place] = place ? &no_child : self;
+    const isti_child *by_place[ISTI_WIDTH] = {self};
+    uint32_t room[ISTI_WIDTH] = {ISTI_WIDTH};
+    uint32_t left_room[ISTI_WIDTH] = {isti_left_slots(job->choices[self->link], ISTI_WIDTH)};
     uint32_t count = 1;
     for (uint32_t to_open = 1; to_open; count++) {
         uint32_t places[2] = {(uint32_t)__builtin_ctz(to_open), count};
-        uint32_t shares[2] = {left_slots[places[0]], slots[places[0]] - left_slots[places[0]]};
-        const isti_child *pair = job->tree->nodes[group->members[places[0]]->link].children;
-        group->left_siblings[count] = (uint8_t)places[0];
-        group->pairs[count] = pair;
+        uint32_t shares[2] = {left_room[places[0]], room[places[0]] - left_room[places[0]]};
+        const isti_child *pair = job->tree->nodes[by_place[places[0]]->link].children;
+        group->openings[count] = (opening){pair, places[0]};
         to_open &= to_open - 1;
         for (int side = 0; side < 2; side++) {
             uint32_t place = places[side];
-            group->members[place] = &pair[side];
-            slots[place] = shares[side];
-            left_slots[place] = isti_left_slots(choice_of(job, pair[side].link), shares[side]);
-            to_open |= (uint32_t)(left_slots[place] != 0) << place;
+            by_place[place] = &pair[side];
+            room[place] = shares[side];
+            left_room[place] = isti_left_slots(choice_of(job, pair[side].link), shares[side]);
+            to_open |= (uint32_t)(left_room[place] != 0) << place;
         }
     }
     group->count = count;
+    seat_members(by_place, group);
 }
 
 /* Two siblings are ordered along the axis that best separates their centres. This gives a bit for each octant
@@ -78,22 +105,19 @@ static uint32_t octants_with_left_far(const isti_child *pair) {
 /* Undoes the openings, the last first. Each place then holds the order of the members that came from it. */
 static void set_orders(const family *group, isti_wide_node *node) {
     four_words digits[ISTI_WIDTH][2];
-    uint32_t bits[ISTI_WIDTH];
-    for (uint32_t place = 0; place < ISTI_WIDTH; place++) {
-        digits[place][0] = digits[place][1] = (four_words){place, place, place, place};
-        bits[place] = 4;
-    }
-    for (uint32_t right = group->count - 1; right > 0; right--) {
-        uint32_t left = group->left_siblings[right], octants = octants_with_left_far(group->pairs[right]);
+    for (uint32_t place = 0; place < ISTI_WIDTH; place++)
+        digits[place][0] = digits[place][1] = (four_words){0} + group->slots[place];
+    for (uint32_t added = group->count - 1; added > 0; added--) {
+        const opening *one = &group->openings[added];
+        uint32_t octants = octants_with_left_far(one->pair);
         for (int half = 0; half < 2; half++) {
             four_words left_is_near = (four_words)(((four_words){1, 2, 4, 8} << 4 * half & octants) == 0);
-            four_words a = digits[left][half], b = digits[right][half];
-            digits[left][half] =
-                ((a | b << bits[left]) & ~left_is_near) | ((b | a << bits[right]) & left_is_near);
+            four_words left = digits[one->place][half], right = digits[added][half];
+            digits[one->place][half] = ((left | right << 4 * one->sizes[0]) & ~left_is_near) |
+                                       ((right | left << 4 * one->sizes[1]) & left_is_near);
         }
-        bits[left] += bits[right];
     }
-    uint32_t unused = 0x76543210u & (uint32_t)(UINT64_MAX << bits[0]);
+    uint32_t unused = 0x76543210u & (uint32_t)(UINT64_MAX << 4 * group->count);
     for (int half = 0; half < 2; half++)
         digits[0][half] |= unused;
     memcpy(node->orders, digits[0], sizeof node->orders);
@@ -136,12 +160,12 @@ static void write_nodes(const widening *job, const isti_child *self, uint32_t in
     gather(job, self, &group);
     int32_t links[ISTI_WIDTH];
     uint32_t next = index + 1, to_visit = 0;
-    for (int place = 0; place < ISTI_WIDTH; place++) {
-        int32_t link = group.members[place]->link;
+    for (int slot = 0; slot < ISTI_WIDTH; slot++) {
+        int32_t link = group.members[slot]->link;
         uint32_t first = next;
         next += choice_of(job, link).wide_nodes;
-        links[place] = link < 0 ? link : (int32_t)first;
-        to_visit |= (uint32_t)((link >= 0) & (first < end) & (next > begin)) << place;
+        links[slot] = link < 0 ? link : (int32_t)first;
+        to_visit |= (uint32_t)((link >= 0) & (first < end) & (next > begin)) << slot;
     }
     if (index >= begin) {
         set_planes(&group, &job->wide[index]);
@@ -149,11 +173,11 @@ static void write_nodes(const widening *job, const isti_child *self, uint32_t in
         set_orders(&group, &job->wide[index]);
     }
     for (; to_visit; to_visit &= to_visit - 1) {
-        int place = __builtin_ctz(to_visit);
-        int32_t link = group.members[place]->link;
+        int slot = __builtin_ctz(to_visit);
+        int32_t link = group.members[slot]->link;
         if (next - index > NODES_PER_PREFETCH && job->choices[link].wide_nodes <= NODES_PER_PREFETCH)
             prefetch_subtree(job, link);
-        write_nodes(job, group.members[place], (uint32_t)links[place], begin, end);
+        write_nodes(job, group.members[slot], (uint32_t)links[slot], begin, end);
     }
 }
 

@@ -217,6 +217,30 @@ static void least_wide_areas(const isti_tree *tree, const isti_child *self, doub
         areas[slots] = fmin(areas[slots], areas[ISTI_WIDTH] + isti_child_area(self));
 }
 
+/* The triangles stand in a row, out of order. */
+static void a_wide_node_orders_its_children_from_far_to_near(void) {
+    memset(corners, 0, sizeof corners);
+    for (int along = 0; along < 3; along++) {
+        for (int i = 0; i < 3 * FEW; i++)
+            for (int axis = 0; axis < 3; axis++)
+                corners[i / 3][i % 3][axis] = (axis == i % 3) + (axis == along ? 10 * (i / 3 * 3 % FEW) : 0);
+        ist_mesh *mesh = mesh_of_corners(FEW);
+        isti_tree *tree = NULL;
+        isti_wide_tree wide;
+        CHECK_OK(isti_tree_build(mesh, 1, NULL, &tree));
+        CHECK_OK(isti_wide_tree_build(tree, 1, NULL, &wide));
+        CHECK_EQUAL(wide.node_count, 1);
+        for (int octant = 0; octant < 8; octant++)
+            for (int k = 0; k < FEW; k++) {
+                int triangle = ~wide.nodes->links[wide.nodes->orders[octant] >> 4 * k & 15];
+                CHECK_EQUAL(triangle * 3 % FEW, octant >> along & 1 ? k : FEW - 1 - k);
+            }
+        free(wide.nodes);
+        isti_tree_release(tree);
+        ist_mesh_release(mesh);
+    }
+}
+
 static void the_wide_tree_has_the_least_area_that_a_collapse_can_give(void) {
     scatter_triangles();
     ist_mesh *mesh = mesh_of_corners(TRIANGLES);
@@ -354,6 +378,7 @@ int main(void) {
     RUN(equal_triangles_are_halved);
     RUN(a_chain_is_cut_at_the_depth_limit);
     RUN(four_triangles_get_the_best_tree_and_eight_nearly);
+    RUN(a_wide_node_orders_its_children_from_far_to_near);
     RUN(the_wide_tree_has_the_least_area_that_a_collapse_can_give);
     RUN(a_refit_keeps_the_links_and_moving_back_restores_the_boxes);
     RUN(a_build_can_be_cancelled_at_any_point_and_begun_again);

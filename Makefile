@@ -108,6 +108,7 @@ test-gpu-sanitizer: everything $(PYTHON_SETUP)
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/examples/photons cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_intersect cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_rows cuda && \
+	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_relay cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/examples/particles cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_tracing cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(pytest) --devices=cuda tests/geometry/test_exactness.py \

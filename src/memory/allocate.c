@@ -23,10 +23,6 @@ static bool is_usual(const ist_resource *r, const ist_stream *stream) {
            !is_set(&isti_process_has_changed);
 }
 
-static bool is_tapped(const ist_resource *r) {
-    return r->tap && isti_inner_calls == 0;
-}
-
 /* Allocating */
 
 static ist_status ask_table(ist_resource *r, size_t bytes, size_t alignment, ist_stream *stream, void **out) {
@@ -64,12 +60,23 @@ ISTI_NOINLINE static ist_status allocate_with_care(ist_resource *r, size_t bytes
     return isti_holds_freed == freed ? status : ask_table(r, bytes, alignment, stream, out);
 }
 
+static inline ist_status allocate(ist_resource *r, size_t bytes, size_t alignment, ist_stream *stream,
+                                  void **out) {
+    bool is_ordinary =
+        bytes - 1 < ISTI_MAX_BLOCK_BYTES && alignment <= r->alignment && !(alignment & (alignment - 1));
+    if (is_ordinary && is_usual(r, stream) && !is_set(&isti_holds_are_due))
+        return r->table.allocate(r->state, bytes, r->alignment, stream, out);
+    return allocate_with_care(r, bytes, alignment, stream, out);
+}
+
+/* Only the outermost call is recorded. Asking which this is takes a call in a shared library, for which the
+ * short way would have to save its registers. */
 ISTI_NOINLINE static ist_status allocate_tapped(ist_resource *r, size_t bytes, size_t alignment,
                                                 ist_stream *stream, void **out) {
-    isti_inner_calls++;
-    ist_status status = ist_allocate(r, bytes, alignment, stream, out);
+    bool is_outermost = isti_inner_calls++ == 0;
+    ist_status status = allocate(r, bytes, alignment, stream, out);
     isti_inner_calls--;
-    if (bytes != 0 && status != IST_INVALID_ARGUMENT)
+    if (is_outermost && bytes != 0 && status != IST_INVALID_ARGUMENT)
         isti_recorder_note_allocation(r->tap, status == IST_OK ? *out : NULL, bytes,
                                       isti_max(alignment, r->alignment), stream, status);
     return status;
@@ -80,13 +87,8 @@ ist_status ist_allocate(ist_resource *r, size_t bytes, size_t alignment, ist_str
     ISTI_REQUIRE(out);
     *out = NULL;
     stream = or_default(r, stream);
-    if (is_tapped(r))
-        return allocate_tapped(r, bytes, alignment, stream, out);
-    bool is_ordinary =
-        bytes - 1 < ISTI_MAX_BLOCK_BYTES && alignment <= r->alignment && !(alignment & (alignment - 1));
-    if (is_ordinary && is_usual(r, stream) && !is_set(&isti_holds_are_due))
-        return r->table.allocate(r->state, bytes, r->alignment, stream, out);
-    return allocate_with_care(r, bytes, alignment, stream, out);
+    return r->tap ? allocate_tapped(r, bytes, alignment, stream, out)
+                  : allocate(r, bytes, alignment, stream, out);
 }
 
 ist_status isti_explain_exhaustion(const ist_resource *cache, size_t requested_bytes, size_t live_bytes,
@@ -137,8 +139,9 @@ static inline ist_status deallocate(ist_resource *r, void *block, size_t bytes, 
 /* A free is recorded when the program makes it, even if it is deferred, or the driver is gone. */
 ISTI_NOINLINE static ist_status deallocate_tapped(isti_deallocator *carry_out, ist_resource *r, void *block,
                                                   size_t bytes, ist_stream *stream) {
-    isti_inner_calls++;
-    ist_status status = isti_recorder_deallocate(r->tap, carry_out, r, block, bytes, stream);
+    ist_status status = isti_inner_calls++ == 0
+                            ? isti_recorder_deallocate(r->tap, carry_out, r, block, bytes, stream)
+                            : carry_out(r, block, bytes, stream);
     isti_inner_calls--;
     return status;
 }
@@ -149,7 +152,7 @@ void ist_deallocate(ist_resource *r, void *ptr, size_t bytes, ist_stream *stream
     ist_status status = IST_OK;
     if (!r)
         status = ist_fail(IST_INVALID_ARGUMENT, "%p was freed with a null resource", ptr);
-    else if (is_tapped(r))
+    else if (r->tap)
         status = deallocate_tapped(deallocate, r, ptr, bytes, or_default(r, stream));
     else
         status = deallocate(r, ptr, bytes, or_default(r, stream));
@@ -157,16 +160,21 @@ void ist_deallocate(ist_resource *r, void *ptr, size_t bytes, ist_stream *stream
         isti_misuse_report();
 }
 
-ist_status ist_deallocate_upstream(ist_resource *upstream, void *block, size_t bytes, ist_stream *stream) {
-    ISTI_REQUIRE(upstream);
-    stream = or_default(upstream, stream);
-    if (block && is_tapped(upstream))
-        return deallocate_tapped(ist_deallocate_upstream, upstream, block, bytes, stream);
-    if (block && is_usual(upstream, stream))
+static inline ist_status hand_back(ist_resource *upstream, void *block, size_t bytes, ist_stream *stream) {
+    if (is_usual(upstream, stream))
         return upstream->table.deallocate(upstream->state, block, bytes, stream);
-    if (!block || isti_resource_is_gone(upstream))
+    if (isti_resource_is_gone(upstream))
         return IST_OK;
     return tell_table(upstream, block, bytes, stream_to_follow(upstream, stream));
+}
+
+ist_status ist_deallocate_upstream(ist_resource *upstream, void *block, size_t bytes, ist_stream *stream) {
+    ISTI_REQUIRE(upstream);
+    if (!block)
+        return IST_OK;
+    stream = or_default(upstream, stream);
+    return upstream->tap ? deallocate_tapped(hand_back, upstream, block, bytes, stream)
+                         : hand_back(upstream, block, bytes, stream);
 }
 
 ist_status isti_wrapper_deallocate(void *state, void *block, size_t bytes, ist_stream *stream) {

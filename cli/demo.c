@@ -105,7 +105,8 @@ static ist_status show_demo(demo *show) {
     IST_TRY(ist_device_describe(device, &info));
     printf("Device:    %s (%s)\n", ist_device_name(device), info.model);
     IST_TRY(cli_demo_terrain(&show->terrain));
-    IST_TRY(ist_mesh_prepare(show->terrain, device, NULL));
+    IST_TRY(ist_mesh_prepare(show->terrain, device,
+                             &(ist_mesh_prepare_options){.threads = show->options.threads}));
     printf("Terrain:   %" PRIu64 " triangles\n", ist_mesh_triangle_count(show->terrain));
     show->segments = isti_new(show->count, sizeof *show->segments, "the segments");
     show->expected = isti_new(show->count, sizeof *show->expected, "the known answers");

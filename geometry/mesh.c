@@ -71,7 +71,7 @@ static ist_status check_surfaces(ist_surfaces surfaces, uint64_t triangle_count)
 
 /* It takes an owner of the faces, even if it fails. */
 static ist_status create(isti_faces *faces, const isti_mesh_source *source, ist_tree_builder builder,
-                         ist_mesh **out) {
+                         uint32_t threads, ist_mesh **out) {
     ist_mesh *mesh = isti_new(1, sizeof *mesh, "a mesh");
     if (!mesh) {
         isti_faces_release(faces);
@@ -85,6 +85,7 @@ static ist_status create(isti_faces *faces, const isti_mesh_source *source, ist_
     mesh->triangle_count = (uint32_t)(faces->corners.count / 3);
     mesh->surface_count = faces->surface_count;
     mesh->builder = builder;
+    mesh->threads = threads;
     ist_status status = isti_mesh_take_in(source, mesh);
     if (status == IST_OK && !mesh->holder)
         status = ist_mesh_fetch(mesh);
@@ -117,8 +118,8 @@ ist_status ist_mesh_create_with_options(ist_triples vertices, ist_triples triang
     IST_TRY(check_surfaces(surfaces, triangles.count));
     isti_faces *faces = NULL;
     IST_TRY(isti_faces_create(surfaces, triangles.count, &faces));
-    isti_mesh_source source = {vertices, triangles, surfaces.of_triangle, given.stream, given.threads};
-    return create(faces, &source, given.builder, out);
+    isti_mesh_source source = {vertices, triangles, surfaces.of_triangle, given.stream};
+    return create(faces, &source, given.builder, given.threads, out);
 }
 
 ist_status ist_mesh_create_refitted(ist_mesh *source, ist_triples vertices,
@@ -134,7 +135,7 @@ ist_status ist_mesh_create_refitted(ist_mesh *source, ist_triples vertices,
                         source->vertex_count, vertices.count);
     ist_mesh *mesh = NULL;
     IST_TRY(create(isti_faces_retain(source->faces), &(isti_mesh_source){vertices, .stream = given.stream},
-                   source->builder, &mesh));
+                   source->builder, source->threads, &mesh));
     ist_status status = isti_mesh_inherit(source, !given.rebuilds, mesh);
     if (status == IST_OK)
         *out = mesh;
@@ -199,7 +200,7 @@ static ist_status fetch_vertices(ist_mesh *mesh) {
                       .space = {mesh->holder, IST_MEMORY_DEVICE}};
     void *copy = NULL;
     ist_profiler_push("fetch a mesh from %s", ist_device_name(mesh->holder));
-    ist_status status = isti_rows_copy(&held, NULL, 0, &copy);
+    ist_status status = isti_rows_copy(&held, NULL, mesh->threads, &copy);
     ist_profiler_pop();
     mesh->vertices = copy;
     return status;

@@ -20,6 +20,7 @@ struct ist_mesh {
     ist_device *holder;        /* whose own memory has the vertices, or null */
     ist_vector *held_vertices; /* adjacent floats or doubles, as they were given */
     ist_tree_builder builder;
+    uint32_t threads; /* as in ist_mesh_options */
     atomic_size_t extra_owners;
 
     /* Trees of earlier meshes, whose links this one reuses. Each is as first built, so they form no chain. */

@@ -176,7 +176,7 @@ static ist_status fill_placement(ist_mesh *mesh, const ist_mesh_prepare_options 
             mesh->builder == IST_TREE_BUILDER_RADIX)
             return status;
     }
-    return make_on_host(mesh, options->threads, progress, placement);
+    return make_on_host(mesh, options->threads ? options->threads : mesh->threads, progress, placement);
 }
 
 ist_status isti_placement_remake(const ist_mesh *mesh, const isti_placement *placement,
@@ -184,7 +184,7 @@ ist_status isti_placement_remake(const ist_mesh *mesh, const isti_placement *pla
     size_t count = ist_vector_count(placement->blocks);
     if (!placement->is_made_on_device) {
         isti_mesh_header header = isti_placement_header(placement);
-        *out = pack_mesh(mesh, &header, 0);
+        *out = pack_mesh(mesh, &header, mesh->threads);
         return *out ? IST_OK : IST_OUT_OF_MEMORY;
     }
     isti_device_tree again = {0};

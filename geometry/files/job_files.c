@@ -41,11 +41,11 @@ static ist_status check_closed(isti_job_files *files) {
                     ist_last_error());
 }
 
-ist_status isti_job_files_load(isti_job_files *files, bool must_be_closed, ist_progress_function *progress,
-                               void *context) {
+ist_status isti_job_files_load(isti_job_files *files, bool must_be_closed, uint32_t threads,
+                               ist_progress_function *progress, void *context) {
     const ist_mesh_files *meshes = files->meshes;
-    ist_mesh_load_options options = {progress, context, meshes->surfaces_by, meshes->keeps_depths,
-                                     meshes->builder};
+    ist_mesh_load_options options = {progress,        context, meshes->surfaces_by, meshes->keeps_depths,
+                                     meshes->builder, threads};
     IST_TRY(ist_mesh_load_many(meshes->paths, meshes->count, &options, &files->mesh));
     files->notes.negated_vertices = files->mesh->negated_vertices;
     if (meshes->closes_gaps) {

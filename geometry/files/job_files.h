@@ -25,8 +25,8 @@ ist_status isti_job_files_open(const ist_mesh_files *meshes, const char *const *
 
 /* Loads the mesh and closes its gaps, if that was asked. If it `must_be_closed`, another is refused with
  * advice. `progress` counts bytes, and may be null. */
-ist_status isti_job_files_load(isti_job_files *files, bool must_be_closed, ist_progress_function *progress,
-                               void *context);
+ist_status isti_job_files_load(isti_job_files *files, bool must_be_closed, uint32_t threads,
+                               ist_progress_function *progress, void *context);
 
 /* The column `surface`, of the names of int32_t indices. Results have it only if there are several names. */
 isti_table_column isti_job_surface_column(const isti_job_files *files, bool is_raw);

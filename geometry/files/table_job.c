@@ -190,8 +190,8 @@ static ist_status run(isti_table_job *job, const ist_mesh_files *meshes, const c
                             &job->reader));
     IST_TRY(isti_table_reader_share(job->reader, options->team));
     IST_TRY(allocate_batch(job));
-    IST_TRY(isti_job_files_load(files, job->question.needs_closed_mesh, options->load_progress,
-                                options->progress_context));
+    IST_TRY(isti_job_files_load(files, job->question.needs_closed_mesh, options->threads,
+                                options->load_progress, options->progress_context));
     job->summary =
         (ist_table_job_summary){job->choice.device, ist_mesh_triangle_count(files->mesh), files->notes};
     IST_TRY(isti_team_check_same(options->team, meshes->paths[0], job->summary.triangles, "triangles"));

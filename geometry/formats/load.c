@@ -172,8 +172,10 @@ ist_status ist_mesh_load_many(const char *const *paths, size_t count, const ist_
     isti_float_mode previous = isti_float_mode_reset();
     ist_status status = load_files(paths, count, options, files, out);
     isti_float_mode_restore(previous);
-    if (status == IST_OK)
+    if (status == IST_OK) {
         (*out)->builder = options->builder;
+        (*out)->threads = options->threads;
+    }
     for (size_t k = 0; k < count; k++)
         isti_builder_release(&files[k]);
     free(files);

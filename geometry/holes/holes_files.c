@@ -146,8 +146,8 @@ static ist_status run_job(const ist_mesh_files *meshes, const ist_hole_tables *t
     IST_TRY(
         isti_job_files_open(meshes, inputs, tables->has_no_surveys ? 1 : 2, results_path, NULL, &job->files));
     IST_TRY(ist_holes_load(tables, &options->holes, &job->holes));
-    IST_TRY(isti_job_files_load(&job->files, options->gives_intervals, options->load_progress,
-                                options->query.progress_context));
+    IST_TRY(isti_job_files_load(&job->files, options->gives_intervals, options->query.threads,
+                                options->load_progress, options->query.progress_context));
     IST_TRY(begin_results(job));
     IST_TRY(isti_holes_ask(job->holes, job->files.mesh,
                            options->gives_intervals ? &isti_hole_intervals : &isti_hole_crossings,

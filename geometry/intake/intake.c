@@ -146,7 +146,7 @@ ist_status isti_mesh_take_in(const isti_mesh_source *source, ist_mesh *mesh) {
                        {source->vertices, ISTI_ROWS_OF_VERTICES},
                        {source->triangles, ISTI_ROWS_OF_TRIANGLES, mesh->vertex_count}},
                       source->stream,
-                      source->threads};
+                      mesh->threads};
     ist_status status = take_in(&job, mesh);
     for (int kind = 0; kind < ISTI_KINDS_OF_ROWS; kind++)
         ist_vector_release(job.held[kind]);

@@ -9,12 +9,11 @@ typedef struct isti_mesh_source {
     ist_triples vertices, triangles;
     const uint32_t *surface_of; /* or null */
     ist_stream *stream;         /* as in ist_mesh_options */
-    uint32_t threads;
 } isti_mesh_source;
 
-/* The mesh has its counts and its faces. A device whose own memory has the vertices becomes its holder, and
- * copies each array that lies there. The host copies the rest, and all if the device cannot run kernels. It
- * blocks. */
+/* The mesh has its counts, its faces and its threads. A device whose own memory has the vertices becomes its
+ * holder, and copies each array that lies there. The host copies the rest, and all if the device cannot run
+ * kernels. It blocks. */
 ist_status isti_mesh_take_in(const isti_mesh_source *source, ist_mesh *mesh);
 
 #endif

@@ -57,7 +57,7 @@ static ist_status compare_blocks(const ist_mesh_tree *tree, isti_changed_run *ru
 
 static ist_status compare_wide_nodes(const ist_mesh_tree *tree, isti_changed_run *run, bool *is_one) {
     isti_wide_tree sound = {0};
-    IST_TRY(isti_wide_tree_build(tree->mesh->tree, 0, NULL, &sound));
+    IST_TRY(isti_wide_tree_build(tree->mesh->tree, tree->mesh->threads, NULL, &sound));
     *is_one = find_run(&(copies){tree->wide, sound.nodes, tree->node_bytes / sizeof(uint32_t)}, run);
     run->is_in_wide_nodes = true;
     free(sound.nodes);

@@ -60,7 +60,9 @@ typedef struct ist_mesh_options {
      * default stream of its own device. */
     ist_stream *stream;
     ist_tree_builder builder; /* for the mesh's life */
-    uint32_t threads;         /* for the host's copy of large arrays; 0 means all */
+    /* The most host threads that ever copy the mesh, or build a tree for a call that sets no limit of its
+     * own; 0 chooses. */
+    uint32_t threads;
     uint64_t reserved[9];
 } ist_mesh_options;
 
@@ -74,9 +76,9 @@ typedef struct ist_mesh_refit_options {
 } ist_mesh_refit_options;
 
 /* A mesh with as many new vertices, which are taken as by ist_mesh_create. It shares the source's triangles
- * and surfaces, and has its builder and preference. Where the source has a tree by now, the new mesh keeps
- * that tree's links, and computes only the boxes when it is prepared or first queried. Answers are exact
- * however far the vertices have moved, but queries slow down as neighbours part.
+ * and surfaces, and has its builder, threads and preference. Where the source has a tree by now, the new mesh
+ * keeps that tree's links, and computes only the boxes when it is prepared or first queried. Answers are
+ * exact however far the vertices have moved, but queries slow down as neighbours part.
  *
  * Either mesh may be released first, and a series of refits holds constant memory. */
 IST_API ist_status ist_mesh_create_refitted(ist_mesh *source, ist_triples vertices,
@@ -95,7 +97,8 @@ typedef struct ist_mesh_load_options {
     ist_surfaces_by surfaces_by;
     bool keeps_depths; /* leaves z as it is in a TSurf with "ZPOSITIVE Depth"; else it is negated, to point up
                         */
-    ist_tree_builder builder;
+    ist_tree_builder builder; /* these two are as in ist_mesh_options */
+    uint32_t threads;
     uint64_t reserved[12];
 } ist_mesh_load_options;
 
@@ -163,8 +166,8 @@ IST_API ist_status ist_mesh_describe_surfaces(const ist_mesh *mesh, ist_mesh_inf
 typedef struct ist_mesh_prepare_options {
     ist_progress_function *progress; /* counts triangles; it hears nothing if the mesh is prepared already */
     void *progress_context;
-    uint32_t threads;          /* the most host threads to use; 0 chooses */
-    uint64_t expected_queries; /* the segments or points to come, for IST_TREE_BUILDER_AUTO; 0 means many */
+    uint32_t threads;          /* the most host threads to use; 0 means the mesh's own limit */
+    uint64_t expected_queries; /* the segments or points to come, for IST_TREE_BUILDER_AUTO; 0 if unknown */
     uint64_t reserved[4];
 } ist_mesh_prepare_options;
 

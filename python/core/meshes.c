@@ -19,12 +19,13 @@ ISTP_FUNCTION(mesh_create) {
     const uint32_t *of_triangle = NULL;
     ist_stream *stream = NULL;
     int builder = 0;
-    if (!PyArg_ParseTuple(arguments, "O&O&O&O&iO&", istp_to_triples, &vertices, istp_to_triples, &triangles,
-                          istp_to_address, &of_triangle, istp_to_stream, &stream, &builder, istp_to_strings,
-                          &names))
+    uint32_t threads = 0;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O&iIO&", istp_to_triples, &vertices, istp_to_triples, &triangles,
+                          istp_to_address, &of_triangle, istp_to_stream, &stream, &builder, &threads,
+                          istp_to_strings, &names))
         return NULL;
     ist_surfaces surfaces = {names.items, (uint32_t)Py_MIN(names.count, UINT32_MAX), of_triangle};
-    ist_mesh_options options = {&surfaces, stream, (ist_tree_builder)builder};
+    ist_mesh_options options = {&surfaces, stream, (ist_tree_builder)builder, threads};
     ist_mesh *mesh = NULL;
     istp_pause pause = istp_pause_begin();
     ist_status status = ist_mesh_create_with_options(vertices, triangles, &options, &mesh);
@@ -56,12 +57,15 @@ ISTP_FUNCTION(mesh_refit) {
 ISTP_FUNCTION(mesh_load) {
     istp_strings paths = {0};
     int surfaces_by = 0, keeps_depths = 0, builder = 0;
-    if (!PyArg_ParseTuple(arguments, "O&ipi", istp_to_strings, &paths, &surfaces_by, &keeps_depths, &builder))
+    uint32_t threads = 0;
+    if (!PyArg_ParseTuple(arguments, "O&ipiI", istp_to_strings, &paths, &surfaces_by, &keeps_depths, &builder,
+                          &threads))
         return NULL;
     ist_mesh *mesh = NULL;
     istp_pause pause = istp_pause_begin();
-    ist_mesh_load_options options = {istp_heed_signals, &pause, (ist_surfaces_by)surfaces_by, keeps_depths,
-                                     (ist_tree_builder)builder};
+    ist_mesh_load_options options = {
+        istp_heed_signals,         &pause, (ist_surfaces_by)surfaces_by, keeps_depths,
+        (ist_tree_builder)builder, threads};
     ist_status status = ist_mesh_load_many(paths.items, paths.count, &options, &mesh);
     free(paths.items);
     return end_with_mesh(&pause, status, mesh);

@@ -45,6 +45,7 @@ class Mesh:
     Vertices in a device's memory are copied there, after the work on `stream` or else on their current one.
     "auto" then means that device, and the host gets a copy only when it needs one, as for `vertices`.
     `builder` makes the trees: "sah" for quicker queries, "radix" for a quicker build. Answers agree.
+    `threads` is the most host threads that copy the mesh and build its trees.
 
     The queries share their arguments:
 
@@ -68,8 +69,9 @@ class Mesh:
         surface_names: Sequence[str] | None = None,
         builder: Builder = "auto",
         stream: StreamLike | None = None,
+        threads: int | None = None,
     ) -> None:
-        handle = create(vertices, triangles, surfaces, surface_names, builder, stream)
+        handle = create(vertices, triangles, surfaces, surface_names, builder, stream, threads)
         self._adopt(handle, checked_name(device), builder)
 
     def _adopt(self, handle: _core.Handle, preferred_device: str, builder: Builder, queries: int = 0) -> Self:
@@ -87,6 +89,7 @@ class Mesh:
         surfaces_by: SurfacesBy = "object",
         keep_depths: bool = False,
         builder: Builder = "auto",
+        threads: int | None = None,
     ) -> Self:
         """Reads an OBJ, STL, PLY, OFF, GOCAD TSurf or DXF file, or several as one mesh.
 
@@ -102,7 +105,7 @@ class Mesh:
             index_of_choice(surfaces_by, get_args(SurfacesBy), "surfaces_by"),
             checked_name(device),
         )
-        handle = _core.mesh_load(paths, by, keep_depths, number_of(builder))
+        handle = _core.mesh_load(paths, by, keep_depths, number_of(builder), as_threads(threads))
         mesh = cls.__new__(cls)._adopt(handle, preferred_device, builder)
         if not keep_depths and any(map(may_hold_depths, paths)) and (negated := mesh._description[3]):
             warn(f"the z of {negated} vertices was a depth, and now points up; keep_depths=True leaves it")

@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from . import _core, _forms
-from ._arguments import as_text, index_of_choice, kind_of
+from ._arguments import as_text, as_threads, index_of_choice, kind_of
 from ._batch import Batch
 from ._devices import Device
 from ._errors import ArgumentError, ArgumentTypeError
@@ -111,6 +111,7 @@ def create(
     surface_names: Sequence[str] | None = None,
     builder: Builder = "auto",
     stream: StreamLike | None = None,
+    threads: int | None = None,
 ) -> _core.Handle:
     if isinstance(triangles, str | Device):
         raise ArgumentTypeError(f"triangles is {triangles!r}; a device is given as device={str(triangles)!r}")
@@ -120,4 +121,6 @@ def create(
     indices, _kept = take_triangles(triangles, batch)
     of_triangle, names = as_surfaces(surfaces, surface_names, indices[2])
     address = 0 if of_triangle is None else of_triangle.ctypes.data
-    return _core.mesh_create(points, indices, address, batch.stream_handle, number_of(builder), names)
+    return _core.mesh_create(
+        points, indices, address, batch.stream_handle, number_of(builder), as_threads(threads), names
+    )

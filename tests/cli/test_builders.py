@@ -1,6 +1,7 @@
-"""--builder."""
+"""--builder, and the threads that make a mesh."""
 
 import json
+import os
 
 import numpy as np
 import pytest
@@ -39,3 +40,15 @@ def test_the_tree_names_its_builder(isthmus, device, asked, used):
 
 def test_an_unknown_builder_is_bad_usage(isthmus):
     assert "--builder must be" in isthmus.run("rsi", "--builder", "quick", status=2).stderr
+
+
+def test_one_thread_suffices_for_a_large_mesh_with_caps(isthmus):
+    """The results outgrow the pipe, so the command is still there to be counted."""
+    isthmus.write("mesh.obj", "".join(box((k, 0, 0), (k + 0.5, 4, 1), faces=5) for k in range(5000)))
+    np.save(isthmus.folder / "points.npy", np.zeros((50_000, 3)))
+    words = "inside", "mesh.obj", "points.npy", "--close-gaps", "--device=cpu", "--threads=1"
+    with isthmus.start(*words) as process:
+        assert process.stdout.readline()
+        threads = os.listdir(f"/proc/{process.pid}/task")
+        process.communicate()
+    assert len(threads) == 1 and process.returncode == 0

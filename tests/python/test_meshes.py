@@ -8,7 +8,7 @@ import pytest
 import isthmus
 from isthmus.compat import PyCudaRSI
 
-from .doubles import OnlyCudaArray, OnlyDLPack, cube, late, upload
+from .doubles import OnlyCudaArray, OnlyDLPack, cube, late, run_script, upload
 
 START, END = [[-2, 1, 3], [4, 3, 2], [9, 9, 9]], [[12, 1, 3], [4, 3, 12], [9, 10, 9]]
 
@@ -82,6 +82,25 @@ def test_the_builder_passes_to_refits_and_copies(device, builder, tmp_path):
         assert each.location.device is isthmus.Device(device) and tree["damage"] is None
     assert moved.count_hits(START, END).tolist() == [2, 1, 0] and not mesh.intersects(START, END).any()
     assert np.shares_memory(mesh.triangles, moved.triangles)
+
+
+ON_ONE_THREAD = """
+import os, sys
+import numpy as np, isthmus
+before = os.listdir("/proc/self/task")
+rows = np.arange(120_000).reshape(-1, 3)
+mesh = isthmus.Mesh(np.random.default_rng(1).random((rows.size, 3)), rows, "cpu", threads=1)
+mesh.refitted(mesh.vertices + 1).close_gaps()
+with open(sys.argv[1], "w") as file:
+    np.savetxt(file, mesh.vertices[:30_000], "v %g %g %g")
+    np.savetxt(file, rows[:10_000] + 1, "f %d %d %d")
+isthmus.Mesh.load(sys.argv[1], "cpu", threads=1)
+print(len(os.listdir("/proc/self/task")) - len(before))
+"""
+
+
+def test_a_limit_on_threads_holds_for_copies_trees_refits_and_caps(tmp_path):
+    assert run_script(ON_ONE_THREAD, tmp_path / "mesh.obj") == "0\n"
 
 
 def test_wrong_builders_and_vertices_are_refused():

@@ -33,7 +33,6 @@ ISTP_FUNCTION(mesh_create) {
     return end_with_mesh(&pause, status, mesh);
 }
 
-/* Like every mesh in Python, it is placed at once. */
 ISTP_FUNCTION(mesh_refit) {
     ist_mesh *source = NULL, *moved = NULL;
     ist_triples vertices;
@@ -45,12 +44,6 @@ ISTP_FUNCTION(mesh_refit) {
     istp_pause pause = istp_pause_begin();
     ist_status status =
         ist_mesh_create_refitted(source, vertices, &(ist_mesh_refit_options){stream, rebuilds}, &moved);
-    if (status == IST_OK)
-        status = ist_mesh_prepare(moved, NULL, &(ist_mesh_prepare_options){istp_heed_signals, &pause});
-    if (status != IST_OK) {
-        ist_mesh_release(moved);
-        moved = NULL;
-    }
     return end_with_mesh(&pause, status, moved);
 }
 

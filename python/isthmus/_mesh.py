@@ -117,11 +117,10 @@ class Mesh:
         Answers stay exact, but queries slow down as neighbours part. `rebuild` then makes new trees.
         """
         points, batch = take_vertices(vertices, stream)
-        moved = type(self).__new__(type(self))
-        moved._handle = _core.mesh_refit(self._handle, points, batch.stream_handle, rebuild)
-        moved._builder, moved._sharers = self._builder, self._sharers
-        moved._preferred_device = self._preferred_device
-        return moved
+        return self._successor(_core.mesh_refit(self._handle, points, batch.stream_handle, rebuild))
+
+    def _successor(self, handle: _core.Handle) -> Self:
+        return type(self).__new__(type(self))._adopt(handle, self._preferred_device, self._builder)
 
     # What it is
 
@@ -190,8 +189,7 @@ class Mesh:
 
     def close_gaps(self) -> Self:
         """A new mesh with a cap on each loop of open edges. The caps follow its own triangles."""
-        handle = _core.mesh_close_gaps(self._handle)
-        return type(self).__new__(type(self))._adopt(handle, self._preferred_device, self._builder)
+        return self._successor(_core.mesh_close_gaps(self._handle))
 
     # Where it is
 

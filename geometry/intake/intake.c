@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 #include "intake/rows.h"
+#include "record/type.h"
 
 #include <isthmus/copy.h>
 #include <isthmus/instruments.h>
@@ -19,10 +20,6 @@ typedef struct intake_job {
     ist_vector *held[ISTI_KINDS_OF_ROWS];        /* the holder's copies, until the mesh takes them */
     uint32_t first_bad_rows[ISTI_KINDS_OF_ROWS]; /* of those */
 } intake_job;
-
-static bool is_signed(ist_scalar type) {
-    return type == IST_INT8 || type == IST_INT16 || type == IST_INT32 || type == IST_INT64;
-}
 
 /* Makes room for the holder's copy, if the rows lie in its memory. */
 static ist_status plan_copy(intake_job *job, int kind, isti_intake_array *out) {
@@ -42,7 +39,7 @@ static ist_status plan_copy(intake_job *job, int kind, isti_intake_array *out) {
                                (uint32_t)given.count,
                                (uint32_t)rows->bound,
                                (uint32_t)ist_scalar_size(given.type),
-                               is_signed(given.type)};
+                               isti_is_signed(ist_type_of_scalar(given.type))};
     return IST_OK;
 }
 

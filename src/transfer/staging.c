@@ -17,8 +17,7 @@
 
 enum {
     PART_ALIGNMENT = 256,
-    /* Bytes that a chunk moves. Less would not repay a thread and its driver calls.
-     */
+    /* Bytes that a chunk moves. Less would not repay a thread and its driver calls. */
     LEAST_CHUNK_BYTES = 512 << 10,
     LAST_CHUNK_BYTES = 768 << 10,
     MOST_BYTES_IN_FLIGHT = 256 << 20 /* unless one item is larger */

@@ -1,7 +1,7 @@
 add_library(isthmus_geometry
     builder_choice.c delivery.c describe.c faces.c inside.c intersect.c intersect_parts.c mesh.c mesh_trees.c
-    part_job.c passes.c placement.c programs.c query.c tree/branches.c tree/collapse.c tree/frame.c tree/pack.c
-    tree/part.c tree/refit.c tree/split.c tree/tree.c tree/twigs.c tree/wide.c)
+    part_job.c passes.c placement.c placement_trees.c programs.c query.c tree/branches.c tree/collapse.c
+    tree/frame.c tree/pack.c tree/part.c tree/refit.c tree/split.c tree/tree.c tree/twigs.c tree/wide.c)
 add_library(isthmus::geometry ALIAS isthmus_geometry)
 target_link_libraries(isthmus_geometry PUBLIC isthmus)
 target_include_directories(isthmus_geometry PRIVATE .)

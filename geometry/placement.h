@@ -26,7 +26,10 @@ typedef struct isti_placement {
 } isti_placement;
 
 /* The host's copy, with the device's addresses. */
-isti_mesh_header isti_placement_header(const isti_placement *placement);
+static inline isti_mesh_header isti_placement_header(const isti_placement *placement) {
+    return (isti_mesh_header){placement->passes.tree, placement->triangles,
+                              (uint64_t)(placement->triangles.quads - placement->passes.tree.nodes)};
+}
 
 /* "auto", except that a GPU that cannot run the kernels gives way to the CPU, unless the user named it. */
 ist_status isti_default_device(ist_device **out);
@@ -43,10 +46,6 @@ ist_status isti_mesh_prepare(ist_mesh *mesh, ist_device *device, const isti_plac
 
 /* The same for the placement that ist_mesh_ref gives, which is never wide. */
 ist_status isti_mesh_prepare_for_kernels(ist_mesh *mesh, ist_device *device, const isti_placement **out);
-
-/* Makes the blocks of one of the mesh's placements again, in host memory, to be released with free(). */
-ist_status isti_placement_remake(const ist_mesh *mesh, const isti_placement *placement,
-                                 isti_mesh_block **out);
 
 /* Gives the device's copy of what isti_mesh_solids gave, or null for a mesh of one surface. */
 ist_status isti_placement_solids(ist_mesh *mesh, const isti_placement *placement, const uint32_t *solid_of,

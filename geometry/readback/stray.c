@@ -1,5 +1,6 @@
 /* Every builder is deterministic, so making a tree again gives the very bytes that the device should hold.
  * This finds where they differ, and whether one write could have done it all. */
+#include "placement_trees.h"
 #include "readback/snapshot.h"
 
 #include <stdlib.h>

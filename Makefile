@@ -109,12 +109,13 @@ test-gpu-sanitizer: everything $(PYTHON_SETUP)
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_intersect cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_rows cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_relay cuda && \
+	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_meshes cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/examples/particles cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(BUILD)/tests/geometry/test_tracing cuda && \
 	    $(GPU_SANITIZER) --tool $$tool $(pytest) --devices=cuda tests/geometry/test_exactness.py \
 	        tests/geometry/test_inside.py -k 'known or thirds or map' || exit; \
 	done
-	for test in kernel/test_block data/test_transpose data/test_append geometry/test_radix; do \
+	for test in kernel/test_block data/test_transpose data/test_append geometry/test_radix geometry/test_relay; do \
 	    $(GPU_SANITIZER) --tool racecheck $(BUILD)/tests/$$test cuda && \
 	    $(GPU_SANITIZER) --tool synccheck $(BUILD)/tests/$$test cuda || exit; \
 	done

@@ -1,5 +1,5 @@
 /* On a GPU the radix builder takes a fraction of a millisecond and about a nanosecond a triangle. The host's
- * takes some hundred nanoseconds a triangle, and its tree saves some hundredths of one on each query.
+ * takes 40 nanoseconds a triangle on 16 cores, and its tree saves 0.003 to 0.025 on each query.
  * docs/building.md states the rule for users. */
 #include "builder_choice.h"
 

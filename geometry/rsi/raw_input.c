@@ -56,17 +56,16 @@ static ist_status refuse_wide_indices(const char *path, ist_triples corners) {
                     path);
 }
 
-ist_status isti_raw_load_mesh(const char *vertices, const char *triangles, ist_tree_builder builder,
+ist_status isti_raw_load_mesh(const char *vertices, const char *triangles, const ist_mesh_options *options,
                               ist_mesh **out) {
     isti_input of_points = {.descriptor = -1}, of_corners = {.descriptor = -1};
     ist_triples points = {0}, corners = {0};
-    ist_mesh_options options = {.builder = builder};
     ist_status status = read_all(vertices, IST_FLOAT32, IST_MESH_MAX_VERTICES, &of_points, &points);
     if (status == IST_OK)
         status = read_all(triangles, IST_INT32, IST_MESH_MAX_TRIANGLES, &of_corners, &corners);
     if (status == IST_OK)
         status = refuse_wide_indices(triangles, corners);
-    if (status == IST_OK && (status = ist_mesh_create_with_options(points, corners, &options, out)) != IST_OK)
+    if (status == IST_OK && (status = ist_mesh_create_with_options(points, corners, options, out)) != IST_OK)
         ist_fail(status, "%s and %s: %s", vertices, triangles, ist_last_error());
     isti_input_close(&of_points);
     isti_input_close(&of_corners);

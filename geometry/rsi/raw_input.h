@@ -15,7 +15,7 @@ uint64_t isti_raw_count(const isti_input *input);
 /* Gives up to `most` rows, and fewer only at the end. They last until the input's next call. */
 ist_status isti_raw_read(isti_input *input, ist_scalar type, uint64_t most, ist_triples *rows);
 
-ist_status isti_raw_load_mesh(const char *vertices, const char *triangles, ist_tree_builder builder,
+ist_status isti_raw_load_mesh(const char *vertices, const char *triangles, const ist_mesh_options *options,
                               ist_mesh **out);
 
 #endif

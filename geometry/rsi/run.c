@@ -111,7 +111,8 @@ static ist_status run(rsi_job *job) {
     name_by_default(&options->ends, "input/rayTo_f32");
     IST_TRY(isti_device_choice_begin(options->device, options->devices, &job->choice));
     IST_TRY(open_results(job));
-    IST_TRY(isti_raw_load_mesh(options->vertices, options->triangles, options->builder, &job->mesh));
+    ist_mesh_options of_mesh = {.builder = options->builder, .threads = options->threads};
+    IST_TRY(isti_raw_load_mesh(options->vertices, options->triangles, &of_mesh, &job->mesh));
     IST_TRY(open_segments(job));
     job->summary.device = job->choice.device;
     job->summary.triangles = ist_mesh_triangle_count(job->mesh);

@@ -24,7 +24,7 @@ bool fuzz_one(const char *bytes, size_t count) {
     const char *vertices = fuzz_file("vertices_f32", bytes + 1, vertex_bytes);
     const char *triangles = fuzz_file("triangles_i32", bytes + 1 + vertex_bytes, count - 1 - vertex_bytes);
     ist_mesh *mesh = NULL;
-    if (!fuzz_check(isti_raw_load_mesh(vertices, triangles, IST_TREE_BUILDER_AUTO, &mesh)))
+    if (!fuzz_check(isti_raw_load_mesh(vertices, triangles, NULL, &mesh)))
         return false;
     isti_input input;
     ist_triples points = {0};

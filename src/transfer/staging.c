@@ -17,7 +17,7 @@
 
 enum {
     PART_ALIGNMENT = 256,
-    /* Bytes that a chunk moves. Less would not repay a thread and its driver calls. */
+    /* Bytes that a chunk moves in its busier direction. Less would not repay a thread and its calls. */
     LEAST_CHUNK_BYTES = 512 << 10,
     LAST_CHUNK_BYTES = 768 << 10,
     MOST_BYTES_IN_FLIGHT = 256 << 20 /* unless one item is larger */
@@ -26,15 +26,14 @@ enum {
 typedef struct manner {
     uint32_t most_threads;
     size_t slots_per_thread, most_chunk_bytes;
-    bool adds_directions; /* else a chunk's bytes are those of its busier one */
 } manner;
 
-/* More threads find no bandwidth left in host memory, and larger chunks would leave the caches. */
-static const manner packing = {16, 2, 3 << 20, true};
+/* More threads find no bandwidth left in host memory, and larger chunks would only delay the first upload. */
+static const manner packing = {16, 2, 3 << 20};
 
 /* Where the host packs nothing, the bus rests only between copies, so they are long. The slots let an upload,
  * a kernel and a download overlap. */
-static const manner queueing = {1, 3, 16 << 20, false};
+static const manner queueing = {1, 3, 16 << 20};
 
 /* Where each array that travels lies in a slot. */
 typedef struct layout {
@@ -239,8 +238,7 @@ static isti_plan plan_staging(const isti_job *job, manner way) {
         bytes_up += isti_goes_up(&job->arrays[i]) ? job->arrays[i].item_bytes : 0;
         bytes_down += isti_comes_down(&job->arrays[i]) ? job->arrays[i].item_bytes : 0;
     }
-    size_t item_bytes =
-        isti_max(way.adds_directions ? bytes_up + bytes_down : isti_max(bytes_up, bytes_down), 1);
+    size_t item_bytes = isti_max(isti_max(bytes_up, bytes_down), 1);
     uint64_t threads = isti_min(isti_thread_count(job->options.threads), way.most_threads);
     uint64_t items = isti_divide_up(job->count, threads * way.slots_per_thread);
     items = isti_max(items, LEAST_CHUNK_BYTES / item_bytes);

@@ -1,8 +1,8 @@
 #include "intake/intake.h"
 
 #include "base/checked.h"
+#include "base/scalar.h"
 #include "intake/rows.h"
-#include "record/type.h"
 
 #include <isthmus/copy.h>
 #include <isthmus/instruments.h>
@@ -39,7 +39,7 @@ static ist_status plan_copy(intake_job *job, int kind, isti_intake_array *out) {
                                (uint32_t)given.count,
                                (uint32_t)rows->bound,
                                (uint32_t)ist_scalar_size(given.type),
-                               isti_is_signed(ist_type_of_scalar(given.type))};
+                               isti_is_signed_integer(given.type)};
     return IST_OK;
 }
 

@@ -5,6 +5,7 @@
 #include <isthmus/type.h>
 
 #include "base/internal.h"
+#include "base/scalar.h"
 
 /* What interning finds out about a type's values. */
 typedef struct isti_type_traits {
@@ -71,8 +72,7 @@ static inline bool isti_is_real(const ist_type *type) {
 }
 
 static inline bool isti_is_signed(const ist_type *type) {
-    return type->scalar == IST_INT8 || type->scalar == IST_INT16 || type->scalar == IST_INT32 ||
-           type->scalar == IST_INT64;
+    return isti_is_signed_integer(type->scalar);
 }
 
 /* The values in a field: 1, unless it is an array. */

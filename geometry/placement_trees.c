@@ -12,14 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t count_blocks(const ist_mesh *mesh, const isti_mesh_header *header) {
-    size_t quads = header->node_quads + isti_triangles_quads(mesh, header->triangles);
-    return 1 + isti_divide_up(quads * sizeof(ist_quad), sizeof(isti_mesh_block));
-}
-
 static void fill_blocks(const ist_mesh *mesh, const isti_mesh_header *header, uint32_t threads,
                         isti_mesh_block *blocks) {
-    blocks[0] = blocks[count_blocks(mesh, header) - 1] = (isti_mesh_block){0};
+    blocks[0] = blocks[isti_count_blocks(mesh->triangle_count, header) - 1] = (isti_mesh_block){0};
     memcpy(blocks, header, sizeof *header);
     ist_quad *nodes = (ist_quad *)(blocks + 1);
     if (header->node_quads)
@@ -29,8 +24,8 @@ static void fill_blocks(const ist_mesh *mesh, const isti_mesh_header *header, ui
 
 /* To be released with free(); null if there is no room. */
 static isti_mesh_block *pack_mesh(const ist_mesh *mesh, const isti_mesh_header *header, uint32_t threads) {
-    isti_mesh_block *packed =
-        isti_new_large(count_blocks(mesh, header), sizeof *packed, "packing a mesh", threads, NULL);
+    isti_mesh_block *packed = isti_new_large(isti_count_blocks(mesh->triangle_count, header), sizeof *packed,
+                                             "packing a mesh", threads, NULL);
     if (packed)
         fill_blocks(mesh, header, threads, packed);
     return packed;
@@ -42,7 +37,7 @@ static ist_status pack_and_upload(const ist_mesh *mesh, const isti_mesh_header *
     if (!packed)
         return IST_OUT_OF_MEMORY;
     ist_status status = isti_mesh_upload(placement->device, IST_TYPED(isti_mesh_block, packed),
-                                         count_blocks(mesh, header), &placement->blocks);
+                                         isti_count_blocks(mesh->triangle_count, header), &placement->blocks);
     free(packed);
     return status;
 }
@@ -50,7 +45,7 @@ static ist_status pack_and_upload(const ist_mesh *mesh, const isti_mesh_header *
 /* The CPU's blocks need no copy. */
 static ist_status pack_in_place(const ist_mesh *mesh, const isti_mesh_header *header, uint32_t threads,
                                 isti_placement *placement) {
-    size_t count = count_blocks(mesh, header);
+    size_t count = isti_count_blocks(mesh->triangle_count, header);
     IST_TRY(ist_vector_create(IST_TYPE(isti_mesh_block), placement->resource, &placement->blocks));
     ist_label outer = ist_label_suggest("mesh");
     ist_status status =
@@ -77,7 +72,7 @@ static ist_status pack_host_tree(const ist_mesh *mesh, uint32_t threads, isti_pr
         IST_TRY(isti_wide_tree_build(mesh->tree, threads, progress, &placement->wide));
     } else {
         *tree = isti_nodes_plan(mesh->tree, threads);
-        node_quads = isti_nodes_quads(mesh->tree, tree);
+        node_quads = isti_nodes_quads(mesh->tree->node_count, tree);
     }
     placement->triangles = isti_triangles_plan(mesh, threads);
     isti_mesh_header header = {*tree, placement->triangles, node_quads};

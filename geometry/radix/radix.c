@@ -6,6 +6,7 @@
 #include "base/failure.h"
 #include "base/float_mode.h"
 #include "radix/arguments.h"
+#include "tree/pack.h"
 
 #include <isthmus/copy.h>
 #include <isthmus/instruments.h>
@@ -139,7 +140,7 @@ static void plan_header(const builder *b, isti_mesh_header *header) {
         (int32_t)ist_max(survey->extremes[ISTI_TOP_EXPONENT], isti_normal_exponent(0));
     header->triangles.is_double = survey->extremes[ISTI_NEEDS_DOUBLES] > 0;
     header->triangles.has_surfaces = b->job.surface_of != NULL;
-    header->node_quads = (uint64_t)b->node_count * (tree.is_compact ? 2 : 4);
+    header->node_quads = isti_nodes_quads(b->node_count, &tree);
 }
 
 static ist_status store(builder *b, ist_vector *blocks) {
@@ -150,8 +151,7 @@ static ist_status store(builder *b, ist_vector *blocks) {
     job->zoom = job->header.tree.frame.scale / b->survey.frame.scale;
     isti_float_mode_restore(previous);
     memcpy(job->header_block.words, &job->header, sizeof job->header);
-    uint64_t each = job->header.triangles.is_double ? ISTI_DOUBLE_TRIANGLE_QUADS : ISTI_FLOAT_TRIANGLE_QUADS;
-    uint64_t count = 1 + isti_divide_up(job->header.node_quads + job->triangle_count * each, block_quads);
+    uint64_t count = isti_count_blocks(job->triangle_count, &job->header);
     IST_TRY(ist_vector_resize(blocks, count, &(ist_resize_options){.leaves_unset = true}, b->stream));
     job->stored = ist_vector_data(blocks);
     IST_TRY(launch_items(b, "store_nodes", 2 * (uint64_t)b->node_count));

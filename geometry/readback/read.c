@@ -194,7 +194,8 @@ static ist_status read_tree(ist_stream *stream, ist_mesh_tree *tree) {
     IST_TRY(ist_vector_read(placement->blocks, 0, count, stream, IST_TYPED(isti_mesh_block, tree->blocks)));
     isti_mesh_header header = isti_header_of(tree->blocks, isti_placement_header(placement));
     tree->triangles = header.triangles;
-    tree->triangle_bytes = isti_triangles_quads(tree->mesh, header.triangles) * sizeof(ist_quad);
+    tree->triangle_bytes =
+        isti_triangles_quads(tree->mesh->triangle_count, header.triangles) * sizeof(ist_quad);
     check_header(&header, tree);
     IST_TRY(placement->is_wide ? decode_wide_tree(&placement->wide, tree)
                                : decode_binary_tree(&header, tree));

@@ -1,5 +1,6 @@
 #include "tree/pack.h"
 
+#include "base/checked.h"
 #include "base/threads.h"
 
 #include <float.h>
@@ -33,8 +34,8 @@ isti_tree_view isti_nodes_plan(const isti_tree *tree, uint32_t threads) {
     return isti_nodes_choose(tree->frame, tree->root, tree->node_count, job.blurred);
 }
 
-size_t isti_nodes_quads(const isti_tree *tree, const isti_tree_view *plan) {
-    return (size_t)tree->node_count * (plan->is_compact ? 2 : 4);
+size_t isti_nodes_quads(uint32_t node_count, const isti_tree_view *plan) {
+    return (size_t)node_count * (plan->is_compact ? 2 : 4);
 }
 
 static void pack_nodes(void *context, uint64_t begin, uint64_t end) {
@@ -86,8 +87,13 @@ static size_t quads_per_triangle(isti_triangle_view plan) {
     return plan.is_double ? ISTI_DOUBLE_TRIANGLE_QUADS : ISTI_FLOAT_TRIANGLE_QUADS;
 }
 
-size_t isti_triangles_quads(const ist_mesh *mesh, isti_triangle_view plan) {
-    return mesh->triangle_count * quads_per_triangle(plan);
+size_t isti_triangles_quads(uint32_t triangle_count, isti_triangle_view plan) {
+    return triangle_count * quads_per_triangle(plan);
+}
+
+size_t isti_count_blocks(uint32_t triangle_count, const isti_mesh_header *header) {
+    size_t quads = header->node_quads + isti_triangles_quads(triangle_count, header->triangles);
+    return 1 + isti_divide_up(quads * sizeof(ist_quad), sizeof(isti_mesh_block));
 }
 
 typedef struct triangle_job {

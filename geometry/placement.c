@@ -187,7 +187,7 @@ void isti_mesh_unplace(ist_mesh *mesh) {
 
 ist_status isti_default_device(ist_device **out) {
     IST_TRY(ist_device_get(NULL, out));
-    if (isti_preset_device())
+    if (isti_preset_device() || *out == ist_device_cpu())
         return IST_OK;
     isti_passes passes = {0};
     if (isti_passes_load(*out, &passes) == IST_UNAVAILABLE)

@@ -95,7 +95,7 @@ typedef struct isti_pass {
     isti_tree_view tree;
     isti_segment_list to_do; /* unless the stage is the first */
     isti_segment_list undecided;
-    IST_GLOBAL isti_counters *counters; /* null, except in the first stage of a batch that is surveyed */
+    IST_GLOBAL isti_counters *counters; /* null unless the batch is surveyed */
     IST_GLOBAL int32_t *nearest;        /* the relay's note of each segment's first triangle */
     IST_GLOBAL uint32_t *scratch;
     uint32_t least_unevenness; /* in percent, which makes a batch the relay's */

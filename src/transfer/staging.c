@@ -19,6 +19,7 @@ enum {
     PART_ALIGNMENT = 256,
     /* Bytes that a chunk moves in its busier direction. Less would not repay a thread and its calls. */
     LEAST_CHUNK_BYTES = 512 << 10,
+    MOST_UNTAPERED_BYTES = 3 << 20, /* a job with more for each slot ends in smaller chunks */
     LAST_CHUNK_BYTES = 768 << 10,
     MOST_BYTES_IN_FLIGHT = 256 << 20 /* unless one item is larger */
 };
@@ -242,7 +243,7 @@ static isti_plan plan_staging(const isti_job *job, manner way) {
     uint64_t threads = isti_min(isti_thread_count(job->options.threads), way.most_threads);
     uint64_t items = isti_divide_up(job->count, threads * way.slots_per_thread);
     items = isti_max(items, LEAST_CHUNK_BYTES / item_bytes);
-    bool tapers = items > packing.most_chunk_bytes / item_bytes;
+    bool tapers = items > MOST_UNTAPERED_BYTES / item_bytes;
     items = isti_max(isti_min(items, way.most_chunk_bytes / item_bytes), 1);
     threads =
         isti_min(threads, isti_max(MOST_BYTES_IN_FLIGHT / (way.slots_per_thread * items * item_bytes), 1));

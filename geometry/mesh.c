@@ -14,8 +14,8 @@
 ist_status isti_check_alignment(const char *name, const void *data, ptrdiff_t stride, size_t size) {
     if ((uintptr_t)data % size != 0 || stride % (ptrdiff_t)size != 0)
         return ist_fail(IST_INVALID_ARGUMENT,
-                        "%s: the address %p and the stride %td must be multiples of %zu", name, data, stride,
-                        size);
+                        "%s: the address %p and the stride of %td bytes must be multiples of %zu", name, data,
+                        stride, size);
     return IST_OK;
 }
 

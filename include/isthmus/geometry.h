@@ -1,4 +1,4 @@
-/* All of libisthmus_geometry. */
+/* All of libisthmus_geometry. Link isthmus::geometry in CMake, or else -listhmus_geometry -listhmus -lm. */
 #ifndef ISTHMUS_GEOMETRY_H
 #define ISTHMUS_GEOMETRY_H
 

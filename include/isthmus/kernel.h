@@ -9,7 +9,12 @@
 #define IST_MAX_ARGUMENT_BYTES 1024
 
 /* One source file's kernels, compiled for every target and embedded in the program. In CMake,
- * ist_add_kernels(TARGET NAME SOURCE) defines `const ist_program *NAME(void)`. */
+ *
+ *     ist_add_kernels(solver solver_program kernels.c)
+ *
+ * adds the function solver_program() to the target `solver`, which does not list kernels.c itself. Declare it
+ * with IST_DECLARE_PROGRAM(solver_program), and pass its result to ist_kernel_load. Without CMake, compile.h
+ * makes a program at run time. For a __global__ function of your own, see ist_view_on_device. */
 typedef struct ist_program ist_program;
 
 #ifdef __cplusplus

@@ -19,7 +19,8 @@
  * A cold function gives its results through pointers, because NVIDIA's assembler (12.4 to 13.1 at least) can
  * overwrite part of what such a function returned with the result of its next call.
  *
- * Each file below has the contracts of its part. */
+ * Each file below has the contracts of its part. Beside them, span.h has ist_item, id.h has ist_at, and
+ * appender.h has ist_append. */
 #ifndef ISTHMUS_PRELUDE_H
 #define ISTHMUS_PRELUDE_H
 

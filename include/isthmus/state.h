@@ -23,8 +23,8 @@ typedef struct ist_state_options {
     uint64_t reserved[4];
 } ist_state_options;
 
-/* `view` is the descriptor of a state's view, and `slot_count` at most what its id can count. Slots start
- * blank: see ist_type_blank. The state keeps its resource alive. */
+/* `view` is IST_TYPE(tracks_view) for IST_STATE(tracks, ...), and `slot_count` at most what its id can count.
+ * Slots start blank: ids are null, and all else is zero. The state keeps its resource alive. */
 IST_API ist_status ist_state_create(const ist_type *view, uint64_t slot_count, ist_resource *resource,
                                     const ist_state_options *options, ist_stream *stream, ist_state **out);
 

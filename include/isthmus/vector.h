@@ -2,6 +2,8 @@
  *
  * What holds for every container:
  *
+ * - A resource is never null. ist_resource_default((ist_space){device, IST_MEMORY_DEVICE}, &resource) gives
+ *   the usual one for a device's kernels.
  * - A call with a stream queues its work there. Null is the default stream of the container's device. Two
  *   streams are unordered until one waits for an event of the other, and a container is first used on the
  *   stream that last allocated its memory, or on one that is ordered after it.

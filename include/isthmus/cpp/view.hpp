@@ -41,7 +41,12 @@ template <class View> View view_on_host(ist_ref ref) {
 }
 
 /* A view for your own __global__ function, which takes it by value. Only device code can open it. It is for
- * work on one stream, which may not be null. */
+ * work on one stream of a cuda device, which may not be null: nothing that nvcc compiles runs on emu.
+ *
+ *     __global__ void step(isthmus::sealed<tracks_view> tracks) { ... ist_at(tracks.open().energy, t) ... }
+ *     step<<<blocks, 256, 0, stream.native_handle<cudaStream_t>()>>>({tracks.ref(), stream});
+ *
+ * Pass --fmad=false to nvcc for the same bits as on other devices. */
 template <class View> class sealed {
   public:
     sealed(ist_ref ref, ist_stream *on) {

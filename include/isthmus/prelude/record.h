@@ -3,8 +3,9 @@
  *     IST_RECORD(part, (element_id, of), (float, fraction), (float, color, 4));
  *
  * declares the struct `part`, `part_id` and `part_range`. A field is (type, name), or for an array of up to
- * three dimensions (type, name, lengths...). A type is one token: a number of item.h, a record, an id or a
- * range. A record may hold its own id. There are at most 64 fields. Declare records at file scope. */
+ * three dimensions (type, name, lengths...). A type is one token: a record, an id, a range, int8_t to
+ * uint64_t, float, double, bool or char; write int32_t for int, and uint64_t for size_t. A record may hold
+ * its own id. There are at most 64 fields. Declare records at file scope. */
 #ifndef ISTHMUS_PRELUDE_RECORD_H
 #define ISTHMUS_PRELUDE_RECORD_H
 

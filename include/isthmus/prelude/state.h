@@ -5,7 +5,7 @@
  *
  * declares `tracks_view`, which may be a field of IST_ARGUMENTS. A `track_id` selects a slot. Fields are
  * written as a record's, and each is a collection in the view: ist_at(s.position, t)[2].
- * There are at most 64. */
+ * There are at most 64. A kernel's item becomes a slot by ist_id_cast(track_id, item). */
 #ifndef ISTHMUS_PRELUDE_STATE_H
 #define ISTHMUS_PRELUDE_STATE_H
 

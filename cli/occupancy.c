@@ -4,6 +4,7 @@
 
 #include <isthmus/compile.h>
 #include <isthmus/geometry.h>
+#include <isthmus/inspect.h>
 #include <isthmus/program.h>
 
 #include "base/ascii.h"

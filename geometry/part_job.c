@@ -1,7 +1,6 @@
 #include "part_job.h"
 
 #include "base/failure.h"
-#include "data/lease.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -57,7 +56,10 @@ static ist_status attempt(isti_part_job *job, ist_device *device, bool *is_misus
     *is_misuse = status != IST_OK;
     if (status == IST_OK)
         status = job->work(job->context, device, views);
-    return isti_lease_end(lease, status);
+    if (status == IST_OK)
+        return ist_lease_release(lease);
+    ist_lease_abandon(lease);
+    return status;
 }
 
 ist_status isti_part_job_run_on(isti_part_job *job, ist_device *device) {

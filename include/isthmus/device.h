@@ -4,6 +4,9 @@
 
 #include <isthmus/status.h>
 
+/* The largest struct that a kernel may receive, on any device. */
+#define IST_MAX_ARGUMENT_BYTES 1024
+
 /* A device lives until the process ends and has one handle, so handles compare with == and are never
  * released. Every call on a device, a stream or an event is thread-safe. */
 typedef struct ist_device ist_device;

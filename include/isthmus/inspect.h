@@ -111,4 +111,8 @@ typedef ist_status isti_layout_launcher(void *context, uint64_t *words, uint64_t
 IST_API ist_status isti_check_layout(const ist_type *record, ist_stream *stream, void *context,
                                      isti_layout_launcher *launch);
 
+/* The programs built into libisthmus, from index 0, and then null. They are for looking at: their names and
+ * kernels change between versions. */
+IST_API const ist_program *ist_builtin_program(size_t index);
+
 #endif

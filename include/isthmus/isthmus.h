@@ -15,6 +15,7 @@
 #include <isthmus/contiguous.h>
 #include <isthmus/convert.h>
 #include <isthmus/copy.h>
+#include <isthmus/counters.h>
 #include <isthmus/csv_files.h>
 #include <isthmus/device.h>
 #include <isthmus/dlpack.h>
@@ -40,6 +41,7 @@
 #include <isthmus/pool.h>
 #include <isthmus/prelude.h>
 #include <isthmus/profiler.h>
+#include <isthmus/progress.h>
 #include <isthmus/properties.h>
 #include <isthmus/reductions.h>
 #include <isthmus/ref.h>

@@ -5,9 +5,6 @@
 #include <isthmus/pipeline.h>
 #include <isthmus/ref.h>
 
-/* The largest struct that a kernel may receive. */
-#define IST_MAX_ARGUMENT_BYTES 1024
-
 /* One source file's kernels, compiled for every target and embedded in the program. In CMake,
  *
  *     ist_add_kernels(solver solver_program kernels.c)

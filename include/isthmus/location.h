@@ -1,10 +1,11 @@
-/* Where data and algorithms are, against where they prefer to be, and what crosses the bus.
+/* Where data and algorithms are, against where they prefer to be.
  *
  * A preference is a device's name as ist_device_get takes it. It is a wish: a device that is absent or full
  * gives way to the host, and the location says why. */
 #ifndef ISTHMUS_LOCATION_H
 #define ISTHMUS_LOCATION_H
 
+#include <isthmus/counters.h>
 #include <isthmus/kernel.h>
 
 #define IST_MAX_PREFERENCE 31 /* the bytes in a preferred device's name */
@@ -23,18 +24,5 @@ IST_API ist_status ist_device_choose(const char *preferred, const ist_program *p
 
 /* For an algorithm of your own that gives up on a device: sets a location to the host, for a reason. */
 IST_API void ist_location_fall_back(const char *reason, ist_location *out);
-
-/* Totals since the process began, but for `held_bytes`. */
-typedef struct ist_device_counters {
-    uint64_t held_bytes; /* by placed arrays; the CPU's are their host copies */
-    /* Every copy that the library queues between the host and the device's own memory, outside a graph. */
-    uint64_t uploads, uploaded_bytes;
-    uint64_t downloads, downloaded_bytes;
-    /* From another device's own memory to this one's, by the driver. */
-    uint64_t peer_copies, peer_copied_bytes;
-    uint64_t reserved[9];
-} ist_device_counters;
-
-IST_API ist_status ist_device_read_counters(ist_device *device, ist_device_counters *out);
 
 #endif

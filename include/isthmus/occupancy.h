@@ -65,8 +65,4 @@ IST_API ist_status ist_device_occupancy(ist_device *device, const ist_occupancy_
 IST_API ist_status ist_kernel_occupancy(const ist_kernel *kernel, const ist_occupancy_options *options,
                                         ist_occupancy *out);
 
-/* The programs built into libisthmus, from index 0, and then null. They are for looking at: their names and
- * kernels change between versions. */
-IST_API const ist_program *ist_builtin_program(size_t index);
-
 #endif

@@ -5,6 +5,7 @@
 #ifndef ISTHMUS_PIPELINE_H
 #define ISTHMUS_PIPELINE_H
 
+#include <isthmus/progress.h>
 #include <isthmus/stream.h>
 
 #define IST_PIPELINE_MAX_ARRAYS 32
@@ -39,12 +40,6 @@ typedef struct ist_chunk {
  * fixed order. A failure stops the run and becomes its result, with one exception: after IST_OUT_OF_MEMORY,
  * which must leave the arrays as they were, the same items may be offered again in smaller chunks. */
 typedef ist_status ist_chunk_function(void *context, const ist_chunk *chunk);
-
-/* Hears how many items are done, on the thread that began the work: 0 first and, if all goes well, `total`
- * last; or nothing, if there are no items. A count may repeat, and calls may be microseconds apart. Returning
- * false cancels the rest with IST_CANCELLED, though that may be too late once it hears the total. It must not
- * use the objects that the work uses. */
-typedef bool ist_progress_function(void *context, uint64_t done, uint64_t total);
 
 typedef struct ist_pipeline_options {
     ist_stream *stream;       /* the run follows the work queued here; null is the default stream */

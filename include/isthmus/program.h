@@ -2,9 +2,11 @@
 #ifndef ISTHMUS_PROGRAM_H
 #define ISTHMUS_PROGRAM_H
 
-#include <isthmus/compile.h>
+#include <isthmus/descriptor.h>
 
 struct ist_block;
+struct ist_header;
+struct ist_module;
 
 typedef struct ist_program_entry {
     const struct ist_program_entry *next;
@@ -24,7 +26,7 @@ typedef struct ist_program_entry {
     uint64_t reserved[4];
 } ist_program_entry;
 
-struct ist_program {
+typedef struct ist_program {
     const char *name;
     const ist_program_entry *entries; /* one for each kernel */
     /* PTX that ends in a zero byte, or a fat binary; null if the build had no compiler for either. Each
@@ -33,11 +35,11 @@ struct ist_program {
     const void *cuda_image;
     /* Points to a null pointer, where the library lists the program's modules. Keeping the list here means
      * that it cannot outlive a plug-in and be taken for that of another program at the same address. */
-    ist_module **modules;
+    struct ist_module **modules;
     /* For the devices that compile kernels when they load them, or null. The first text includes the others,
      * and the last has a null name. A first text alone includes nothing, not even the prelude. */
-    const ist_header *sources;
+    const struct ist_header *sources;
     uint64_t reserved[11];
-};
+} ist_program;
 
 #endif

@@ -6,7 +6,7 @@
 #ifndef ISTI_BASE_PROGRESS_H
 #define ISTI_BASE_PROGRESS_H
 
-#include <isthmus/pipeline.h>
+#include <isthmus/progress.h>
 
 #include "base/internal.h"
 

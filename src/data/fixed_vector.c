@@ -6,6 +6,7 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "data/place.h"
+#include "data/section.h"
 #include "record/type.h"
 
 #include <inttypes.h>

@@ -5,6 +5,7 @@
 #include <isthmus/jagged.h>
 
 #include "data/jagged_layout.h"
+#include "data/section.h"
 #include "kernel/ref.h"
 
 struct ist_jagged {

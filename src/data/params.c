@@ -3,6 +3,7 @@
 #include "data/column.h"
 #include "data/params_members.h"
 #include "data/part.h"
+#include "data/section.h"
 #include "device/capture.h"
 
 #include <inttypes.h>

@@ -4,6 +4,7 @@
 #include "data/column.h"
 #include "data/part.h"
 #include "data/place.h"
+#include "data/section.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

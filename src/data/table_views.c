@@ -3,6 +3,7 @@
 
 #include "base/failure.h"
 #include "data/part.h"
+#include "data/section.h"
 
 #define NOUN ISTI_TABLE_NOUN
 

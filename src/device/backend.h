@@ -5,8 +5,8 @@
 #ifndef ISTI_DEVICE_BACKEND_H
 #define ISTI_DEVICE_BACKEND_H
 
-#include <isthmus/pipeline.h>
 #include <isthmus/program.h>
+#include <isthmus/progress.h>
 #include <isthmus/properties.h>
 
 #include "base/sha256.h"
@@ -54,7 +54,7 @@ struct ist_device {
     isti_traffic uploads, downloads, from_peers;
 };
 
-struct ist_kernel {
+typedef struct ist_kernel {
     ist_device *device;
     const ist_program_entry *entry;
     uint32_t max_block_size;
@@ -63,7 +63,7 @@ struct ist_kernel {
     uint32_t static_shared_bytes, max_shared_bytes;
     uint32_t registers, local_bytes; /* of a thread on a GPU */
     uint32_t default_block_size;
-};
+} ist_kernel;
 
 /* Sets the kernel's two sizes from those of its static memory and of a block's. A launch's memory follows the
  * static, at a multiple of 16. */

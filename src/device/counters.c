@@ -1,5 +1,5 @@
 /* What each device holds and moves. */
-#include <isthmus/location.h>
+#include <isthmus/counters.h>
 
 #include "base/failure.h"
 #include "device/backend.h"

@@ -2,6 +2,7 @@
 #ifndef ISTI_INSPECT_ENTRIES_H
 #define ISTI_INSPECT_ENTRIES_H
 
+#include "data/section.h"
 #include "inspect/piece.h"
 #include "inspect/window.h"
 

@@ -2,6 +2,7 @@
 #ifndef ISTI_KERNEL_PARAMETERS_H
 #define ISTI_KERNEL_PARAMETERS_H
 
+#include <isthmus/kernel.h>
 #include <isthmus/program.h>
 
 /* Fails unless each field of the interned type fits the parameter in its place. */

@@ -2,7 +2,8 @@
 #ifndef ISTI_KERNEL_REF_H
 #define ISTI_KERNEL_REF_H
 
-#include <isthmus/part.h>
+#include <isthmus/pipeline.h>
+#include <isthmus/ref.h>
 
 #include "base/text.h"
 
@@ -58,23 +59,6 @@ typedef struct isti_extent {
     char *mirror; /* the host's copy of a block that never changes, or null */
 } isti_extent;
 
-/* One run of entries of a container, as its user thinks of them. The addresses are in the entries' space. */
-typedef struct isti_section {
-    ist_part entries;
-    const char *member;  /* its path in the container; null for the container's own entries */
-    const ist_type *row; /* if they lie by column, the type whose fields name the columns */
-    bool is_value;       /* it is one value, with no index */
-    /* Entries in rows have `row_count` + 1 offsets. A tally for each row, or one for all entries if there are
-     * no rows, says how much of the room is used. Without tallies, all is. */
-    const int64_t *offsets;
-    const struct ist_tally *tallies;
-    uint64_t row_count;
-} isti_section;
-
-static inline void isti_section_add(isti_section section, isti_text *sections) {
-    isti_text_add(sections, &section, sizeof section);
-}
-
 typedef struct isti_ref_table {
     const char *noun; /* such as "the vector" */
     /* Writes the view, which need not be aligned. It lies on the path of every launch: many threads may call
@@ -84,7 +68,7 @@ typedef struct isti_ref_table {
     ist_status (*mark)(const ist_ref *ref, ist_stream *stream);
     /* Finds the items, and takes the name of a column off the path. */
     ist_status (*find)(const ist_ref *ref, const char **path, isti_extent *out);
-    /* Adds each isti_section of the whole. It is null if `find` gives all that there is. */
+    /* Adds each isti_section (data/section.h) of the whole. It is null if `find` gives all that there is. */
     void (*outline)(const ist_ref *ref, isti_text *sections);
 } isti_ref_table;
 

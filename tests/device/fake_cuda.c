@@ -3,6 +3,7 @@
  * in a forked child or after its own exit handler, or one that would ruin a capture. */
 #include "fake_cuda_state.h"
 
+#include <isthmus/kernel.h>
 #include <isthmus/program.h>
 
 #include <stdio.h>

@@ -3,6 +3,7 @@
 #ifndef ISTHMUS_INTERNAL_HOST_PROGRAM_H
 #define ISTHMUS_INTERNAL_HOST_PROGRAM_H
 
+#include <isthmus/compile.h>
 #include <isthmus/program.h>
 
 /* Comes before the source, and defines `const ist_program *function(void)`. */

@@ -1,5 +1,5 @@
 /* A file of its own, so that a static link takes every program only for a caller who lists them. */
-#include <isthmus/occupancy.h>
+#include <isthmus/inspect.h>
 
 #include "base/internal.h"
 

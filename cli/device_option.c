@@ -11,7 +11,7 @@
 const cli_option cli_device_option = {"device", 0, "NAME",
                                       "auto (the default), cpu, cuda[:N], hip[:N], opencl[:N] or emu[:N]"};
 const cli_option cli_device_list_option = {
-    "device", 0, "LIST", "auto (the default), all, or of cpu, cuda[:N], hip[:N], opencl[:N], emu[:N]"};
+    "device", 0, "LIST", "auto (the default), all, or some of cpu,cuda[:N],hip[:N],opencl[:N],emu[:N]"};
 
 static bool is_list(const char *names) {
     return names && (strchr(names, ',') || strcmp(names, "all") == 0);

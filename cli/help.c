@@ -1,6 +1,7 @@
 #include "help.h"
 
 #include "arguments.h"
+#include "rank.h"
 
 #include <string.h>
 
@@ -24,11 +25,13 @@ static void print_option(const cli_option *option) {
 }
 
 void cli_print_overview(FILE *stream, const cli_command *const *commands, size_t count) {
-    fputs("usage: isthmus COMMAND [ARGUMENTS]\n\n"
-          "Exact queries of line segments against triangle meshes, on the CPU or a GPU.\n\nCommands:\n",
+    fprintf(stream, "usage: %s COMMAND [ARGUMENTS]\n\n",
+            cli_this_rank.is_mpi ? "mpirun -n N isthmus-mpi" : "isthmus");
+    fputs("Exact queries of line segments against triangle meshes, on the CPU or a GPU.\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < count; i++)
-        print_entry(stream, commands[i]->name, commands[i]->summary);
+        if (commands[i]->can_be_shared || !cli_this_rank.is_mpi)
+            print_entry(stream, commands[i]->name, commands[i]->summary);
     fputs("\nOptions:\n", stream);
     print_entry(stream, "-h, --help", "show this help, or after a command its own");
     print_entry(stream, "    --version", "show the version");

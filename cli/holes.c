@@ -12,7 +12,8 @@
 #include <string.h>
 
 static const cli_option collars_option = {
-    "collars", 0, "FILE", "a table of hole,x,y,z, and perhaps length,azimuth,dip; - is standard input"};
+    "collars", 0, "FILE",
+    "required: a table of hole,x,y,z, and perhaps length,azimuth,dip; - is standard input"};
 static const cli_option surveys_option = {
     "surveys", 0, "FILE", "a table of hole,depth,azimuth,dip (default: the collars' directions)"};
 static const cli_option intervals_option = {
@@ -24,7 +25,8 @@ static const cli_option dip_down_option = {
 static const cli_option inclination_option = {"inclination-from", 0, "AXIS",
                                               "horizontal or vertical, for a column named inclination"};
 static const cli_option unknown_length_option = {
-    "unknown-length", 0, "END", "where such a hole ends: last-station, never, or a length to assume"};
+    "unknown-length", 0, "END",
+    "where a hole with no length ends: last-station, never, or a length to assume"};
 static const cli_option collar_columns_option = {"collar-columns", 0, "LIST",
                                                  "names or numbers of columns, as in hole=Name,x=E,length=5"};
 static const cli_option survey_columns_option = {"survey-columns", 0, "LIST", "the same for the surveys"};

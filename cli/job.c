@@ -7,8 +7,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-const cli_option cli_surfaces_option = {"surfaces", 0, "BY",
-                                        "what a named surface is: objects (the default), groups or files"};
+const cli_option cli_surfaces_option = {"surfaces-by", 0, "WHAT",
+                                        "a named surface is an object (the default), a group or a file"};
 const cli_option cli_close_gaps_option = {"close-gaps", 0, NULL, "cap the mesh's loops of open edges first"};
 const cli_option cli_keep_depths_option = {
     "keep-depths", 0, NULL, "leave z as it is in a TSurf whose z is a depth; else it is negated"};
@@ -21,9 +21,9 @@ const cli_option cli_output_option = {"output", 'o', "FILE",
                                       "a .csv, .tsv, .npy, .ply or .vtp (default: CSV on standard output)"};
 
 static ist_status choose_surfaces(const cli_arguments *arguments, ist_surfaces_by *out) {
-    static const char *const words[] = {[IST_SURFACES_BY_OBJECT] = "objects",
-                                        [IST_SURFACES_BY_GROUP] = "groups",
-                                        [IST_SURFACES_BY_FILE] = "files"};
+    static const char *const words[] = {[IST_SURFACES_BY_OBJECT] = "object",
+                                        [IST_SURFACES_BY_GROUP] = "group",
+                                        [IST_SURFACES_BY_FILE] = "file"};
     size_t choice = IST_SURFACES_BY_OBJECT;
     IST_TRY(cli_choice(arguments, &cli_surfaces_option, words, ISTI_LENGTH(words), &choice));
     *out = (ist_surfaces_by)choice;

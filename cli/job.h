@@ -14,7 +14,7 @@ extern const cli_option cli_surfaces_option, cli_close_gaps_option, cli_keep_dep
 
 ist_status cli_builder(const cli_arguments *arguments, ist_tree_builder *out);
 
-/* The repeated operand, with --surfaces, --close-gaps, --keep-depths and --builder. */
+/* The repeated operand, with --surfaces-by, --close-gaps, --keep-depths and --builder. */
 ist_status cli_mesh_files(const cli_arguments *arguments, ist_mesh_files *out);
 
 /* Loads them with a progress bar. `gaps` is set only if they are to be closed. */

@@ -262,7 +262,7 @@ static ist_status put_answer(isti_json_writer *json, const cli_occupancy_subject
     if (subject->device)
         isti_json_put_string(json, "device", ist_device_name(subject->device));
     isti_json_put_unsigned(json, "architecture", r->architecture);
-    isti_json_put_unsigned(json, "threads", r->threads);
+    isti_json_put_unsigned(json, "block_size", r->threads);
     isti_json_put_unsigned(json, "registers", r->registers);
     isti_json_put_unsigned(json, "shared_bytes", r->shared_bytes);
     put_fit(json, r);

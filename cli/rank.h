@@ -10,9 +10,10 @@ typedef struct cli_rank {
     ist_team *team;
     uint32_t local_ranks; /* those of this machine, with itself */
     uint32_t threads;     /* its share of the machine's processors */
+    bool is_mpi;          /* the program is isthmus-mpi, even if it works alone */
 } cli_rank;
 
-/* All zeros in a process that works alone. It is set before the subcommand runs. */
+/* A process that works alone has no team, and its counts are 0. It is set before the subcommand runs. */
 extern cli_rank cli_this_rank;
 
 /* Of several ranks, only one prints progress, summaries and failures. */

@@ -93,6 +93,7 @@ static ist_status join_team(ist_team_options *options) {
 
 int main(int count, char **words) {
     cli_prepare_process();
+    cli_this_rank.is_mpi = true;
     int threading = 0;
     MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &threading);
     ist_team_options options = {

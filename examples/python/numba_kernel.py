@@ -42,7 +42,7 @@ def paint(image: isthmus.Image) -> None:
 
 def main() -> None:
     image = isthmus.Image.zeros(
-        (32, 48, 64), (1, 1, 2), (-32, -24, -32), dtype="float32", preferred_device=GPU
+        (32, 48, 64), "float32", spacing=(1, 1, 2), origin=(-32, -24, -32), preferred_device=GPU
     )
     paint(image)
     print(image)

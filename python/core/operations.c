@@ -1,7 +1,7 @@
 /* Arithmetic on parts. */
 #include "binding.h"
 
-/* operations.py has the same list. */
+/* _operations.py has the same list. */
 typedef enum operation {
     COPY,
     SCALE,

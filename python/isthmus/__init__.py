@@ -1,4 +1,16 @@
-"""Data that lives on the CPU and on GPUs, shared with no copy, and exact queries against meshes."""
+"""Data that lives on the CPU and on GPUs, shared with no copy, and exact queries against meshes.
+
+    mesh = isthmus.Mesh.load("terrain.ply")
+    hits = mesh.first_hit(start, end)  # NumPy in, NumPy out; CuPy or PyTorch arrays stay on their GPU
+    hits.point[hits.hit]
+
+Begin with the help of one of these:
+
+- Mesh and Holes, for segments, rays, points and drill holes.
+- Array, Table and Image, for data with a preferred device; then operations, save and load.
+- Module, for kernels from source.
+- Resource, and set_cupy_allocator and its like, for one pool of memory.
+"""
 
 from . import _core, compat, operations
 from ._appenders import Appender, JaggedAppender, TableAppender
@@ -104,7 +116,8 @@ __all__ = [
 ]
 
 # Pickles and tracebacks then have the public names, which stay when the private modules change.
-for _name in __all__:
-    if isinstance(_public := globals()[_name], type):
-        _public.__module__ = __name__
+for _names in globals(), vars(compat), vars(operations):
+    for _name in _names["__all__"]:
+        if callable(_public := _names[_name]):
+            _public.__module__ = _names["__name__"]
 Stream.default.__module__ = Resource.default.__module__ = __name__

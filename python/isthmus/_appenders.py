@@ -1,5 +1,7 @@
 """Containers of a fixed capacity that kernels append to."""
 
+from __future__ import annotations
+
 import threading
 from typing import Any, NoReturn
 
@@ -73,8 +75,8 @@ class FlatAppendable(Appendable):
         self,
         capacity: int,
         dtype: DTypeLike,
-        device: DeviceLike | None = None,
         *,
+        device: DeviceLike | None = None,
         resource: ResourceLike | None = None,
     ) -> None:
         super().__init__(dtype, device, resource)
@@ -119,7 +121,7 @@ class Appender(FlatAppendable):
 
 
 class TableAppender(FlatAppendable):
-    """The same for records that are stored by column, and an IST_TABLE_APPENDER."""
+    """An Appender for records that are stored by column, which serves a kernel as an IST_TABLE_APPENDER."""
 
     _kind = Kind.TABLE_APPENDER
 
@@ -137,8 +139,8 @@ class JaggedAppender(Appendable):
         self,
         capacities: Any,
         dtype: DTypeLike,
-        device: DeviceLike | None = None,
         *,
+        device: DeviceLike | None = None,
         resource: ResourceLike | None = None,
     ) -> None:
         super().__init__(dtype, device, resource)

@@ -1,5 +1,7 @@
 """Placed arrays and event tables."""
 
+from __future__ import annotations
+
 import os
 import threading
 from collections.abc import Callable, Mapping
@@ -106,7 +108,7 @@ class Contents:
             preferred_device = next((view.device for view in views if view.memory == "device"), None)
         return array_options(preferred_device, label, resource, is_filled=True)
 
-    def store(self, target: "Container") -> None:
+    def store(self, target: Container) -> None:
         if self.whole is not None:
             target._write(self.whole, self.name)
         for key, column in self.columns.items():

@@ -150,7 +150,7 @@ def project(
 def spread(grid: _forms.Grid, dtype: DType, device: str, threads: int, /, **chunks: Any) -> NumPyArray:
     """One chunk's terms, in an image of their own. A task that runs twice then adds nothing twice."""
     size, spacing, origin = grid
-    image = Image.zeros(size[::-1], spacing, origin, dtype=dtype, preferred_device=device)
+    image = Image.zeros(size[::-1], dtype, spacing=spacing, origin=origin, preferred_device=device)
     image.back_project(**chunks, threads=threads)
     return np.asarray(image[:])
 

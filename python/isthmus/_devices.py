@@ -1,17 +1,19 @@
 """Devices, and where data is."""
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple, Self, TypeAlias, get_args
+from typing import Literal, Self, TypeAlias, get_args
 
 from . import _core
-from ._arguments import as_count, as_text
-from ._errors import UnavailableError
+from ._arguments import as_count, as_text, kind_of
+from ._errors import ArgumentTypeError, UnavailableError
 
 Memory: TypeAlias = Literal["host", "device", "pinned", "managed"]
 MEMORY_KINDS: tuple[Memory, ...] = get_args(Memory)  # by ist_memory_kind
 
 
-class DeviceCounters(NamedTuple):
+@dataclass(frozen=True)
+class DeviceCounters:
     """The bytes that placed arrays now hold on a device, and its copies so far.
 
     Peer copies are those that the driver made from another device's memory to this one's.
@@ -22,8 +24,8 @@ class DeviceCounters(NamedTuple):
     uploaded_bytes: int
     downloads: int
     downloaded_bytes: int
-    peer_copies: int = 0
-    peer_copied_bytes: int = 0
+    peer_copies: int
+    peer_copied_bytes: int
 
 
 class Device:
@@ -116,6 +118,10 @@ def device_of(handle: _core.Handle) -> Device:
 
 
 def name_of(device: DeviceLike, argument: str = "device") -> str:
+    if not isinstance(device, Device | str):
+        raise ArgumentTypeError(
+            f"{argument} must be a Device or a name such as 'cuda:0', not {kind_of(device)}"
+        )
     return device.name if isinstance(device, Device) else as_text(device, argument)
 
 
@@ -138,19 +144,19 @@ def devices() -> list[Device]:
 def configure_emu(
     device: DeviceLike = "emu",
     *,
-    capacity: int = 0,
+    capacity_bytes: int = 0,
     seed: int = 0,
     fail_allocation: int = 0,
     fail_copy: int = 0,
 ) -> None:
     """Replaces all settings of an emulated GPU.
 
-    `capacity` is in bytes, and 0 is 4 GiB. `seed` chooses the order of queued work. The last two make the
-    Nth allocation or copy from now fail, once.
+    A `capacity_bytes` of 0 is 4 GiB. `seed` chooses the order of queued work. The last two make the Nth
+    allocation or copy from now fail, once.
     """
     _core.emu_configure(
         Device(device)._handle,
-        as_count(capacity, "capacity"),
+        as_count(capacity_bytes, "capacity_bytes"),
         as_count(seed, "seed"),
         as_count(fail_allocation, "fail_allocation"),
         as_count(fail_copy, "fail_copy"),
@@ -158,7 +164,10 @@ def configure_emu(
 
 
 class Location(str):
-    """Where data or an algorithm is, in words such as "cuda:0 (NVIDIA H200) and host"."""
+    """Where data or an algorithm is, in words such as "cuda:0 (NVIDIA H200) and host".
+
+    `device` is that Device, and `is_preferred` is false if the preferred one gave way.
+    """
 
     device: Device
     is_preferred: bool

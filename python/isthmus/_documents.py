@@ -5,6 +5,8 @@ of up to four axes has items that are arrays, as an Array does. Any other has it
 for its shape. A jagged vector is its items, and an entry of offsets beside them.
 """
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -295,7 +297,7 @@ class Document(Mapping[str, Any]):
         head = f"<isthmus.Document {self._path!r}" + (", closed" if self._handle is None else "")
         return head + "".join(f"\n  {name!r}: {entry}" for name, entry in self._entries.items()) + ">"
 
-    def __reduce__(self) -> tuple[type["Document"], tuple[str]]:
+    def __reduce__(self) -> tuple[type[Document], tuple[str]]:
         """The copy opens the path again."""
         return Document, (self._path,)
 
@@ -323,5 +325,8 @@ def reshaped(flat: Rows, entry: Entry, options: _forms.ArrayOptions) -> Any:
 
 
 def load(path: FilePath) -> Document:
-    """Opens a document, or a file of numpy.savez, as a read-only mapping. No entry is read yet."""
+    """Opens a document, or a file of numpy.savez, as a read-only mapping. No entry is read yet.
+
+    Mesh.load, Image.load and Table.load read the other formats.
+    """
     return Document(path)

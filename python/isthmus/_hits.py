@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
-from ._arguments import index_of_choice
+from ._arguments import index_of_choice, kind_of
 from ._errors import ArgumentError, ArgumentTypeError
 from ._frames import as_frame
 from ._jagged import Jagged
@@ -49,34 +49,48 @@ class Where(IntEnum):
 
 class ContactFields:
     triangle: Any
-    """The index of the triangle; of several at one point, the lowest."""
     t: Any
-    """The fraction of the segment, or for a ray the multiple of its direction."""
     distance: Any
-    """From the start."""
     point: Any
-    """(1 - u - v) v0 + u v1 + v v2, with x, y and z along the last axis."""
     u: Any
     v: Any
     normal: Any
-    """The triangle's unit normal, along (v1 - v0) x (v2 - v0)."""
     surface: Any
-    """An index into Mesh.surface_names."""
 
 
 class FirstHits(ContactFields):
-    """An array for each field, with an item for each segment. A miss has indices of -1 and floats of NaN."""
+    """An array for each field, with an item for each segment. A miss has indices of -1 and floats of NaN.
+
+    - `hit`: whether there is a contact.
+    - `triangle`: its index; of several at one point, the lowest.
+    - `t`: the fraction of the segment, or for a ray the multiple of its direction.
+    - `distance`: from the start.
+    - `point`, `u` and `v`: the point is (1 - u - v) v0 + u v1 + v v2, with x, y and z along the last axis.
+    - `normal`: the triangle's unit normal, along (v1 - v0) x (v2 - v0).
+    - `surface`: an index into Mesh.surface_names.
+    """
 
     hit: Any
-    """Whether there is a contact."""
 
     def __init__(self, **fields: Any) -> None:
         vars(self).update(fields)
 
     def __getitem__(self, name: str) -> Any:
+        if not isinstance(name, str):
+            advice = "index a field, as in hits.point[hits.hit]"
+            raise ArgumentTypeError(f"FirstHits take a field's name, not {kind_of(name)}; {advice}")
         if name not in vars(self):
             raise KeyError(self._why_absent(name))
         return vars(self)[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in vars(self)
+
+    def __iter__(self) -> NoReturn:
+        """`t, point = hits` would otherwise give two names, as a dict does."""
+        raise ArgumentTypeError(
+            f"FirstHits cannot be iterated or unpacked; take a field: {', '.join(vars(self))}"
+        )
 
     if not TYPE_CHECKING:  # a checker would take any name
 
@@ -112,18 +126,24 @@ class FirstHits(ContactFields):
 
 
 class AllHits(Jagged, ContactFields):
-    """A row for each segment, with its distinct contacts, nearest first."""
+    """A row for each segment, with its distinct contacts, nearest first.
+
+    The fields are those of FirstHits, but for `hit`. There is also `side`: 1 where the segment runs along the
+    normal of every triangle there, -1 against them all, and else 0.
+    """
 
     side: Any
-    """1 where the segment runs along the normal of every triangle there, -1 against them all, and else 0."""
 
 
 class Intervals(Jagged):
-    """A row for each segment, with its stretches inside solids. Each pair is where one begins and ends."""
+    """A row for each segment, with its stretches inside solids.
+
+    - `t`, `distance` and `triangle`: pairs for where one begins and ends, as in FirstHits. The triangle is -1
+      at the segment's own start or end, unless it has a contact there.
+    - `surface`: the solid, as the lowest index of its surfaces.
+    """
 
     t: Any
     distance: Any
     triangle: Any
-    """-1 at the segment's own start or end, unless it has a contact there."""
     surface: Any
-    """The solid, as the lowest index of its surfaces."""

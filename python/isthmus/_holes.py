@@ -118,8 +118,8 @@ class Holes:
     @classmethod
     def load(
         cls,
-        collars_path: FilePath,
-        surveys_path: FilePath | None = None,
+        collars: FilePath,
+        surveys: FilePath | None = None,
         *,
         dip_down: DipSign | None = None,
         inclination_from: InclinationFrom | None = None,
@@ -131,9 +131,9 @@ class Holes:
         """Reads the two tables from text files. The ids are strings."""
         options = options_of(dip_down, inclination_from, unknown_length, name_all)
         choices = choice_text(collar_columns, "collar_columns"), choice_text(survey_columns, "survey_columns")
-        surveys = None if surveys_path is None else (as_path(surveys_path, "surveys_path"), choices[1])
+        stations = None if surveys is None else (as_path(surveys, "surveys"), choices[1])
         holes = cls.__new__(cls)
-        holes._read((as_path(collars_path, "collars_path"), choices[0]), surveys, options)
+        holes._read((as_path(collars, "collars"), choices[0]), stations, options)
         holes._ids, holes._gives_frames = np.array(_core.holes_ids(holes._handle), object), False
         return holes
 

@@ -1,5 +1,7 @@
 """Voxel images, and tracing segments through them."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from typing import Any, Literal, Self, TypeAlias, cast
@@ -51,12 +53,14 @@ def grid_of(axes: Sequence[int], spacing: TripleLike, origin: TripleLike) -> _fo
 
 
 class VoxelCrossings(Jagged):
-    """A row for each segment, with the voxels that it crosses, in order from its start."""
+    """A row for each segment, with the voxels that it crosses, in order from its start.
+
+    - `voxel`: the flat index of each, as into `numpy.asarray(image).ravel()`.
+    - `length`: the segment's length in each.
+    """
 
     voxel: Any
-    """The flat index of each, as into `numpy.asarray(image).ravel()`."""
     length: Any
-    """The segment's length in each."""
 
 
 def tracing_of(batch: Batch, device: str, threads: int | None) -> _forms.Tracing:
@@ -114,10 +118,10 @@ class Image(Container):
     def zeros(
         cls,
         shape: ShapeLike,
+        dtype: DTypeLike = "float64",
+        *,
         spacing: TripleLike = (1, 1, 1),
         origin: TripleLike = (0, 0, 0),
-        *,
-        dtype: DTypeLike = "float64",
         preferred_device: DeviceLike | None = None,
         label: str | None = None,
         resource: ResourceLike | None = None,

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from . import _core, _forms
 from ._appenders import Appendable
@@ -19,13 +20,14 @@ from ._streams import StreamLike
 from ._view import View
 
 
-class Comparison(NamedTuple):
+@dataclass(frozen=True)
+class Comparison:
     """It is true if nothing differs, and its text says what does."""
 
-    item_count: int
+    count: int
     """The items or rows of the longer side."""
     differing_count: int
-    first_index: int | None
+    index: int | None
     path: str
     """Of the first value that differs, such as "hits[12].position[1]"."""
     values: tuple[str, str]
@@ -72,7 +74,7 @@ def are_empty_alike(arrays: list[Placed | View]) -> bool:
 
 
 def dump(
-    data: Any,
+    source: Any,
     *,
     first: int = 0,
     count: int | None = None,
@@ -88,9 +90,9 @@ def dump(
     """
     if count is not None and as_count(count, "count") == 0:
         raise ArgumentError("count must be at least 1, or None for all")
-    operands = Operands(data)
-    part, on = inspected(operands, data, "data"), operands.stream(stream)
-    options = bool(json), title_of(data, name), as_count(first, "first"), count or 0, handle_of(copy)
+    operands = Operands(source)
+    part, on = inspected(operands, source, "source"), operands.stream(stream)
+    options = bool(json), title_of(source, name), as_count(first, "first"), count or 0, handle_of(copy)
     with ordered(operands.uses, on):
         return _core.part_print(part, *options, on._handle if on else None)
 

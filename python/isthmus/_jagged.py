@@ -1,5 +1,7 @@
 """Jagged vectors: rows of items, each of its own size."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise

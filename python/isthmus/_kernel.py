@@ -91,7 +91,7 @@ class Kernel:
                 f"kernel {self.name!r} takes a grid: call kernel.over_grid(blocks, block_size)(...)"
             )
         size = 0 if block_size is None else as_count(block_size, "block_size", MAX_UINT32)
-        return Launch(
+        return Launch._of(
             self, None if count is None else as_count(count, "count"), size, None, stream, as_threads(threads)
         )
 
@@ -112,7 +112,7 @@ class Kernel:
             *as_xyz(block_size, "block_size"),
             as_count(shared_bytes, "shared_bytes"),
         )
-        return Launch(self, 0, 0, grid, stream, as_threads(threads))
+        return Launch._of(self, 0, 0, grid, stream, as_threads(threads))
 
     def __call__(self, /, *values: Any, **named: Any) -> None:
         self.over()(*values, **named)
@@ -143,17 +143,29 @@ class Kernel:
 class Launch:
     """A kernel with its count or grid and its options, from Kernel.over. Call it any number of times."""
 
-    def __init__(
-        self,
+    _kernel: Kernel
+    _count: int | None
+    _block_size: int
+    _grid: tuple[int, ...] | None
+    _stream: StreamLike | None
+    _threads: int
+
+    def __init__(self) -> None:
+        raise ArgumentTypeError("a Launch comes from a Kernel, as with kernel.over(1000)")
+
+    @staticmethod
+    def _of(
         kernel: Kernel,
         count: int | None,
         block_size: int,
         grid: tuple[int, ...] | None,
         stream: StreamLike | None,
         threads: int,
-    ) -> None:
-        self._kernel, self._count, self._block_size, self._grid = kernel, count, block_size, grid
-        self._stream, self._threads = stream, threads
+    ) -> "Launch":
+        launch = Launch.__new__(Launch)
+        launch._kernel, launch._count, launch._block_size, launch._grid = kernel, count, block_size, grid
+        launch._stream, launch._threads = stream, threads
+        return launch
 
     def _choose_stream(self, arguments: Marshaller) -> Stream:
         device = arguments.device

@@ -1,5 +1,7 @@
 """Source text, compiled for a device."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -19,6 +21,7 @@ from ._types import as_dtype
 
 Language = Literal["portable", "cuda"]  # by ist_language
 RECORDS_FILE = "isthmus_records"
+FILE_NAME = re.compile(r"[\w./-]+\.(c|cu|cl|h)")
 
 
 def listed(values: Any, name: str) -> list[Any]:
@@ -90,6 +93,8 @@ class Module(Mapping[str, Kernel]):
         host_flags: Iterable[str] = (),
         cuda_flags: Iterable[str] = (),
     ) -> None:
+        if isinstance(source, os.PathLike) or (isinstance(source, str) and FILE_NAME.fullmatch(source)):
+            raise ArgumentError(f"source must be the text itself: pass Path({str(source)!r}).read_text()")
         self._source, declarations = as_text(source, "source"), declare(records)
         form = index_of_choice(language, get_args(Language), "language")
         functions = encoded(kernels, "kernels")

@@ -1,6 +1,6 @@
 """How many blocks of a kernel fit on one of a GPU's multiprocessors."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from . import _core
 from ._arguments import as_count
@@ -11,7 +11,8 @@ MAX_UINT32 = 2**32 - 1
 SM_RESOURCES = ("warps", "registers", "shared_memory", "blocks")  # by ist_sm_resource
 
 
-class Occupancy(NamedTuple):
+@dataclass(frozen=True)
+class Occupancy:
     """The share of a multiprocessor's warps that blocks of one kind fill."""
 
     limited_by: tuple[str, ...]

@@ -1,9 +1,12 @@
 """Memory resources."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import count, takewhile
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from numpy.typing import DTypeLike
 
@@ -18,7 +21,8 @@ from ._values import as_view
 from ._view import HOST, Space, View, allocate, transfer
 
 
-class ResourceStats(NamedTuple):
+@dataclass(frozen=True)
+class ResourceStats:
     """What a resource holds. Only `stats(...)` counts the figures from `peak_live_bytes` on."""
 
     live_blocks: int
@@ -52,18 +56,18 @@ class Resource:
     def __init__(self, spec: str) -> None:
         self._adopt(_core.resource_parse(as_text(spec, "spec")))
 
-    def _adopt(self, handle: _core.Handle) -> "Resource":
+    def _adopt(self, handle: _core.Handle) -> Resource:
         self._handle = handle
         self._spec, device, kind = _core.resource_describe(handle)
         self._space = Space.of(device, kind)
         return self
 
     @staticmethod
-    def _of(handle: _core.Handle) -> "Resource":
+    def _of(handle: _core.Handle) -> Resource:
         return Resource.__new__(Resource)._adopt(handle)
 
     @staticmethod
-    def default(device: DeviceLike = "auto", memory: Memory = "device") -> "Resource":
+    def default(device: DeviceLike = "auto", memory: Memory = "device") -> Resource:
         """The resource that isthmus itself uses: a pool, unless ISTHMUS_RESOURCE gives another spec."""
         index_of_choice(memory, MEMORY_KINDS, "memory")
         device = Device(device)
@@ -85,7 +89,7 @@ class Resource:
         return self._space.memory
 
     @property
-    def upstreams(self) -> list["Resource"]:
+    def upstreams(self) -> list[Resource]:
         """The resources that this one wraps, in the order of its spec."""
         handles = takewhile(bool, (_core.resource_upstream(self._handle, index) for index in count()))
         return [Resource._of(handle) for handle in handles if handle]
@@ -98,13 +102,16 @@ class Resource:
     def empty(
         self, shape: ShapeLike, dtype: DTypeLike = "uint8", *, stream: StreamLike | None = None
     ) -> View:
-        """A new block. The view's stream may use it at once, and it is freed there with its last holder."""
+        """A new block, of bytes unless `dtype` is given.
+
+        The view's stream may use it at once, and it is freed there with its last holder.
+        """
         return self._allocate(as_shape(shape), as_dtype(dtype), stream)
 
     def zeros(
         self, shape: ShapeLike, dtype: DTypeLike = "uint8", *, stream: StreamLike | None = None
     ) -> View:
-        """The same, with a fill queued."""
+        """As `empty`, with a fill queued."""
         block = self.empty(shape, dtype, stream=stream)
         _core.fill(0, block.nbytes, block.stream._handle, block.address)
         return block

@@ -85,7 +85,7 @@ def test_solids_that_share_a_face_are_not_defective(isthmus):
     info, rows = inspect(isthmus, "mesh.obj")
     assert (info["closed"], rows) == (True, [])
     assert info["surfaces"] == [{"name": name, "triangles": 4, "closed": True} for name in ("upper", "lower")]
-    info, rows = inspect(isthmus, "mesh.obj", "--surfaces", "files")
+    info, rows = inspect(isthmus, "mesh.obj", "--surfaces-by", "file")
     assert (info["closed"], info["non_manifold_edges"], len(info["surfaces"])) == (True, 3, 1)
     save(isthmus, {"upper": TETRAHEDRON[:3], "lower": mirrored[:3]})
     assert inspect(isthmus, "mesh.obj")[0]["open_edges"] == 4

@@ -174,6 +174,12 @@ def test_help_is_printed_once(isthmus, ranks):
     assert ranks.run(2, "intersect", "--help")[0] == isthmus.run("intersect", "--help").stdout
 
 
+def test_the_help_lists_only_the_commands_that_ranks_share(ranks):
+    overview = ranks.run(2, "--help")[0]
+    assert overview.startswith("usage: mpirun -n N isthmus-mpi COMMAND")
+    assert re.findall(r"^  ([a-z]+) ", overview, re.MULTILINE) == ["intersect", "inside"]
+
+
 def draft_has_results(process_id):
     folder = f"/proc/{process_id}/fd"
     try:

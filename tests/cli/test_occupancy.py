@@ -112,7 +112,7 @@ def test_a_source_is_compiled_for_a_gpu_and_refused_elsewhere(isthmus, device, m
         assert "has no multiprocessors" in isthmus.refusal("occupancy", source, "--device", device)
         return
     [saxpy] = answer(isthmus, source, "--device", device)
-    assert (saxpy["kernel"], saxpy["threads"], saxpy["occupancy"]) == ("saxpy", 256, 1)
+    assert (saxpy["kernel"], saxpy["block_size"], saxpy["occupancy"]) == ("saxpy", 256, 1)
     isthmus.write(
         "tile.cu",
         "template <int N> __global__ void flip(int *a) { __shared__ int s[N];"

@@ -157,8 +157,8 @@ def test_a_point_has_its_id_and_the_name_of_its_solid(isthmus):
     isthmus.write("mesh.obj", f"g ore\n{box((0, 0, 0), (2, 2, 2))}g waste\n{box((4, 0, 0), (6, 2, 2))}")
     isthmus.write("points.csv", "name,x,y,z\na,5,1,1\nb,3,1,1\nc,2,1,1\n")
     expected = "point,where,id,surface\n0,inside,a,waste\n1,outside,b,\n2,surface,c,ore\n"
-    assert isthmus.run(*INSIDE, "--surfaces=groups").stdout == expected
-    assert list(isthmus.table(*INSIDE, "--surfaces=files")) == ["point", "where", "id"]
+    assert isthmus.run(*INSIDE, "--surfaces-by=group").stdout == expected
+    assert list(isthmus.table(*INSIDE, "--surfaces-by=file")) == ["point", "where", "id"]
 
 
 def test_an_open_mesh_is_refused_even_for_no_rows_unless_its_gaps_are_closed(isthmus):

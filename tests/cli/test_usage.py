@@ -40,7 +40,7 @@ def test_the_version_is_printed(isthmus):
         ([*QUERY, "--mode", "last"], "--mode must be first, any, count or all, not 'last'"),
         ([*QUERY, "--threads", "0"], "--threads must be a whole number from 1 to"),
         ([*QUERY, "--threads", "-1"], "--threads must be a whole number from 1 to"),
-        ([*QUERY, "--surfaces", "layers"], "--surfaces must be objects, groups or files, not 'layers'"),
+        ([*QUERY, "--surfaces-by", "layer"], "--surfaces-by must be object, group or file, not 'layer'"),
         ([*QUERY, "--trim", "-1"], "--trim must be a length"),
         ([*QUERY, "--trim", "nan"], "--trim must be a length"),
         ([*QUERY, "--intervals", "--mode=first"], "--intervals cannot be used with --mode"),

@@ -365,7 +365,8 @@ def hooks(card, torch):
     isthmus.set_torch_allocator(card.pool)
     yield torch.current
     torch.current.empty_cache()
-    assert card.pool.stats()[:3] == (0, 0, 0)
+    stats = card.pool.stats()
+    assert (stats.live_blocks, stats.live_bytes, stats.reserved_bytes) == (0, 0, 0)
 
 
 def test_torch_takes_a_named_resource_on_its_device_and_the_default_on_others(card, hooks):

@@ -146,7 +146,7 @@ def test_workers_let_go_of_meshes(client, in_turn):
 
 
 def test_a_back_projection_has_the_same_bits_wherever_it_runs(client, in_turn):
-    image, points = isthmus.Image.zeros((4, 4, 4), 0.25, dtype="f4"), random_points(1, 10 * CHUNK)
+    image, points = isthmus.Image.zeros((4, 4, 4), "f4", spacing=0.25), random_points(1, 10 * CHUNK)
     weights = np.random.default_rng(2).lognormal(0, 4, len(points))
     lazy = image.back_project(weights, chunked(points), (0, 0, 0))
     expected = lazy.compute(scheduler="synchronous")

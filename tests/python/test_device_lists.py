@@ -67,7 +67,7 @@ def test_a_wish_may_name_one_device_twice_on_this_machine(monkeypatch):
 
 def test_a_full_device_is_left_out():
     isthmus.Resource.default("emu:7").trim()
-    isthmus.configure_emu("emu:7", capacity=64)
+    isthmus.configure_emu("emu:7", capacity_bytes=64)
     try:
         mesh = isthmus.Mesh(*cube(), "emu:7,emu:5,cpu")
         assert mesh.devices == ("emu:5", "cpu") and mesh.contains([0.5, 0.5, 0.5])
@@ -85,7 +85,7 @@ def test_the_compatible_class_takes_a_list():
     ("names", "error", "message"),
     [
         ([], isthmus.ArgumentError, "device is an empty list"),
-        (["cpu", 0], TypeError, "each of device must be a string"),
+        (["cpu", 0], TypeError, "each of device must be a Device or a name"),
         ("emu,emu:0", isthmus.ArgumentError, "emu:0 is in the list of devices twice"),
         ("cpu,cuda:99", isthmus.UnavailableError, "cuda:99 is unavailable"),
     ],

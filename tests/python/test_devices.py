@@ -26,7 +26,7 @@ def test_errors_are_also_the_built_in_ones(tmp_path):
         isthmus.Device("cuda:77")
     with pytest.raises(ValueError, match="abacus"):
         isthmus.Device("abacus")
-    with pytest.raises(TypeError, match="device must be a string, not int"):
+    with pytest.raises(TypeError, match="device must be a Device or a name such as 'cuda:0', not int"):
         isthmus.Device(0)
     with pytest.raises(FileNotFoundError, match=r"absent\.obj"):
         isthmus.Mesh.load(tmp_path / "absent.obj", "cpu")
@@ -45,7 +45,8 @@ def test_an_absurd_size_is_out_of_memory(shape):
 def test_a_block_lives_as_long_as_its_last_holder(device):
     resource = isthmus.Resource(f"stats(pool({device}))")
     row = resource.zeros((10, 4), "f4")[3]
-    assert resource.stats()[:2] == (1, 160) and "160 B live" in repr(resource)
+    assert (resource.stats().live_blocks, resource.stats().live_bytes) == (1, 160)
+    assert "160 B live" in repr(resource)
     assert np.asarray(row).tolist() == [0] * 4
     del row
     stats = resource.stats()

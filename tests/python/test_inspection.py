@@ -60,7 +60,7 @@ def test_a_comparison_finds_what_numpy_finds(device, changes):
     b = a + np.outer(changes, [0, 0.25])
     found = isthmus.compare(isthmus.Array(a, preferred_device=device), b)
     assert (bool(found), found.differing_count) == (not any(changes), sum(changes))
-    assert found.first_index == (changes.index(True) if any(changes) else None)
+    assert found.index == (changes.index(True) if any(changes) else None)
     assert isthmus.compare(upload(a, device), b, absolute_tolerance=0.25)
 
 

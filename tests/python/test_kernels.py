@@ -7,6 +7,7 @@ import pickle
 import signal
 import threading
 import weakref
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -268,9 +269,9 @@ def test_an_arrow_array_is_not_written_even_if_reading_it_makes_a_copy(module):
 
 def appenders(device, capacity, capacities):
     return (
-        isthmus.Appender(capacity, "u8", device),
-        isthmus.TableAppender(capacity, HIT.descr, device),
-        isthmus.JaggedAppender(capacities, HIT, device),
+        isthmus.Appender(capacity, "u8", device=device),
+        isthmus.TableAppender(capacity, HIT.descr, device=device),
+        isthmus.JaggedAppender(capacities, HIT, device=device),
     )
 
 
@@ -359,7 +360,7 @@ def test_a_placed_array_stays_on_the_device_between_launches(gpu):
     before = gpu.counters()
     for _ in range(3):
         compiled(gpu)["saxpy"](1, y, y)
-    assert gpu.counters()[1:] == before[1:]
+    assert replace(gpu.counters(), held_bytes=0) == replace(before, held_bytes=0)
     y.resize(101)
     assert y[:].tolist() == [8] * 100 + [0]
 
@@ -500,3 +501,9 @@ def test_a_librarys_arrays_are_used_in_place_and_in_its_streams_order(gpu, packa
             launch(1, x, y)
             y *= -1
         assert float(y.sum()) == -10 * 2**20
+
+
+@pytest.mark.parametrize("path", ["kernels/step.cu", Path("step")])
+def test_a_path_is_not_compiled_as_source(path):
+    with pytest.raises(isthmus.ArgumentError, match="source must be the text itself"):
+        isthmus.Module(path, "cpu")

@@ -88,7 +88,7 @@ def test_the_builder_passes_to_refits_and_copies(device, builder, tmp_path):
 def test_a_full_device_gives_way_for_a_refit_as_for_any_mesh(names, left):
     mesh = isthmus.Mesh(*cubes(3000), names)
     isthmus.Resource.default("emu:7").trim()
-    isthmus.configure_emu("emu:7", capacity=64)
+    isthmus.configure_emu("emu:7", capacity_bytes=64)
     try:
         moved = mesh.refitted(mesh.vertices + np.array([0, 0, 4]))
         assert moved.devices == (left,) and moved.preferred_device == names

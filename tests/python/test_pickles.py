@@ -44,7 +44,7 @@ def samples():
         isthmus.Where.INSIDE,
         isthmus.Device("emu"),
         isthmus.Location("host"),
-        isthmus.DeviceCounters(*range(5)),
+        isthmus.DeviceCounters(*range(7)),
         isthmus.ResourceStats(*range(13)),
         isthmus.Resource("stats(host)"),
         isthmus.Resource.default("emu"),

@@ -4,6 +4,7 @@ import copy
 import gc
 import io
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -102,7 +103,7 @@ def test_values_on_a_device_stay_there(gpu):
     before = gpu.counters()
     image, table = isthmus.Image(values), isthmus.Table({"a": column, "b": column})
     assert image.location.device is table.location.device is gpu
-    assert gpu.counters()[1:] == before[1:]
+    assert replace(gpu.counters(), held_bytes=0) == replace(before, held_bytes=0)
     assert np.asarray(table).tolist() == [(0, 0), (2, 2), (4, 4)]
 
 

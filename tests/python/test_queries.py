@@ -342,7 +342,7 @@ def test_voxels_equal_rational_clipping(device, start, end, is_uploaded):
     values = np.arange(12.0).reshape(2, 2, 3)
     image, sums = (
         isthmus.Image(values, (1, 2, 2), preferred_device=device),
-        isthmus.Image.zeros((2, 2, 3), (1, 2, 2)),
+        isthmus.Image.zeros((2, 2, 3), spacing=(1, 2, 2)),
     )
     matrix = np.zeros((5, 12))
     for row, first, last in zip(matrix, start.astype(int).tolist(), end.astype(int).tolist(), strict=True):
@@ -400,3 +400,12 @@ def test_a_trimesh_scene_is_taken_with_its_parts_in_place(tmp_path):
         isthmus.Mesh(scene, "cpu")
     with open(__file__) as file, pytest.raises(TypeError, match="path must be a path"):
         isthmus.Mesh.load(file)
+
+
+def test_first_hits_are_asked_only_for_fields():
+    hits = isthmus.Mesh(*cube(), "cpu").first_hit([(0.25, 0.5, -1)], (0.25, 0.5, 7), fields=["hit", "t"])
+    assert "t" in hits and "point" not in hits and list(dict(hits)) == ["hit", "t"]
+    with pytest.raises(isthmus.ArgumentTypeError, match="not ndarray; index a field"):
+        hits[hits.hit]
+    with pytest.raises(isthmus.ArgumentTypeError, match="cannot be iterated or unpacked"):
+        _hit, _t = hits

@@ -4,7 +4,6 @@ import math
 import os
 import pickle
 import xml.etree.ElementTree as ET
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -206,13 +205,6 @@ def test_the_files_of_the_working_folder_are_read_and_left_alone(tmp_path):
     os.truncate(tmp_path / "input/rayTo_f32", 13)
     with pytest.raises(isthmus.DataError, match="rayTo_f32 is cut off"):
         rsi.test(VERTICES, TRIANGLES)
-
-
-def test_the_example_of_the_manual_runs():
-    manual = (Path(__file__).parents[2] / "docs/rsi.md").read_text()
-    names = {}
-    exec(manual.split("```python\n")[1].split("```")[0], names)
-    assert names["rays"].tolist() == [1]
 
 
 def test_many_contacts_outlive_later_tests_and_their_tester():

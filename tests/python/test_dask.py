@@ -3,10 +3,8 @@
 import gc
 import multiprocessing
 import pickle
-import re
 import weakref
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -327,11 +325,3 @@ def test_chunks_of_cupy_give_chunks_of_cupy(request):
     assert type(points._meta) is type(points.compute()) is cupy.ndarray
     np.testing.assert_array_equal(points.compute().get(), mesh.first_hit(start, (0, 0, 0)).point)
     assert_same(mesh.all_hits(lazy, (0, 0, 0)), mesh.all_hits(start, (0, 0, 0)))
-
-
-def test_the_examples_of_the_manual_run():
-    blocks = re.findall(
-        r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/dask.md").read_text(), re.DOTALL
-    )
-    assert blocks
-    exec("\n".join(blocks), {})

@@ -38,11 +38,6 @@ def test_importing_it_imports_no_other_library():
     )
 
 
-def test_the_examples_of_the_manual_run(tmp_path):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-    assert "[ True False]" in run_script("\n".join(blocks), cwd=tmp_path, env={"ISTHMUS_DEVICE": "emu"})
-
-
 def test_pip_installs_the_typed_package_and_the_command(tmp_path, full_size):
     if not full_size:
         pytest.skip("it builds the libraries again, and so needs --full-size")

@@ -19,6 +19,7 @@ if(NOT IST_SANITIZE)
     file(CONFIGURE OUTPUT built_in_programs.h CONTENT "#define BUILT_IN_PROGRAMS(X) X(${programs})\n")
     ist_add_test(hip_runtime test_hip_runtime.c DEVICES gfx90a gfx1030)
     target_include_directories(test_hip_runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+    target_compile_definitions(test_hip_runtime PRIVATE KERNEL_FOLDER="${isthmus_SOURCE_DIR}/tests/kernel")
     set_tests_properties(hip_runtime.gfx1030 PROPERTIES LABELS slow) # 32 lanes, where gfx90a has 64
 endif()
 
@@ -32,6 +33,7 @@ set(stand_in ISTHMUS_HIP=$<TARGET_FILE:hip_over_cuda>)
 
 ist_add_test(hip test_hip.c DEVICES cuda)
 target_link_libraries(test_hip PRIVATE device_test_kernels ${CMAKE_DL_LIBS})
+target_compile_definitions(test_hip PRIVATE FAKE_DRIVER="$<TARGET_FILE:fake_cuda>")
 set_tests_properties(hip.cuda PROPERTIES ENVIRONMENT ${stand_in})
 foreach(test hip conformance borrow upstream pinned gpu_process peers)
     add_dependencies(test_${test} fake_cuda hip_over_cuda)

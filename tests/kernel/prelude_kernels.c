@@ -1,6 +1,8 @@
 /* Uses everything that the prelude offers, so that check-kernels compiles all of it for every target. */
 #include "prelude_kernels.h"
 
+#include "standard_names.h"
+
 IST_CONSTANT uint32_t primes[4] = {2, 3, 5, 7};
 
 IST_FN void compute_doubles(double a, double b, double c, IST_GLOBAL uint64_t *results) {

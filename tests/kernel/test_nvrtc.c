@@ -49,6 +49,10 @@ static void every_header_of_the_prelude_compiles_without_a_warning(void) {
     isti_text_release(&source);
 }
 
+static void the_standard_integers_are_there(void) {
+    compile("#include \"standard_names.h\"", (ist_compile_options){LIST(include_folder, folders)}, hopper);
+}
+
 /* Gives the program for the GPU, which must have the kernels of that for the host. */
 static const ist_program *compile_for_both(const char *file, isti_nvrtc_target target) {
     char source[PATH_MAX];
@@ -238,6 +242,7 @@ static void a_users_flag_takes_the_place_of_the_librarys(void) {
 /* A sanitizer makes NVRTC slow, and these run no code of the library that the others do not. */
 static void run_tests_of_nvrtc_itself(void) {
     RUN(every_header_of_the_prelude_compiles_without_a_warning);
+    RUN(the_standard_integers_are_there);
     RUN(a_reference_is_no_parameter_but_a_pointer_to_an_undefined_struct_is);
     RUN(a_file_in_the_working_folder_is_not_found);
     RUN(the_toolkits_headers_agree_with_the_prelude);

@@ -4,34 +4,9 @@
 #ifndef ISTHMUS_PRELUDE_HIP_H
 #define ISTHMUS_PRELUDE_HIP_H
 
-/* hiprtc has no C library. ROCm 5 and 6 declare some of these as well, and as the same types. */
-typedef signed char int8_t;
-typedef short int16_t;
-typedef int int32_t;
-typedef long long int64_t;
-typedef unsigned char uint8_t;
-typedef unsigned short uint16_t;
-typedef unsigned uint32_t;
-typedef unsigned long long uint64_t;
+#include <isthmus/prelude/integers.h>
 
-#define INT8_MIN (-128)
-#define INT8_MAX 127
-#define INT16_MIN (-32768)
-#define INT16_MAX 32767
-#define INT32_MIN (-INT32_MAX - 1)
-#define INT32_MAX 0x7fffffff
-#define INT64_MIN (-INT64_MAX - 1)
-#define INT64_MAX 0x7fffffffffffffffLL
-#define UINT8_MAX 255
-#define UINT16_MAX 65535
-#define UINT32_MAX 0xffffffffU
-#define UINT64_MAX 0xffffffffffffffffULL
-#define INT64_C(value) value##LL
-#define UINT64_C(value) value##ULL
-
-#ifndef NULL
-#define NULL 0
-#endif
+typedef decltype((char *)0 - (char *)0) ptrdiff_t;
 
 #define IST_FN static inline __host__ __device__ __attribute__((always_inline, unused))
 #define IST_COLD_VOID static __host__ __device__ __noinline__ __attribute__((unused)) void

@@ -5,29 +5,7 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #pragma OPENCL FP_CONTRACT OFF
 
-typedef char int8_t;
-typedef short int16_t;
-typedef int int32_t;
-typedef long int64_t;
-typedef uchar uint8_t;
-typedef ushort uint16_t;
-typedef uint uint32_t;
-typedef ulong uint64_t;
-
-#define INT8_MIN SCHAR_MIN
-#define INT8_MAX SCHAR_MAX
-#define INT16_MIN SHRT_MIN
-#define INT16_MAX SHRT_MAX
-#define INT32_MIN INT_MIN
-#define INT32_MAX INT_MAX
-#define INT64_MIN LONG_MIN
-#define INT64_MAX LONG_MAX
-#define UINT8_MAX UCHAR_MAX
-#define UINT16_MAX USHRT_MAX
-#define UINT32_MAX UINT_MAX
-#define UINT64_MAX ULONG_MAX
-#define INT64_C(value) value##L
-#define UINT64_C(value) value##UL
+#include <isthmus/prelude/integers.h>
 
 #define IST_FN static inline __attribute__((always_inline, unused))
 #define IST_COLD_VOID static __attribute__((noinline, unused)) void

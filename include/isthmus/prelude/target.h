@@ -17,6 +17,14 @@
 #include <isthmus/prelude/host.h>
 #endif
 
+#if defined(ISTI_IN_DRIVER) && !defined(NULL)
+#define NULL 0
+#endif
+
+#if defined(ISTI_IN_DRIVER) && !defined(offsetof)
+#define offsetof(type, member) __builtin_offsetof(type, member)
+#endif
+
 /* Defined in all code for a GPU or an OpenCL device. */
 #if defined(ISTI_IN_DRIVER) || defined(__CUDA_ARCH__)
 #define ISTI_ON_GPU

@@ -183,6 +183,12 @@ static void the_first_two_generations_give_the_worked_examples(void) {
     CHECK_EQUAL(occupancy_of(13, 64, 33, 0).allocated_registers, 2560);
 }
 
+/* The figures are libcu++'s, of CUDA 13.5. The header's largest carve-out for it needs a special mode. */
+static void capability_10_7_has_half_the_threads_and_blocks_of_10_3(void) {
+    CHECK_EQUAL(occupancy_of(107, 256, 16, 0).blocks_per_sm, 4);
+    CHECK_EQUAL(occupancy_of(107, 32, 16, 0).blocks_per_sm, 16);
+}
+
 static void of_the_best_sizes_the_largest_up_to_256_is_chosen(void) {
     CHECK_EQUAL(occupancy_of(90, 0, 32, 0).threads, 256);
     CHECK_EQUAL(occupancy_of(90, 0, 56, 0).threads, 192);          /* 36 warps are 6 blocks of 6, or 4 of 9 */
@@ -249,6 +255,7 @@ static void what_has_no_answer_is_refused(void) {
 int main(void) {
     RUN(a_grid_of_blocks_gives_what_the_toolkits_header_gives);
     RUN(the_first_two_generations_give_the_worked_examples);
+    RUN(capability_10_7_has_half_the_threads_and_blocks_of_10_3);
     RUN(of_the_best_sizes_the_largest_up_to_256_is_chosen);
     RUN(a_block_that_cannot_launch_says_why);
     RUN(a_capability_has_several_spellings);

@@ -98,9 +98,9 @@ ISTP_FUNCTION(dlpack_import) {
         Py_XDECREF(handle);
         return NULL;
     }
-    return Py_BuildValue("NNNsNiN", handle, PyLong_FromVoidPtr(tensor.data), axes_of(&tensor),
+    return Py_BuildValue("NNNsNiNN", handle, PyLong_FromVoidPtr(tensor.data), axes_of(&tensor),
                          tensor.type_string, istp_from_device(tensor.space.device), (int)tensor.space.kind,
-                         PyBool_FromLong(tensor.is_writable));
+                         PyBool_FromLong(tensor.is_writable), PyBool_FromLong(tensor.is_copy));
 }
 
 ISTP_FUNCTION(dlpack_device) {

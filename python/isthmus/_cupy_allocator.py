@@ -9,7 +9,7 @@ from typing import Any
 from . import _core
 from ._allocators import Choice, Resources, require
 from ._devices import Device
-from ._errors import OutOfMemoryError
+from ._errors import OutOfMemoryError, UnavailableError
 from ._resources import Resource
 from ._streams import PER_THREAD, Stream, borrow_handle
 
@@ -88,5 +88,7 @@ def set_cupy_allocator(resource: Resources = None) -> None:
     arrays that exist keep their memory.
     """
     cupy = require("cupy")
+    if cupy.cuda.runtime.is_hip:
+        raise UnavailableError("this build of CuPy has no CUDA")
     cupy.cuda.set_allocator(CuPyAllocator(cupy.cuda, Choice(resource)))
     cupy.get_default_memory_pool().free_all_blocks()

@@ -94,14 +94,16 @@ def from_cuda_array(source: Any, interface: dict[str, Any], library: Library) ->
     return View._of(layout, space, _core.keep(source), stream, not interface["data"][1])
 
 
-def from_capsule(capsule: Any, stream: Stream | None) -> View:
-    owner, address, axes, type_string, device, kind, is_writable = _core.dlpack_import(capsule)
+def from_capsule(capsule: Any, stream: Stream | None, stands_for_array: bool = False) -> View:
+    """The producer was given `stream`. A copy of an array is read-only, since writes would be lost."""
+    owner, address, axes, type_string, device, kind, is_writable, is_copy = _core.dlpack_import(capsule)
     dtype = BFLOAT16 if type_string == "bfloat16" else np.dtype(type_string)
     layout = Layout.of(address, tuple(axis[0] for axis in axes), dtype, tuple(axis[1] for axis in axes))
     space = Space.of(device, kind)
-    if stream is None or stream.device is not space.device:
-        stream = Stream.default(space.device)
-    return View._of(layout, space, owner, stream, is_writable)
+    own = stream if stream is not None and stream.device is space.device else Stream.default(space.device)
+    if stream is not None:  # DLPack numbers all managed memory 0, whichever GPU it belongs to
+        own.wait_for(stream)
+    return View._of(layout, space, owner, own, is_writable and not (is_copy and stands_for_array))
 
 
 def from_dlpack(source: Any, library: Library, given: StreamLike | None) -> View:
@@ -119,14 +121,14 @@ def from_dlpack(source: Any, library: Library, given: StreamLike | None) -> View
             capsule = source.__dlpack__(stream=handle, max_version=DLPACK_VERSION)
         except TypeError:
             capsule = source.__dlpack__(stream=handle)
-    return from_capsule(capsule, stream)
+    return from_capsule(capsule, stream, stands_for_array=True)
 
 
 def from_protocols(source: Any, stream: StreamLike | None) -> View | None:
     library = library_of(source)
     has_dlpack = hasattr(source, "__dlpack__") and hasattr(source, "__dlpack_device__")
     refusal = None  # the exception itself would make a cycle, which keeps every caller's arrays
-    if has_dlpack and library.prefers_dlpack:
+    if has_dlpack and library.prefers_dlpack():
         try:
             return from_dlpack(source, library, stream)
         except (BufferError, TypeError) as error:  # another way may serve, as for records

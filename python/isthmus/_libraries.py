@@ -23,7 +23,8 @@ Glance: TypeAlias = tuple[int, int, tuple[int, ...], tuple[int, ...], DType | No
 class Library:
     """Any other. Its results are NumPy arrays on the host, and views on a device."""
 
-    prefers_dlpack = True
+    def prefers_dlpack(self) -> bool:
+        return True
 
     def current_stream(self, device: Device) -> Stream:
         return Stream.default(device)
@@ -44,7 +45,9 @@ class Library:
 
 
 class CuPy(Library):
-    prefers_dlpack = False  # which has no records
+    def prefers_dlpack(self) -> bool:
+        """DLPack has no records, but is all that a build for ROCm speaks."""
+        return backend_of("cupy") == "hip"
 
     def current_stream(self, device: Device) -> Stream:
         stream = sys.modules["cupy"].cuda.get_current_stream(device.index)
@@ -62,7 +65,7 @@ class CuPy(Library):
 
     def wrap(self, view: "View") -> Any:
         layout, device = view._layout, view._space.device
-        if device.backend != "cuda" or layout.dtype.names:
+        if device.backend != backend_of("cupy") or layout.dtype.names:
             return super().wrap(view)
         cupy = sys.modules["cupy"]
         low, high = layout.reach()
@@ -131,7 +134,8 @@ class Jax(Library):
 
 
 class Numba(Library):
-    prefers_dlpack = False
+    def prefers_dlpack(self) -> bool:
+        return False
 
     def cuda_array_interface(self, array: Any) -> dict[str, Any] | None:
         """It gives no strides for a broadcast array, and the forbidden 0 for its default stream's object."""

@@ -252,10 +252,14 @@ def device_for_copy(space: Space, dl_device: tuple[int, int] | None, copy: bool 
         raise BufferError(f"the data is on {space}, so DLPack's device {dl_device} could only have a copy")
     if not is_elsewhere and not copy:
         return None
+    kind, index = dl_device or space.dlpack_device()
     try:
-        return device_of(_core.dlpack_find_device(*(dl_device or space.dlpack_device())))
+        device = device_of(_core.dlpack_find_device(kind, index))
     except Error as error:
         raise BufferError(str(error)) from None
+    if Space.own(device).dlpack_device()[0] != kind:
+        raise BufferError(f"DLPack's device type {kind} is pinned or managed memory, which is never given")
+    return device
 
 
 def consumer_stream(stream: int | None, space: Space) -> Stream | None:

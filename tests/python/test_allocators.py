@@ -109,7 +109,7 @@ class CuPyOutOfMemory(MemoryError):
 def cupy(card, monkeypatch):
     cuda = SimpleNamespace(device=0, stream=CuPyStream(SimpleNamespace(handle=0)))
     vars(cuda).update(
-        runtime=SimpleNamespace(getDevice=lambda: cuda.device, deviceSynchronize=card.wait),
+        runtime=SimpleNamespace(getDevice=lambda: cuda.device, deviceSynchronize=card.wait, is_hip=False),
         memory=SimpleNamespace(OutOfMemoryError=CuPyOutOfMemory),
         get_current_stream=lambda: cuda.stream,
         set_allocator=lambda allocator: setattr(cuda, "alloc", allocator),
@@ -147,6 +147,13 @@ def test_a_cupy_block_is_reused_only_after_the_work_of_a_stream_that_was_dropped
     block = cupy.alloc(BLOCK)
     assert (block.ptr, card.waits) == (address, kind is ExternalStream)
     card.assert_is_not_overwritten(address, second)
+
+
+def test_cupy_for_rocm_is_refused(card, cupy):
+    cupy.runtime.is_hip, before = True, cupy.alloc
+    with pytest.raises(isthmus.UnavailableError, match="CuPy has no CUDA"):
+        isthmus.set_cupy_allocator(card.pool)
+    assert cupy.alloc is before
 
 
 def test_an_external_cupy_stream_reuses_its_blocks_with_no_wait(card, cupy):

@@ -96,6 +96,57 @@ def test_dlpack_copies_only_when_it_may(gpu):
         memoryview(view)
 
 
+@pytest.mark.parametrize("kind", [3, 11], ids=["cuda_host", "rocm_host"])
+def test_dlpack_gives_no_other_kind_of_memory_than_was_asked_for(kind):
+    for source in isthmus.view(np.ones(2)), isthmus.Array([1.0], preferred_device="cpu"):
+        with pytest.raises(BufferError, match=f"device type {kind}"):
+            source.__dlpack__(dl_device=(kind, 0), max_version=(1, 0))
+
+
+@needs_numpy_2
+def test_a_copy_that_a_producer_made_is_never_an_output():
+    class Copying(OnlyDLPack):
+        def __dlpack__(self, **options):
+            return self.array.__dlpack__(**options, copy=True)
+
+    values = np.ones(3)
+    assert np.asarray(isthmus.view(Copying(values))).tolist() == [1, 1, 1]
+    with pytest.raises(isthmus.ArgumentError, match="read-only"):
+        isthmus.operations.fill(2, out=Copying(values))
+    assert isthmus.view(values.__dlpack__(max_version=(1, 0), copy=True)).writable
+
+
+def test_an_import_follows_a_stream_of_another_device_than_its_memory():
+    """DLPack numbers all managed memory 0, so its producer is given a stream of the first GPU."""
+    source = late(isthmus.Device("emu:1"), isthmus.Stream("emu:1"))
+
+    class OnTheFirst:
+        def __dlpack_device__(self):
+            return source.__dlpack_device__()[0], 0
+
+        def __dlpack__(self, stream, max_version):
+            isthmus.Stream.borrow(stream, "emu:0").wait_for(source.stream)
+            return source.__dlpack__(stream=-1, max_version=max_version)
+
+    assert not np.asarray(isthmus.view(OnTheFirst())).any()
+
+
+def test_a_buffer_that_cannot_be_given_is_a_buffer_error(gpu):
+    get_buffer = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_void_p, ctypes.c_int)(
+        ("PyObject_GetBuffer", ctypes.pythonapi)
+    )
+    simple, writable = 0, 1
+    placed = isthmus.Array([1.0, 2.0])
+    owner = placed.view(gpu, writable=True)
+    for source, flags, cause in (
+        (isthmus.view(np.ones(4))[::2], simple, "contiguous"),
+        (isthmus.view(np.ones(2, "M8[s]")), 0x1C, "dtype"),  # with strides and a format
+        (placed, writable, str(owner.device)),
+    ):
+        with pytest.raises(BufferError, match=cause):
+            get_buffer(source, ctypes.create_string_buffer(256), flags)
+
+
 def test_dlpack_refuses_what_it_cannot_say():
     packed = isthmus.view(np.zeros(3, [("a", "u1"), ("b", "f8")]))
     for view, cause in (

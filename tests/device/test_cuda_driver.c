@@ -124,6 +124,12 @@ static void auto_passes_over_a_gpu_that_does_not_open(void) {
     CHECK(get_device("auto") == get_device("cuda:0"));
 }
 
+static void a_reset_of_the_device_is_named(void) {
+    ist_device *device = NULL;
+    load_fake()->context_results[0] = ISTI_CUDA_ERROR_CONTEXT_IS_DESTROYED;
+    CHECK_FAILS(ist_device_get("cuda", &device), IST_UNAVAILABLE, "cudaDeviceReset");
+}
+
 static void the_description_is_the_drivers(void) {
     load_fake()->device_count = 2;
     load_fake()->architecture = 86;
@@ -389,6 +395,7 @@ int main(void) {
     RUN_ALONE(an_error_without_words_gives_its_number);
     RUN_ALONE(looking_up_an_address_does_not_start_the_driver);
     RUN_ALONE(auto_passes_over_a_gpu_that_does_not_open);
+    RUN_ALONE(a_reset_of_the_device_is_named);
     RUN_ALONE(the_description_is_the_drivers);
     RUN_ALONE(managed_memory_past_what_is_free_never_reaches_the_driver);
     RUN_ALONE(a_build_without_gpu_kernels_says_what_to_install);

@@ -8,6 +8,7 @@
 #include "device/backends/symbols.h"
 #include "fake_cuda.h"
 #include "hip_over_cuda.h"
+#include "io/scratch.h"
 #include "scramble.h"
 
 #define WORD sizeof(uint32_t)
@@ -23,7 +24,23 @@ static void an_unknown_release_is_a_reason(void) {
     ist_device *device = NULL;
     setenv("HIP_OVER_CUDA_MAJOR", "8", 1);
     CHECK_FAILS(ist_device_get("hip", &device), IST_UNAVAILABLE,
-                "is of ROCm 8, and this library knows 5 to 7");
+                "is of HIP 8, and this library knows 5 to 7");
+}
+
+/* A small installation of ROCm has only such folders. Another runtime may be on the library path. */
+static void the_newest_runtime_is_found_in_a_folder_of_its_release(void) {
+    char home[PATH_MAX], wanted[PATH_MAX];
+    CHECK(realpath(getenv("ISTHMUS_HIP"), wanted));
+    unsetenv("ISTHMUS_HIP");
+    enter_scratch_folder();
+    CHECK(system("mkdir -p core-7.9/lib core-10.0/lib") == 0 && getcwd(home, sizeof home));
+    CHECK(symlink(wanted, "core-10.0/lib/libamdhip64.so.7") == 0);
+    CHECK(symlink(FAKE_DRIVER, "core-7.9/lib/libamdhip64.so.7") == 0);
+    setenv("ROCM_PATH", home, 1);
+    CHECK_OK(isti_hip_open());
+    CHECK(strcmp(isti_hip.path, wanted) == 0);
+    CHECK(system("rm -r core-7.9 core-10.0") == 0);
+    leave_scratch_folder();
 }
 
 static void memory_from_another_library_is_recognized(void) {
@@ -158,6 +175,7 @@ int main(void) {
     RUN_ALONE(the_next_finds_the_code_in_the_cache);
     RUN_ALONE(a_missing_or_wrong_runtime_is_a_reason);
     RUN_ALONE(an_unknown_release_is_a_reason);
+    RUN_ALONE(the_newest_runtime_is_found_in_a_folder_of_its_release);
     for (char major[] = "5"; *major <= '7'; ++*major) {
         setenv("HIP_OVER_CUDA_MAJOR", major, 1);
         RUN_ALONE(memory_from_another_library_is_recognized);

@@ -77,6 +77,7 @@ typedef struct cu_access {
     X(CUDA_ERROR_NOT_READY, 600)                                                                             \
     X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                                                                       \
     X(CUDA_ERROR_LAUNCH_TIMEOUT, 702)                                                                        \
+    X(CUDA_ERROR_CONTEXT_IS_DESTROYED, 709)                                                                  \
     X(CUDA_ERROR_ASSERT, 710)                                                                                \
     X(CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, 712)                                                        \
     X(CUDA_ERROR_HARDWARE_STACK_ERROR, 714)                                                                  \

@@ -60,6 +60,8 @@ static const isti_explanation explanations[] = {
      "the driver is older than the nvcc that compiled the kernels; update it, or build with clang"},
     {ISTI_CUDA_ERROR_JIT_COMPILATION_DISABLED, IST_UNAVAILABLE,
      "the driver's PTX compiler is turned off; unset CUDA_DISABLE_PTX_JIT"},
+    {ISTI_CUDA_ERROR_CONTEXT_IS_DESTROYED, IST_UNAVAILABLE,
+     "the context has been destroyed, as by cudaDeviceReset, and with it all memory, streams and kernels"},
     {ISTI_CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED, IST_INVALID_ARGUMENT,
      "some of those pages are pinned already"},
     {ISTI_CUDA_ERROR_NOT_SUPPORTED, IST_UNAVAILABLE, "this GPU or system does not support that"},

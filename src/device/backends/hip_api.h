@@ -1,4 +1,4 @@
-/* The part of HIP's interface that the library uses, as ROCm 5 to 7 have it. Handles have CUDA's types here.
+/* The part of HIP's interface that the library uses, as HIP 5 to 7 have it. Handles have CUDA's types here.
  * tests/device/test_hip_api.c checks it all against AMD's headers. */
 #ifndef ISTI_DEVICE_BACKENDS_HIP_API_H
 #define ISTI_DEVICE_BACKENDS_HIP_API_H

@@ -5,8 +5,11 @@
 #include "device/backends/explanation.h"
 #include "device/backends/symbols.h"
 
+#include <glob.h>
 #include <stdio.h>
+#include <stdlib.h>
 
+/* These are HIP's own numbers, which were ROCm's until ROCm 10 came with HIP 7.15. */
 #define OLDEST_MAJOR 5
 #define NEWEST_MAJOR 7
 
@@ -165,26 +168,50 @@ static const isti_cuda_functions translations = {
     .cuModuleLoadDataEx = load_module,
 };
 
-static void *open_newest(const char *home, int flags) {
+/* `folder` ends in a slash, or is empty for the library path. */
+static void *open_newest(const char *folder, int flags) {
     void *library = NULL;
-    for (int major = NEWEST_MAJOR; home && !library && major >= OLDEST_MAJOR; major--) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s%slibamdhip64.so.%d", home, *home ? "/lib/" : "", major);
+    for (int major = NEWEST_MAJOR; !library && major >= OLDEST_MAJOR; major--) {
+        char path[PATH_MAX + 32];
+        snprintf(path, sizeof path, "%slibamdhip64.so.%d", folder, major);
         library = dlopen(path, RTLD_NOW | RTLD_LOCAL | flags);
     }
     return library;
 }
 
+static int newest_first(const void *a, const void *b) {
+    return strverscmp(*(char *const *)b, *(char *const *)a);
+}
+
+/* From ROCm 7.14 on each release has a folder of its own, to which only a full installation links `lib`. */
+static void *open_under(const char *home) {
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%s/lib/", home);
+    void *library = open_newest(folder, 0);
+    snprintf(folder, sizeof folder, "%s/core-*/lib/", home);
+    glob_t found = {0};
+    if (!library && glob(folder, GLOB_NOSORT, NULL, &found) == 0)
+        qsort((void *)found.gl_pathv, found.gl_pathc, sizeof *found.gl_pathv, newest_first);
+    for (size_t i = 0; !library && i < found.gl_pathc; i++)
+        library = open_newest(found.gl_pathv[i], 0);
+    globfree(&found);
+    return library;
+}
+
 /* Two runtimes in one process would not know each other's memory, so one that is loaded comes first. */
 static ist_status open_library(void **out) {
-    const char *chosen = isti_setting("ISTHMUS_HIP"), *homes[] = {"", isti_setting("ROCM_PATH"), "/opt/rocm"};
+    const char *chosen = isti_setting("ISTHMUS_HIP"), *home = isti_setting("ROCM_PATH");
     if (chosen) {
         *out = dlopen(chosen, RTLD_NOW | RTLD_LOCAL);
         return *out ? IST_OK : ist_fail(IST_UNAVAILABLE, "ISTHMUS_HIP: %s", dlerror());
     }
     *out = open_newest("", RTLD_NOLOAD);
-    for (size_t i = 0; !*out && i < ISTI_LENGTH(homes); i++)
-        *out = open_newest(homes[i], 0);
+    if (!*out && home)
+        *out = open_under(home);
+    if (!*out)
+        *out = open_newest("", 0);
+    if (!*out)
+        *out = open_under("/opt/rocm");
     return *out ? IST_OK
                 : ist_fail(IST_UNAVAILABLE,
                            "no HIP runtime was found (libamdhip64.so.%d to .%d, on the library path or under "
@@ -219,7 +246,7 @@ ist_status isti_hip_open(void) {
         return isti_hip_fail(result);
     isti_hip.major = isti_hip.version / ISTI_HIP_MAJOR_UNIT;
     if (isti_hip.major < OLDEST_MAJOR || isti_hip.major > NEWEST_MAJOR)
-        return ist_fail(IST_UNAVAILABLE, "%.256s is of ROCm %d, and this library knows %d to %d",
+        return ist_fail(IST_UNAVAILABLE, "%.256s is of HIP %d, and this library knows %d to %d",
                         isti_hip.path, isti_hip.major, OLDEST_MAJOR, NEWEST_MAJOR);
     return IST_OK;
 }

@@ -42,8 +42,8 @@ void race(lap_function *lap, void *context, int runners, int rounds, double *med
 
 void start_gpu_clock(void) {
     if (!started) {
-        require(ist_event_create(device, &(ist_event_options){.timed = true}, &started));
-        require(ist_event_create(device, &(ist_event_options){.timed = true}, &stopped));
+        require(ist_event_create(device, &(ist_event_options){.is_timed = true}, &started));
+        require(ist_event_create(device, &(ist_event_options){.is_timed = true}, &stopped));
         require(ist_allocate(memory, HEAD_START_BYTES, 0, stream, &head_start));
     }
     require(ist_fill(0, HEAD_START_BYTES, stream, head_start));

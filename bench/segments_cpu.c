@@ -104,8 +104,7 @@ static double compare_workload(const char *folder, const char *name) {
 static double time_build(const workload *load, uint32_t threads) {
     ist_mesh *mesh = NULL;
     double start = isti_seconds();
-    require(ist_mesh_create_with_options(load->vertices, load->triangles,
-                                         &(ist_mesh_options){.threads = threads}, &mesh));
+    require(ist_mesh_create(load->vertices, load->triangles, &(ist_mesh_options){.threads = threads}, &mesh));
     require(ist_mesh_prepare(mesh, ist_device_cpu(), &(ist_mesh_prepare_options){.threads = threads}));
     double seconds = isti_seconds() - start;
     ist_mesh_release(mesh);

@@ -35,7 +35,7 @@ typedef struct placed_workload {
 
 static placed_workload place_workload(const workload *load, ist_space space) {
     placed_workload placed = {*load,
-                              .point_bytes = load->starts.count * 3 * ist_scalar_size(load->starts.type)};
+                              .point_bytes = load->starts.count * 3 * ist_scalar_bytes(load->starts.type)};
     placed.bytes = 2 * placed.point_bytes + load->starts.count * ANSWER_BYTES;
     require(ist_upstream_create(space, NULL, &placed.resource));
     require(ist_allocate(placed.resource, placed.bytes, 0, NULL, &placed.block));
@@ -118,7 +118,7 @@ static void *answer_on_cpu(const workload *load) {
 static void time_radix_tree(placed_workload placed, ist_device *device, const void *expected) {
     workload *load = &placed.load;
     ist_mesh_options options = {.builder = IST_TREE_BUILDER_RADIX};
-    require(ist_mesh_create_with_options(load->vertices, load->triangles, &options, &load->mesh));
+    require(ist_mesh_create(load->vertices, load->triangles, &options, &load->mesh));
     double milliseconds[MODES];
     printf("  %-8s", "radix");
     time_modes(&placed, device, expected, milliseconds);

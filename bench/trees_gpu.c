@@ -26,8 +26,8 @@ static ist_vector *upload_rows(ist_triples *rows) {
 static ist_mesh *prepared_mesh(const workload *load, ist_tree_builder builder, ist_mesh *source) {
     ist_mesh *mesh = NULL;
     require(source ? ist_mesh_create_refitted(source, load->vertices, NULL, &mesh)
-                   : ist_mesh_create_with_options(load->vertices, load->triangles,
-                                                  &(ist_mesh_options){.builder = builder}, &mesh));
+                   : ist_mesh_create(load->vertices, load->triangles, &(ist_mesh_options){.builder = builder},
+                                     &mesh));
     require(ist_mesh_prepare(mesh, device, NULL));
     return mesh;
 }

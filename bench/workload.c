@@ -39,7 +39,7 @@ workload read_workload(const char *folder, const char *name) {
                      read_rows(folder, name, "triangles_i32", IST_INT32),
                      read_rows(folder, name, "rayFrom_f32", IST_FLOAT32),
                      read_rows(folder, name, "rayTo_f32", IST_FLOAT32)};
-    require(ist_mesh_create(load.vertices, load.triangles, &load.mesh));
+    require(ist_mesh_create(load.vertices, load.triangles, NULL, &load.mesh));
     return load;
 }
 
@@ -56,7 +56,7 @@ workload in_map_coordinates(const workload *load) {
                       moved_to_map(load->ends)};
     size_t bytes = 3 * load->triangles.count * sizeof(int32_t);
     moved.triangles.data = memcpy(touched_memory(bytes), load->triangles.data, bytes);
-    require(ist_mesh_create(moved.vertices, moved.triangles, &moved.mesh));
+    require(ist_mesh_create(moved.vertices, moved.triangles, NULL, &moved.mesh));
     return moved;
 }
 
@@ -129,7 +129,7 @@ double time_small_queries(const workload *load, uint64_t segments, ist_intersect
         CALLS = 201
     };
     double seconds[CALLS];
-    size_t row_bytes = 3 * ist_scalar_size(load->starts.type);
+    size_t row_bytes = 3 * ist_scalar_bytes(load->starts.type);
     workload few = *load;
     few.starts.count = few.ends.count = segments;
     for (uint64_t call = 0; call < CALLS; call++) {

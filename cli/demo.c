@@ -34,7 +34,7 @@ static ist_status choose_device(ist_device **device) {
     IST_TRY(ist_device_get(NULL, device));
     /* With no GPU at all, the most usual kind gives the reason. */
     if ((*device == ist_device_cpu() && ist_device_get("cuda", device) != IST_OK) ||
-        ist_kernel_probe(*device) != IST_OK) {
+        ist_device_probe(*device) != IST_OK) {
         printf("No GPU:    %s\n", ist_last_error());
         *device = ist_device_cpu();
     }

@@ -44,7 +44,7 @@ ist_status cli_demo_terrain(ist_mesh **out) {
                 arrays->triangles[row][column][n / 3][n % 3] = corners[n];
         }
     ist_status status = ist_mesh_create((ist_triples){arrays->vertices, IST_FLOAT32, (uint64_t)SIDE * SIDE},
-                                        (ist_triples){arrays->triangles, IST_UINT32, TRIANGLES}, out);
+                                        (ist_triples){arrays->triangles, IST_UINT32, TRIANGLES}, NULL, out);
     free(arrays);
     return status;
 }

@@ -55,7 +55,7 @@ ist_status cli_device_or_list(const cli_arguments *arguments, ist_device **one,
 }
 
 const char *cli_device_names(const ist_device *one, const ist_device_list *several) {
-    static char names[IST_MAX_LISTED_DEVICES * sizeof "opencl:4294967295,"];
+    static char names[IST_DEVICE_LIST_MAX_COUNT * sizeof "opencl:4294967295,"];
     if (!several)
         return ist_device_name(one);
     for (size_t k = 0, length = 0; k < several->count; k++)

@@ -25,7 +25,7 @@ static ist_status examine(ist_device *device, cli_device_entry *entry) {
     IST_TRY(ist_device_describe(device, &entry->info));
     IST_TRY(ist_device_read_properties(device, &entry->properties));
     entry->is_available = true;
-    return ist_kernel_probe(device);
+    return ist_device_probe(device);
 }
 
 static void visit(void *context, const char *name, ist_device *device, const char *reason) {

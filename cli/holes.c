@@ -46,7 +46,7 @@ static bool parse_distance(const char *text, double *out) {
 
 static ist_status read_ending(const char *text, ist_holes_options *options) {
     if (!text)
-        options->ending = IST_HOLE_ENDS_USUALLY;
+        options->ending = IST_HOLE_ENDS_AUTO;
     else if (strcmp(text, "last-station") == 0)
         options->ending = IST_HOLE_ENDS_AT_LAST_STATION;
     else if (strcmp(text, "never") == 0)
@@ -81,7 +81,7 @@ static ist_status read_options(const cli_arguments *arguments, ist_holes_files_o
     *options = (ist_holes_files_options){
         .holes = {.down = (ist_dip_sign)down,
                   .warn = cli_print_warning,
-                  .most_named = cli_value(arguments, &name_all_option) ? UINT64_MAX : 0},
+                  .max_named = cli_value(arguments, &name_all_option) ? UINT64_MAX : 0},
         .query.progress = cli_progress_of_holes,
         .load_progress = cli_progress_of_mesh,
         .gives_intervals = cli_value(arguments, &intervals_option) != NULL,

@@ -17,7 +17,7 @@ typedef struct request {
 } request;
 
 static ist_status report_mesh(const request *asked, const ist_mesh *mesh, const ist_gaps *gaps) {
-    ist_write_defects_options options = {asked->files.paths, asked->files.count, asked->has_raw_ids};
+    ist_mesh_write_defects_options options = {asked->files.paths, asked->files.count, asked->has_raw_ids};
     if (asked->wants_defects)
         IST_TRY(ist_mesh_write_defects(mesh, asked->defects_path, &options));
     cli_print_mesh_notes(&asked->files, &(ist_mesh_notes){*gaps});

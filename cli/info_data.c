@@ -21,7 +21,7 @@ static ist_status report_entry(cli_report *report, const ist_document_entry_info
                                         [IST_DOCUMENT_PARAMS] = "params"};
     cli_report_text(report, "kind", kinds[entry->kind]);
     if (entry->kind == IST_DOCUMENT_UNSUPPORTED) {
-        cli_report_text(report, "reason", entry->obstacle);
+        cli_report_text(report, "reason", entry->reason);
         return IST_OK;
     }
     if (entry->kind != IST_DOCUMENT_PARAMS)
@@ -75,7 +75,7 @@ ist_status cli_describe_npy(const char *path, cli_report *report) {
 ist_status cli_describe_image(const char *path, cli_report *report) {
     ist_image *image = NULL;
     ist_image_file_info info;
-    IST_TRY(ist_image_load(path, &(ist_image_load_options){.centering = IST_CELL_DATA}, NULL, &info, &image));
+    IST_TRY(ist_image_load(path, &(ist_image_load_options){.centering = IST_CELL_DATA}, NULL, &image, &info));
     cli_report_text(report, "format", info.format);
     cli_report_text(report, "centering", info.centering == IST_CELL_DATA ? "cells" : "points");
     report_grid(report, ist_image_grid(image));

@@ -46,13 +46,13 @@ static void print_json(const ist_mesh_info *info, ist_surfaces named, const ist_
         printf(", \"z\": \"%s\"", kind_of_z(info));
     printf(", \"closed\": %s, \"open_edges\": %" PRIu64 ", \"non_manifold_edges\": %" PRIu64
            ", \"wrongly_wound_edges\": %" PRIu64 ", \"surfaces\": [",
-           info->closed ? "true" : "false", info->open_edges, info->non_manifold_edges,
+           info->is_closed ? "true" : "false", info->open_edges, info->non_manifold_edges,
            info->wrongly_wound_edges);
     for (uint32_t k = 0; k < named.count; k++) {
         printf("%s{\"name\": ", k > 0 ? ", " : "");
         cli_print_json_text(stdout, named.names[k]);
         printf(", \"triangles\": %" PRIu64 ", \"closed\": %s}", surfaces[k].triangles,
-               surfaces[k].closed ? "true" : "false");
+               surfaces[k].is_closed ? "true" : "false");
     }
     puts("]}");
 }
@@ -77,13 +77,13 @@ static void print_text(const ist_mesh_info *info, ist_surfaces named, const ist_
     if (info->negated_vertices > 0)
         printf("z          %s; results negate a depth to point up, unless --keep-depths is given\n",
                kind_of_z(info));
-    printf("closed     %s\n", info->closed ? "yes" : "no");
+    printf("closed     %s\n", info->is_closed ? "yes" : "no");
     print_edges(stdout, "edges      ", info);
     for (uint32_t k = 0; k < named.count; k++) {
         fputs("surface    ", stdout);
         cli_print_json_text(stdout, named.names[k]);
         printf(": %" PRIu64 " triangle%s, %s\n", surfaces[k].triangles, cli_plural(surfaces[k].triangles),
-               surfaces[k].closed ? "closed" : "open");
+               surfaces[k].is_closed ? "closed" : "open");
     }
 }
 

@@ -47,7 +47,7 @@ static ist_status ask(const cli_occupancy_subject *subject, const ist_occupancy_
 static ist_status ask_at(const cli_occupancy_subject *subject, ist_occupancy_options options, cli_sweep swept,
                          uint64_t value, ist_occupancy *out) {
     if (swept == CLI_SWEEP_THREADS)
-        options.threads = (uint32_t)value;
+        options.block_size = (uint32_t)value;
     else if (swept == CLI_SWEEP_REGISTERS)
         options.registers = (uint32_t)value;
     else
@@ -73,11 +73,12 @@ static ist_status widen(const cli_occupancy_subject *subject, ist_occupancy_opti
 static ist_status sweep(const cli_occupancy_subject *subject, const cli_occupancy_request *request,
                         answer *a) {
     const ist_occupancy *at = &a->result;
-    const uint64_t least[] = {1, 1, 0}, most[] = {at->max_threads, at->max_registers, at->max_shared_bytes};
-    const uint64_t current[] = {at->threads, at->registers, request->options.shared_bytes};
+    const uint64_t least[] = {1, 1, 0},
+                   most[] = {at->max_block_size, at->max_registers, at->max_shared_bytes};
+    const uint64_t current[] = {at->block_size, at->registers, request->options.shared_bytes};
     cli_sweep swept = request->sweep;
     ist_occupancy_options options = request->options;
-    options.threads = at->threads;
+    options.block_size = at->block_size;
     for (uint64_t from = least[swept]; from <= most[swept] && a->step_count < MOST_STEPS;) {
         step *s = &a->steps[a->step_count++];
         *s =
@@ -141,7 +142,7 @@ static void print_block(const cli_occupancy_subject *subject, const answer *a) {
     printf("Compute capability  %" PRIu32 ".%" PRIu32, r->architecture / 10, r->architecture % 10);
     if (subject->device)
         printf(" (%s)", ist_device_name(subject->device));
-    printf("\nBlock               %" PRIu32 " threads", r->threads);
+    printf("\nBlock               %" PRIu32 " threads", r->block_size);
     if (r->registers)
         printf(" of %" PRIu32 " registers", r->registers);
     printf(", %" PRIu64 " bytes of shared memory%s\n", r->shared_bytes,
@@ -189,7 +190,7 @@ static void print_kernel_line(const cli_occupancy_subject *subject, const answer
     const ist_occupancy *r = &a->result;
     int padding = name_width - print_kernel_name(subject, a);
     printf("%*s  %9" PRIu32 "  %5" PRIu64 "  %6" PRIu64 "  %7" PRIu32 "  %6" PRIu32 "  %8.0f%%  ", padding,
-           "", r->registers, a->kernel.local_bytes, r->shared_bytes, r->threads, r->blocks_per_sm,
+           "", r->registers, a->kernel.local_bytes, r->shared_bytes, r->block_size, r->blocks_per_sm,
            100 * r->occupancy);
     if (r->blocks_per_sm)
         print_limits(r);
@@ -262,7 +263,7 @@ static ist_status put_answer(isti_json_writer *json, const cli_occupancy_subject
     if (subject->device)
         isti_json_put_string(json, "device", ist_device_name(subject->device));
     isti_json_put_unsigned(json, "architecture", r->architecture);
-    isti_json_put_unsigned(json, "block_size", r->threads);
+    isti_json_put_unsigned(json, "block_size", r->block_size);
     isti_json_put_unsigned(json, "registers", r->registers);
     isti_json_put_unsigned(json, "shared_bytes", r->shared_bytes);
     put_fit(json, r);

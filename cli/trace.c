@@ -109,7 +109,7 @@ static ist_status report(const cli_arguments *arguments, isti_text *room, ist_tr
     if (!path && summary.is_json)
         return ist_fail(IST_INVALID_ARGUMENT, "--json and the page cannot share standard output");
     IST_TRY(load(arguments, trace));
-    IST_TRY(ist_trace_file_report(*trace, path, &options));
+    IST_TRY(ist_trace_file_write_report(*trace, path, &options));
     double seconds = ist_trace_file_summary(*trace)->seconds;
     if (options.has_moment && strcmp(moment, "end") != 0 && options.moment_seconds > seconds)
         fprintf(stderr,
@@ -129,7 +129,7 @@ static ist_status export(const cli_arguments *arguments, isti_text *room, ist_tr
     IST_TRY(choose_output(arguments, &export_option, ".json", room, &path));
     IST_TRY(check_extension(path, ".json", "JSON; end it in .json"));
     IST_TRY(load(arguments, trace));
-    IST_TRY(ist_trace_file_export(*trace, path));
+    IST_TRY(ist_trace_file_write_events(*trace, path));
     if (ist_trace_file_summary(*trace)->is_cut_off)
         fputs("isthmus: warning: the trace was cut off\n", stderr);
     if (path)

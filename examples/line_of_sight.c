@@ -19,7 +19,7 @@ static ist_status look(const char *device_name, int32_t *triangle, double *dista
     ist_mesh *ridge = NULL;
     IST_TRY(ist_device_get(device_name, &options.device));
     IST_TRY(ist_mesh_create((ist_triples){vertices, IST_FLOAT64, 6}, (ist_triples){triangles, IST_INT32, 4},
-                            &ridge));
+                            NULL, &ridge));
     ist_status status =
         ist_mesh_intersect(ridge, (ist_triples){eyes, IST_FLOAT64, LINES},
                            (ist_triples){targets, IST_FLOAT64, LINES}, &options, &outputs, NULL);

@@ -59,7 +59,7 @@ int main(int argc, char **argv) {
     if (failed)
         fprintf(stderr, "linked_tree: %s\n", ist_last_error());
     else
-        puts(result.words);
+        puts(result.text);
     if (far)
         ist_deallocate(resource, far, sizeof(tree), NULL);
     ist_resource_release(resource);

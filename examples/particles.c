@@ -35,7 +35,7 @@ static ist_status create_torus(ist_mesh **out) {
         triangles[k][1][2] = around * SIDES + above;
     }
     return ist_mesh_create((ist_triples){vertices, IST_FLOAT64, SIDES * SIDES},
-                           (ist_triples){triangles, IST_INT32, 2 * SIDES * SIDES}, out);
+                           (ist_triples){triangles, IST_INT32, 2 * SIDES * SIDES}, NULL, out);
 }
 
 static bool simulate(ist_device *device) {

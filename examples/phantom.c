@@ -104,7 +104,7 @@ static ist_status run(const char *preferred, uint64_t side, const char *picture,
     ist_picture_save_options options = {.zoom = (uint32_t)(side < 512 ? 512 / side : 1)};
     IST_TRY(ist_picture_save(picture, channel("density"), IST_AXIS_Z, side / 2, &options, NULL));
     unsigned long long transfers = after.uploads + after.downloads - before.uploads - before.downloads;
-    printf("%s: %d iterations made %llu transfers, and left an error of %.1f%%; see %s\n", location.words,
+    printf("%s: %d iterations made %llu transfers, and left an error of %.1f%%; see %s\n", location.text,
            ITERATIONS, transfers, 100 * error, picture);
     *is_right = location.is_preferred && transfers == 0 && error < 0.25;
     return IST_OK;

@@ -13,7 +13,7 @@ IST_DECLARE_PROGRAM(reduction_program);
 static double terms[COUNT];
 
 static ist_status launch(ist_kernel *sum, uint64_t blocks, ist_ref from, ist_ref to) {
-    ist_grid grid = {.blocks = {blocks, 1, 1}, .threads = {TILE, 1, 1}};
+    ist_grid grid = {.blocks = {blocks, 1, 1}, .block_size = {TILE, 1, 1}};
     sum_arguments arguments = {.terms = from, .sums = to};
     return ist_launch_grid(sum, &grid, IST_TYPED(sum_arguments, &arguments), NULL, NULL);
 }

@@ -31,7 +31,7 @@ static void describe_surfaces(const ist_mesh *mesh, const isti_edges *edges, ist
     for (uint32_t i = 0; i < mesh->triangle_count; i++)
         surfaces[isti_mesh_surface_of(mesh, i)].triangles++;
     for (uint32_t k = 0; k < mesh->surface_count; k++)
-        surfaces[k].closed = surfaces[k].triangles > 0 && !isti_edges_leave_open(edges, k);
+        surfaces[k].is_closed = surfaces[k].triangles > 0 && !isti_edges_leave_open(edges, k);
 }
 
 /* `surfaces` may be null. */
@@ -46,7 +46,7 @@ static ist_status describe(const ist_mesh *mesh, ist_mesh_info *out, ist_surface
         out->area = isti_area_of(mesh, (const uint32_t *)mesh->triangles, mesh->triangle_count);
         find_bounds(mesh, out->bounds);
         isti_edges_visit(edges, count_defects, out);
-        out->closed = mesh->triangle_count > 0 && out->open_edges == 0;
+        out->is_closed = mesh->triangle_count > 0 && out->open_edges == 0;
         if (surfaces)
             describe_surfaces(mesh, edges, surfaces);
     }

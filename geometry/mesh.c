@@ -22,7 +22,7 @@ ist_status isti_check_alignment(const char *name, const void *data, ptrdiff_t st
 ist_status isti_triples_check(const char *name, bool are_points, ist_triples *rows) {
     if (rows->count == 0)
         return IST_OK;
-    size_t size = ist_scalar_size(rows->type);
+    size_t size = ist_scalar_bytes(rows->type);
     bool is_float = rows->type == IST_FLOAT32 || rows->type == IST_FLOAT64;
     if (size == 0 || is_float != are_points)
         return ist_fail(IST_INVALID_ARGUMENT, "%s: the type is %s, but must be %s", name,
@@ -96,17 +96,8 @@ static ist_status create(isti_faces *faces, const isti_mesh_source *source, ist_
     return status;
 }
 
-ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles, ist_mesh **out) {
-    return ist_mesh_create_with_options(vertices, triangles, NULL, out);
-}
-
-ist_status ist_mesh_create_surfaces(ist_triples vertices, ist_triples triangles, ist_surfaces surfaces,
-                                    ist_mesh **out) {
-    return ist_mesh_create_with_options(vertices, triangles, &(ist_mesh_options){&surfaces}, out);
-}
-
-ist_status ist_mesh_create_with_options(ist_triples vertices, ist_triples triangles,
-                                        const ist_mesh_options *options, ist_mesh **out) {
+ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles, const ist_mesh_options *options,
+                           ist_mesh **out) {
     static const char *const no_name = "";
     ISTI_REQUIRE(out);
     ist_mesh_options given = options ? *options : (ist_mesh_options){0};

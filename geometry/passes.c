@@ -110,7 +110,7 @@ static ist_status launch_surveyed(const isti_passes *passes, int stage, int mode
     uint32_t count = pass->batch.count;
     uint64_t runners =
         isti_max(count / MOST_RELAY_TURNS, isti_min(count / LEAST_RELAY_TURNS, FILLING_WORKERS));
-    ist_grid grid = {.blocks = {1, 1, 1}, .threads = {ISTI_SURVEY_THREADS, 1, 1}};
+    ist_grid grid = {.blocks = {1, 1, 1}, .block_size = {ISTI_SURVEY_THREADS, 1, 1}};
     IST_TRY(ist_launch_grid(passes->surveys[stage], &grid, IST_TYPED(isti_pass, pass), NULL, stream));
     IST_TRY(launch(passes->relays[stage][mode], in_whole_warps(runners), *pass, stream));
     uint64_t walkers = isti_divide_up(count, SURVEYED_PLAIN_TURNS);

@@ -16,7 +16,7 @@ static ist_status add_points(const char *name, ist_triples points, int column, i
     IST_TRY(isti_triples_check(name, true, &points));
     query->batch.is_double[column] = points.type == IST_FLOAT64;
     query->arrays[column] = (ist_pipeline_array){
-        {(void *)points.data, points.stride}, 3 * ist_scalar_size(points.type), IST_READ};
+        {(void *)points.data, points.stride}, 3 * ist_scalar_bytes(points.type), IST_READ};
     return IST_OK;
 }
 
@@ -46,7 +46,7 @@ ist_status isti_query_begin(ist_mesh *mesh, ist_triples starts, const ist_triple
 }
 
 ist_status isti_query_add_output(isti_query *query, const isti_output_kind *kind, ist_strided items) {
-    size_t size = ist_scalar_size(kind->type);
+    size_t size = ist_scalar_bytes(kind->type);
     if (!items.data)
         return IST_OK;
     IST_TRY(isti_check_alignment(kind->name, items.data, items.stride, size));

@@ -49,7 +49,7 @@ static void launch_peer(const appends *a, int peer) {
     peer_arguments arguments = {ist_vector_ref(a->keys), (uint32_t)n, a->mask,
                                 ist_span_ref(IST_TYPED(uint32_t, out.data), APPENDED),
                                 ist_span_ref(IST_TYPED(uint64_t, &out.tally->needed), 1)};
-    ist_grid grid = {.blocks = {isti_divide_up(n, threads), 1, 1}, .threads = {threads, 1, 1}};
+    ist_grid grid = {.blocks = {isti_divide_up(n, threads), 1, 1}, .block_size = {threads, 1, 1}};
     require(ist_launch_grid(a->peers[peer % 2], &grid, IST_TYPED(peer_arguments, &arguments), NULL, stream));
 }
 

@@ -41,7 +41,7 @@ static ist_mesh *create_terrain(void) {
         }
     ist_mesh *mesh = NULL;
     require(ist_mesh_create((ist_triples){vertices, IST_FLOAT32, ISTI_LENGTH(vertices)},
-                            (ist_triples){cells, IST_UINT32, 2 * ISTI_LENGTH(cells)}, &mesh));
+                            (ist_triples){cells, IST_UINT32, 2 * ISTI_LENGTH(cells)}, NULL, &mesh));
     return mesh;
 }
 

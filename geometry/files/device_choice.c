@@ -40,6 +40,6 @@ void isti_device_choice_update(isti_device_choice *choice, uint64_t items, doubl
         return;
     choice->is_final = true;
     ist_device *best = NULL;
-    if (ist_device_get("auto", &best) == IST_OK && ist_kernel_probe(best) == IST_OK)
+    if (ist_device_get("auto", &best) == IST_OK && ist_device_probe(best) == IST_OK)
         choice->device = best;
 }

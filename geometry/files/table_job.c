@@ -36,7 +36,7 @@ bool isti_table_job_add_labels(isti_table_job *job, const int32_t *surfaces, siz
 
 ist_triples isti_table_job_points(const isti_table_job *job, size_t which) {
     ist_scalar type = isti_table_reader_type(job->reader);
-    size_t point_bytes = 3 * ist_scalar_size(type);
+    size_t point_bytes = 3 * ist_scalar_bytes(type);
     return (ist_triples){(const char *)job->rows + which * point_bytes, type, job->batch.count,
                          (ptrdiff_t)(job->question.columns.points * point_bytes)};
 }

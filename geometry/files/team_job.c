@@ -20,7 +20,7 @@ ist_status isti_team_choose_device(const ist_team *team, ist_device **device) {
     if (!team || *device)
         return IST_OK;
     IST_TRY(ist_device_get_for_rank("auto", isti_team_options(team)->local_rank, device));
-    if (!isti_preset_device() && ist_kernel_probe(*device) != IST_OK)
+    if (!isti_preset_device() && ist_device_probe(*device) != IST_OK)
         *device = ist_device_cpu();
     return IST_OK;
 }

@@ -104,7 +104,7 @@ static bool is_counted_bytes(int code) {
 
 static ist_status take_number(isti_input *input, ist_scalar type, double *out) {
     const char *bytes = NULL;
-    IST_TRY(isti_input_take(input, ist_scalar_size(type), "a group", &bytes));
+    IST_TRY(isti_input_take(input, ist_scalar_bytes(type), "a group", &bytes));
     *out = isti_decode_number(bytes, type, false);
     return IST_OK;
 }

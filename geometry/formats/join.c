@@ -157,7 +157,8 @@ ist_status isti_join_files(isti_mesh_builder *files, const char *const *paths, s
     ist_status status = name_surfaces(&join);
     ist_surfaces names = {(const char *const *)join.spellings.by_number, isti_name_count(&join.spellings)};
     if (status == IST_OK)
-        status = ist_mesh_create_surfaces((ist_triples){0}, (ist_triples){0}, names, &mesh);
+        status = ist_mesh_create((ist_triples){0}, (ist_triples){0}, &(ist_mesh_options){.surfaces = &names},
+                                 &mesh);
     if (mesh)
         status = fill_mesh(&join, mesh);
     if (status == IST_OK)

@@ -21,7 +21,7 @@ static ist_status read_number(ply_reader *reader, ist_scalar type, double *out) 
     if (!reader->header.is_binary)
         return isti_next_double(reader->input, &reader->line, "a number", out);
     const char *bytes = NULL;
-    IST_TRY(isti_input_take(reader->input, ist_scalar_size(type), reader->element->description, &bytes));
+    IST_TRY(isti_input_take(reader->input, ist_scalar_bytes(type), reader->element->description, &bytes));
     *out = isti_decode_number(bytes, type, reader->header.is_big_endian);
     return IST_OK;
 }
@@ -114,7 +114,7 @@ static ist_status check_claim(const ply_reader *reader, const isti_ply_element *
     for (uint64_t i = 0; i < element->property_count; i++) {
         const isti_ply_property *property = properties_of(reader, element) + i;
         ist_scalar first = property->count_type ? property->count_type : property->type;
-        least_bytes += reader->header.is_binary ? ist_scalar_size(first) : 1;
+        least_bytes += reader->header.is_binary ? ist_scalar_bytes(first) : 1;
     }
     return isti_input_check_claim(reader->input, element->count, least_bytes, element->description);
 }

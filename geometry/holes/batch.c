@@ -66,7 +66,7 @@ static ist_status begin(hole_query *query) {
     isti_hole_batch *batch = &query->batch;
     IST_TRY(isti_hole_query_check(&query->options));
     query->summary.tolerance =
-        query->options.tolerance > 0 ? query->options.tolerance : IST_HOLE_USUAL_TOLERANCE;
+        query->options.tolerance > 0 ? query->options.tolerance : IST_HOLE_DEFAULT_TOLERANCE;
     if (!query->options.device && ist_mesh_holder(batch->mesh) != ist_device_cpu())
         query->options.device = ist_mesh_holder(batch->mesh);
     IST_TRY(isti_device_choice_begin(query->options.device, query->options.devices, &query->choice));

@@ -133,8 +133,9 @@ ist_status isti_holes_add_collar(isti_holes_builder *builder, const ist_collar *
     if (id_bytes > IST_HOLE_MAX_ID_BYTES || !isti_is_utf8(id))
         return ist_fail(IST_BAD_DATA, "collar %" PRIu64 ": the id must be UTF-8, of at most %d bytes", row,
                         IST_HOLE_MAX_ID_BYTES);
-    if (holes->info.holes == IST_HOLES_MAX)
-        return ist_fail(IST_OVER_LIMIT, "there are more than %d collars, which is the limit", IST_HOLES_MAX);
+    if (holes->info.holes == IST_HOLES_MAX_COUNT)
+        return ist_fail(IST_OVER_LIMIT, "there are more than %d collars, which is the limit",
+                        IST_HOLES_MAX_COUNT);
     isti_hole hole;
     IST_TRY(read_collar(&(origin){builder, &builder->collars, row, id}, collar, &hole));
     isti_hole *list =
@@ -194,10 +195,10 @@ ist_status isti_holes_add_station(isti_holes_builder *builder, const ist_station
 
 static ist_status add_arrays(isti_holes_builder *builder, const ist_collar *collars, uint64_t collar_count,
                              const ist_station *stations, uint64_t station_count) {
-    if (collar_count > IST_HOLES_MAX || station_count > IST_HOLES_MAX_STATIONS)
+    if (collar_count > IST_HOLES_MAX_COUNT || station_count > IST_HOLES_MAX_STATIONS)
         return ist_fail(IST_OVER_LIMIT,
                         "%" PRIu64 " collars and %" PRIu64 " stations; the limits are %d and %d",
-                        collar_count, station_count, IST_HOLES_MAX, IST_HOLES_MAX_STATIONS);
+                        collar_count, station_count, IST_HOLES_MAX_COUNT, IST_HOLES_MAX_STATIONS);
     builder->expects_surveys = station_count > 0;
     for (uint64_t i = 0; i < collar_count; i++) {
         IST_TRY(ISTI_CHECK_RESERVED(&collars[i], ist_collar));
@@ -236,8 +237,11 @@ void ist_holes_release(ist_holes *holes) {
     free(holes);
 }
 
-ist_holes_info ist_holes_describe(const ist_holes *holes) {
-    return holes ? holes->info : (ist_holes_info){0};
+ist_status ist_holes_describe(const ist_holes *holes, ist_holes_info *out) {
+    ISTI_REQUIRE(holes);
+    ISTI_REQUIRE(out);
+    *out = holes->info;
+    return IST_OK;
 }
 
 const char *ist_holes_id(const ist_holes *holes, uint64_t hole) {

@@ -94,8 +94,7 @@ static void settle_length(isti_holes_builder *builder, isti_hole *hole, double d
         return;
     }
     builder->holes.info.unknown_length++;
-    if (options->ending == IST_HOLE_ENDS_NEVER ||
-        (options->ending == IST_HOLE_ENDS_USUALLY && deepest == 0)) {
+    if (options->ending == IST_HOLE_ENDS_NEVER || (options->ending == IST_HOLE_ENDS_AUTO && deepest == 0)) {
         hole->length = INFINITY;
         isti_holes_doubt(builder, hole, ISTI_DOUBT_ENDLESS, NAN);
         return;

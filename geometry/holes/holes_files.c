@@ -155,7 +155,7 @@ static ist_status run_job(const ist_mesh_files *meshes, const ist_hole_tables *t
     IST_TRY(isti_table_writer_append(job->writer, job->row_count));
     if (job->summary.query.results == 0)
         IST_TRY(isti_holes_warn_if_apart(job->holes, job->files.mesh, &options->holes));
-    job->summary.holes = ist_holes_describe(job->holes);
+    IST_TRY(ist_holes_describe(job->holes, &job->summary.holes));
     job->summary.triangles = ist_mesh_triangle_count(job->files.mesh);
     job->summary.mesh = job->files.notes;
     return isti_table_writer_commit(job->writer);

@@ -35,14 +35,14 @@ static const char *const readings[ISTI_DOUBT_COUNT] = {
     [ISTI_DOUBT_ENDLESS] = "of unknown length, followed through the whole mesh, so perhaps past the true end",
 };
 
-static uint64_t most_named(const ist_holes_options *options) {
-    return options->most_named ? options->most_named : USUALLY_NAMED;
+static uint64_t max_named(const ist_holes_options *options) {
+    return options->max_named ? options->max_named : USUALLY_NAMED;
 }
 
 void isti_hole_warnings_add(isti_hole_warnings *warnings, const ist_holes_options *options, isti_doubt doubt,
                             const char *id, double depth) {
     isti_text *names = &warnings->of[doubt].names;
-    if (warnings->of[doubt].count++ >= most_named(options) || !options->warn)
+    if (warnings->of[doubt].count++ >= max_named(options) || !options->warn)
         return;
     isti_text_print(names, "%s'%s'", names->length ? ", " : "", id);
     if (isnan(depth))
@@ -68,8 +68,8 @@ static ist_status give(const isti_text *names, uint64_t count, const char *readi
     isti_text message = {0};
     isti_text_print(&message, "%" PRIu64 " hole%s %s: %s", count, count == 1 ? "" : "s", reading,
                     isti_text_string(names));
-    if (count > most_named(options))
-        isti_text_print(&message, " and %" PRIu64 " more", count - most_named(options));
+    if (count > max_named(options))
+        isti_text_print(&message, " and %" PRIu64 " more", count - max_named(options));
     return isti_holes_warn(options, &message);
 }
 

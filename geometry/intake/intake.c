@@ -38,7 +38,7 @@ static ist_status plan_copy(intake_job *job, int kind, isti_intake_array *out) {
                                given.stride,
                                (uint32_t)given.count,
                                (uint32_t)rows->bound,
-                               (uint32_t)ist_scalar_size(given.type),
+                               (uint32_t)ist_scalar_bytes(given.type),
                                isti_is_signed_integer(given.type)};
     return IST_OK;
 }

@@ -26,7 +26,7 @@ static size_t step_of(ist_triples rows) {
 /* The rows, of which there are some, lie in so many bytes from the lowest. */
 static size_t span_of(const isti_rows *rows) {
     return (rows->given.count - 1) * step_of(rows->given) +
-           isti_rows_width(rows) * ist_scalar_size(rows->given.type);
+           isti_rows_width(rows) * ist_scalar_bytes(rows->given.type);
 }
 
 static const char *lowest_row(ist_triples rows) {

@@ -54,7 +54,7 @@ static ist_status launch_items(const builder *b, const char *name, uint64_t coun
 static ist_status launch_blocks(const builder *b, const char *name, uint64_t count) {
     ist_kernel *kernel = NULL;
     IST_TRY(load(b, name, &kernel));
-    ist_grid grid = {.blocks = {count, 1, 1}, .threads = {ISTI_RADIX_THREADS, 1, 1}};
+    ist_grid grid = {.blocks = {count, 1, 1}, .block_size = {ISTI_RADIX_THREADS, 1, 1}};
     return ist_launch_grid(kernel, &grid, IST_TYPED(isti_radix_job, &b->job), NULL, b->stream);
 }
 

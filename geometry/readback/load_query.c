@@ -12,7 +12,7 @@
 static ist_status find_row(isti_table_reader *reader, uint64_t row, void *rows, ist_mesh_tree_query *query,
                            uint64_t *count) {
     ist_scalar type = isti_table_reader_type(reader);
-    ist_triples points = {rows, type, .stride = 3 * (ptrdiff_t)ist_scalar_size(type)};
+    ist_triples points = {rows, type, .stride = 3 * (ptrdiff_t)ist_scalar_bytes(type)};
     query->is_float32 = type == IST_FLOAT32;
     for (isti_table_batch batch = {0}; !batch.is_last; *count += batch.count) {
         IST_TRY(isti_table_reader_read(reader, ISTI_BATCH_ROWS, rows, &batch));

@@ -46,8 +46,8 @@ static void measure_depths(const ist_mesh_tree *tree, ist_mesh_tree_info *info) 
     double sum = 0, squares = 0;
     for (size_t i = 0; i < tree->leaf_count; i++) {
         uint32_t depth = isti_depth_of_leaf(tree, tree->leaves[i]);
-        info->least_depth = i == 0 || depth < info->least_depth ? depth : info->least_depth;
-        info->most_depth = depth > info->most_depth ? depth : info->most_depth;
+        info->min_depth = i == 0 || depth < info->min_depth ? depth : info->min_depth;
+        info->max_depth = depth > info->max_depth ? depth : info->max_depth;
         sum += depth;
         squares += (double)depth * depth;
     }

@@ -48,8 +48,8 @@ static void put_statistics(isti_tree_page *page, const ist_mesh_tree_info *info,
     isti_json_put_unsigned(json, "leaves", info->leaves);
     isti_json_put_unsigned(json, "node_bytes", info->node_bytes);
     isti_json_put_unsigned(json, "triangle_bytes", info->triangle_bytes);
-    isti_json_put_unsigned(json, "least_depth", info->least_depth);
-    isti_json_put_unsigned(json, "most_depth", info->most_depth);
+    isti_json_put_unsigned(json, "min_depth", info->min_depth);
+    isti_json_put_unsigned(json, "max_depth", info->max_depth);
     isti_json_put_double(json, "mean_depth", info->mean_depth);
     isti_json_put_double(json, "depth_deviation", info->depth_deviation);
     isti_json_put_double(json, "sibling_overlap", info->sibling_overlap);
@@ -58,7 +58,7 @@ static void put_statistics(isti_tree_page *page, const ist_mesh_tree_info *info,
     isti_json_put_double(json, "sah_cost", info->sah_cost);
     isti_json_put_unsigned(json, "faults", info->faults);
     isti_json_begin_array(json, "leaves_by_depth");
-    for (uint32_t depth = 0; info->leaves && depth <= info->most_depth && depth < DEPTHS; depth++)
+    for (uint32_t depth = 0; info->leaves && depth <= info->max_depth && depth < DEPTHS; depth++)
         isti_json_put_unsigned(json, NULL, by_depth[depth]);
     isti_json_end(json);
     isti_end_json(page);
@@ -70,8 +70,8 @@ static void say_depths(isti_tree_page *page, const ist_mesh_tree_info *info, con
     for (uint32_t depth = 0; depth < DEPTHS; depth++)
         most = isti_max(most, by_depth[depth]);
     isti_say(page, "\ndepth      leaves\n");
-    for (uint32_t depth = (uint32_t)isti_min(info->least_depth, DEPTHS - 1);
-         depth <= info->most_depth && depth < DEPTHS; depth++)
+    for (uint32_t depth = (uint32_t)isti_min(info->min_depth, DEPTHS - 1);
+         depth <= info->max_depth && depth < DEPTHS; depth++)
         isti_say(page, "%5u%c %10" PRIu64 "%s%.*s\n", depth, depth == DEPTHS - 1 ? '+' : ' ', by_depth[depth],
                  by_depth[depth] ? "  " : "", (int)isti_divide_up(BAR_WIDTH * by_depth[depth], most), bar);
 }
@@ -90,8 +90,8 @@ static void say_statistics(isti_tree_page *page, const ist_mesh_tree_info *info)
     isti_say(page, "nodes             %" PRIu64 "\n", info->nodes);
     isti_say(page, "leaves            %" PRIu64 "\n", info->leaves);
     isti_say(page, "bytes             %s: %s of nodes, %s of triangles\n", sizes[0], sizes[1], sizes[2]);
-    isti_say(page, "depth             %u to %u, mean %s, standard deviation %s\n", info->least_depth,
-             info->most_depth, isti_rounded(info->mean_depth, -1).text,
+    isti_say(page, "depth             %u to %u, mean %s, standard deviation %s\n", info->min_depth,
+             info->max_depth, isti_rounded(info->mean_depth, -1).text,
              isti_rounded(info->depth_deviation, -1).text);
     isti_say(page, "sibling overlap   %s%%\n", isti_rounded(100 * info->sibling_overlap, -1).text);
     isti_say(page, "SAH cost          %s: %s for nodes, %s for leaves\n",

@@ -46,7 +46,7 @@ static ist_status check_array(const char *name, const void *items, size_t alignm
 static ist_status check_floats(const char *name, const void *items, ist_scalar type) {
     if (type != IST_FLOAT32 && type != IST_FLOAT64)
         return ist_fail(IST_INVALID_ARGUMENT, "the type of '%s' must be float32 or float64", name);
-    return check_array(name, items, ist_scalar_size(type));
+    return check_array(name, items, ist_scalar_bytes(type));
 }
 
 static ist_status check_arrays(const array_job *job) {

@@ -65,7 +65,7 @@ ist_status isti_raw_load_mesh(const char *vertices, const char *triangles, const
         status = read_all(triangles, IST_INT32, IST_MESH_MAX_TRIANGLES, &of_corners, &corners);
     if (status == IST_OK)
         status = refuse_wide_indices(triangles, corners);
-    if (status == IST_OK && (status = ist_mesh_create_with_options(points, corners, options, out)) != IST_OK)
+    if (status == IST_OK && (status = ist_mesh_create(points, corners, options, out)) != IST_OK)
         ist_fail(status, "%s and %s: %s", vertices, triangles, ist_last_error());
     isti_input_close(&of_points);
     isti_input_close(&of_corners);

@@ -32,7 +32,7 @@ typedef struct dealer {
     isti_failure failure;
     pthread_mutex_t mutex; /* for `next`, and the members' rates */
     uint64_t next;
-    member members[IST_MAX_LISTED_DEVICES];
+    member members[IST_DEVICE_LIST_MAX_COUNT];
 } dealer;
 
 static uint64_t least_items(const isti_dealt_job *job, const ist_device *device) {
@@ -100,7 +100,7 @@ static uint32_t threads_for(const ist_device_list *devices, const ist_device *de
     return (uint32_t)isti_max(device == ist_device_cpu() ? for_cpu : (threads - for_cpu) / gpus, 1);
 }
 
-ist_status isti_deal_portions(const isti_dealt_job *job, uint64_t shares[IST_MAX_LISTED_DEVICES]) {
+ist_status isti_deal_portions(const isti_dealt_job *job, uint64_t shares[IST_DEVICE_LIST_MAX_COUNT]) {
     dealer deal = {job, .mutex = PTHREAD_MUTEX_INITIALIZER};
     IST_TRY(isti_progress_begin(job->progress, job->progress_context, job->count, &deal.progress));
     uint32_t threads = 0, count = job->devices->count;

@@ -28,6 +28,6 @@ typedef struct isti_dealt_job {
 } isti_dealt_job;
 
 /* Covers each item once, or stops at the first failure. `shares` gets the items of each device. */
-ist_status isti_deal_portions(const isti_dealt_job *job, uint64_t shares[IST_MAX_LISTED_DEVICES]);
+ist_status isti_deal_portions(const isti_dealt_job *job, uint64_t shares[IST_DEVICE_LIST_MAX_COUNT]);
 
 #endif

@@ -56,7 +56,7 @@ static ist_status share_out(shared_query *shared, ist_intersect_summary *summary
                           .progress_context = options->progress_context,
                           .work = answer_portion,
                           .context = shared};
-    uint64_t shares[IST_MAX_LISTED_DEVICES];
+    uint64_t shares[IST_DEVICE_LIST_MAX_COUNT];
     IST_TRY(isti_portions_prepare(shared->whole, &job.most_items));
     IST_TRY(isti_deal_portions(&job, shares));
     uint32_t busiest = 0;

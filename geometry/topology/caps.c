@@ -91,8 +91,8 @@ static ist_status cap_loops(capping *job, const isti_loops *loops, ist_mesh **ou
     ist_surfaces surfaces = ist_mesh_surfaces(mesh);
     surfaces.of_triangle = job->surface_of;
     ist_mesh_options options = {&surfaces, .builder = mesh->builder, .threads = mesh->threads};
-    IST_TRY(ist_mesh_create_with_options(
-        ist_mesh_vertices(mesh), (ist_triples){job->triangles, IST_UINT32, job->count}, &options, out));
+    IST_TRY(ist_mesh_create(ist_mesh_vertices(mesh), (ist_triples){job->triangles, IST_UINT32, job->count},
+                            &options, out));
     (*out)->negated_vertices = mesh->negated_vertices;
     return IST_OK;
 }

@@ -18,7 +18,7 @@ static const char *const kind_names[] = {[IST_EDGE_OPEN] = "open",
 
 typedef struct defects_file {
     const ist_mesh *mesh;
-    ist_write_defects_options options;
+    ist_mesh_write_defects_options options;
     isti_table_format format;
     isti_output *output;
     ist_vector *vector;
@@ -116,7 +116,7 @@ static ist_status check_spares_meshes(const char *path) {
 }
 
 static ist_status write_file(const char *path, defects_file *file) {
-    IST_TRY(ISTI_CHECK_RESERVED(&file->options, ist_write_defects_options));
+    IST_TRY(ISTI_CHECK_RESERVED(&file->options, ist_mesh_write_defects_options));
     if (file->options.input_count > 0 && !file->options.inputs)
         return ist_fail(IST_INVALID_ARGUMENT, "there are %zu inputs, but their paths are null",
                         file->options.input_count);
@@ -136,7 +136,7 @@ static ist_status write_file(const char *path, defects_file *file) {
 }
 
 ist_status ist_mesh_write_defects(const ist_mesh *mesh, const char *path,
-                                  const ist_write_defects_options *options) {
+                                  const ist_mesh_write_defects_options *options) {
     ISTI_REQUIRE(mesh);
     defects_file file = {mesh};
     if (options)

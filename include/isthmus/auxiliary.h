@@ -34,13 +34,13 @@ typedef struct ist_aux_parts {
 
 /* Gets the arguments of ist_aux_states_create, on that call's thread. `out` starts as zeros, and what it
  * holds on return belongs to the set, even after a failure. It fails by ist_fail, and never throws. */
-typedef ist_status ist_aux_maker(const ist_aux_entry *entry, uint64_t slot_count, ist_resource *resource,
-                                 ist_stream *stream, ist_aux_parts *out);
+typedef ist_status ist_aux_factory(const ist_aux_entry *entry, uint64_t slot_count, ist_resource *resource,
+                                   ist_stream *stream, ist_aux_parts *out);
 
 struct ist_aux_entry {
     const char *label;     /* not empty, and no other entry's; it is copied */
     ist_params *params;    /* the registry retains them */
-    ist_aux_maker *make;   /* null if the entry has nothing for each stream */
+    ist_aux_factory *make; /* null if the entry has nothing for each stream */
     ist_aux_object object; /* the registry releases it at its end, if the entry was attached */
     uint64_t reserved[4];
 };

@@ -42,7 +42,7 @@ typedef struct ist_header {
 typedef struct ist_compile_options {
     const char *name; /* of the source in messages, formed like a header's; "kernel.c" or "kernel.cu" */
     ist_language language;
-    bool debug; /* leaves NDEBUG undefined, and keeps line numbers for debuggers */
+    bool is_debug; /* leaves NDEBUG undefined, and keeps line numbers for debuggers */
 
     const ist_substitution *substitutions;
     size_t substitution_count;
@@ -75,8 +75,8 @@ IST_API ist_status ist_module_compile(ist_device *device, const char *source,
 
 /* The same without a device, to check a source or to fill the cache. `architecture` is that of
  * ist_device_info: 90 for compute capability 9.0, or 0 for `cpu` and `emu`. */
-IST_API ist_status ist_precompile(const char *source, const ist_compile_options *options,
-                                  uint32_t architecture);
+IST_API ist_status ist_module_precompile(uint32_t architecture, const char *source,
+                                         const ist_compile_options *options);
 
 /* All that the compiler said about the source of this thread's latest call to those two, warnings included.
  * It is never null, and is valid until the thread's next such call. */

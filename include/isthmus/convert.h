@@ -34,13 +34,13 @@ typedef struct ist_conversion_change {
 
 /* Any status but IST_OK ends the planning with that status. The message names the change, unless the function
  * sets another with ist_fail. */
-typedef ist_status ist_conversion_callback(void *context, const ist_conversion_change *change);
+typedef ist_status ist_conversion_function(void *context, const ist_conversion_change *change);
 
 typedef struct ist_conversion_options {
     const ist_conversion_alias *aliases; /* of several for one field, the first that is stored applies */
     size_t alias_count;
     const void *defaults; /* a value of the wanted type, for added fields; null is the blank one */
-    ist_conversion_callback *on_change; /* hears of each change as it is planned, so a refusal may follow */
+    ist_conversion_function *on_change; /* hears of each change as it is planned, so a refusal may follow */
     void *context;
     uint64_t reserved[5];
 } ist_conversion_options;

@@ -22,18 +22,18 @@ IST_RECORD(ist_defect, (double, start, 3), (double, end, 3), (int32_t, kind), (i
 /* Gives a vector of ist_defect in host memory, sorted by kind. An edge of two kinds is there twice. */
 IST_API ist_status ist_mesh_defects(const ist_mesh *mesh, ist_vector **out);
 
-typedef struct ist_write_defects_options {
+typedef struct ist_mesh_write_defects_options {
     const char *const *inputs; /* paths that must not be overwritten, such as the mesh's */
     size_t input_count;
     bool has_raw_ids; /* in a CSV, put no apostrophe before a name that a spreadsheet would run */
     uint64_t reserved[13];
-} ist_write_defects_options;
+} ist_mesh_write_defects_options;
 
 /* Writes them as a table, or to be viewed, by the path's extension; docs/solids.md describes the formats.
  * Null is a CSV on standard output. A file is replaced in one step. If it is one of the inputs, or any mesh
  * that has triangles, the call gives IST_INVALID_ARGUMENT. */
 IST_API ist_status ist_mesh_write_defects(const ist_mesh *mesh, const char *path,
-                                          const ist_write_defects_options *options);
+                                          const ist_mesh_write_defects_options *options);
 
 /* What was capped; all zeros for a mesh that was closed. */
 typedef struct ist_gaps {

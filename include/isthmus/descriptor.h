@@ -9,7 +9,7 @@
 
 #define IST_TYPE_MAX_DEPTH 32           /* how deep types nest, the innermost included */
 #define IST_TYPE_MAX_FIELDS 4096        /* of one type; the macros take 64 */
-#define IST_TYPE_MAX_NAME 255           /* the bytes in the name of a type or a field */
+#define IST_TYPE_MAX_NAME_BYTES 255     /* the bytes in the name of a type or a field */
 #define IST_TYPE_MAX_BYTES (1024 << 20) /* of one value */
 #define IST_FIELD_MAX_RANK 3
 

@@ -5,7 +5,7 @@
 #include <isthmus/status.h>
 
 /* The largest struct that a kernel may receive, on any device. */
-#define IST_MAX_ARGUMENT_BYTES 1024
+#define IST_ARGUMENTS_MAX_BYTES 1024
 
 /* A device lives until the process ends and has one handle, so handles compare with == and are never
  * released. Every call on a device, a stream or an event is thread-safe. */
@@ -21,12 +21,12 @@ IST_API ist_status ist_device_get(const char *name, ist_device **out);
  * device number `local_rank`, modulo as many as the process sees. No other device is opened. */
 IST_API ist_status ist_device_get_for_rank(const char *name, uint32_t local_rank, ist_device **out);
 
-#define IST_MAX_LISTED_DEVICES 64
+#define IST_DEVICE_LIST_MAX_COUNT 64
 
 /* Devices that share a job. None may be in it twice. */
 typedef struct ist_device_list {
     uint32_t count;
-    ist_device *devices[IST_MAX_LISTED_DEVICES];
+    ist_device *devices[IST_DEVICE_LIST_MAX_COUNT];
 } ist_device_list;
 
 /* Finds devices by names between commas, as in "cuda:0,cuda:1". The name "all" stands for every GPU that

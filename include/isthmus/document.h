@@ -10,8 +10,8 @@
 #include <isthmus/params.h>
 #include <isthmus/pipeline.h>
 
-#define IST_DOCUMENT_VERSION 1    /* the newest version of the format that is read */
-#define IST_DOCUMENT_MAX_NAME 255 /* the bytes in the name of an entry of a manifest */
+#define IST_DOCUMENT_VERSION 1          /* the newest version of the format that is read */
+#define IST_DOCUMENT_MAX_NAME_BYTES 255 /* the bytes in the name of an entry of a manifest */
 #define IST_DOCUMENT_MAX_RANK 64
 
 /* Saving */
@@ -74,7 +74,7 @@ typedef struct ist_document_entry_info {
     const ist_type *type;         /* interned: the item, the row, the voxel, or the view of params */
     const ist_voxel_grid *grid;   /* an image's, and else null */
     const char *preferred_device; /* null if the file has none, as for params */
-    const char *obstacle;         /* why an entry is unsupported, and else null */
+    const char *reason;           /* why an entry is unsupported, and else null */
     uint64_t values_bytes;        /* once they are loaded, less any padding between columns or collections */
     uint64_t reserved[7];
 } ist_document_entry_info;

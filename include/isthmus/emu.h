@@ -8,11 +8,11 @@
 #include <isthmus/device.h>
 
 typedef struct ist_emu_options {
-    uint64_t capacity_bytes;  /* of device and managed memory together; 0 means 4 GiB */
-    uint64_t seed;            /* chooses among the orders that the waits allow */
-    uint64_t fail_allocation; /* the Nth allocation from now fails, once; 0 means none */
-    uint64_t fail_copy;       /* the Nth copy from now fails, once; 0 means none */
-    bool no_virtual_memory;   /* as on a GPU that cannot reserve addresses and back them piece by piece */
+    uint64_t capacity_bytes;    /* of device and managed memory together; 0 means 4 GiB */
+    uint64_t seed;              /* chooses among the orders that the waits allow */
+    uint64_t fail_allocation;   /* the Nth allocation from now fails, once; 0 means none */
+    uint64_t fail_copy;         /* the Nth copy from now fails, once; 0 means none */
+    bool has_no_virtual_memory; /* as on a GPU that cannot reserve addresses and back them piece by piece */
     uint64_t reserved[7];
 } ist_emu_options;
 
@@ -33,6 +33,6 @@ typedef struct ist_emu_counters {
     uint64_t reserved[7];
 } ist_emu_counters;
 
-IST_API ist_status ist_emu_count(ist_device *device, ist_emu_counters *out);
+IST_API ist_status ist_emu_read_counters(ist_device *device, ist_emu_counters *out);
 
 #endif

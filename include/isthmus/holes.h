@@ -9,12 +9,12 @@
 #include <isthmus/intersect.h>
 #include <isthmus/mesh_files.h>
 
-#define IST_HOLES_MAX 100000000
+#define IST_HOLES_MAX_COUNT 100000000
 #define IST_HOLES_MAX_STATIONS 2000000000
 #define IST_HOLE_MAX_ID_BYTES 255
 #define IST_HOLE_MAX_CHORDS 4000000
 #define IST_HOLE_MAX_EXTENT 1e12 /* of a coordinate or a depth */
-#define IST_HOLE_USUAL_TOLERANCE 0.001
+#define IST_HOLE_DEFAULT_TOLERANCE 0.001
 
 typedef struct ist_collar {
     const char *id; /* UTF-8; null gives the collar's index */
@@ -40,7 +40,7 @@ typedef enum ist_dip_sign {
 
 /* Where a hole of unknown length ends. */
 typedef enum ist_hole_ending {
-    IST_HOLE_ENDS_USUALLY = 0, /* at its last station, or never if it has none below the collar */
+    IST_HOLE_ENDS_AUTO = 0, /* at its last station, or never if it has none below the collar */
     IST_HOLE_ENDS_AT_LAST_STATION = 1,
     IST_HOLE_ENDS_NEVER = 2,
     IST_HOLE_ENDS_AT_ASSUMED_LENGTH = 3 /* or at its last station, if that is deeper */
@@ -52,7 +52,7 @@ typedef struct ist_holes_options {
     double assumed_length;
     ist_warning_function *warn; /* hears once of each kind of doubtful data, with the holes that have it */
     void *warn_context;
-    uint64_t most_named;             /* holes in one warning, which counts the rest; 0 is 10 */
+    uint64_t max_named;              /* holes in one warning, which counts the rest; 0 is 10 */
     ist_progress_function *progress; /* counts the rows that ist_holes_load has read, with a total of 0 */
     void *progress_context;
     uint64_t reserved[9];
@@ -116,7 +116,7 @@ typedef struct ist_holes_info {
     uint64_t reserved[11];
 } ist_holes_info;
 
-IST_API ist_holes_info ist_holes_describe(const ist_holes *holes);
+IST_API ist_status ist_holes_describe(const ist_holes *holes, ist_holes_info *out);
 
 /* Valid while the holes live. Null if there is no such hole. */
 IST_API const char *ist_holes_id(const ist_holes *holes, uint64_t hole);
@@ -144,7 +144,7 @@ IST_API ist_status ist_holes_positions(const ist_holes *holes, uint64_t hole, co
 
 typedef struct ist_hole_query_options {
     /* The arcs are cut into chords, which at every depth lie within this distance of them. The chords meet
-     * the mesh exactly. 0 is IST_HOLE_USUAL_TOLERANCE. */
+     * the mesh exactly. 0 is IST_HOLE_DEFAULT_TOLERANCE. */
     double tolerance;
     uint32_t threads;                /* the most host threads to use; 0 chooses */
     ist_device *device;              /* null: one that holds the mesh, else as in ist_intersect_files */

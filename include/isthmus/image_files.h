@@ -49,7 +49,7 @@ typedef struct ist_image_file_info {
 /* Reads a .vti, or a legacy .vtk of structured points. The contents decide which. Values keep their places in
  * space, so an axis that the file mirrors is reversed. `info` may be null. */
 IST_API ist_status ist_image_load(const char *path, const ist_image_load_options *options, ist_stream *stream,
-                                  ist_image_file_info *info, ist_image **out);
+                                  ist_image **out, ist_image_file_info *info);
 
 #define IST_PICTURE_MAX_PIXELS (1 << 30)
 

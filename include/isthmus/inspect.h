@@ -56,7 +56,7 @@ typedef struct ist_compare_options {
     uint64_t reserved[8];
 } ist_compare_options;
 
-/* Each text is cut to fit. If nothing differs, `index` is 0 and only `words` has any. */
+/* Each text is cut to fit. If nothing differs, `index` is 0 and only `text` has any. */
 typedef struct ist_comparison {
     uint64_t count;           /* items or rows, of the longer part */
     uint64_t differing_count; /* including those that one part lacks, or lost to an overflow */
@@ -64,7 +64,7 @@ typedef struct ist_comparison {
     char path[256];           /* of its first value that differs, such as "nodes[12].box.low[1]" */
     char values[2][128];      /* that value in each part, as it is printed */
     char hint[384];           /* the pattern of a common fault, if the data has it; else "" */
-    char words[1280];         /* all of that, in one line */
+    char text[1280];          /* all of that, in one line */
     uint64_t reserved[8];
 } ist_comparison;
 
@@ -84,7 +84,7 @@ IST_API ist_status ist_module_check_layout(ist_module *module, const ist_type *r
 #ifdef __CUDACC__
 /* The same in a .cu file of your own that has IST_LAYOUT_KERNEL(T). `stream` is not null, and belongs to the
  * runtime's current device. */
-#define ist_check_cuda_layout(T, stream)                                                                     \
+#define ist_cuda_check_layout(T, stream)                                                                     \
     isti_check_layout(IST_TYPE(T), stream, nullptr,                                                          \
                       [](void *, uint64_t *isti_words, uint64_t isti_room, ist_stream *isti_stream) {        \
                           isti_layout_notes isti_notes = {isti_words, isti_room};                            \

@@ -53,12 +53,12 @@ IST_API ist_status ist_stats_reset_peaks(ist_resource *resource);
 /* log */
 
 /* `line` has no line break, and lasts for the call. Several threads may call at once. */
-typedef void ist_log_callback(void *context, const char *line);
+typedef void ist_log_function(void *context, const char *line);
 
 /* With neither a file nor a callback, the lines go to standard error. */
 typedef struct ist_log_options {
     const char *file; /* is appended to */
-    ist_log_callback *callback;
+    ist_log_function *callback;
     void *context;
     uint64_t reserved[5];
 } ist_log_options;
@@ -106,9 +106,10 @@ IST_API ist_status ist_debug_create(ist_resource *upstream, const ist_debug_opti
 IST_API ist_status ist_debug_check_guards(ist_resource *resource);
 
 /* `label` is "" for the blocks with none, and lasts for the call. */
-typedef void ist_live_callback(void *context, const char *label, uint64_t blocks, uint64_t bytes);
+typedef void ist_live_visitor(void *context, const char *label, uint64_t blocks, uint64_t bytes);
 
 /* Calls back once for each label that has live blocks, with the most bytes first. */
-IST_API ist_status ist_debug_list_live(ist_resource *resource, ist_live_callback *callback, void *context);
+IST_API ist_status ist_debug_enumerate_live(ist_resource *resource, ist_live_visitor *callback,
+                                            void *context);
 
 #endif

@@ -65,15 +65,15 @@ IST_API ist_status ist_launch(ist_kernel *kernel, uint64_t count, const ist_type
 
 /* Sizes along x, y and z, with 1 for an axis that is not used. The same limits hold on every device. */
 typedef struct ist_grid {
-    uint64_t blocks[3];    /* at most 2^31 - 1, 65535 and 65535; x may be 0, and then nothing is queued */
-    uint64_t threads[3];   /* of a block: at most 1024, 1024 and 64, and the kernel's max_block_size in all */
-    uint64_t shared_bytes; /* for each block, beside the kernel's static shared memory */
+    uint64_t blocks[3];     /* at most 2^31 - 1, 65535 and 65535; x may be 0, and then nothing is queued */
+    uint64_t block_size[3]; /* in threads: at most 1024, 1024 and 64, and max_block_size in all */
+    uint64_t shared_bytes;  /* for each block, beside the kernel's static shared memory */
     uint64_t reserved[5];
 } ist_grid;
 
 /* Queues a cooperative kernel, or one in CUDA C++, for each block of a grid, in no order:
  *
- *     ist_grid grid = {.blocks = {tiles, 1, 1}, .threads = {256, 1, 1}};
+ *     ist_grid grid = {.blocks = {tiles, 1, 1}, .block_size = {256, 1, 1}};
  *     ist_launch_grid(kernel, &grid, IST_TYPED(sum_arguments, &arguments), NULL, stream)
  *
  * The arguments are treated as by ist_launch. */
@@ -101,6 +101,6 @@ typedef struct ist_kernel_info {
 IST_API ist_status ist_kernel_describe(const ist_kernel *kernel, ist_kernel_info *out);
 
 /* Runs a tiny built-in kernel and checks its result. A failure says why kernels cannot run on the device. */
-IST_API ist_status ist_kernel_probe(ist_device *device);
+IST_API ist_status ist_device_probe(ist_device *device);
 
 #endif

@@ -8,13 +8,13 @@
 #include <isthmus/counters.h>
 #include <isthmus/kernel.h>
 
-#define IST_MAX_PREFERENCE 31 /* the bytes in a preferred device's name */
+#define IST_PREFERENCE_MAX_BYTES 31 /* the bytes in a preferred device's name */
 
 typedef struct ist_location {
     ist_device *device; /* the CPU stands for the host */
     bool is_preferred;
     /* Such as "host", "cuda:0 (NVIDIA H200) and host", or "host (cuda:0 is unavailable: ...)". */
-    char words[512];
+    char text[512];
     uint64_t reserved[6];
 } ist_location;
 

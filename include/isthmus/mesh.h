@@ -23,24 +23,12 @@ typedef struct ist_triples {
 /* A mesh never changes, and any number of threads may query it at once. */
 typedef struct ist_mesh ist_mesh;
 
-/* Copies vertices (float32 or float64) and triangles (any integer type, counting from 0), and blocks. A
- * non-finite vertex or an index out of range gives IST_BAD_DATA, and the first is named. Either array may be
- * empty, and each may lie in any memory.
- *
- * If the vertices are in a device's own memory, that device copies and checks them, and holds the mesh. It is
- * then the default for queries, and the mesh stays off the host until a call needs ist_mesh_fetch. */
-IST_API ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles, ist_mesh **out);
-
 /* A mesh's named surfaces, such as the horizons of a model. Each triangle is of one. */
 typedef struct ist_surfaces {
     const char *const *names;    /* UTF-8 */
     uint32_t count;              /* at least 1 */
     const uint32_t *of_triangle; /* an index into the names for each triangle; may be null for one surface */
 } ist_surfaces;
-
-/* As ist_mesh_create, which makes one surface whose name is empty. It copies the surfaces too. */
-IST_API ist_status ist_mesh_create_surfaces(ist_triples vertices, ist_triples triangles,
-                                            ist_surfaces surfaces, ist_mesh **out);
 
 /* Who builds a mesh's trees. Every choice gives the same answers. */
 typedef enum ist_tree_builder {
@@ -55,7 +43,7 @@ typedef enum ist_tree_builder {
 IST_API const char *ist_tree_builder_name(ist_tree_builder builder);
 
 typedef struct ist_mesh_options {
-    const ist_surfaces *surfaces; /* null makes one surface whose name is empty */
+    const ist_surfaces *surfaces; /* copied; null makes one surface whose name is empty */
     /* The copy follows the work queued here. An array of another device, or any if this is null, follows the
      * default stream of its own device. */
     ist_stream *stream;
@@ -66,8 +54,14 @@ typedef struct ist_mesh_options {
     uint64_t reserved[9];
 } ist_mesh_options;
 
-IST_API ist_status ist_mesh_create_with_options(ist_triples vertices, ist_triples triangles,
-                                                const ist_mesh_options *options, ist_mesh **out);
+/* Copies vertices (float32 or float64) and triangles (any integer type, counting from 0), and blocks. A
+ * non-finite vertex or an index out of range gives IST_BAD_DATA, and the first is named. Either array may be
+ * empty, and each may lie in any memory.
+ *
+ * If the vertices are in a device's own memory, that device copies and checks them, and holds the mesh. It is
+ * then the default for queries, and the mesh stays off the host until a call needs ist_mesh_fetch. */
+IST_API ist_status ist_mesh_create(ist_triples vertices, ist_triples triangles,
+                                   const ist_mesh_options *options, ist_mesh **out);
 
 typedef struct ist_mesh_refit_options {
     ist_stream *stream; /* as in ist_mesh_options */
@@ -144,7 +138,7 @@ typedef struct ist_mesh_info {
     uint64_t vertices;
     double area;
     double bounds[2][3]; /* the least and greatest coordinates of the triangles; zeros if there are none */
-    bool closed; /* it has triangles, and every edge is used an even number of times, coincident vertices
+    bool is_closed; /* it has triangles, and every edge is used an even number of times, coincident vertices
                     counting as one */
     uint64_t open_edges, non_manifold_edges, wrongly_wound_edges; /* as defects.h defines them */
     uint64_t negated_vertices; /* whose z was a depth in their file, and now points up */
@@ -155,7 +149,7 @@ IST_API ist_status ist_mesh_describe(const ist_mesh *mesh, ist_mesh_info *out);
 
 typedef struct ist_surface_info {
     uint64_t triangles;
-    bool closed; /* by itself */
+    bool is_closed; /* by itself */
     uint64_t reserved[6];
 } ist_surface_info;
 

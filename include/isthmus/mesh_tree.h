@@ -34,7 +34,7 @@ typedef struct ist_mesh_tree_info {
     uint64_t zero_area_triangles; /* each has a leaf, but makes no contact */
     uint64_t nodes, leaves;
     uint64_t node_bytes, triangle_bytes; /* on the device */
-    uint32_t least_depth, most_depth;    /* a leaf's depth is the number of nodes above it */
+    uint32_t min_depth, max_depth;       /* a leaf's depth is the number of nodes above it */
     double mean_depth, depth_deviation;
     double sibling_overlap; /* the surface of the boxes that siblings share, over that of their parents */
     /* The nodes and the leaves whose boxes a random line through the root's box meets, on average, and their

@@ -6,7 +6,7 @@
 
 /* What a block asks for. */
 typedef struct ist_occupancy_options {
-    uint32_t threads;      /* 0 means the best block size */
+    uint32_t block_size;   /* in threads; 0 means the best */
     uint32_t registers;    /* of a thread; 0 means the kernel's own, and without a kernel too few to matter */
     uint64_t shared_bytes; /* beside a kernel's static shared memory, as in ist_grid */
     uint64_t reserved[6];
@@ -31,18 +31,18 @@ typedef struct ist_occupancy {
     uint32_t blocks_allowed[8];
 
     /* Of the sizes in whole warps that keep the most warps resident, the largest up to 256 threads, or else
-     * the smallest; 0 if no size can launch. It does not depend on the option `threads`. */
+     * the smallest; 0 if no size can launch. It does not depend on the option `block_size`. */
     uint32_t best_block_size;
 
     /* The block, with the defaults and the kernel's own needs filled in. */
-    uint32_t threads, registers;
+    uint32_t block_size, registers;
     uint64_t shared_bytes;
     /* What it takes of the SM, after rounding and the driver's share; 0 for what passes a limit below. */
     uint64_t allocated_registers, allocated_shared_bytes;
 
     uint32_t architecture, warp_size, max_warps_per_sm;
     /* The most that each option may be, taken alone. */
-    uint32_t max_threads, max_registers;
+    uint32_t max_block_size, max_registers;
     uint64_t max_shared_bytes;
     uint64_t reserved[16];
 } ist_occupancy;

@@ -139,7 +139,8 @@ typedef struct ist_params_member {
     uint64_t reserved[3];
 } ist_params_member;
 
-IST_API ist_status ist_params_inspect(const ist_params *params, const char *path, ist_params_member *out);
+IST_API ist_status ist_params_describe_member(const ist_params *params, const char *path,
+                                              ist_params_member *out);
 
 /* Gives the id that has a name, and fails if none has:
  * ist_params_find(params, "elements", "hydrogen", IST_TYPED(element_id, &id)). */

@@ -5,7 +5,7 @@
 #include <isthmus/stream.h>
 
 typedef struct ist_pinned_register_options {
-    bool read_only; /* the device only reads it; memory that the host cannot write needs this */
+    bool is_read_only; /* the device only reads it; memory that the host cannot write needs this */
     uint64_t reserved[3];
 } ist_pinned_register_options;
 

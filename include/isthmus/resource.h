@@ -11,7 +11,7 @@
 
 #define IST_RESOURCE_MAX_DEPTH 16    /* how deep resources nest, the innermost included */
 #define IST_RESOURCE_MAX_UPSTREAMS 8 /* of one resource */
-#define IST_RESOURCE_MAX_SPEC 16384  /* the bytes in a spec */
+#define IST_SPEC_MAX_BYTES 16384     /* the bytes in a spec */
 
 typedef struct ist_resource ist_resource;
 
@@ -61,7 +61,7 @@ IST_API ist_status ist_resource_mark_in_use(ist_resource *resource, const void *
 
 /* The size with which a live block was requested, for a caller that has lost it. IST_UNAVAILABLE means that
  * the resource keeps no sizes. */
-IST_API ist_status ist_resource_block_size(ist_resource *resource, const void *block, size_t *bytes);
+IST_API ist_status ist_resource_block_bytes(ist_resource *resource, const void *block, size_t *bytes);
 
 /* Returns unused memory until this resource, and each one below it, caches at most `keep_bytes` that it could
  * return. Waits for streams that still use a freed block. Live blocks are untouched. */

@@ -22,7 +22,7 @@ typedef struct ist_resource_table {
     /* The rest may be null. */
 
     /* Fails with IST_INVALID_ARGUMENT if the block is not live. */
-    ist_status (*block_size)(void *state, const void *block, size_t *bytes);
+    ist_status (*block_bytes)(void *state, const void *block, size_t *bytes);
 
     /* The upstreams are trimmed afterwards in any case. */
     ist_status (*trim)(void *state, size_t keep_bytes);

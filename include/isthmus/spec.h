@@ -11,7 +11,7 @@
 #include <isthmus/adaptors.h>
 #include <isthmus/callbacks.h>
 
-#define IST_SPEC_MAX_NAME 63 /* bytes */
+#define IST_SPEC_MAX_NAME_BYTES 63 /* bytes */
 
 /* For `retry(SPEC, hook=NAME)`. */
 IST_API ist_status ist_spec_define_hook(const char *name, ist_retry_hook *hook, void *context);

@@ -48,9 +48,9 @@ typedef void ist_warning_function(void *context, const char *message);
 /* Returns from the calling function if `call` fails. */
 #define IST_TRY(call)                                                                                        \
     do {                                                                                                     \
-        ist_status ist_try_status = (call);                                                                  \
-        if (ist_try_status != IST_OK)                                                                        \
-            return ist_try_status;                                                                           \
+        ist_status isti_try_status = (call);                                                                 \
+        if (isti_try_status != IST_OK)                                                                       \
+            return isti_try_status;                                                                          \
     } while (0)
 
 #endif

@@ -48,7 +48,7 @@ IST_API ist_status ist_stream_wait(ist_stream *stream);
 IST_API ist_status ist_stream_wait_event(ist_stream *stream, ist_event *event);
 
 typedef struct ist_event_options {
-    bool timed; /* ist_event_elapsed may be used; recording costs more */
+    bool is_timed; /* ist_event_elapsed may be used; recording costs more */
     uint64_t reserved[3];
 } ist_event_options;
 

@@ -22,10 +22,10 @@ IST_API void ist_trace_file_release(ist_trace_file *trace);
 typedef struct ist_trace_heap {
     const char *spec, *device;
     ist_memory_kind kind;
-    uint64_t allocations, frees;
-    uint64_t failures;      /* allocations that failed */
-    uint64_t refused_frees; /* misuse, which did not happen */
-    uint64_t unknown_frees; /* of blocks that the trace never saw allocated */
+    uint64_t allocations, deallocations;
+    uint64_t failures;              /* allocations that failed */
+    uint64_t refused_deallocations; /* misuse, which did not happen */
+    uint64_t unknown_deallocations; /* of blocks that the trace never saw allocated */
     uint64_t peak_live_bytes;
     double peak_seconds;              /* when that was first reached */
     uint64_t peak_reserved_bytes;     /* the largest sample, or the live peak if more; 0 with no sample */
@@ -100,11 +100,11 @@ typedef struct ist_trace_report_options {
 } ist_trace_report_options;
 
 /* Writes one self-contained HTML page of under 10 MB. */
-IST_API ist_status ist_trace_file_report(const ist_trace_file *trace, const char *path,
-                                         const ist_trace_report_options *options);
+IST_API ist_status ist_trace_file_write_report(const ist_trace_file *trace, const char *path,
+                                               const ist_trace_report_options *options);
 
 /* Writes the Trace Event JSON that Perfetto opens. */
-IST_API ist_status ist_trace_file_export(const ist_trace_file *trace, const char *path);
+IST_API ist_status ist_trace_file_write_events(const ist_trace_file *trace, const char *path);
 
 /* Replays */
 

@@ -88,8 +88,9 @@ int istp_to_strings(PyObject *list, void *out) {
 int istp_to_device_list(PyObject *tuple, void *out) {
     ist_device_list *list = out;
     Py_ssize_t count = PyTuple_Size(tuple);
-    if (count > IST_MAX_LISTED_DEVICES)
-        return istp_check(ist_fail(IST_OVER_LIMIT, "a list has at most %d devices", IST_MAX_LISTED_DEVICES));
+    if (count > IST_DEVICE_LIST_MAX_COUNT)
+        return istp_check(
+            ist_fail(IST_OVER_LIMIT, "a list has at most %d devices", IST_DEVICE_LIST_MAX_COUNT));
     for (list->count = 0; list->count < count; list->count++)
         if (!istp_to_device(PyTuple_GetItem(tuple, list->count), &list->devices[list->count]))
             return 0;
@@ -134,7 +135,7 @@ PyObject *istp_from_type(const ist_type *type) {
 }
 
 PyObject *istp_from_location(const ist_location *location) {
-    return Py_BuildValue("NNN", istp_from_text(location->words), istp_from_device(location->device),
+    return Py_BuildValue("NNN", istp_from_text(location->text), istp_from_device(location->device),
                          PyBool_FromLong(location->is_preferred));
 }
 

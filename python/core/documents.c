@@ -74,7 +74,7 @@ static PyObject *describe_entry(const ist_document *document, size_t index) {
         if (!istp_append(shape, PyLong_FromUnsignedLongLong(info.shape[k])))
             Py_CLEAR(shape);
     return shape ? Py_BuildValue("NiNNN", istp_from_text(info.name), (int)info.kind, shape,
-                                 istp_from_type(info.type), istp_from_text(info.obstacle))
+                                 istp_from_type(info.type), istp_from_text(info.reason))
                  : NULL;
 }
 
@@ -150,7 +150,7 @@ ISTP_FUNCTION(document_load_params) {
 
 static bool read_member(PyObject *arguments, ist_params **params, const char **path, ist_params_member *out) {
     return PyArg_ParseTuple(arguments, "O&s", to_params, params, path) &&
-           istp_check(ist_params_inspect(*params, *path, out));
+           istp_check(ist_params_describe_member(*params, *path, out));
 }
 
 ISTP_FUNCTION(params_inspect) {
@@ -182,7 +182,7 @@ ISTP_FUNCTION(params_names) {
 static ist_status copy_member(const ist_params *params, const char *path, ist_params_builder *whole) {
     ist_params_member member;
     ist_params_builder *target = NULL;
-    IST_TRY(ist_params_inspect(params, path, &member));
+    IST_TRY(ist_params_describe_member(params, path, &member));
     IST_TRY(ist_params_builder_member(whole, path, &target));
     return member.index
                ? ist_params_builder_append(target, member.item, member.items, member.count, NULL, NULL)

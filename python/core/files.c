@@ -44,7 +44,7 @@ ISTP_FUNCTION(image_load) {
     ist_image_file_info info = {0};
     istp_pause pause = istp_pause_begin();
     ist_image_load_options options = {&placement, voxel, (ist_centering)centering, istp_heed_signals, &pause};
-    ist_status status = ist_image_load(path, &options, NULL, &info, &image);
+    ist_status status = ist_image_load(path, &options, NULL, &image, &info);
     PyObject *handle =
         istp_pause_end_handle(&pause, status, (istp_owner){.kind = &istp_image, .pointer = image});
     return handle ? Py_BuildValue("NN", handle, istp_from_text(info.left_out)) : NULL;

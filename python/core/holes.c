@@ -129,7 +129,7 @@ ISTP_FUNCTION(holes_load) {
                          &down, &ending, &length, &names_all))
         result = load(&collars, &surveys, inclination_from,
                       (ist_holes_options){(ist_dip_sign)down, (ist_hole_ending)ending, length,
-                                          .most_named = names_all ? UINT64_MAX : 0});
+                                          .max_named = names_all ? UINT64_MAX : 0});
     release_table(&collars);
     release_table(&surveys);
     return result;
@@ -139,7 +139,8 @@ ISTP_FUNCTION(holes_describe) {
     ist_holes *holes = NULL;
     if (!PyArg_ParseTuple(arguments, "O&", to_holes, &holes))
         return NULL;
-    ist_holes_info info = ist_holes_describe(holes);
+    ist_holes_info info;
+    ist_holes_describe(holes, &info);
     return Py_BuildValue("KKiK", info.holes, info.stations, (int)info.down, info.id_column);
 }
 

@@ -37,7 +37,7 @@ ISTP_FUNCTION(parts_compare) {
         return NULL;
     return Py_BuildValue("KKKN(NN)NN", c.count, c.differing_count, c.index, istp_from_text(c.path),
                          istp_from_text(c.values[0]), istp_from_text(c.values[1]), istp_from_text(c.hint),
-                         istp_from_text(c.words));
+                         istp_from_text(c.text));
 }
 
 static ist_status find_occupancy(ist_kernel *kernel, ist_device *device, const char *text,
@@ -59,7 +59,7 @@ ISTP_FUNCTION(occupancy) {
     ist_occupancy_options options = {0};
     ist_occupancy o = {0};
     if (!PyArg_ParseTuple(arguments, "O&O&zIIO&", istp_to_kernel, &kernel, istp_to_device, &device,
-                          &architecture, &options.threads, &options.registers, istp_to_size,
+                          &architecture, &options.block_size, &options.registers, istp_to_size,
                           &options.shared_bytes) ||
         !istp_check(find_occupancy(kernel, device, architecture, &options, &o)))
         return NULL;
@@ -67,7 +67,7 @@ ISTP_FUNCTION(occupancy) {
     return Py_BuildValue("(IIII)NdIIIIIIKI", allowed[IST_SM_WARPS], allowed[IST_SM_REGISTERS],
                          allowed[IST_SM_SHARED_MEMORY], allowed[IST_SM_BLOCKS], istp_from_text(o.reason),
                          o.occupancy, o.blocks_per_sm, o.warps_per_sm, o.max_warps_per_sm, o.best_block_size,
-                         o.threads, o.registers, o.shared_bytes, o.architecture);
+                         o.block_size, o.registers, o.shared_bytes, o.architecture);
 }
 
 /* Gives one view of the tree as a text, which is None if it went to a path, and the check's message or None.

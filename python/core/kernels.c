@@ -82,7 +82,7 @@ ISTP_FUNCTION(module_compile) {
         return NULL;
     ist_compile_options options = {.name = name,
                                    .language = (ist_language)language,
-                                   .debug = debug,
+                                   .is_debug = debug,
                                    .include_folders = folders.items,
                                    .include_folder_count = folders.count,
                                    .kernels = kernels.items,

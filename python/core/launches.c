@@ -2,7 +2,7 @@
 #include "binding.h"
 
 /* A view holds a pointer at least. */
-#define MAX_VIEWS (IST_MAX_ARGUMENT_BYTES / sizeof(void *))
+#define MAX_VIEWS (IST_ARGUMENTS_MAX_BYTES / sizeof(void *))
 
 /* A view among the arguments. It is of a mesh, of a placed part if it has an `item`, or else of `ref`. */
 typedef struct slot {
@@ -64,8 +64,9 @@ static int to_grid(PyObject *tuple, void *out) {
     launch *l = out;
     ist_grid *g = &l->grid;
     l->has_grid = tuple != Py_None;
-    return !l->has_grid || PyArg_ParseTuple(tuple, "KKKKKKK", &g->blocks[0], &g->blocks[1], &g->blocks[2],
-                                            &g->threads[0], &g->threads[1], &g->threads[2], &g->shared_bytes);
+    return !l->has_grid ||
+           PyArg_ParseTuple(tuple, "KKKKKKK", &g->blocks[0], &g->blocks[1], &g->blocks[2], &g->block_size[0],
+                            &g->block_size[1], &g->block_size[2], &g->shared_bytes);
 }
 
 static ist_status prepare_meshes(launch *l, istp_pause *pause) {

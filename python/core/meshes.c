@@ -28,7 +28,7 @@ ISTP_FUNCTION(mesh_create) {
     ist_mesh_options options = {&surfaces, stream, (ist_tree_builder)builder, threads};
     ist_mesh *mesh = NULL;
     istp_pause pause = istp_pause_begin();
-    ist_status status = ist_mesh_create_with_options(vertices, triangles, &options, &mesh);
+    ist_status status = ist_mesh_create(vertices, triangles, &options, &mesh);
     free(names.items);
     return end_with_mesh(&pause, status, mesh);
 }
@@ -101,7 +101,7 @@ ISTP_FUNCTION(mesh_describe) {
         return NULL;
     const double *low = info.bounds[0], *high = info.bounds[1];
     return Py_BuildValue("d((ddd)(ddd))NK", info.area, low[0], low[1], low[2], high[0], high[1], high[2],
-                         PyBool_FromLong(info.closed), info.negated_vertices);
+                         PyBool_FromLong(info.is_closed), info.negated_vertices);
 }
 
 /* It is prepared first, since that can be cancelled. Preferring then deals with any other failure. */

@@ -34,16 +34,16 @@ class Comparison:
     """That value on each side, as it is printed."""
     hint: str
     """The pattern of a common fault, if the data has it."""
-    words: str
+    text: str
 
     def __bool__(self) -> bool:
         return self.differing_count == 0
 
     def __str__(self) -> str:
-        return self.words
+        return self.text
 
     def __repr__(self) -> str:
-        return f"<isthmus.Comparison: {self.words}>"
+        return f"<isthmus.Comparison: {self.text}>"
 
 
 def inspected(operands: Operands, source: Any, name: str) -> _forms.Part:

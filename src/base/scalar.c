@@ -16,7 +16,7 @@ static size_t row_of(ist_scalar type) {
     return (size_t)type < ISTI_LENGTH(scalars) ? (size_t)type : 0;
 }
 
-size_t ist_scalar_size(ist_scalar type) {
+size_t ist_scalar_bytes(ist_scalar type) {
     return scalars[row_of(type)].size;
 }
 

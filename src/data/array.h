@@ -39,7 +39,7 @@ struct ist_array {
     isti_replica host;     /* the first in the list */
     isti_replica *owner;   /* which has writable exports, or null */
     isti_loan *loans;
-    char preference[IST_MAX_PREFERENCE + 1];
+    char preference[IST_PREFERENCE_MAX_BYTES + 1];
     ist_device *wanted;    /* the preferred device; null if it is absent or cannot hold the type */
     char obstacle[448];    /* what keeps the data from the preferred device, or "" */
     bool awaits_placement; /* exports kept the last one from finishing */

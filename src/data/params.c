@@ -235,7 +235,7 @@ const isti_member *isti_params_members(const ist_params *params) {
     return params->whole;
 }
 
-ist_status ist_params_inspect(const ist_params *params, const char *path, ist_params_member *out) {
+ist_status ist_params_describe_member(const ist_params *params, const char *path, ist_params_member *out) {
     ISTI_REQUIRE(params);
     ISTI_REQUIRE(out);
     const isti_member *member = NULL;

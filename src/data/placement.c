@@ -27,9 +27,9 @@ void isti_array_unlock(ist_array *array) {
 
 ist_status isti_array_set_preference(ist_array *array, const char *device, bool allows_unknown) {
     size_t length = strnlen(device, sizeof array->preference);
-    if (length > IST_MAX_PREFERENCE)
-        return ist_fail(IST_INVALID_ARGUMENT, "the device name '%.*s...' passes %d bytes", IST_MAX_PREFERENCE,
-                        device, IST_MAX_PREFERENCE);
+    if (length > IST_PREFERENCE_MAX_BYTES)
+        return ist_fail(IST_INVALID_ARGUMENT, "the device name '%.*s...' passes %d bytes",
+                        IST_PREFERENCE_MAX_BYTES, device, IST_PREFERENCE_MAX_BYTES);
     ist_device *wanted = NULL;
     ist_status status = ist_device_get(device, &wanted);
     if (status == IST_INVALID_ARGUMENT && !allows_unknown)
@@ -126,8 +126,8 @@ ist_status ist_array_prefer(ist_array *array, const char *device, ist_stream *st
 }
 
 void isti_array_prefer_any(ist_array *array, const char *device, ist_stream *stream) {
-    char name[IST_MAX_PREFERENCE + 1] = "";
-    memcpy(name, device, isti_cut_length(device, IST_MAX_PREFERENCE));
+    char name[IST_PREFERENCE_MAX_BYTES + 1] = "";
+    memcpy(name, device, isti_cut_length(device, IST_PREFERENCE_MAX_BYTES));
     isti_array_lock(array);
     if (isti_array_set_preference(array, name, true) == IST_OK)
         isti_array_settle(array, false, stream);

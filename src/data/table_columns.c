@@ -28,7 +28,7 @@ void *ist_table_column_data(const ist_table *table, const char *name) {
 
 typedef struct place {
     isti_place items;
-    char subject[IST_TYPE_MAX_NAME + 16];
+    char subject[IST_TYPE_MAX_NAME_BYTES + 16];
 } place;
 
 static ist_status find_column(const ist_table *table, const char *name, uint64_t first, uint64_t count,

@@ -105,7 +105,7 @@ static ist_status convert_on_device(isti_transposition work, ist_stream *stream)
         isti_window window;
         begin = frame(&work, block, begin, &window);
         ist_grid grid = {.blocks = {isti_divide_up(work.count, window.tile_rows), 1, 1},
-                         .threads = {ISTI_TILE_THREADS, 1, 1}};
+                         .block_size = {ISTI_TILE_THREADS, 1, 1}};
         IST_TRY(ist_launch_grid(kernel, &grid, IST_TYPED(isti_window, &window), NULL, stream));
     }
     return IST_OK;

@@ -85,7 +85,7 @@ void isti_device_note_copy(const isti_copy *copy, ist_stream *stream);
 
 /* An ist_grid that has been checked. */
 typedef struct isti_grid {
-    uint32_t blocks[3], threads[3], shared_bytes;
+    uint32_t blocks[3], block_size[3], shared_bytes;
 } isti_grid;
 
 typedef struct isti_launch {

@@ -11,8 +11,8 @@ static ist_status add(ist_device *device, ist_device_list *list) {
     for (uint32_t k = 0; k < list->count; k++)
         if (list->devices[k] == device)
             return ist_fail(IST_INVALID_ARGUMENT, "%s is in the list of devices twice", device->name);
-    if (list->count == IST_MAX_LISTED_DEVICES)
-        return ist_fail(IST_OVER_LIMIT, "a list has at most %d devices", IST_MAX_LISTED_DEVICES);
+    if (list->count == IST_DEVICE_LIST_MAX_COUNT)
+        return ist_fail(IST_OVER_LIMIT, "a list has at most %d devices", IST_DEVICE_LIST_MAX_COUNT);
     list->devices[list->count++] = device;
     return IST_OK;
 }
@@ -64,8 +64,8 @@ ist_status ist_device_list_get(const char *names, ist_device_list *out) {
 
 ist_status ist_device_list_check(const ist_device_list *list) {
     ISTI_REQUIRE(list);
-    if (list->count == 0 || list->count > IST_MAX_LISTED_DEVICES)
-        return ist_fail(IST_INVALID_ARGUMENT, "a list has 1 to %d devices, not %u", IST_MAX_LISTED_DEVICES,
+    if (list->count == 0 || list->count > IST_DEVICE_LIST_MAX_COUNT)
+        return ist_fail(IST_INVALID_ARGUMENT, "a list has 1 to %d devices, not %u", IST_DEVICE_LIST_MAX_COUNT,
                         list->count);
     ist_device_list seen = {0};
     for (uint32_t k = 0; k < list->count; k++) {

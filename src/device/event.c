@@ -16,7 +16,7 @@ ist_status ist_event_create(ist_device *device, const ist_event_options *options
     if (!event)
         return IST_OUT_OF_MEMORY;
     event->device = device;
-    event->timed = options && options->timed;
+    event->timed = options && options->is_timed;
     ist_status status = device->backend->event_create(event);
     if (status == IST_OK)
         *out = event;

@@ -46,7 +46,7 @@ ist_status ist_pinned_register(ist_device *device, void *start, size_t bytes,
             "%s: cannot register %zu bytes at %p: they overlap %zu bytes of %s memory of %s at %p",
             device->name, bytes, start, other.bytes, isti_memory_kind_name(other.space.kind),
             other.space.device->name, (void *)other.start);
-    ist_status status = device->backend->pinning->pin(device, start, bytes, options && options->read_only);
+    ist_status status = device->backend->pinning->pin(device, start, bytes, options && options->is_read_only);
     if (status != IST_OK)
         isti_ledger_remove(start);
     return status;

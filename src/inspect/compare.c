@@ -355,7 +355,7 @@ static ist_status sum_up(job *j) {
                         j->lengths, *result->hint ? "; " : "", result->hint);
     if (j->both_overflowed && !*j->lengths)
         isti_text_print(&j->scratch, "; both sides overflowed, and what they lost is not compared");
-    keep(j, sizeof result->words, result->words);
+    keep(j, sizeof result->text, result->text);
     return isti_text_check(&j->scratch, "the words of a comparison");
 }
 

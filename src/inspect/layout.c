@@ -31,10 +31,10 @@ static uint64_t take_word(notes *n) {
     return n->taken < n->words[0] ? n->words[++n->taken] : 0;
 }
 
-static void take_name(notes *n, char name[IST_TYPE_MAX_NAME + 1]) {
+static void take_name(notes *n, char name[IST_TYPE_MAX_NAME_BYTES + 1]) {
     size_t length = 0;
     for (uint64_t byte = take_word(n); byte; byte = take_word(n))
-        if (length < IST_TYPE_MAX_NAME)
+        if (length < IST_TYPE_MAX_NAME_BYTES)
             name[length++] = (char)byte;
     name[length] = '\0';
 }
@@ -58,7 +58,7 @@ static ist_status check_field(notes *n, const ist_field *field) {
 
 static ist_status check_fields(notes *n, const ist_type *type, uint64_t count) {
     size_t length = strlen(n->path);
-    char name[IST_TYPE_MAX_NAME + 1];
+    char name[IST_TYPE_MAX_NAME_BYTES + 1];
     for (uint32_t k = 0; k < isti_max(count, type->field_count); k++) {
         if (k == count)
             return ist_fail(IST_BAD_DATA, "%s lacks the field '%s' on %s", n->path, type->fields[k].name,
@@ -79,7 +79,7 @@ static ist_status check_fields(notes *n, const ist_type *type, uint64_t count) {
 
 /* A record's size comes after its fields, since one of them is the likely cause. */
 static ist_status check_type(notes *n, const ist_type *type) {
-    char name[IST_TYPE_MAX_NAME + 1];
+    char name[IST_TYPE_MAX_NAME_BYTES + 1];
     take_name(n, name);
     uint64_t bytes = take_word(n), alignment = take_word(n), field_count = take_word(n);
     if (!(field_count && type->field_count) && strcmp(name, type->name) != 0)
@@ -157,7 +157,7 @@ ist_status ist_module_check_layout(ist_module *module, const ist_type *record, i
     ISTI_REQUIRE(module);
     ISTI_REQUIRE(record);
     IST_TRY(admit(&record));
-    char name[sizeof KERNEL_PREFIX + IST_TYPE_MAX_NAME];
+    char name[sizeof KERNEL_PREFIX + IST_TYPE_MAX_NAME_BYTES];
     ist_kernel *kernel = NULL;
     snprintf(name, sizeof name, KERNEL_PREFIX "%s", record->name);
     if (ist_module_find(module, name, &kernel) != IST_OK)

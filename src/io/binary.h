@@ -43,7 +43,7 @@ static inline double isti_decode_number(const char *bytes, ist_scalar type, bool
     case IST_INT64:
         return (double)(int64_t)isti_decode_bits(bytes, 8, is_big_endian);
     default:
-        return (double)isti_decode_bits(bytes, ist_scalar_size(type), is_big_endian);
+        return (double)isti_decode_bits(bytes, ist_scalar_bytes(type), is_big_endian);
     }
 }
 

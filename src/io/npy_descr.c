@@ -14,7 +14,7 @@ isti_npy_code isti_npy_code_parse(isti_span text) {
     isti_npy_code code = {text.text[1], (uint64_t)bytes,
                           *text.text == '>' || (*text.text != '<' && ISTI_HOST_IS_BIG_ENDIAN)};
     for (ist_scalar scalar = IST_INT8; scalar <= IST_FLOAT64; scalar++)
-        if (code.kind == *ist_scalar_name(scalar) && code.bytes == ist_scalar_size(scalar))
+        if (code.kind == *ist_scalar_name(scalar) && code.bytes == ist_scalar_bytes(scalar))
             code.scalar = scalar;
     return code;
 }
@@ -44,7 +44,7 @@ ist_status isti_npy_refuse_damaged_type(void) {
 
 ist_status isti_npy_refuse_field_name(isti_span name) {
     return ist_fail(IST_BAD_DATA, "the name of the field '%.*s' is no text of up to %d bytes",
-                    ISTI_QUOTE(name), IST_TYPE_MAX_NAME);
+                    ISTI_QUOTE(name), IST_TYPE_MAX_NAME_BYTES);
 }
 
 static void add_code(const ist_type *type, isti_text *text) {
@@ -133,7 +133,7 @@ ist_status isti_npy_descr_write(const ist_type *type, const uint32_t *shape, siz
 }
 
 static bool is_same_string(isti_span given, bool is_utf8, isti_span written) {
-    char first[IST_TYPE_MAX_NAME + 1], second[IST_TYPE_MAX_NAME + 1];
+    char first[IST_TYPE_MAX_NAME_BYTES + 1], second[IST_TYPE_MAX_NAME_BYTES + 1];
     return isti_python_decode(given, is_utf8, sizeof first, first) &&
            isti_python_decode(written, true, sizeof second, second) && strcmp(first, second) == 0;
 }

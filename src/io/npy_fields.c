@@ -10,7 +10,7 @@ typedef struct lister {
     isti_span rest;
     bool is_utf8;
     isti_npy_fields *fields;
-    char path[IST_TYPE_MAX_NAME + 1 + sizeof "_x"];
+    char path[IST_TYPE_MAX_NAME_BYTES + 1 + sizeof "_x"];
 } lister;
 
 static ist_status refuse_size(void) {
@@ -94,8 +94,9 @@ static ist_status list_record(lister *list, size_t prefix) {
         isti_span name = {0}, code = {0};
         if (!isti_python_take(&list->rest, "(") || !isti_npy_take_field_name(&list->rest, &name))
             return isti_npy_refuse_damaged_type();
-        if (prefix > IST_TYPE_MAX_NAME ||
-            !isti_python_decode(name, list->is_utf8, IST_TYPE_MAX_NAME + 1 - prefix, list->path + prefix))
+        if (prefix > IST_TYPE_MAX_NAME_BYTES ||
+            !isti_python_decode(name, list->is_utf8, IST_TYPE_MAX_NAME_BYTES + 1 - prefix,
+                                list->path + prefix))
             return isti_npy_refuse_field_name(name);
         IST_TRY(isti_python_take_string(&list->rest, &code) ? list_values(list, code)
                 : isti_python_take(&list->rest, "[")        ? list_nested(list)

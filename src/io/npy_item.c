@@ -14,7 +14,7 @@
 
 /* A field, or the whole item. */
 typedef struct member {
-    char name[IST_TYPE_MAX_NAME + 1];
+    char name[IST_TYPE_MAX_NAME_BYTES + 1];
     const struct member *parent; /* only while it is parsed */
     const ist_type *type;
     uint32_t shape[IST_FIELD_MAX_RANK];
@@ -234,7 +234,7 @@ static ist_status parse_item(parser *p, member *whole, isti_npy_item *out) {
 ist_status isti_npy_item_create(const isti_npy_header *header, const char *name, isti_npy_item *out) {
     *out = (isti_npy_item){0};
     member whole = {.length = 1};
-    memcpy(whole.name, name, isti_cut_length(name, IST_TYPE_MAX_NAME));
+    memcpy(whole.name, name, isti_cut_length(name, IST_TYPE_MAX_NAME_BYTES));
     ist_status status = parse_item(&(parser){header->descr, header->is_utf8}, &whole, out);
     release_member(&whole);
     return status;

@@ -105,7 +105,7 @@ static void choose_type(isti_npy_reader *reader) {
     for (size_t i = 0; i < reader->count; i++)
         if (reader->columns[i].code.kind != 'f' || reader->columns[i].code.bytes > sizeof(float))
             reader->given_type = IST_FLOAT64;
-    size_t size = ist_scalar_size(reader->given_type);
+    size_t size = ist_scalar_bytes(reader->given_type);
     reader->is_as_given = reader->row_bytes == reader->count * size;
     for (size_t i = 0; i < reader->count; i++) {
         const isti_npy_column *column = &reader->columns[i];
@@ -306,7 +306,7 @@ ist_status isti_npy_reader_read(isti_npy_reader *reader, size_t capacity, void *
     const size_t piece_rows = isti_min(PIECE_ROWS, isti_divide_up(PIECE_BYTES, reader->row_bytes));
     while (*count < capacity && reader->next_row < total && !isti_ids_are_full(ids)) {
         size_t piece = isti_min(isti_min(piece_rows, capacity - *count), total - reader->next_row);
-        void *place = (char *)rows + *count * reader->count * ist_scalar_size(reader->given_type);
+        void *place = (char *)rows + *count * reader->count * ist_scalar_bytes(reader->given_type);
         IST_TRY(reader->is_by_columns ? read_by_columns(reader, piece, place, ids)
                                       : read_by_rows(reader, piece, place, ids));
         reader->next_row += piece;

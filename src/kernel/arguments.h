@@ -10,9 +10,9 @@ typedef struct isti_arguments {
     const ist_type *type; /* the caller's, interned */
     const char *sent;
     bool ignores_record_names;
-    _Alignas(16) char received[IST_MAX_ARGUMENT_BYTES];
+    _Alignas(16) char received[IST_ARGUMENTS_MAX_BYTES];
     size_t loan_count;
-    isti_loan loans[IST_MAX_ARGUMENT_BYTES / sizeof(void *) + 1]; /* a view holds a pointer at least */
+    isti_loan loans[IST_ARGUMENTS_MAX_BYTES / sizeof(void *) + 1]; /* a view holds a pointer at least */
 } isti_arguments;
 
 /* Checks the caller's type against the kernel's, copies values and opens references. The stream is

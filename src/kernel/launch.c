@@ -74,14 +74,14 @@ static ist_status read_grid(const ist_grid *given, isti_launch *launch) {
     isti_grid *grid = &launch->grid;
     IST_TRY(ISTI_CHECK_RESERVED(given, ist_grid));
     IST_TRY(read_sizes(kernel, "blocks", given->blocks, 0, isti_most_blocks, grid->blocks));
-    IST_TRY(read_sizes(kernel, "threads", given->threads, 1, isti_most_threads, grid->threads));
+    IST_TRY(read_sizes(kernel, "threads", given->block_size, 1, isti_most_threads, grid->block_size));
     launch->count = given->blocks[0] * given->blocks[1] * given->blocks[2];
-    launch->block_size = grid->threads[0] * grid->threads[1] * grid->threads[2];
+    launch->block_size = grid->block_size[0] * grid->block_size[1] * grid->block_size[2];
     if (launch->block_size > kernel->max_block_size)
         return ist_fail(IST_INVALID_ARGUMENT,
                         "kernel '%s' allows blocks of at most %u threads on %s, not %u x %u x %u",
-                        kernel->entry->name, kernel->max_block_size, kernel->device->name, grid->threads[0],
-                        grid->threads[1], grid->threads[2]);
+                        kernel->entry->name, kernel->max_block_size, kernel->device->name,
+                        grid->block_size[0], grid->block_size[1], grid->block_size[2]);
     if (given->shared_bytes > kernel->max_shared_bytes)
         return ist_fail(IST_INVALID_ARGUMENT,
                         "kernel '%s' allows at most %u bytes of shared memory on %s beside its own %u, not "

@@ -15,14 +15,14 @@ void isti_location_set(ist_device *device, const char *reason, ist_location *out
     if (!reason && device != ist_device_cpu() && ist_device_describe(device, &info) == IST_OK)
         reason = info.model;
     if (reason)
-        snprintf(out->words, sizeof out->words, "%s (%.440s)", word_for(device), reason);
+        snprintf(out->text, sizeof out->text, "%s (%.440s)", word_for(device), reason);
     else
-        snprintf(out->words, sizeof out->words, "%s", word_for(device));
+        snprintf(out->text, sizeof out->text, "%s", word_for(device));
 }
 
 void isti_location_add(const ist_device *device, ist_location *location) {
-    size_t length = strlen(location->words);
-    snprintf(location->words + length, sizeof location->words - length, " and %s", word_for(device));
+    size_t length = strlen(location->text);
+    snprintf(location->text + length, sizeof location->text - length, " and %s", word_for(device));
 }
 
 void ist_location_fall_back(const char *reason, ist_location *out) {

@@ -82,7 +82,7 @@ static void fit(const block_needs *needs, uint32_t threads, ist_occupancy *out) 
     out->blocks_per_sm = ANY_NUMBER;
     for (size_t i = 0; i < ISTI_LENGTH(out->blocks_allowed); i++)
         out->blocks_per_sm = (uint32_t)isti_min(out->blocks_per_sm, allowed[i]);
-    out->threads = threads;
+    out->block_size = threads;
     out->warps_per_sm = out->blocks_per_sm * warps;
 }
 
@@ -107,15 +107,15 @@ static void explain(const block_needs *needs, ist_occupancy *out) {
     const char *block = needs->kernel ? "a block of this kernel" : "a block";
     if (allowed[IST_SM_WARPS] == 0)
         snprintf(out->reason, sizeof out->reason, "%s has at most %u threads, not %u", block,
-                 needs->max_threads, out->threads);
+                 needs->max_threads, out->block_size);
     else if (needs->registers > sm->thread_registers)
         snprintf(out->reason, sizeof out->reason, "a thread has at most %u registers, not %u",
                  sm->thread_registers, needs->registers);
     else if (allowed[IST_SM_REGISTERS] == 0)
         snprintf(out->reason, sizeof out->reason,
                  "%u threads of %u registers need %" PRIu64 " after rounding, and a block has at most %u",
-                 out->threads, needs->registers,
-                 registers_to_launch(needs, isti_divide_up(out->threads, sm->warp_size)),
+                 out->block_size, needs->registers,
+                 registers_to_launch(needs, isti_divide_up(out->block_size, sm->warp_size)),
                  sm->block_registers);
     else
         snprintf(out->reason, sizeof out->reason,
@@ -142,13 +142,13 @@ static ist_status compute(block_needs needs, const ist_occupancy_options *option
     if (options->registers)
         needs.registers = options->registers;
     needs.shared_bytes = options->shared_bytes;
-    uint32_t best = best_block_size(&needs), threads = options->threads ? options->threads : best;
+    uint32_t best = best_block_size(&needs), threads = options->block_size ? options->block_size : best;
     *out = (ist_occupancy){.best_block_size = best,
                            .registers = needs.registers,
                            .architecture = needs.sm.architecture,
                            .warp_size = needs.sm.warp_size,
                            .max_warps_per_sm = needs.sm.threads / needs.sm.warp_size,
-                           .max_threads = needs.max_threads,
+                           .max_block_size = needs.max_threads,
                            .max_registers = needs.sm.thread_registers,
                            .max_shared_bytes = needs.max_shared_bytes};
     if (!isti_add(needs.static_shared_bytes, needs.shared_bytes, &out->shared_bytes))

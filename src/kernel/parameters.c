@@ -32,7 +32,7 @@ static void print_type(const ist_type *type, char *text, size_t bytes) {
 }
 
 static ist_status refuse(const ist_program_entry *entry, uint32_t place, const ist_field *field) {
-    char wanted[IST_TYPE_MAX_NAME + 96], given[sizeof wanted];
+    char wanted[IST_TYPE_MAX_NAME_BYTES + 96], given[sizeof wanted];
     print_type(entry->parameters[place], wanted, sizeof wanted);
     print_type(field->type, given, sizeof given);
     bool differs_within = !field->shape[0] && strcmp(wanted, given) == 0;
@@ -49,10 +49,10 @@ ist_status isti_parameters_check(const ist_program_entry *entry, const ist_type 
         return ist_fail(IST_INVALID_ARGUMENT,
                         "kernel '%s' has %u parameters, and '%s' is no IST_ARGUMENTS with as many fields",
                         entry->name, count, given->name);
-    if (count > ISTI_MAX_PARAMETERS || given->bytes > IST_MAX_ARGUMENT_BYTES)
+    if (count > ISTI_MAX_PARAMETERS || given->bytes > IST_ARGUMENTS_MAX_BYTES)
         return ist_fail(IST_OVER_LIMIT,
                         "kernel '%s' would get %u parameters in %zu bytes; the limits are %d and %d",
-                        entry->name, count, given->bytes, ISTI_MAX_PARAMETERS, IST_MAX_ARGUMENT_BYTES);
+                        entry->name, count, given->bytes, ISTI_MAX_PARAMETERS, IST_ARGUMENTS_MAX_BYTES);
     for (uint32_t k = 0; k < count; k++)
         if (given->fields[k].shape[0] || !fits(entry->parameters[k], given->fields[k].type))
             return refuse(entry, k, &given->fields[k]);

@@ -39,7 +39,7 @@ static ist_status run_in_new_block(ist_kernel *kernel, ist_stream *stream) {
     return isti_failure_raise(&failure);
 }
 
-ist_status ist_kernel_probe(ist_device *device) {
+ist_status ist_device_probe(ist_device *device) {
     ISTI_REQUIRE(device);
     ist_kernel *kernel = NULL;
     ist_stream *stream = NULL;

@@ -209,14 +209,14 @@ ist_status isti_give_block_size(const ist_resource *resource, const void *block,
 }
 
 ist_status isti_ask_block_size(ist_resource *resource, const void *block, size_t *bytes) {
-    while (!resource->table.block_size && resource->table.is_transparent)
+    while (!resource->table.block_bytes && resource->table.is_transparent)
         resource = resource->upstreams[0];
-    if (!resource->table.block_size)
+    if (!resource->table.block_bytes)
         return ist_fail(IST_UNAVAILABLE, "%s does not keep the sizes of its blocks", resource->name);
-    return resource->table.block_size(resource->state, block, bytes);
+    return resource->table.block_bytes(resource->state, block, bytes);
 }
 
-ist_status ist_resource_block_size(ist_resource *resource, const void *block, size_t *bytes) {
+ist_status ist_resource_block_bytes(ist_resource *resource, const void *block, size_t *bytes) {
     ISTI_REQUIRE(resource);
     ISTI_REQUIRE(block);
     ISTI_REQUIRE(bytes);

@@ -68,11 +68,11 @@ void isti_deallocate_idle(ist_resource *resource, void *block, size_t bytes);
 /* Checks a free against the size that was requested, which is 0 if `block` is not live. */
 ist_status isti_check_free(const ist_resource *resource, const void *block, size_t bytes, size_t requested);
 
-/* For a table's `block_size`: gives `requested`, and fails if that is 0. */
+/* For a table's `block_bytes`: gives `requested`, and fails if that is 0. */
 ist_status isti_give_block_size(const ist_resource *resource, const void *block, size_t requested,
                                 size_t *bytes);
 
-/* A table's `block_size`, which knows nothing of the holds of graphs and streams. */
+/* A table's `block_bytes`, which knows nothing of the holds of graphs and streams. */
 ist_status isti_ask_block_size(ist_resource *resource, const void *block, size_t *bytes);
 
 /* For a table's `check_release`. A resource with neither that nor `trim` is taken to hold no memory of its

@@ -358,10 +358,10 @@ static ist_status parse_resource(parser *p, int depth, ist_resource **out) {
 
 ist_status isti_resource_parse(const char *spec, ist_device *served, ist_resource **out) {
     parser p = {spec, spec, served};
-    size_t length = strnlen(spec, IST_RESOURCE_MAX_SPEC + 1);
-    if (length > IST_RESOURCE_MAX_SPEC)
-        return locate(&p, spec + IST_RESOURCE_MAX_SPEC,
-                      ist_fail(IST_OVER_LIMIT, "a spec has at most %d bytes", IST_RESOURCE_MAX_SPEC));
+    size_t length = strnlen(spec, IST_SPEC_MAX_BYTES + 1);
+    if (length > IST_SPEC_MAX_BYTES)
+        return locate(&p, spec + IST_SPEC_MAX_BYTES,
+                      ist_fail(IST_OVER_LIMIT, "a spec has at most %d bytes", IST_SPEC_MAX_BYTES));
     char *texts = p.texts = isti_new(length + 1, 1, "a spec");
     if (!texts)
         return IST_OUT_OF_MEMORY;

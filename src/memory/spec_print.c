@@ -108,9 +108,9 @@ static void print_resource(printer *p, const ist_resource *resource, const void 
 ist_status isti_spec_print(const ist_resource *resource, const void *options, char **out) {
     printer measured = {0};
     print_resource(&measured, resource, options);
-    if (measured.length > IST_RESOURCE_MAX_SPEC)
+    if (measured.length > IST_SPEC_MAX_BYTES)
         return ist_fail(IST_OVER_LIMIT, "the resource's spec would have %zu bytes; the limit is %d",
-                        measured.length, IST_RESOURCE_MAX_SPEC);
+                        measured.length, IST_SPEC_MAX_BYTES);
     printer written = {.text = isti_new(measured.length + 1, 1, "a resource's spec")};
     if (!written.text)
         return IST_OUT_OF_MEMORY;

@@ -88,7 +88,7 @@ static void destroy(void *state) {
 static const ist_resource_table table = {
     .allocate = allocate,
     .deallocate = isti_upstream_blocks_deallocate,
-    .block_size = isti_upstream_blocks_size,
+    .block_bytes = isti_upstream_blocks_bytes,
     .trim = isti_upstream_blocks_trim,
     .measure = isti_upstream_blocks_measure,
     .destroy = destroy,

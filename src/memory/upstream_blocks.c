@@ -57,7 +57,7 @@ isti_allocation *isti_upstream_blocks_take_postponed(isti_upstream_blocks *block
     return can_take ? atomic_exchange(&blocks->postponed, NULL) : NULL;
 }
 
-ist_status isti_upstream_blocks_size(void *state, const void *block, size_t *bytes) {
+ist_status isti_upstream_blocks_bytes(void *state, const void *block, size_t *bytes) {
     isti_upstream_blocks *blocks = state;
     isti_lock_acquire(&blocks->lock);
     const isti_allocation *record = isti_pointer_map_find(&blocks->live, block);

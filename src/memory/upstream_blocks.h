@@ -44,7 +44,7 @@ bool isti_upstream_blocks_postpone(isti_upstream_blocks *blocks, isti_allocation
 /* Gives the list of those records back, or null while the default stream is still unusable. */
 isti_allocation *isti_upstream_blocks_take_postponed(isti_upstream_blocks *blocks);
 
-ist_status isti_upstream_blocks_size(void *state, const void *block, size_t *bytes);
+ist_status isti_upstream_blocks_bytes(void *state, const void *block, size_t *bytes);
 ist_status isti_upstream_blocks_measure(void *state, ist_resource_stats *stats);
 
 /* It also fails while the postponed records cannot be taken. */

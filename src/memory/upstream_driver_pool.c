@@ -150,7 +150,7 @@ static void destroy(void *state) {
 static const ist_resource_table table = {
     .allocate = allocate,
     .deallocate = deallocate,
-    .block_size = isti_upstream_blocks_size,
+    .block_bytes = isti_upstream_blocks_bytes,
     .trim = trim,
     .measure = measure,
     .check_release = isti_upstream_blocks_check_release,

@@ -62,7 +62,7 @@ static ist_status check_count(const char *name, uint32_t count) {
 ist_status isti_record_draft_make(const char *name, ist_field *fields, uint32_t count,
                                   isti_record_draft *out) {
     IST_TRY(check_count(name, count));
-    size_t stem = isti_cut_length(name, IST_TYPE_MAX_NAME - strlen("_id"));
+    size_t stem = isti_cut_length(name, IST_TYPE_MAX_NAME_BYTES - strlen("_id"));
     snprintf(out->id_name, sizeof out->id_name, "%.*s_id", (int)stem, name);
     out->id.type = (ist_type){out->id_name, IST_TYPE_ID, IST_INT32, sizeof(int32_t), _Alignof(int32_t)};
     out->record.type = (ist_type){name,

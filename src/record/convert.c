@@ -28,7 +28,7 @@ typedef struct planner {
     const ist_type *whole;
     size_t field_count, default_count; /* so far */
     size_t path_length;
-    char path[IST_TYPE_MAX_DEPTH * (IST_TYPE_MAX_NAME + 1) + 1];
+    char path[IST_TYPE_MAX_DEPTH * (IST_TYPE_MAX_NAME_BYTES + 1) + 1];
 } planner;
 
 /* Paths, changes and refusals */
@@ -66,7 +66,7 @@ static ist_scalar scalar_of(const ist_type *type) {
 }
 
 typedef struct field_title {
-    char text[IST_TYPE_MAX_NAME + 80];
+    char text[IST_TYPE_MAX_NAME_BYTES + 80];
 } field_title;
 
 /* Such as "float32[3]" or "a collection of part_id (int64)". */
@@ -162,7 +162,7 @@ static void release_parts(ist_conversion *c) {
 
 /* The binary digits of the largest run of integers that a number holds, not counting the sign. */
 static size_t digits_of(ist_scalar scalar) {
-    size_t bits = 8 * ist_scalar_size(scalar);
+    size_t bits = 8 * ist_scalar_bytes(scalar);
     return scalar == IST_FLOAT32             ? 24
            : scalar == IST_FLOAT64           ? 53
            : *ist_scalar_name(scalar) == 'i' ? bits - 1
@@ -185,7 +185,7 @@ static ist_status plan_leaf(const planner *p, const ist_field *stored, const ist
     if (!holds_every_value(to, from))
         return refuse(p, stored, wanted, "that would narrow it");
     IST_TRY(report(p, IST_CONVERSION_WIDENED, stored, wanted));
-    uint32_t from_bytes = (uint32_t)ist_scalar_size(from), to_bytes = (uint32_t)ist_scalar_size(to);
+    uint32_t from_bytes = (uint32_t)ist_scalar_bytes(from), to_bytes = (uint32_t)ist_scalar_bytes(to);
     return isti_moves_add(moves, (isti_move){ISTI_MOVE_WIDEN, .count = (uint32_t)type->bytes / to_bytes,
                                              from_bytes, to_bytes, from, to});
 }

@@ -43,7 +43,7 @@ ist_status isti_type_check_draft(isti_type_draft *draft);
 
 typedef struct isti_record_draft {
     isti_type_draft record, id;
-    char id_name[IST_TYPE_MAX_NAME + 1];
+    char id_name[IST_TYPE_MAX_NAME_BYTES + 1];
 } isti_record_draft;
 
 /* ist_type_make_record without interning, for fields of such types. It sets their offsets, and the draft
@@ -106,7 +106,7 @@ void isti_type_clear_padding(const ist_type *type, void *values, size_t count);
 
 /* A type as messages name it, such as "float32" or "read-only span of part". */
 typedef struct isti_type_title {
-    char text[IST_TYPE_MAX_NAME + 32];
+    char text[IST_TYPE_MAX_NAME_BYTES + 32];
 } isti_type_title;
 
 isti_type_title isti_title_of(const ist_type *type);

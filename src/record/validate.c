@@ -21,9 +21,9 @@ static ist_status refuse_field(const ist_type *type, const ist_field *field, con
 static ist_status check_name(const char *name, const char *owner) {
     if (!name || !*name)
         return ist_fail(IST_INVALID_ARGUMENT, "%s has no name", owner);
-    if (strnlen(name, IST_TYPE_MAX_NAME + 1) > IST_TYPE_MAX_NAME)
+    if (strnlen(name, IST_TYPE_MAX_NAME_BYTES + 1) > IST_TYPE_MAX_NAME_BYTES)
         return ist_fail(IST_OVER_LIMIT, "the name of %s, '%.40s...', passes %d bytes", owner, name,
-                        IST_TYPE_MAX_NAME);
+                        IST_TYPE_MAX_NAME_BYTES);
     return IST_OK;
 }
 
@@ -40,14 +40,14 @@ static bool is_kind(ist_type_kind kind) {
 static bool has_fitting_scalar(const ist_type *type) {
     switch (type->kind) {
     case IST_TYPE_NUMBER:
-        return ist_scalar_size(type->scalar) == type->bytes &&
+        return ist_scalar_bytes(type->scalar) == type->bytes &&
                !strcmp(type->name, ist_scalar_name(type->scalar));
     case IST_TYPE_BOOL:
     case IST_TYPE_CHAR:
         return type->scalar == IST_UINT8 && type->bytes == 1;
     case IST_TYPE_ID:
         return (type->scalar == IST_INT32 || type->scalar == IST_INT64) &&
-               ist_scalar_size(type->scalar) == type->bytes;
+               ist_scalar_bytes(type->scalar) == type->bytes;
     default:
         return type->scalar == 0;
     }

@@ -33,9 +33,9 @@ static void sizes_never_wrap(void) {
 }
 
 static void an_unset_scalar_type_has_no_size(void) {
-    CHECK_EQUAL(ist_scalar_size((ist_scalar)0), 0);
-    CHECK_EQUAL(ist_scalar_size((ist_scalar)11), 0);
-    CHECK_EQUAL(ist_scalar_size(IST_FLOAT64), sizeof(double));
+    CHECK_EQUAL(ist_scalar_bytes((ist_scalar)0), 0);
+    CHECK_EQUAL(ist_scalar_bytes((ist_scalar)11), 0);
+    CHECK_EQUAL(ist_scalar_bytes(IST_FLOAT64), sizeof(double));
     CHECK(strcmp(ist_scalar_name(IST_UINT16), "uint16") == 0);
 }
 

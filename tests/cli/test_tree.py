@@ -90,7 +90,7 @@ def test_the_dump_has_the_true_boxes_and_the_statistics_follow_from_it(isthmus, 
     info = json.loads(show(isthmus, "--json", "--device", device))
     assert (info["nodes"], info["leaves"], info["zero_area_triangles"]) == (len(nodes), 150, 1)
     assert info["leaves_by_depth"] == np.bincount(depths).tolist()
-    assert (info["least_depth"], info["most_depth"]) == (min(depths), max(depths))
+    assert (info["min_depth"], info["max_depth"]) == (min(depths), max(depths))
     assert (info["mean_depth"], info["depth_deviation"]) == pytest.approx((np.mean(depths), np.std(depths)))
     assert info["sah_nodes"] == pytest.approx(sums["int"] / root, rel=1e-3)
     assert info["sah_cost"] == pytest.approx((sums["int"] + sums["leaf"]) / root, rel=1e-3)

@@ -105,8 +105,8 @@ static void the_host_waits_for_a_kernel_on_placed_arrays() {
 }
 
 static void a_struct_of_the_programs_own_is_measured_on_the_device() {
-    CHECK_OK(ist_check_cuda_layout(float4, stream));
-    CHECK_FAILS(ist_check_cuda_layout(particle, stream), IST_BAD_DATA,
+    CHECK_OK(ist_cuda_check_layout(float4, stream));
+    CHECK_FAILS(ist_cuda_check_layout(particle, stream), IST_BAD_DATA,
                 "particle.mark.cell is at byte 4 on cuda:0, and 2 on the host");
 }
 

@@ -114,7 +114,7 @@ static void an_event_orders_an_owned_stream_and_a_borrowed_one() {
     isthmus::stream consumer = isthmus::stream::borrow(device, lender.native_handle());
     CHECK(consumer.device() == device && consumer.native_handle() == lender.native_handle());
     ist_event_options timed{};
-    timed.timed = true;
+    timed.is_timed = true;
     isthmus::event start(device, timed), filled(device, timed);
     block<int32_t> number(resource_from("pool(@)"), 1, producer);
     start.record(producer);

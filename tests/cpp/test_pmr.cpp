@@ -209,12 +209,12 @@ static void misuse_is_reported_and_never_reaches_the_pmr_resource() {
     ist_deallocate(wrapped, data, 100, nullptr);
     CHECK(was_told("jammed"));
     source.before_each_call([] {});
-    CHECK_OK(ist_resource_block_size(wrapped, data, &bytes));
+    CHECK_OK(ist_resource_block_bytes(wrapped, data, &bytes));
     ist_deallocate(wrapped, data, bytes, nullptr);
     CHECK(heard.empty());
     ist_deallocate(wrapped, data, bytes, nullptr);
     CHECK(was_told("not a live block"));
-    CHECK_FAILS(ist_resource_block_size(wrapped, data, &bytes), IST_INVALID_ARGUMENT, "not a live block");
+    CHECK_FAILS(ist_resource_block_bytes(wrapped, data, &bytes), IST_INVALID_ARGUMENT, "not a live block");
     forbid_misuse();
 }
 

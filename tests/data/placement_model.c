@@ -128,7 +128,7 @@ static bus count_traffic(ist_device *card) {
     ist_device_counters counted;
     CHECK_OK(ist_device_read_counters(card, &counted));
     ist_emu_counters seen;
-    if (ist_emu_count(card, &seen) == IST_OK) {
+    if (ist_emu_read_counters(card, &seen) == IST_OK) {
         CHECK_EQUAL(counted.uploads, seen.uploads);
         CHECK_EQUAL(counted.uploaded_bytes, seen.uploaded_bytes);
         CHECK_EQUAL(counted.downloads, seen.downloads);
@@ -165,7 +165,7 @@ static side_set read_location(const model *m, ist_location *location) {
         const char *name = is_host(side_at(s)) ? "host" : ist_device_name(side_at(s));
         char further[32];
         snprintf(further, sizeof further, " and %s", name);
-        if (strncmp(location->words, name, strlen(name)) == 0 || strstr(location->words, further))
+        if (strncmp(location->text, name, strlen(name)) == 0 || strstr(location->text, further))
             found |= bit_of(side_at(s));
     }
     return found;
@@ -204,7 +204,7 @@ void check_location(const model *m) {
     CHECK(is_current(m, location.device));
     CHECK_EQUAL(location.is_preferred, is_current(m, m->preferred));
     CHECK_EQUAL(location.is_preferred, location.device == m->preferred);
-    CHECK(location.is_preferred || strchr(location.words, '('));
+    CHECK(location.is_preferred || strchr(location.text, '('));
 }
 
 void check_held_bytes(const model *models, size_t count, ist_device *side, uint64_t live_bytes) {

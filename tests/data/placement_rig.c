@@ -134,7 +134,7 @@ void end_rig(void) {
     for (int c = 0; c < CARDS; c++) {
         ist_stream_release(heirs[c]);
         ist_emu_counters counters;
-        CHECK(ist_emu_count(cards[c], &counters) != IST_OK || counters.dead_stream_uses == 0);
+        CHECK(ist_emu_read_counters(cards[c], &counters) != IST_OK || counters.dead_stream_uses == 0);
     }
 }
 
@@ -175,9 +175,9 @@ uint64_t live_bytes(ist_device *side) {
 bool invite_trouble(void) {
     ist_device *victim = cards[one_in(4)];
     ist_emu_counters counters;
-    if (!one_in(6) || ist_emu_count(cards[0], &counters) != IST_OK)
+    if (!one_in(6) || ist_emu_read_counters(cards[0], &counters) != IST_OK)
         return false;
-    CHECK_OK(ist_emu_count(victim, &counters));
+    CHECK_OK(ist_emu_read_counters(victim, &counters));
     ist_emu_options options = {.seed = isti_random(&state)};
     if (one_in(2))
         options.fail_copy = one_in(2) ? 1 : 1 + below(6);

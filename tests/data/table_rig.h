@@ -23,7 +23,7 @@ static inline ist_kernel *kernel_named(const char *name) {
 static inline ist_emu_counters counters(void) {
     ist_emu_counters now = {0};
     CHECK_OK(ist_stream_wait(stream));
-    CHECK_OK(ist_emu_count(device, &now));
+    CHECK_OK(ist_emu_read_counters(device, &now));
     return now;
 }
 

@@ -26,9 +26,8 @@ static ist_device_counters seen;
 static void check_location(ist_array *array, ist_device *expected, bool is_preferred, const char *words) {
     ist_location location;
     CHECK_OK(ist_array_location(array, &location));
-    if (location.device != expected || location.is_preferred != is_preferred ||
-        !strstr(location.words, words))
-        check_failed(__FILE__, __LINE__, location.words);
+    if (location.device != expected || location.is_preferred != is_preferred || !strstr(location.text, words))
+        check_failed(__FILE__, __LINE__, location.text);
 }
 
 /* Item i is i, on the host alone. */
@@ -122,7 +121,7 @@ static void an_absent_device_leaves_the_data_on_the_host(void) {
     ist_location location;
     CHECK_OK(ist_device_choose("cuda:99", array_test_program(), &location));
     CHECK(location.device == host && !location.is_preferred &&
-          strstr(location.words, "cuda:99 is unavailable"));
+          strstr(location.text, "cuda:99 is unavailable"));
     CHECK_OK(ist_device_choose(name, array_test_program(), &location));
     CHECK(location.device == device && location.is_preferred);
 }

@@ -174,11 +174,11 @@ static void a_copy_is_one_transfer_of_the_items_and_8_bytes_a_row(void) {
         ist_jagged *far = new_jagged(ist_rows_even(0, 0), NULL, on_device);
         ist_emu_counters before, after;
         CHECK_OK(ist_stream_wait(stream));
-        CHECK_OK(ist_emu_count(device, &before));
+        CHECK_OK(ist_emu_read_counters(device, &before));
         CHECK_OK(ist_jagged_copy(near, stream, far));
         CHECK_OK(ist_jagged_copy(far, stream, near));
         CHECK_OK(ist_stream_wait(stream));
-        CHECK_OK(ist_emu_count(device, &after));
+        CHECK_OK(ist_emu_read_counters(device, &after));
         CHECK(after.uploads == before.uploads + 1 && after.downloads == before.downloads + 1);
         CHECK_EQUAL(after.launches, before.launches);
         uint64_t least = model.count * sizeof(uint32_t) + model.row_count * (k < 2 ? 8 : 24);
@@ -193,11 +193,11 @@ static void sizes_on_the_device_are_summed_there(void) {
     ist_vector *sizes = place(IST_TYPED(int64_t, model.sizes), 5000, on_device);
     ist_emu_counters before, after;
     CHECK_OK(ist_stream_wait(stream));
-    CHECK_OK(ist_emu_count(device, &before));
+    CHECK_OK(ist_emu_read_counters(device, &before));
     ist_jagged_release(
         new_jagged(ist_rows_of_sizes(IST_TYPE(int64_t), ist_vector_data(sizes), 5000), NULL, on_device));
     CHECK_OK(ist_stream_wait(stream));
-    CHECK_OK(ist_emu_count(device, &after));
+    CHECK_OK(ist_emu_read_counters(device, &after));
     CHECK(after.uploads == before.uploads && after.downloaded_bytes == before.downloaded_bytes + 16);
     ist_vector_release(sizes);
 }

@@ -200,9 +200,9 @@ static void a_mirror_takes_one_allocation_and_one_copy_and_shared_memory_no_copy
         ist_resource *direct = NULL;
         ist_emu_counters before, after;
         CHECK_OK(ist_resource_parse(specs[k], &direct));
-        CHECK_OK(ist_emu_count(device, &before));
+        CHECK_OK(ist_emu_read_counters(device, &before));
         ist_params *params = new_matter(direct);
-        CHECK_OK(ist_emu_count(device, &after));
+        CHECK_OK(ist_emu_read_counters(device, &after));
         CHECK_EQUAL(after.allocations - before.allocations, 1);
         CHECK_EQUAL(after.uploads - before.uploads, k == 0);
         CHECK(after.downloads == before.downloads && after.launches == before.launches);

@@ -335,10 +335,10 @@ static void a_descriptor_alone_builds_and_inspects_params(void) {
     ist_params_member member;
     CHECK_FAILS(try_finish(ids), IST_INVALID_ARGUMENT, "made.ids is only a member");
     CHECK_OK(ist_params_create(whole, host, NULL, &params));
-    CHECK_OK(ist_params_inspect(params, "ids", &member));
+    CHECK_OK(ist_params_describe_member(params, "ids", &member));
     CHECK(member.count == 2 && member.name_count == 1 && memcmp(member.items, items, sizeof items) == 0);
     CHECK_OK(ist_type_check_equal(IST_TYPE(ist_item_id), member.index));
-    CHECK_OK(ist_params_inspect(params, "curve.scale", &member));
+    CHECK_OK(ist_params_describe_member(params, "curve.scale", &member));
     CHECK(!member.index && *(const float *)member.items == 2);
     ist_params_release(params);
     CHECK_FAILS(ist_params_builder_append(ids, IST_TYPED(float, &two), 1, NULL, NULL), IST_INVALID_ARGUMENT,

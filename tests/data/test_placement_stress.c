@@ -64,8 +64,8 @@ static ist_status set_on_host(ist_array *array, uint32_t first, uint32_t step) {
 static void check_located(ist_array *array, const char *words) {
     ist_location location;
     CHECK_OK(ist_array_location(array, &location));
-    if (!strstr(location.words, words))
-        check_failed(__FILE__, __LINE__, location.words);
+    if (!strstr(location.text, words))
+        check_failed(__FILE__, __LINE__, location.text);
 }
 
 static ist_device_counters counters_of(ist_device *side) {
@@ -349,7 +349,7 @@ static void leave_room(uint64_t bytes) {
     CHECK_OK(ist_resource_trim(standard, 0));
     ist_resource_release(standard);
     ist_emu_counters counters;
-    CHECK_OK(ist_emu_count(device, &counters));
+    CHECK_OK(ist_emu_read_counters(device, &counters));
     configure((ist_emu_options){counters.held_bytes + bytes + 1});
 }
 

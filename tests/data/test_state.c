@@ -265,9 +265,9 @@ static void a_state_takes_one_allocation_or_fails_cleanly(void) {
     CHECK_OK(ist_resource_parse("stats(limit(emu, max=64KiB))", &direct));
     CHECK_FAILS(ist_state_create(IST_TYPE(hits_view), 99999, direct, NULL, stream, &state), IST_OUT_OF_MEMORY,
                 "");
-    CHECK_OK(ist_emu_count(device, &before));
+    CHECK_OK(ist_emu_read_counters(device, &before));
     ist_state_release(new_tracks(direct, SLOTS, stream));
-    CHECK_OK(ist_emu_count(device, &after));
+    CHECK_OK(ist_emu_read_counters(device, &after));
     CHECK(after.allocations == before.allocations + 1 && after.uploads == before.uploads);
 
     uint8_t flag = 0;

@@ -32,7 +32,7 @@ static inline ist_stream *borrow_stream(ist_device *device, void *handle, bool o
 
 static inline ist_event *new_event(ist_device *device, bool timed) {
     ist_event *event = NULL;
-    ist_event_options options = {.timed = timed};
+    ist_event_options options = {.is_timed = timed};
     CHECK_OK(ist_event_create(device, &options, &event));
     return event;
 }

@@ -107,7 +107,7 @@ static void the_per_thread_handle_is_another_stream_on_each_thread(void) {
 
 static uint64_t dead_stream_uses(void) {
     ist_emu_counters counters;
-    CHECK_OK(ist_emu_count(device, &counters));
+    CHECK_OK(ist_emu_read_counters(device, &counters));
     return counters.dead_stream_uses;
 }
 

@@ -34,7 +34,7 @@ static void the_device_describes_itself(void) {
     CHECK(info.free_bytes > 0 && info.free_bytes <= info.memory_bytes);
     CHECK(info.compute_units > 0);
     CHECK_EQUAL(info.reserved[0], 0);
-    CHECK_OK(ist_kernel_probe(device));
+    CHECK_OK(ist_device_probe(device));
 }
 
 static void every_byte_of_a_block_is_in_its_space(void) {
@@ -60,7 +60,7 @@ static void an_impossible_size_is_out_of_memory(void) {
         for (size_t s = 0; s < ISTI_LENGTH(sizes); s++)
             CHECK_FAILS(isti_raw_allocate((ist_space){device, kinds[k]}, sizes[s], &block), IST_OUT_OF_MEMORY,
                         "cannot allocate");
-    CHECK_OK(ist_kernel_probe(device));
+    CHECK_OK(ist_device_probe(device));
 }
 
 /* Does the same to a block of each kind and to a model of each in plain memory. */

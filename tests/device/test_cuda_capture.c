@@ -281,7 +281,7 @@ static void a_callback_runs_once_the_graphs_last_copy_is_destroyed(void) {
     /* A driver may notice that a launch is over only at a later call. */
     for (int tries = 0; sem_trywait(&released) != 0; tries++) {
         CHECK(tries < 10000);
-        CHECK_OK(ist_kernel_probe(device));
+        CHECK_OK(ist_device_probe(device));
         usleep(1000);
     }
 }

@@ -221,7 +221,7 @@ static void a_grid_gets_the_shared_memory_that_the_card_allows(void) {
         grid.shared_bytes++;
         CHECK_FAILS(ist_launch_grid(kernel, &grid, IST_TYPED(scramble_arguments, &arguments), NULL, NULL),
                     IST_INVALID_ARGUMENT, "beside its own 1000");
-        grid.threads[2] = 5;
+        grid.block_size[2] = 5;
         CHECK_FAILS(ist_launch_grid(kernel, &grid, IST_TYPED(scramble_arguments, &arguments), NULL, NULL),
                     IST_INVALID_ARGUMENT, "at most 256 threads");
     }
@@ -243,7 +243,7 @@ static void cuda_cpp_is_compiled_for_the_card_and_the_driver_and_gets_separate_p
     ist_module *module = NULL;
     CHECK_FAILS(ist_module_compile(device, source, &options, &module), IST_UNAVAILABLE, "driver's CUDA 11");
     fake->driver_version = 15000;
-    if (ist_precompile(source, &options, 86) == IST_UNAVAILABLE) {
+    if (ist_module_precompile(86, source, &options) == IST_UNAVAILABLE) {
         puts("  skipped: there is no NVRTC");
         return;
     }

@@ -29,7 +29,7 @@ static void blocks_have_any_alignment_and_a_known_space_and_size(void) {
         CHECK(space.device == device && space.kind == IST_MEMORY_DEVICE);
         CHECK_OK(ist_fill(4, 1000, stream, block));
         CHECK(holds_only(block, 1000, 4, stream));
-        CHECK_OK(ist_resource_block_size(pool, block, &bytes));
+        CHECK_OK(ist_resource_block_bytes(pool, block, &bytes));
         CHECK_EQUAL(bytes, 1000);
         ist_deallocate(pool, block, 1000, stream);
     }

@@ -22,7 +22,7 @@ static void set_up(void) {
 
 static ist_emu_counters count(void) {
     ist_emu_counters counters;
-    CHECK_OK(ist_emu_count(emu, &counters));
+    CHECK_OK(ist_emu_read_counters(emu, &counters));
     return counters;
 }
 
@@ -234,7 +234,7 @@ static void the_nth_allocation_or_copy_fails_once(void) {
 
 static void a_failed_probe_leaks_nothing(void) {
     configure((ist_emu_options){.fail_copy = 1});
-    CHECK_FAILS(ist_kernel_probe(emu), IST_DEVICE_ERROR, "set to fail");
+    CHECK_FAILS(ist_device_probe(emu), IST_DEVICE_ERROR, "set to fail");
     CHECK_EQUAL(count().held_bytes, WORD);
 }
 
@@ -243,7 +243,8 @@ static void the_controls_refuse_other_devices_and_unknown_options(void) {
     ist_emu_counters counters;
     CHECK_FAILS(ist_emu_configure(emu, &newer), IST_INVALID_ARGUMENT, "reserved word 1");
     CHECK_FAILS(ist_emu_configure(ist_device_cpu(), NULL), IST_INVALID_ARGUMENT, "cpu is not an emu device");
-    CHECK_FAILS(ist_emu_count(ist_device_cpu(), &counters), IST_INVALID_ARGUMENT, "cpu is not an emu device");
+    CHECK_FAILS(ist_emu_read_counters(ist_device_cpu(), &counters), IST_INVALID_ARGUMENT,
+                "cpu is not an emu device");
 }
 
 static void use_the_parents_emu(void) {
@@ -253,12 +254,12 @@ static void use_the_parents_emu(void) {
     CHECK_EQUAL(ist_space_of(word).kind, IST_MEMORY_DEVICE);
     free_block(word, WORD);
     ist_stream_release(stream);
-    CHECK_OK(ist_kernel_probe(ist_device_cpu()));
+    CHECK_OK(ist_device_probe(ist_device_cpu()));
 }
 
 static void a_forked_child_is_refused_as_on_a_gpu(void) {
     CHECK_EQUAL(status_of_child(use_the_parents_emu, _exit), 0);
-    CHECK_OK(ist_kernel_probe(emu));
+    CHECK_OK(ist_device_probe(emu));
 }
 
 int main(void) {

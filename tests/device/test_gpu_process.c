@@ -50,10 +50,10 @@ static void check_all_is_refused(ist_status status, const char *words) {
     CHECK_FAILS(ist_event_record(event, stream), status, words);
     CHECK_FAILS(isti_raw_allocate((ist_space){device, IST_MEMORY_DEVICE}, WORD, &block), status, words);
     CHECK_FAILS(isti_raw_copy(word, WORD, stream, &block), status, words);
-    CHECK_FAILS(ist_kernel_probe(device), status, words);
+    CHECK_FAILS(ist_device_probe(device), status, words);
     CHECK_FAILS(ist_device_get(device_name, &again), status, words);
     CHECK_EQUAL(ist_space_of(word).kind, IST_MEMORY_DEVICE);
-    CHECK_OK(ist_kernel_probe(ist_device_cpu()));
+    CHECK_OK(ist_device_probe(ist_device_cpu()));
 }
 
 static cu_context current_context(void) {

@@ -256,7 +256,7 @@ static void emus_seed_decides_a_race_between_branches(void) {
 
 static void emu_counts_and_fails_copies_at_the_launch(void) {
     ist_emu_counters before, after;
-    CHECK_OK(ist_emu_count(device, &before));
+    CHECK_OK(ist_emu_read_counters(device, &before));
     CHECK_OK(ist_emu_configure(device, &(ist_emu_options){.fail_copy = 2}));
     CHECK_OK(ist_stream_begin_capture(stream));
     CHECK_OK(isti_raw_copy(words, WORD, stream, pinned));
@@ -265,7 +265,7 @@ static void emu_counts_and_fails_copies_at_the_launch(void) {
     CHECK_FAILS(ist_graph_launch(graph, stream), IST_DEVICE_ERROR, "set to fail");
     CHECK_OK(ist_graph_launch(graph, stream));
     ist_graph_release(graph);
-    CHECK_OK(ist_emu_count(device, &after));
+    CHECK_OK(ist_emu_read_counters(device, &after));
     CHECK_EQUAL(after.downloads - before.downloads, 2);
 }
 

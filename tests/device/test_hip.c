@@ -155,7 +155,7 @@ static void graphs_are_refused_and_so_is_allocating_in_the_callers_capture(void)
 }
 
 static int compilations_to_probe(void) {
-    CHECK_OK(ist_kernel_probe(get_device("hip")));
+    CHECK_OK(ist_device_probe(get_device("hip")));
     return *(_Atomic int *)dlsym(isti_hip.library, "hiprtc_compilations");
 }
 

@@ -209,7 +209,7 @@ static void check_lack(const char *extension, uint32_t property, const char *rea
 
 static void a_driver_without_variadic_macros_gets_them_expanded(void) {
     setenv("LACKING_OPENCL", "variadics", 1);
-    CHECK_OK(ist_kernel_probe(get_device(name)));
+    CHECK_OK(ist_device_probe(get_device(name)));
 }
 
 static void no_loader_is_a_reason(void) {

@@ -39,7 +39,7 @@ static void cpu_and_emu_have_their_limits_and_no_made_up_hardware(void) {
           emu.max_grid_blocks[0] == INT32_MAX);
     CHECK(cpu.memory_pools == 0 && cpu.pageable_access == 1 && cpu.reserved[0] == 0);
     CHECK(emu.memory_pools == 1 && emu.pageable_access == 0 && emu.virtual_memory == 1);
-    CHECK_OK(ist_emu_configure(get_device("emu"), &(ist_emu_options){.no_virtual_memory = true}));
+    CHECK_OK(ist_emu_configure(get_device("emu"), &(ist_emu_options){.has_no_virtual_memory = true}));
     CHECK_EQUAL(properties_of("emu").virtual_memory, 0);
 }
 
@@ -72,7 +72,7 @@ static void what_an_old_driver_refuses_is_absent(void) {
           p.max_blocks_per_sm == IST_ABSENT);
     CHECK_EQUAL(p.l2_cache_bytes, ATTRIBUTE(L2_CACHE_SIZE));
     ist_occupancy result;
-    CHECK_OK(ist_device_occupancy(get_device("cuda"), &(ist_occupancy_options){.threads = 32}, &result));
+    CHECK_OK(ist_device_occupancy(get_device("cuda"), &(ist_occupancy_options){.block_size = 32}, &result));
     CHECK(result.blocks_per_sm == 16 && result.allocated_shared_bytes == 0);
 }
 
@@ -124,7 +124,7 @@ static void a_kernel_brings_its_own_needs_and_limits(void) {
     CHECK(ist_module_kernel(modules, 0) == tiles && !ist_module_kernel(modules, 1));
     ist_occupancy result;
     CHECK_OK(ist_kernel_occupancy(tiles, NULL, &result));
-    CHECK(result.threads == 256 && result.blocks_per_sm == 6 &&
+    CHECK(result.block_size == 256 && result.blocks_per_sm == 6 &&
           result.shared_bytes == FAKE_STATIC_SHARED_BYTES);
     CHECK_OK(ist_kernel_occupancy(tiles, &(ist_occupancy_options){.registers = 64}, &result));
     CHECK_EQUAL(result.blocks_per_sm, 4);
@@ -134,7 +134,7 @@ static void a_kernel_brings_its_own_needs_and_limits(void) {
         CHECK_OK(ist_kernel_occupancy(tiles, &(ist_occupancy_options){.shared_bytes = half + more}, &result));
         CHECK_EQUAL(result.blocks_per_sm, 2 - more);
     }
-    CHECK_OK(ist_kernel_occupancy(tiles, &(ist_occupancy_options){.threads = 257}, &result));
+    CHECK_OK(ist_kernel_occupancy(tiles, &(ist_occupancy_options){.block_size = 257}, &result));
     CHECK(result.blocks_per_sm == 0 && strstr(result.reason, "this kernel has at most 256 threads"));
     CHECK_OK(ist_kernel_occupancy(load_scramble(), &(ist_occupancy_options){.shared_bytes = 1}, &result));
     CHECK(result.blocks_per_sm == 0 && strstr(result.reason, "at most 0 bytes"));
@@ -144,7 +144,7 @@ static const ist_bandwidth_options small = {.bytes = 4096};
 
 static ist_emu_counters counters_of(ist_device *emu) {
     ist_emu_counters counters;
-    CHECK_OK(ist_emu_count(emu, &counters));
+    CHECK_OK(ist_emu_read_counters(emu, &counters));
     return counters;
 }
 

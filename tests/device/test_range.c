@@ -119,7 +119,7 @@ static void huge_pages_widen_the_hosts_granule(void) {
 
 static ist_emu_counters count(void) {
     ist_emu_counters counters;
-    CHECK_OK(ist_emu_count(space.device, &counters));
+    CHECK_OK(ist_emu_read_counters(space.device, &counters));
     return counters;
 }
 
@@ -137,7 +137,7 @@ static void emu_counts_a_mapping_as_one_allocation(void) {
     unmap(0, 2);
     CHECK_EQUAL(count().held_bytes, 0);
     isti_range_release(&range);
-    options = (ist_emu_options){.no_virtual_memory = true};
+    options = (ist_emu_options){.has_no_virtual_memory = true};
     CHECK_OK(ist_emu_configure(space.device, &options));
     CHECK_EQUAL(isti_range_granule(space, false), 0);
     CHECK_OK(ist_emu_configure(space.device, NULL));

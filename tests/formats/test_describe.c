@@ -14,7 +14,7 @@ static ist_mesh_info describe(double scale, const void *triangles, uint64_t coun
             vertices[i][axis] = corners[i][axis] * scale;
     ist_mesh *mesh = NULL;
     CHECK_OK(ist_mesh_create((ist_triples){vertices, IST_FLOAT64, 6},
-                             (ist_triples){triangles, IST_INT32, count}, &mesh));
+                             (ist_triples){triangles, IST_INT32, count}, NULL, &mesh));
     ist_mesh_info info;
     CHECK_OK(ist_mesh_describe(mesh, &info));
     ist_mesh_release(mesh);
@@ -33,16 +33,16 @@ static void a_tetrahedron_has_its_area_and_the_bounds_of_its_used_vertices(void)
 }
 
 static void a_mesh_is_closed_only_if_every_edge_is_used_an_even_number_of_times(void) {
-    CHECK(!describe(1, faces, 3).closed);
-    CHECK(describe(1, faces, 4).closed);
-    CHECK(!describe(1, faces, 5).closed);
-    CHECK(describe(1, faces + 3, 2).closed);
+    CHECK(!describe(1, faces, 3).is_closed);
+    CHECK(describe(1, faces, 4).is_closed);
+    CHECK(!describe(1, faces, 5).is_closed);
+    CHECK(describe(1, faces + 3, 2).is_closed);
 }
 
 static void coincident_vertices_count_as_one_and_collapsed_triangles_open_nothing(void) {
     static const int32_t seamed[][3] = {{4, 2, 1}, {0, 1, 3}, {0, 3, 2}, {1, 2, 3}, {0, 4, 5}};
-    CHECK(describe(1, seamed, 4).closed);
-    CHECK(describe(1, seamed, 5).closed);
+    CHECK(describe(1, seamed, 4).is_closed);
+    CHECK(describe(1, seamed, 5).is_closed);
 }
 
 static void the_area_survives_scales_whose_fourth_power_is_no_double(void) {
@@ -52,7 +52,7 @@ static void the_area_survives_scales_whose_fourth_power_is_no_double(void) {
 
 static void an_empty_mesh_is_all_zeros_and_not_closed(void) {
     ist_mesh_info info = describe(1, NULL, 0);
-    CHECK(info.triangles == 0 && info.area == 0 && info.bounds[1][0] == 0 && !info.closed);
+    CHECK(info.triangles == 0 && info.area == 0 && info.bounds[1][0] == 0 && !info.is_closed);
 }
 
 int main(void) {

@@ -47,7 +47,9 @@ bool fuzz_one(const char *bytes, size_t count) {
     ist_status status = ist_holes_load(&tables, &options, &holes);
     if ((status == IST_INVALID_ARGUMENT && columns[0]) || !fuzz_check(status))
         return false;
-    for (uint64_t hole = 0; hole < ist_holes_describe(holes).holes; hole++)
+    ist_holes_info info;
+    fuzz_check(ist_holes_describe(holes, &info));
+    for (uint64_t hole = 0; hole < info.holes; hole++)
         check_hole(holes, hole);
     ist_holes_release(holes);
     return true;

@@ -11,7 +11,7 @@ static bool load(const char *path, ist_centering centering) {
                                       .centering = centering};
     ist_image_file_info info;
     ist_image *image = NULL;
-    if (!fuzz_check(ist_image_load(path, &options, NULL, &info, &image))) {
+    if (!fuzz_check(ist_image_load(path, &options, NULL, &image, &info))) {
         CHECK(strncmp(ist_last_error(), path, strlen(path)) == 0);
         return false;
     }

@@ -31,7 +31,7 @@ static void write_ids(const isti_table_batch *batch, isti_table_format format) {
 /* Adds each row and its id to `contents`. */
 static ist_status read_rows(isti_table_reader *reader, size_t capacity, isti_text *contents) {
     double rows[MOST_BATCH_ROWS][ISTI_MAX_COORDINATES];
-    size_t row_bytes = ISTI_MAX_COORDINATES * ist_scalar_size(isti_table_reader_type(reader));
+    size_t row_bytes = ISTI_MAX_COORDINATES * ist_scalar_bytes(isti_table_reader_type(reader));
     isti_table_batch batch = {0};
     while (!batch.is_last) {
         IST_TRY(isti_table_reader_read(reader, capacity, rows, &batch));

@@ -28,7 +28,7 @@ static void check_summary(const ist_trace_summary *summary) {
     for (size_t i = 0; i < summary->heap_count; i++) {
         const ist_trace_heap *heap = &summary->heaps[i];
         CHECK(heap->live_bytes <= heap->peak_live_bytes &&
-              heap->frees + heap->live_blocks <= heap->allocations);
+              heap->deallocations + heap->live_blocks <= heap->allocations);
         CHECK(heap->peak_reserved_bytes == 0 || heap->peak_reserved_bytes >= heap->peak_live_bytes);
         live_bytes += heap->live_bytes;
     }
@@ -53,10 +53,10 @@ bool fuzz_one(const char *bytes, size_t count) {
     CHECK_OK(ist_trace_file_write_summary(trace, "/dev/null", NULL));
     CHECK_OK(ist_trace_file_write_summary(trace, output, &(ist_trace_summary_options){.is_json = true}));
     check_json(output, "", "");
-    CHECK_OK(
-        ist_trace_file_report(trace, output, &(ist_trace_report_options){count % 2, summary->seconds / 2}));
+    CHECK_OK(ist_trace_file_write_report(trace, output,
+                                         &(ist_trace_report_options){count % 2, summary->seconds / 2}));
     check_json(output, "type=\"application/json\">", "<");
-    CHECK_OK(ist_trace_file_export(trace, output));
+    CHECK_OK(ist_trace_file_write_events(trace, output));
     check_json(output, "", "");
     ist_trace_file_release(trace);
     return true;

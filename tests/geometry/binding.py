@@ -139,7 +139,7 @@ class Library:
         points = self.lay(stack, vertices, device) if tree.is_held else triples(vertices)
         mesh, moved, earlier = c.c_void_p(), c.c_void_p(), np.roll(vertices, (len(vertices) // 3, 1), (0, 1))
         first = triples(earlier) if tree.is_refitted else points
-        self.call("ist_mesh_create_with_options", first, triples(triangles), options, c.byref(mesh))
+        self.call("ist_mesh_create", first, triples(triangles), options, c.byref(mesh))
         stack.callback(self.functions.ist_mesh_release, mesh)
         if not tree.is_refitted:
             return mesh

@@ -17,7 +17,7 @@ ist_mesh *create_sheets(double scale) {
     }
     ist_mesh *mesh = NULL;
     CHECK_OK(ist_mesh_create((ist_triples){vertices, IST_FLOAT64, 4 * SHEETS},
-                             (ist_triples){triangles, IST_INT32, 2 * SHEETS}, &mesh));
+                             (ist_triples){triangles, IST_INT32, 2 * SHEETS}, NULL, &mesh));
     return mesh;
 }
 
@@ -40,9 +40,9 @@ ist_mesh *create_boxes(void) {
         names[k / 36] = "box";
     }
     ist_mesh *mesh = NULL;
-    CHECK_OK(ist_mesh_create_surfaces((ist_triples){vertices, IST_FLOAT64, 4 * SHEETS},
-                                      (ist_triples){triangles, IST_INT32, 6 * SHEETS},
-                                      (ist_surfaces){names, SHEETS / 2, surfaces}, &mesh));
+    CHECK_OK(ist_mesh_create(
+        (ist_triples){vertices, IST_FLOAT64, 4 * SHEETS}, (ist_triples){triangles, IST_INT32, 6 * SHEETS},
+        &(ist_mesh_options){.surfaces = &(ist_surfaces){names, SHEETS / 2, surfaces}}, &mesh));
     return mesh;
 }
 
@@ -60,7 +60,7 @@ double height_of(size_t segment) {
 }
 
 void *create_segments(ist_scalar type, double scale, size_t count) {
-    void *rows = calloc(6 * count + 1, ist_scalar_size(type));
+    void *rows = calloc(6 * count + 1, ist_scalar_bytes(type));
     CHECK(rows);
     for (size_t i = 0; i < count; i++) {
         double x = (double)x_of(i) / 8;
@@ -76,7 +76,7 @@ void *create_segments(ist_scalar type, double scale, size_t count) {
 }
 
 ist_triples half_of(const void *rows, ist_scalar type, size_t count, int half) {
-    ptrdiff_t bytes = 3 * (ptrdiff_t)ist_scalar_size(type);
+    ptrdiff_t bytes = 3 * (ptrdiff_t)ist_scalar_bytes(type);
     return (ist_triples){(const char *)rows + half * bytes, type, count, 2 * bytes};
 }
 

@@ -32,7 +32,7 @@ static ist_status note(void *unused, const isti_portion *portion) {
 }
 
 static void a_stalled_device_holds_back_only_its_own_portion(void) {
-    uint64_t shares[IST_MAX_LISTED_DEVICES];
+    uint64_t shares[IST_DEVICE_LIST_MAX_COUNT];
     CHECK_OK(ist_device_list_get("emu:0,cpu,emu:1", &devices));
     CHECK_OK(isti_deal_portions(&(isti_dealt_job){&devices, COUNT, MOST_ITEMS, 8, .work = note}, shares));
     for (size_t i = 0; i < COUNT; i++)

@@ -47,7 +47,7 @@ static void a_mesh_that_prefers_it_says_why_it_is_on_the_host(void) {
     ist_location location;
     CHECK_OK(ist_mesh_prefer(other, "cuda"));
     CHECK_OK(ist_mesh_location(other, &location));
-    CHECK(location.device == ist_device_cpu() && !location.is_preferred && strstr(location.words, "cuda:0"));
+    CHECK(location.device == ist_device_cpu() && !location.is_preferred && strstr(location.text, "cuda:0"));
     CHECK_OK(count_and_check(other, 100, (ist_intersect_options){0}));
     ist_mesh_release(other);
 }

@@ -6,11 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from binding import Triples, triples
-
-
-class Surfaces(c.Structure):
-    _fields_ = (("names", c.POINTER(c.c_char_p)), ("count", c.c_uint32), ("of_triangle", c.c_void_p))
+from binding import MeshOptions, Surfaces, Triples, triples
 
 
 class Gaps(c.Structure):
@@ -50,7 +46,8 @@ def close(library):
         count = int(surface_of.max()) + 2
         surfaces = Surfaces((c.c_char_p * count)(*count * [b""]), count, surface_of.ctypes.data)
         mesh, closed, gaps = c.c_void_p(), c.c_void_p(), Gaps()
-        library.call("ist_mesh_create_surfaces", triples(vertices), triples(given), surfaces, c.byref(mesh))
+        options = c.byref(MeshOptions(c.pointer(surfaces)))
+        library.call("ist_mesh_create", triples(vertices), triples(given), options, c.byref(mesh))
         library.call("ist_mesh_close_gaps", mesh, c.byref(closed), c.byref(gaps))
         rows = get_triangles(closed)
         triangles = copied(rows.data, 3 * rows.count).reshape(-1, 3)

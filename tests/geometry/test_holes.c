@@ -56,9 +56,10 @@ static ist_mesh *make_boxes(const double *boxes, uint32_t count) {
         }
     }
     ist_mesh *mesh = NULL;
-    CHECK_OK(ist_mesh_create_surfaces((ist_triples){vertices, IST_FLOAT64, UINT64_C(8) * count},
-                                      (ist_triples){triangles, IST_UINT32, UINT64_C(12) * count},
-                                      (ist_surfaces){names, count, surfaces}, &mesh));
+    CHECK_OK(ist_mesh_create((ist_triples){vertices, IST_FLOAT64, UINT64_C(8) * count},
+                             (ist_triples){triangles, IST_UINT32, UINT64_C(12) * count},
+                             &(ist_mesh_options){.surfaces = &(ist_surfaces){names, count, surfaces}},
+                             &mesh));
     return mesh;
 }
 
@@ -150,7 +151,7 @@ static void crossings_and_intervals_of_an_arc_keep_to_the_tolerance(void) {
     for (size_t k = 0; k < ISTI_LENGTH(origins); k++)
         for (size_t i = 0; i < ISTI_LENGTH(tolerances); i++) {
             const double *at = origins[k],
-                         error = tolerances[i] > 0 ? tolerances[i] : IST_HOLE_USUAL_TOLERANCE;
+                         error = tolerances[i] > 0 ? tolerances[i] : IST_HOLE_DEFAULT_TOLERANCE;
             ist_holes *holes = make_quarter(at, radius, 90);
             query.tolerance = tolerances[i];
             results found = meet_boxes(
@@ -318,7 +319,9 @@ static void frames_are_joined_by_their_ids_and_can_be_read_back(void) {
                               .surveys_frame = &(ist_hole_frame){surveys, 4, 3}};
     ist_holes *holes = NULL;
     CHECK_OK(ist_holes_load(&tables, NULL, &holes));
-    CHECK(ist_holes_describe(holes).id_column == 3);
+    ist_holes_info info;
+    CHECK_OK(ist_holes_describe(holes, &info));
+    CHECK(info.id_column == 3);
     CHECK(ist_holes_row(holes, 1) == 2 && ist_holes_row(holes, 2) == -1);
     int64_t found[3];
     CHECK_OK(

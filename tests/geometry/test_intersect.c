@@ -150,7 +150,7 @@ static void check_widest_integers(double least, double most) {
         narrow[k / 6][k % 6] = (float)rows[k / 6][k % 6];
     ist_mesh *mesh = NULL;
     CHECK_OK(ist_mesh_create((ist_triples){vertices, IST_FLOAT64, 3}, (ist_triples){triangles, IST_INT32, 2},
-                             &mesh));
+                             NULL, &mesh));
     answer answers[2];
     CHECK_OK(query_rows(mesh, most == FLT_MAX ? (const void *)narrow : rows,
                         most == FLT_MAX ? IST_FLOAT32 : IST_FLOAT64, 2,
@@ -190,7 +190,7 @@ static void non_finite_segments_have_no_contact_and_are_counted(void) {
 
 static void an_empty_mesh_and_no_segments_work(void) {
     ist_mesh *empty = NULL;
-    CHECK_OK(ist_mesh_create((ist_triples){0}, (ist_triples){0}, &empty));
+    CHECK_OK(ist_mesh_create((ist_triples){0}, (ist_triples){0}, NULL, &empty));
     ist_intersect_options options = {.device = device};
     const double row[6] = {0, 0, -1, 0, 0, 1};
     answer only = {0};

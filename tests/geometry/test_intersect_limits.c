@@ -10,7 +10,7 @@ static ist_device *emu;
 
 static ist_emu_counters counters(void) {
     ist_emu_counters now;
-    CHECK_OK(ist_emu_count(emu, &now));
+    CHECK_OK(ist_emu_read_counters(emu, &now));
     return now;
 }
 
@@ -29,14 +29,14 @@ static void a_bad_mesh_is_refused_with_the_place(void) {
     ist_triples points = {vertices, IST_FLOAT64, 3};
     ist_triples indices = {triangle, IST_INT64, 1};
     ist_mesh *mesh = NULL;
-    CHECK_FAILS(ist_mesh_create(points, indices, &mesh), IST_BAD_DATA, "triangle 0 uses vertex 3");
+    CHECK_FAILS(ist_mesh_create(points, indices, NULL, &mesh), IST_BAD_DATA, "triangle 0 uses vertex 3");
     triangle[2] = -1;
-    CHECK_FAILS(ist_mesh_create(points, indices, &mesh), IST_BAD_DATA, "uses vertex -1");
-    CHECK_FAILS(ist_mesh_create(points, points, &mesh), IST_INVALID_ARGUMENT, "an integer type");
+    CHECK_FAILS(ist_mesh_create(points, indices, NULL, &mesh), IST_BAD_DATA, "uses vertex -1");
+    CHECK_FAILS(ist_mesh_create(points, points, NULL, &mesh), IST_INVALID_ARGUMENT, "an integer type");
     vertices[1][2] = NAN;
-    CHECK_FAILS(ist_mesh_create(points, indices, &mesh), IST_BAD_DATA, "vertex 1 is not finite: its z");
+    CHECK_FAILS(ist_mesh_create(points, indices, NULL, &mesh), IST_BAD_DATA, "vertex 1 is not finite: its z");
     indices.count = IST_MESH_MAX_TRIANGLES + (uint64_t)1;
-    CHECK_FAILS(ist_mesh_create(points, indices, &mesh), IST_OVER_LIMIT, "limit of 2000000000");
+    CHECK_FAILS(ist_mesh_create(points, indices, NULL, &mesh), IST_OVER_LIMIT, "limit of 2000000000");
 }
 
 static void threads_that_share_a_copy_name_the_first_bad_vertex(void) {
@@ -49,15 +49,14 @@ static void threads_that_share_a_copy_name_the_first_bad_vertex(void) {
     ist_triples points = {vertices, IST_FLOAT32, COUNT}, none = {0};
     ist_mesh_options options = {.threads = 4};
     ist_mesh *mesh = NULL;
-    CHECK_OK(ist_mesh_create_with_options(points, none, &options, &mesh));
+    CHECK_OK(ist_mesh_create(points, none, &options, &mesh));
     const double *copy = ist_mesh_vertices(mesh).data;
     for (int i = 0; i < 3 * COUNT; i++)
         CHECK(copy[i] == vertices[i / 3][i % 3]);
     ist_mesh_release(mesh);
     for (int i = 98000; i < COUNT; i++)
         vertices[i][2] = NAN;
-    CHECK_FAILS(ist_mesh_create_with_options(points, none, &options, &mesh), IST_BAD_DATA,
-                "vertex 98000 is not");
+    CHECK_FAILS(ist_mesh_create(points, none, &options, &mesh), IST_BAD_DATA, "vertex 98000 is not");
 }
 
 static void bad_surfaces_are_refused_with_the_cause(void) {
@@ -72,8 +71,9 @@ static void bad_surfaces_are_refused_with_the_cause(void) {
                             "name of surface 2", "limit"};
     ist_mesh *mesh = NULL;
     for (size_t k = 0; k < sizeof bad / sizeof *bad; k++)
-        CHECK_FAILS(ist_mesh_create_surfaces((ist_triples){corners, IST_FLOAT64, 3},
-                                             (ist_triples){indices, IST_UINT32, 1}, bad[k], &mesh),
+        CHECK_FAILS(ist_mesh_create((ist_triples){corners, IST_FLOAT64, 3},
+                                    (ist_triples){indices, IST_UINT32, 1},
+                                    &(ist_mesh_options){.surfaces = &bad[k]}, &mesh),
                     statuses[k], causes[k]);
 }
 
@@ -215,11 +215,11 @@ static void a_preference_gives_way_to_the_cpu(void) {
     CHECK_OK(ist_emu_configure(emu, &(ist_emu_options){.capacity_bytes = 1}));
     CHECK_OK(ist_mesh_prefer(mesh, "emu"));
     CHECK_OK(ist_mesh_location(mesh, &location));
-    CHECK(!location.is_preferred && strstr(location.words, "host (placing a mesh of 80 triangles on emu:0"));
+    CHECK(!location.is_preferred && strstr(location.text, "host (placing a mesh of 80 triangles on emu:0"));
     CHECK_OK(count_and_check(mesh, 100, (ist_intersect_options){0}));
     CHECK_OK(ist_mesh_prefer(mesh, "cuda:99"));
     CHECK_OK(ist_mesh_location(mesh, &location));
-    CHECK(location.device == ist_device_cpu() && strstr(location.words, "cuda:99 is unavailable"));
+    CHECK(location.device == ist_device_cpu() && strstr(location.text, "cuda:99 is unavailable"));
     CHECK_OK(ist_emu_configure(emu, NULL));
 
     ist_resource *small = NULL;

@@ -22,7 +22,7 @@ static void segments_beyond_32_bits_are_read_once(void) {
         skip_because("the system refuses 16 GiB of address space");
     numbers[count - 50] = NAN;
     ist_mesh *mesh = NULL;
-    CHECK_OK(ist_mesh_create((ist_triples){0}, (ist_triples){0}, &mesh));
+    CHECK_OK(ist_mesh_create((ist_triples){0}, (ist_triples){0}, NULL, &mesh));
     uint64_t done = 0;
     ist_triples points = {numbers, IST_FLOAT32, count, sizeof(float)};
     ist_intersect_options options = {IST_INTERSECT_ANY, 0, ist_device_cpu(), NULL, note_progress, &done};

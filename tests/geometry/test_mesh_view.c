@@ -41,9 +41,9 @@ static ist_mesh *create_scene(uint64_t steps, double scale) {
     }
     questions[7].end[1] = NAN;
     ist_mesh *mesh = NULL;
-    CHECK_OK(ist_mesh_create_surfaces((ist_triples){vertices, IST_FLOAT64, 3 * TRIANGLES},
-                                      (ist_triples){corners, IST_UINT32, TRIANGLES},
-                                      (ist_surfaces){names, 2, surfaces}, &mesh));
+    CHECK_OK(ist_mesh_create((ist_triples){vertices, IST_FLOAT64, 3 * TRIANGLES},
+                             (ist_triples){corners, IST_UINT32, TRIANGLES},
+                             &(ist_mesh_options){.surfaces = &(ist_surfaces){names, 2, surfaces}}, &mesh));
     return mesh;
 }
 
@@ -139,8 +139,8 @@ static void host_code_has_a_view_of_the_cpus_copy_only(void) {
     ist_mesh *mesh = NULL;
     ist_ref ref;
     IST_MESH_VIEW view;
-    CHECK_OK(
-        ist_mesh_create((ist_triples){corners, IST_FLOAT64, 3}, (ist_triples){indices, IST_INT32, 1}, &mesh));
+    CHECK_OK(ist_mesh_create((ist_triples){corners, IST_FLOAT64, 3}, (ist_triples){indices, IST_INT32, 1},
+                             NULL, &mesh));
     CHECK_OK(ist_mesh_ref(mesh, ist_device_cpu(), &ref));
     CHECK_OK(ist_view_on_host(ref, IST_TYPED(IST_MESH_VIEW, &view)));
     ist_segment ray = ist_ray_from(above, down);

@@ -67,8 +67,8 @@ static ist_triples vertices_in(ist_space space, double (*given)[3]) {
 static ist_mesh *create_in(ist_space space, double (*given)[3], uint64_t count, ist_tree_builder builder) {
     ist_mesh *mesh = NULL;
     ist_triples triangles = {copy_to(space, corners, sizeof corners), IST_UINT32, count};
-    CHECK_OK(ist_mesh_create_with_options(vertices_in(space, given), triangles,
-                                          &(ist_mesh_options){.builder = builder}, &mesh));
+    CHECK_OK(ist_mesh_create(vertices_in(space, given), triangles, &(ist_mesh_options){.builder = builder},
+                             &mesh));
     forget_copies();
     return mesh;
 }
@@ -113,7 +113,7 @@ static void scatter(double (*out)[3]) {
  * hosts are little-endian. */
 static ist_triples lay_out(ist_space space, ist_scalar type, size_t count, size_t width, bool is_reversed) {
     static _Alignas(8) char bytes[VERTICES * 5 * 8];
-    const size_t size = ist_scalar_size(type), step = width * size;
+    const size_t size = ist_scalar_bytes(type), step = width * size;
     memset(bytes, 0xff, sizeof bytes);
     for (size_t k = 0; k < 3 * count; k++) {
         const float narrow = (float)points[k / 3][k % 3];
@@ -150,7 +150,7 @@ static void arrays_may_have_any_place_type_and_stride(void) {
         ist_surfaces surfaces = {names, 2, (uint32_t *)copy_to(any_space(), labels, sizeof labels)};
         ist_space space = ist_space_of(vertices.data);
         ist_mesh *mesh = NULL;
-        CHECK_OK(ist_mesh_create_surfaces(vertices, triangles, surfaces, &mesh));
+        CHECK_OK(ist_mesh_create(vertices, triangles, &(ist_mesh_options){.surfaces = &surfaces}, &mesh));
         forget_copies();
         CHECK(ist_mesh_holder(mesh) == (space.kind == IST_MEMORY_DEVICE ? space.device : ist_device_cpu()));
         if (count == TRIANGLES && trial % 3 == 0)
@@ -181,15 +181,16 @@ static void the_first_fault_is_named_wherever_it_lies(void) {
         ist_triples wide = {copy_to(any_space(), huge, sizeof huge), IST_UINT64, 2};
         ist_triples floats = {copy_to(any_space(), narrow, sizeof narrow), IST_FLOAT32, 2};
         ist_surfaces surfaces = {names, 2, (uint32_t *)copy_to(any_space(), bad_labels, sizeof bad_labels)};
-        CHECK_FAILS(ist_mesh_create_surfaces(bad, wrong, surfaces, &mesh), IST_BAD_DATA,
-                    "triangle 40 is of surface 2, but there are 2 surfaces");
-        CHECK_FAILS(ist_mesh_create(bad, wrong, &mesh), IST_BAD_DATA,
+        CHECK_FAILS(ist_mesh_create(bad, wrong, &(ist_mesh_options){.surfaces = &surfaces}, &mesh),
+                    IST_BAD_DATA, "triangle 40 is of surface 2, but there are 2 surfaces");
+        CHECK_FAILS(ist_mesh_create(bad, wrong, NULL, &mesh), IST_BAD_DATA,
                     "vertex 70 is not finite: its y is -inf");
-        CHECK_FAILS(ist_mesh_create(floats, wrong, &mesh), IST_BAD_DATA,
+        CHECK_FAILS(ist_mesh_create(floats, wrong, NULL, &mesh), IST_BAD_DATA,
                     "vertex 1 is not finite: its z is inf");
-        CHECK_FAILS(ist_mesh_create(good, wrong, &mesh), IST_BAD_DATA,
+        CHECK_FAILS(ist_mesh_create(good, wrong, NULL, &mesh), IST_BAD_DATA,
                     "triangle 31 uses vertex -3, but there are 160 vertices");
-        CHECK_FAILS(ist_mesh_create(good, wide, &mesh), IST_BAD_DATA, "triangle 1 uses vertex 4294967296,");
+        CHECK_FAILS(ist_mesh_create(good, wide, NULL, &mesh), IST_BAD_DATA,
+                    "triangle 1 uses vertex 4294967296,");
         forget_copies();
     }
 }
@@ -197,9 +198,9 @@ static void the_first_fault_is_named_wherever_it_lies(void) {
 static void wrong_calls_are_refused(void) {
     ist_mesh *mesh = create_in(own_memory(), points, TRIANGLES, IST_TREE_BUILDER_AUTO), *made = NULL;
     ist_triples vertices = vertices_in(own_memory(), points), none = {0};
-    CHECK_FAILS(ist_mesh_create_with_options(vertices, none, &(ist_mesh_options){.builder = 3}, &made),
+    CHECK_FAILS(ist_mesh_create(vertices, none, &(ist_mesh_options){.builder = 3}, &made),
                 IST_INVALID_ARGUMENT, "the builder is 3");
-    CHECK_FAILS(ist_mesh_create_with_options(vertices, none, &(ist_mesh_options){.reserved[8] = 1}, &made),
+    CHECK_FAILS(ist_mesh_create(vertices, none, &(ist_mesh_options){.reserved[8] = 1}, &made),
                 IST_INVALID_ARGUMENT, "ist_mesh_options");
     CHECK_FAILS(ist_mesh_create_refitted(mesh, vertices, &(ist_mesh_refit_options){.reserved[5] = 1}, &made),
                 IST_INVALID_ARGUMENT, "ist_mesh_refit_options");
@@ -207,10 +208,10 @@ static void wrong_calls_are_refused(void) {
     CHECK_FAILS(ist_mesh_create_refitted(mesh, vertices, NULL, &made), IST_INVALID_ARGUMENT,
                 "has 160 vertices, and cannot be refitted to 159");
     vertices.stride = (ptrdiff_t)1 << 60;
-    CHECK_FAILS(ist_mesh_create(vertices, none, &made), IST_INVALID_ARGUMENT, "pass the end of memory");
+    CHECK_FAILS(ist_mesh_create(vertices, none, NULL, &made), IST_INVALID_ARGUMENT, "pass the end of memory");
     vertices = (ist_triples){vertices.data, IST_FLOAT64, 2, (ptrdiff_t)1 << 46};
     if (is_emu)
-        CHECK_FAILS(ist_mesh_create(vertices, none, &made), IST_INVALID_ARGUMENT,
+        CHECK_FAILS(ist_mesh_create(vertices, none, NULL, &made), IST_INVALID_ARGUMENT,
                     "only a part of its 2 rows");
     forget_copies();
     ist_mesh_release(mesh);
@@ -229,8 +230,8 @@ static void the_copy_follows_the_stream(void) {
         CHECK_OK(ist_stream_wait(ist_stream_default(device)));
         CHECK_OK(ist_copy(source.data, sizeof points, stream, (void *)late.data));
         ist_mesh *mesh = NULL;
-        CHECK_OK(ist_mesh_create_with_options(late, (ist_triples){corners, IST_UINT32, TRIANGLES},
-                                              &(ist_mesh_options){.stream = stream}, &mesh));
+        CHECK_OK(ist_mesh_create(late, (ist_triples){corners, IST_UINT32, TRIANGLES},
+                                 &(ist_mesh_options){.stream = stream}, &mesh));
         CHECK_OK(count_here(mesh));
         ist_mesh_release(mesh);
         forget_copies();
@@ -264,7 +265,7 @@ static void a_held_mesh_stays_off_the_host_until_it_is_fetched(void) {
     ist_surfaces surfaces = {names, 2, (uint32_t *)copy_to(own_memory(), labels, sizeof labels)};
     ist_device_counters before = counters();
     ist_mesh *mesh = NULL, *moved = NULL;
-    CHECK_OK(ist_mesh_create_surfaces(vertices, triangles, surfaces, &mesh));
+    CHECK_OK(ist_mesh_create(vertices, triangles, &(ist_mesh_options){.surfaces = &surfaces}, &mesh));
     ask_in_every_mode(mesh, segments, answers);
     CHECK_OK(ist_mesh_create_refitted(mesh, vertices, NULL, &moved));
     ask_in_every_mode(moved, segments, answers);
@@ -411,7 +412,7 @@ static void closedness_is_not_inherited(void) {
     ist_locate_outputs outputs = {.contains = {&contains}};
     ist_mesh *closed = NULL, *torn = NULL;
     CHECK_OK(ist_mesh_create((ist_triples){copy_to(own_memory(), loose, sizeof loose), IST_FLOAT32, 12},
-                             (ist_triples){indices, IST_UINT8, 4}, &closed));
+                             (ist_triples){indices, IST_UINT8, 4}, NULL, &closed));
     CHECK_OK(ist_mesh_locate(closed, point, &options, &outputs, NULL));
     CHECK(contains);
     loose[11][2] = 2;
@@ -471,7 +472,7 @@ static void the_host_builds_if_the_device_lacks_room_unless_radix_was_asked_for(
 
 static ist_status create_refit_and_fetch(ist_triples vertices, ist_triples triangles) {
     ist_mesh *mesh = NULL, *moved = NULL;
-    IST_TRY(ist_mesh_create(vertices, triangles, &mesh));
+    IST_TRY(ist_mesh_create(vertices, triangles, NULL, &mesh));
     ist_status status = ist_mesh_prepare(mesh, device, NULL);
     if (status == IST_OK)
         status = ist_mesh_create_refitted(mesh, vertices, NULL, &moved);
@@ -499,9 +500,9 @@ static void no_failed_copy_or_allocation_leaks(void) {
     CHECK(nth > 6);
     ist_emu_counters start, end;
     CHECK_OK(ist_emu_configure(device, NULL));
-    CHECK_OK(ist_emu_count(device, &start));
+    CHECK_OK(ist_emu_read_counters(device, &start));
     CHECK_OK(create_refit_and_fetch(vertices, triangles));
-    CHECK_OK(ist_emu_count(device, &end));
+    CHECK_OK(ist_emu_read_counters(device, &end));
     for (nth = 1; nth <= end.allocations - start.allocations; nth++) {
         CHECK_OK(ist_emu_configure(device, &(ist_emu_options){.fail_allocation = nth}));
         /* The two copies and the verdict have no fallback, and the trees have the host. */

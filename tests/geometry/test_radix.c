@@ -398,7 +398,7 @@ static void a_refit_keeps_the_links_and_chooses_the_rest_afresh(void) {
 
 static uint64_t held_bytes(void) {
     ist_emu_counters now;
-    CHECK_OK(ist_emu_count(device, &now));
+    CHECK_OK(ist_emu_read_counters(device, &now));
     return now.held_bytes;
 }
 

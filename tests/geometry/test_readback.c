@@ -37,8 +37,7 @@ static ist_mesh *mesh_of_corners(uint32_t count) {
     ist_mesh *mesh = NULL;
     ist_triples vertices = {corners, IST_FLOAT64, 3 * count};
     ist_mesh_options options = {&(ist_surfaces){names, 2, surfaces}, .builder = builder};
-    CHECK_OK(
-        ist_mesh_create_with_options(vertices, (ist_triples){indices, IST_UINT32, count}, &options, &mesh));
+    CHECK_OK(ist_mesh_create(vertices, (ist_triples){indices, IST_UINT32, count}, &options, &mesh));
     if (!is_refitted)
         return mesh;
     ist_mesh *moved = NULL;

@@ -174,14 +174,14 @@ def test_every_point_of_a_grid_is_on_the_right_side_of_a_sphere(answers):
 def test_indices_may_have_any_integer_type_and_are_checked(library, dtype):
     """Open3D 4044"""
     mesh, triangles = c.c_void_p(), CUBE[1].astype(dtype)
-    library.call("ist_mesh_create", triples(CUBE[0]), triples(triangles), c.byref(mesh))
+    library.call("ist_mesh_create", triples(CUBE[0]), triples(triangles), None, c.byref(mesh))
     library.functions.ist_mesh_triangles.restype = Triples
     kept = c.cast(library.functions.ist_mesh_triangles(mesh).data, c.POINTER(c.c_uint32))[:36]
     library.functions.ist_mesh_release(mesh)
     assert kept == list(range(36))
     triangles[5, 1] = np.iinfo(dtype).min or np.iinfo(dtype).max
     with pytest.raises(AssertionError, match="triangle 5 uses vertex"):
-        library.call("ist_mesh_create", triples(CUBE[0]), triples(triangles), c.byref(mesh))
+        library.call("ist_mesh_create", triples(CUBE[0]), triples(triangles), None, c.byref(mesh))
 
 
 def test_float64_is_neither_misread_nor_narrowed(answers):

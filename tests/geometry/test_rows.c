@@ -125,7 +125,7 @@ static void a_record_chooses_what_a_contact_holds(void) {
 
 static void no_segments_and_no_contacts_give_empty_rows(void) {
     ist_mesh *empty = NULL;
-    CHECK_OK(ist_mesh_create((ist_triples){0}, (ist_triples){0}, &empty));
+    CHECK_OK(ist_mesh_create((ist_triples){0}, (ist_triples){0}, NULL, &empty));
     for (size_t count = 0; count < 2; count++) {
         ist_jagged *rows = NULL;
         CHECK_OK(ist_mesh_intersect_all(count ? empty : sheets, starts(count), ends(count), NULL, NULL,

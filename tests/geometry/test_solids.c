@@ -23,9 +23,9 @@ static ist_mesh *tetrahedra(uint64_t count, const uint32_t *surface_of) {
             triangles[i][k] = 4 * body + faces[i % 4][k];
         }
     ist_mesh *mesh = NULL;
-    CHECK_OK(ist_mesh_create_surfaces((ist_triples){vertices, IST_FLOAT64, FACES},
-                                      (ist_triples){triangles, IST_INT32, count},
-                                      (ist_surfaces){names, ISTI_LENGTH(names), surface_of}, &mesh));
+    CHECK_OK(ist_mesh_create(
+        (ist_triples){vertices, IST_FLOAT64, FACES}, (ist_triples){triangles, IST_INT32, count},
+        &(ist_mesh_options){.surfaces = &(ist_surfaces){names, ISTI_LENGTH(names), surface_of}}, &mesh));
     return mesh;
 }
 
@@ -66,9 +66,9 @@ static void overlapping_bodies_with_gaps_become_a_solid_each(void) {
     static const double points[][3] = {{0.5, 0.5, 0.5}, {2, 2, 2}, {3, 3, 3}, {4, 4, 4}};
     static const char *const names[] = {"a", "b"};
     ist_mesh *mesh = NULL, *closed = NULL;
-    CHECK_OK(ist_mesh_create_surfaces((ist_triples){vertices, IST_FLOAT64, 8},
-                                      (ist_triples){triangles, IST_INT32, 6},
-                                      (ist_surfaces){names, 2, (uint32_t[]){0, 0, 0, 1, 1, 1}}, &mesh));
+    CHECK_OK(ist_mesh_create(
+        (ist_triples){vertices, IST_FLOAT64, 8}, (ist_triples){triangles, IST_INT32, 6},
+        &(ist_mesh_options){.surfaces = &(ist_surfaces){names, 2, (uint32_t[]){0, 0, 0, 1, 1, 1}}}, &mesh));
     CHECK_OK(ist_mesh_close_gaps(mesh, &closed, NULL));
     int32_t solids[4];
     CHECK_OK(ist_mesh_locate(closed, (ist_triples){points, IST_FLOAT64, 4},

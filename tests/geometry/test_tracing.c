@@ -423,7 +423,7 @@ static void check_all_calls(bool has_room) {
     for (int k = 0; k < 3; k++) {
         CHECK_EQUAL(summaries[k].non_finite, NON_FINITE);
         CHECK(has_room ||
-              (!summaries[k].location.is_preferred && strstr(summaries[k].location.words, "host (")));
+              (!summaries[k].location.is_preferred && strstr(summaries[k].location.text, "host (")));
     }
     check_table(table);
     check_back_projection(sum, 1);

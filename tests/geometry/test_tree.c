@@ -22,7 +22,7 @@ static ist_mesh *mesh_of_corners(uint64_t triangles) {
         indices[i] = i;
     ist_mesh *mesh = NULL;
     CHECK_OK(ist_mesh_create((ist_triples){corners, IST_FLOAT64, 3 * TRIANGLES},
-                             (ist_triples){indices, IST_INT32, triangles}, &mesh));
+                             (ist_triples){indices, IST_INT32, triangles}, NULL, &mesh));
     return mesh;
 }
 
@@ -177,7 +177,7 @@ static double excess_of_tree(uint32_t first, uint32_t count) {
                                              12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23};
     ist_mesh *mesh = NULL;
     CHECK_OK(ist_mesh_create((ist_triples){corners[first], IST_FLOAT64, 3 * FEW},
-                             (ist_triples){indices, IST_INT32, count}, &mesh));
+                             (ist_triples){indices, IST_INT32, count}, NULL, &mesh));
     isti_tree *tree = NULL;
     CHECK_OK(isti_tree_build(mesh, 1, NULL, &tree));
     isti_child leaves[FEW];

@@ -20,11 +20,10 @@ static void the_first_difference_is_named_between_any_two_spaces(void) {
         free_copy(kinds[1], b, sizeof hits);
     }
     ist_comparison result = compared(PART(hit, hits, 1), PART(hit, changed, 1), NULL);
-    CHECK_TEXT(result.words, "0 of 1 items differ");
+    CHECK_TEXT(result.text, "0 of 1 items differ");
     result = compared(PART(hit, hits, 1), PART(hit, changed, 3), NULL);
-    CHECK_TEXT(result.words,
-               "items[1] is absent in the first and present in the second; 2 of 3 items differ; "
-               "there are 1 in the first and 3 in the second");
+    CHECK_TEXT(result.text, "items[1] is absent in the first and present in the second; 2 of 3 items differ; "
+                            "there are 1 in the first and 3 in the second");
     result = compared(ist_part_of(ist_span_ref(IST_TYPED(hit, hits), 4), "cell"),
                       PART(int32_t, ((int32_t[]){5, 10, 1, 3}), 4), NULL);
     CHECK_TEXT(result.path, "items[3].cell");
@@ -108,9 +107,9 @@ static void a_linked_struct_that_was_uploaded_as_it_is_differs(void) {
     node near[3] = {{.left = &near[1]}, {.parent = near}, {.right = (node *)8}}, other;
     node *far = new_copy(IST_MEMORY_DEVICE, near, sizeof near);
     ist_comparison result = compared(PART(node, near, 3), PART(node, far, 3), NULL);
-    CHECK_TEXT(result.words, "items[0].left is &items[1] in host memory and &items[1] (on the host) in @; "
-                             "2 of 3 items differ; in @ it points to pageable memory, as when a linked "
-                             "struct is uploaded as it is");
+    CHECK_TEXT(result.text, "items[0].left is &items[1] in host memory and &items[1] (on the host) in @; "
+                            "2 of 3 items differ; in @ it points to pageable memory, as when a linked "
+                            "struct is uploaded as it is");
     near[0].left = &other;
     node *second = new_copy(IST_MEMORY_DEVICE, near, sizeof near);
     result = compared(PART(node, second, 1), PART(node, near, 1), NULL);
@@ -185,7 +184,7 @@ static void work_that_stopped_early_gets_a_hint(void) {
     CHECK_OK(ist_copy(whole, 4 * sizeof *far, NULL, far));
     CHECK_OK(ist_parts_compare(PART(hit, whole, 5), PART(hit, far, 5), NULL, NULL, &result));
     CHECK_TEXT(
-        result.words,
+        result.text,
         "items[4].energy is 5 in host memory and nan(0x7ffda5a57ffda5a5) (unwritten?) in device memory of "
         "emu:0; "
         "1 of 5 items differs; in device memory of emu:0, everything is unwritten from item 4 on, as when a "

@@ -56,7 +56,7 @@ static void vectors_show_the_items_that_they_hold(void) {
     CHECK_OK(ist_copy(&(ist_tally){9, ~UINT64_C(2)}, sizeof(ist_tally), stream, appender.tally));
     CHECK_PRINTS(WHOLE(ist_fixed_vector_ref(fixed)), NULL,
                  "items: 2 items of hit in @ (overflowed: needed 9)\n" HIT_LINES);
-    CHECK_TEXT(compared(WHOLE(ist_vector_ref(vector)), WHOLE(ist_fixed_vector_ref(fixed)), NULL).words,
+    CHECK_TEXT(compared(WHOLE(ist_vector_ref(vector)), WHOLE(ist_fixed_vector_ref(fixed)), NULL).text,
                "items[2] is absent in the first and lost in the second; 7 of 9 items differ; "
                "there are 2 in the first and 2 (overflowed: needed 9) in the second");
     ist_fixed_vector *twin = NULL;
@@ -65,7 +65,7 @@ static void vectors_show_the_items_that_they_hold(void) {
     CHECK_OK(ist_fixed_vector_assign(twin, IST_TYPED(hit, hits), 2, stream));
     CHECK_OK(ist_view_on_device(ist_fixed_vector_ref(twin), stream, IST_TYPED(IST_APPENDER(hit), &twins)));
     CHECK_OK(ist_copy(appender.tally, sizeof(ist_tally), stream, twins.tally));
-    CHECK_TEXT(compared(WHOLE(ist_fixed_vector_ref(twin)), WHOLE(ist_fixed_vector_ref(fixed)), NULL).words,
+    CHECK_TEXT(compared(WHOLE(ist_fixed_vector_ref(twin)), WHOLE(ist_fixed_vector_ref(fixed)), NULL).text,
                "0 of 2 items differ; both sides overflowed, and what they lost is not compared");
     ist_fixed_vector_release(twin);
     CHECK_OK(ist_copy(&(ist_tally){6}, sizeof(ist_tally), stream, appender.tally));
@@ -85,7 +85,7 @@ static void jagged_vectors_go_by_rows(void) {
     ist_comparison result = compared(whole, WHOLE(ist_jagged_ref(other)), NULL);
     CHECK_TEXT(result.path, "items[1][2]");
     result = compared(whole, WHOLE(ist_jagged_ref(recut)), NULL);
-    CHECK_TEXT(result.words,
+    CHECK_TEXT(result.text,
                "items[0] is a row of 0 in the first and a row of 1 in the second; 2 of 2 items differ");
     CHECK_FAILS(ist_parts_compare(whole, WHOLE(ist_jagged_slice_ref(rows, 0, 3)), NULL, stream, &result),
                 IST_INVALID_ARGUMENT, "only one has rows");
@@ -110,7 +110,7 @@ static void jagged_vectors_go_by_rows(void) {
     CHECK_OK(ist_jagged_from_items(IST_TYPED(hit, held), 3,
                                    ist_rows_of_sizes(IST_TYPED(int32_t, ((const int32_t[]){1, 2})), 2),
                                    far_pool(), stream, &other));
-    CHECK_TEXT(compared(WHOLE(ist_jagged_ref(rows)), WHOLE(ist_jagged_ref(other)), NULL).words,
+    CHECK_TEXT(compared(WHOLE(ist_jagged_ref(rows)), WHOLE(ist_jagged_ref(other)), NULL).text,
                "items[1] is a row of 2 (overflowed: needed 5) in the first and a row of 2 in the second; "
                "1 of 2 items differs");
     ist_jagged_release(other);
@@ -142,7 +142,7 @@ static void a_table_shows_its_rows_and_members(void) {
     CHECK_OK(ist_table_copy(table, stream, copy));
     CHECK_OK(ist_table_write_value(copy, "total", IST_TYPED(double, &other_total), stream));
     result = compared(WHOLE(ref), WHOLE(ist_table_ref(copy)), NULL);
-    CHECK_TEXT(result.words, "total is 2.5 in the first and 3 in the second; 1 of 5 items differs");
+    CHECK_TEXT(result.text, "total is 2.5 in the first and 3 in the second; 1 of 5 items differs");
     ist_table_release(copy);
     ist_table_release(table);
     ist_jagged_release(cells);
@@ -179,10 +179,10 @@ static void params_show_every_member(void) {
         CHECK_OK(ist_view_on_device(ref, stream, IST_TYPED(setup_view, &view)));
         CHECK_OK(ist_fill(0, sizeof(float), stream, (float *)view.optics.gains.data));
         ist_comparison result = compared(WHOLE(ref), WHOLE(ref), NULL);
-        CHECK_TEXT(result.words, "optics.gains[0] is 1.5 in host memory and 0 in @; 1 of 4 items differs");
+        CHECK_TEXT(result.text, "optics.gains[0] is 1.5 in host memory and 0 in @; 1 of 4 items differs");
         result =
             compared(WHOLE(ref), WHOLE(ref), &(ist_compare_options){.copies = {device, ist_device_cpu()}});
-        CHECK_TEXT(result.words, "optics.gains[0] is 0 in @ and 1.5 in host memory; 1 of 4 items differs");
+        CHECK_TEXT(result.text, "optics.gains[0] is 0 in @ and 1.5 in host memory; 1 of 4 items differs");
     }
     ist_params_release(params);
 }
@@ -211,7 +211,7 @@ static void check_location(ist_array *array, const ist_location *before, uint64_
     ist_device_counters counters;
     CHECK_OK(ist_array_location(array, &now));
     CHECK_OK(ist_device_read_counters(device, &counters));
-    CHECK_TEXT(now.words, before->words);
+    CHECK_TEXT(now.text, before->text);
     CHECK_EQUAL(counters.uploads, uploads);
 }
 
@@ -248,7 +248,7 @@ static void a_placed_array_stays_as_it_is(void) {
     CHECK_PRINTS(whole, &(ist_print_options){.copy = ist_device_cpu()},
                  "items: 2 items of hit in stale host memory\n" HIT_LINES);
     result = compared(whole, whole, NULL);
-    CHECK_TEXT(result.words, "items[0].cell is 5 in stale host memory and -1 in @; 1 of 2 items differs");
+    CHECK_TEXT(result.text, "items[0].cell is 5 in stale host memory and -1 in @; 1 of 2 items differs");
     result = compared(whole, PART(hit, hits, 2), &(ist_compare_options){.copies = {ist_device_cpu()}});
     CHECK_EQUAL(result.differing_count, 0);
     check_location(array, &before, counters.uploads);
@@ -311,7 +311,7 @@ static void a_copy_that_is_known_to_be_stale_gets_no_hint(void) {
         CHECK_OK(ist_fill((uint8_t)value, 2 * sizeof(int32_t), stream, view.data));
         CHECK_OK(ist_lease_release(lease));
         ist_comparison result = compared(cells, cells, NULL);
-        CHECK(result.differing_count == 2 && strstr(result.words, "stale host memory") && !*result.hint);
+        CHECK(result.differing_count == 2 && strstr(result.text, "stale host memory") && !*result.hint);
         CHECK_OK(ist_part_acquire(cells, ist_device_cpu(), IST_READ, stream, &view, &lease));
         CHECK_OK(ist_lease_release(lease));
     }

@@ -10,7 +10,7 @@ static void list(const ist_document *document) {
         printf("%s %s", kinds[info.kind], info.name);
         for (uint32_t axis = 0; axis < info.rank; axis++)
             printf(" %" PRIu64, info.shape[axis]);
-        printf("%s%s\n", info.obstacle ? ": " : "", info.obstacle ? info.obstacle : "");
+        printf("%s%s\n", info.reason ? ": " : "", info.reason ? info.reason : "");
     }
 }
 

@@ -59,7 +59,7 @@ static void describe(const char *path, const ist_image_load_options *options) {
     ist_image_file_info info;
     isti_json_begin_object(&json, NULL);
     isti_json_keep_on_one_line(&json);
-    if (ist_image_load(path, options, NULL, &info, &image) == IST_OK) {
+    if (ist_image_load(path, options, NULL, &image, &info) == IST_OK) {
         isti_json_put_string(&json, "left_out", info.left_out);
         put_image(&json, image, path);
     } else {
@@ -77,7 +77,7 @@ static void draw(char **words) {
     ist_image *image = NULL;
     ist_picture_save_options options = {strtod(words[4], NULL), strtod(words[5], NULL),
                                         (uint32_t)strtoul(words[6], NULL, 10)};
-    CHECK_OK(ist_image_load(words[0], NULL, NULL, NULL, &image));
+    CHECK_OK(ist_image_load(words[0], NULL, NULL, &image, NULL));
     CHECK_OK(ist_picture_save(name, ist_image_part(image, words[1]), (ist_axis)strtoul(words[2], NULL, 10),
                               strtoul(words[3], NULL, 10), &options, NULL));
     ist_image_release(image);

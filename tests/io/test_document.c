@@ -131,7 +131,7 @@ static void check_entry(const char *name, ist_document_entry_kind kind, const ch
 
 static void check_member(const ist_params *params, const char *path, uint64_t count, const void *expected) {
     ist_params_member member;
-    CHECK_OK(ist_params_inspect(params, path, &member));
+    CHECK_OK(ist_params_describe_member(params, path, &member));
     CHECK_EQUAL(member.count, count);
     CHECK(count == 0 || memcmp(member.items, expected, count * member.item->bytes) == 0);
 }
@@ -139,7 +139,7 @@ static void check_member(const ist_params *params, const char *path, uint64_t co
 static void check_name(const ist_params *params, const char *path, int32_t index, const char *expected) {
     const char *name = NULL;
     ist_params_member member;
-    CHECK_OK(ist_params_inspect(params, path, &member));
+    CHECK_OK(ist_params_describe_member(params, path, &member));
     CHECK_OK(ist_params_name(params, path, member.index, &index, &name));
     CHECK(expected ? name && strcmp(name, expected) == 0 : !name);
 }
@@ -202,8 +202,8 @@ static ist_device_counters counters(void) {
 static void check_location(ist_array *array, ist_device *expected, const char *words) {
     ist_location location;
     CHECK_OK(ist_array_location(array, &location));
-    if (location.device != expected || !strstr(location.words, words))
-        check_failed(__FILE__, __LINE__, location.words);
+    if (location.device != expected || !strstr(location.text, words))
+        check_failed(__FILE__, __LINE__, location.text);
 }
 
 static void a_save_keeps_the_devices_copy_and_a_load_places_at_once(void) {
@@ -367,7 +367,7 @@ static void a_wrong_call_is_refused_and_writes_nothing(void) {
     ist_array *array = new_array(false, "cpu", 4, IST_TYPE(int64_t), numbers);
     ist_array *pointers = new_array(false, "cpu", 0, IST_TYPE(linked), NULL);
     ist_document_entry good = {"a", array};
-    char name[IST_DOCUMENT_MAX_NAME + 2] = "";
+    char name[IST_DOCUMENT_MAX_NAME_BYTES + 2] = "";
     memset(name, 'n', sizeof name - 1);
     CHECK_FAILS(save_two(good, good), IST_INVALID_ARGUMENT, "entry 'a': an earlier entry has the same name");
     CHECK_FAILS(save_two(good, (ist_document_entry){"\xff", array}), IST_INVALID_ARGUMENT,

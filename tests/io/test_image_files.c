@@ -53,7 +53,7 @@ static void save_cells(const char *path) {
 
 static ist_status load_as(const char *path, const ist_type *voxel, ist_image_file_info *info,
                           ist_image **out) {
-    return ist_image_load(path, &(ist_image_load_options){&on_device, voxel}, NULL, info, out);
+    return ist_image_load(path, &(ist_image_load_options){&on_device, voxel}, NULL, out, info);
 }
 
 static const ist_type *record_of(const char *name, const ist_type *type, uint32_t components) {
@@ -149,7 +149,7 @@ static void a_load_without_memory_fails_cleanly(void) {
     ist_array_options starved = {0};
     ist_image *image = NULL;
     CHECK_OK(ist_resource_parse("fail(host, nth=1, onward)", &starved.host_resource));
-    CHECK_FAILS(ist_image_load("a.vti", &(ist_image_load_options){&starved}, NULL, NULL, &image),
+    CHECK_FAILS(ist_image_load("a.vti", &(ist_image_load_options){&starved}, NULL, &image, NULL),
                 IST_OUT_OF_MEMORY, "");
     ist_resource_release(starved.host_resource);
     CHECK(unlink("a.vti") == 0);
@@ -186,7 +186,7 @@ static ist_status save_watched(canceller *c) {
 
 static ist_status load_watched(canceller *c) {
     ist_image_load_options options = {&on_device, .progress = cancel_on_cue, .progress_context = c};
-    return ist_image_load("a.vti", &options, NULL, NULL, &watched_image);
+    return ist_image_load("a.vti", &options, NULL, &watched_image, NULL);
 }
 
 static void a_save_and_a_load_can_be_cancelled_at_any_point(void) {

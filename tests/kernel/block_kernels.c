@@ -37,7 +37,7 @@ IST_LEAN_BLOCK_KERNEL(subtract_sum, word_arguments, arguments, block) {
 }
 
 typedef struct block_words {
-    uint32_t words[IST_MAX_BLOCK_THREADS];
+    uint32_t words[IST_BLOCK_MAX_THREADS];
 } block_words;
 
 /* An inclusive scan of each block's words, two to a thread. */

@@ -65,7 +65,7 @@ static void every_thread_of_a_3d_grid_knows_its_place(void) {
                                      {{1, 1, 65535}, {1, 1, 1}}, {{70000, 1, 1}, {1, 1, 1}}};
     static place places[70000];
     for (const ist_grid *grid = grids; grid < grids + ISTI_LENGTH(grids); grid++) {
-        uint64_t threads = grid->threads[0] * grid->threads[1] * grid->threads[2];
+        uint64_t threads = grid->block_size[0] * grid->block_size[1] * grid->block_size[2];
         if (threads > most_threads)
             continue;
         uint64_t count = threads * grid->blocks[0] * grid->blocks[1] * grid->blocks[2];
@@ -77,7 +77,7 @@ static void every_thread_of_a_3d_grid_knows_its_place(void) {
         CHECK_OK(ist_vector_read(vector, 0, count, NULL, IST_TYPED(place, places)));
         ist_vector_release(vector);
         for (uint64_t i = 0; i < count; i++) {
-            check_index(places[i].thread, places[i].size, grid->threads, i % threads);
+            check_index(places[i].thread, places[i].size, grid->block_size, i % threads);
             check_index(places[i].block, places[i].grid_size, grid->blocks, i / threads);
             CHECK_EQUAL(places[i].shared_bytes, grid->shared_bytes);
         }

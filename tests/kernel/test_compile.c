@@ -119,7 +119,7 @@ static int32_t visit_every_view(ist_kernel *kernel) {
 static void every_view_works_as_in_a_kernel_compiled_ahead(void) {
     const char *folders[] = {KERNEL_FOLDER};
     ist_substitution any[] = {ist_substitute_text("T", "@"), ist_substitute_text("N", "@")};
-    ist_compile_options options = {.debug = true, LIST(include_folder, folders), LIST(substitution, any)};
+    ist_compile_options options = {.is_debug = true, LIST(include_folder, folders), LIST(substitution, any)};
     int32_t expected = visit_every_view(get_kernel(device, every_view_program(), "visit"));
     CHECK(expected > 0);
     CHECK_EQUAL(visit_every_view(compile("#include \"every_view_kernels.c\"", &options, "visit")), expected);

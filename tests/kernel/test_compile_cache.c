@@ -57,12 +57,12 @@ static size_t count_files(void) {
 }
 
 static void compile_afresh(void) {
-    CHECK_OK(ist_precompile(source, NULL, 0));
+    CHECK_OK(ist_module_precompile(0, source, NULL));
     CHECK_EQUAL(cache_info().compilations, 1);
 }
 
 static void compile_from_disk(void) {
-    CHECK_OK(ist_precompile(source, NULL, 0));
+    CHECK_OK(ist_module_precompile(0, source, NULL));
     CHECK(cache_info().compilations == 0 && cache_info().disk_hits == 1);
     check_log_has("kept");
 }
@@ -197,14 +197,14 @@ static void only_what_is_private_is_used(void) {
 static void a_cache_that_is_off_or_unusable_fails_nothing(void) {
     write_file("files/plain", "", 1);
     setenv("ISTHMUS_CACHE", "files/plain/cache", 1);
-    CHECK_OK(ist_precompile("/* one */", NULL, 0));
+    CHECK_OK(ist_module_precompile(0, "/* one */", NULL));
     CHECK(strstr(cache_info().problem, "Not a directory"));
     setenv("ISTHMUS_CACHE", "off", 1);
     keep(1, 10, 'a');
     CHECK(!is_kept(1) && !*cache_info().folder && access("off", F_OK) != 0);
     setenv("ISTHMUS_CACHE", "cache", 1);
     CHECK(chmod("cache/kernels", 0500) == 0);
-    CHECK_OK(ist_precompile("/* two */", NULL, 0));
+    CHECK_OK(ist_module_precompile(0, "/* two */", NULL));
     CHECK(is_kept(1) && (geteuid() == 0 || strstr(cache_info().problem, "cannot write")));
     CHECK(chmod("cache/kernels", 0700) == 0);
 }
@@ -247,7 +247,7 @@ static void the_key_covers_every_option(void) {
     ist_header empty[] = {{"a.h", ""}}, full[] = {{"a.h", "x"}}, renamed[] = {{"b.h", ""}};
     const ist_compile_options all[] = {{0},
                                        {.name = "other.c"},
-                                       {.debug = true},
+                                       {.is_debug = true},
                                        {LIST(substitution, one)},
                                        {LIST(substitution, two)},
                                        {LIST(header, empty)},

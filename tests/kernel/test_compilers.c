@@ -6,7 +6,7 @@
 #include <signal.h>
 
 static void check_refused(ist_compile_options options, const char *words) {
-    CHECK_FAILS(ist_precompile("", &options, 0), IST_INVALID_ARGUMENT, words);
+    CHECK_FAILS(ist_module_precompile(0, "", &options), IST_INVALID_ARGUMENT, words);
 }
 
 static void a_bad_substitution_is_named(void) {
@@ -48,14 +48,15 @@ static void cuda_cpp_says_where_it_runs(void) {
 
 static void a_missing_compiler_says_what_to_install(void) {
     setenv("ISTHMUS_CC", "files/none", 1);
-    CHECK_FAILS(ist_precompile("", NULL, 0), IST_UNAVAILABLE, "install gcc or clang");
+    CHECK_FAILS(ist_module_precompile(0, "", NULL), IST_UNAVAILABLE, "install gcc or clang");
     unsetenv("ISTHMUS_CC");
     setenv("PATH", "files", 1);
-    CHECK_FAILS(ist_precompile("", NULL, 0), IST_UNAVAILABLE, "PATH has no cc, gcc or clang; install one");
+    CHECK_FAILS(ist_module_precompile(0, "", NULL), IST_UNAVAILABLE,
+                "PATH has no cc, gcc or clang; install one");
     setenv("ISTHMUS_NVRTC", "files/none.so", 1);
-    CHECK_FAILS(ist_precompile("", NULL, 90), IST_UNAVAILABLE, "install NVRTC 12 or later");
+    CHECK_FAILS(ist_module_precompile(90, "", NULL), IST_UNAVAILABLE, "install NVRTC 12 or later");
     setenv("ISTHMUS_NVRTC", "libm.so.6", 1);
-    CHECK_FAILS(ist_precompile("", NULL, 90), IST_UNAVAILABLE, "lacks nvrtcVersion");
+    CHECK_FAILS(ist_module_precompile(90, "", NULL), IST_UNAVAILABLE, "lacks nvrtcVersion");
 }
 
 static void use_compiler(const char *script) {
@@ -66,11 +67,11 @@ static void use_compiler(const char *script) {
 
 static void a_changed_or_broken_compiler_is_noticed(void) {
     use_compiler("#!/bin/sh\nexec cc \"$@\"\n");
-    CHECK_OK(ist_precompile("", NULL, 0));
+    CHECK_OK(ist_module_precompile(0, "", NULL));
     use_compiler("#!/bin/sh\necho no licence\nexit 3\n");
-    CHECK_FAILS(ist_precompile("", NULL, 0), IST_BAD_DATA, "files/compiler made no code: no licence");
+    CHECK_FAILS(ist_module_precompile(0, "", NULL), IST_BAD_DATA, "files/compiler made no code: no licence");
     use_compiler("#!/bin/sh\nkill -KILL $$\n");
-    CHECK_FAILS(ist_precompile("", NULL, 0), IST_UNAVAILABLE, "ended by signal 9");
+    CHECK_FAILS(ist_module_precompile(0, "", NULL), IST_UNAVAILABLE, "ended by signal 9");
 }
 
 static void a_file_that_changes_during_a_compilation_is_not_cached_as_it_was(void) {
@@ -79,15 +80,15 @@ static void a_file_that_changes_during_a_compilation_is_not_cached_as_it_was(voi
     use_compiler("#!/bin/sh\necho >>files/changing.h\nexec cc \"$@\"\n");
     for (int i = 0; i < 2; i++) {
         write_file("files/changing.h", "", 1);
-        CHECK_OK(ist_precompile(source, &options, 0));
+        CHECK_OK(ist_module_precompile(0, source, &options));
     }
     CHECK_EQUAL(cache_info().compilations, 2);
 }
 
 static void a_program_may_ignore_its_children(void) {
     signal(SIGCHLD, SIG_IGN);
-    CHECK_OK(ist_precompile("", NULL, 0));
-    CHECK_FAILS(ist_precompile("#error stop", NULL, 0), IST_BAD_DATA, "stop");
+    CHECK_OK(ist_module_precompile(0, "", NULL));
+    CHECK_FAILS(ist_module_precompile(0, "#error stop", NULL), IST_BAD_DATA, "stop");
 }
 
 /* Such a program is not told how the compiler ended. */
@@ -95,7 +96,7 @@ static void half_of_the_code_is_neither_run_nor_cached(void) {
     signal(SIGCHLD, SIG_IGN);
     use_compiler("#!/bin/sh\ncc \"$@\"\ntruncate -s 5000 \"$TMPDIR/code.so\"\nkill -KILL $$\n");
     for (int i = 0; i < 2; i++)
-        CHECK_FAILS(ist_precompile("", NULL, 0), IST_BAD_DATA, "made no code");
+        CHECK_FAILS(ist_module_precompile(0, "", NULL), IST_BAD_DATA, "made no code");
     CHECK_EQUAL(cache_info().disk_hits, 0);
 }
 
@@ -103,7 +104,7 @@ static void half_of_the_code_is_neither_run_nor_cached(void) {
 static void the_compiler_ignores_the_signals_that_the_program_does(void) {
     signal(SIGHUP, SIG_IGN);
     use_compiler("#!/bin/sh\nkill -HUP $$\nexec cc \"$@\"\n");
-    CHECK_OK(ist_precompile("", NULL, 0));
+    CHECK_OK(ist_module_precompile(0, "", NULL));
 }
 
 /* It would hold the program's pipes and locks for as long as it runs, or a server that it starts. */
@@ -111,7 +112,7 @@ static void the_compiler_gets_none_of_the_programs_files(void) {
 #if __GLIBC_PREREQ(2, 34)
     CHECK(dup2(STDOUT_FILENO, 9) == 9);
     use_compiler("#!/bin/sh\ntest ! -e /dev/fd/9 && exec cc \"$@\"\n");
-    CHECK_OK(ist_precompile("", NULL, 0));
+    CHECK_OK(ist_module_precompile(0, "", NULL));
 #endif
 }
 
@@ -120,7 +121,7 @@ static void a_daemon_needs_neither_standard_streams_nor_a_path(void) {
     int messages = dup(STDERR_FILENO);
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         close(descriptor);
-    ist_status status = ist_precompile("#warning from a daemon", NULL, 0);
+    ist_status status = ist_module_precompile(0, "#warning from a daemon", NULL);
     CHECK(fcntl(STDIN_FILENO, F_GETFD) < 0 && dup2(messages, STDERR_FILENO) == STDERR_FILENO);
     CHECK_OK(status);
     check_log_has("from a daemon");
@@ -129,7 +130,7 @@ static void a_daemon_needs_neither_standard_streams_nor_a_path(void) {
 /* gcc 12 links a constructor that flushes subnormal numbers. */
 static void fast_mathematics_in_a_kernel_leaves_the_programs_alone(void) {
     const char *flags[] = {"-ffast-math"};
-    CHECK_OK(ist_precompile("", &(ist_compile_options){LIST(host_flag, flags)}, 0));
+    CHECK_OK(ist_module_precompile(0, "", &(ist_compile_options){LIST(host_flag, flags)}));
     volatile double least = DBL_MIN;
     CHECK(least / 2 > 0);
 }
@@ -138,32 +139,33 @@ static void a_changed_file_that_a_flag_names_is_seen(void) {
     const char *flags[] = {"files/more.c"};
     ist_compile_options options = {LIST(host_flag, flags)};
     write_file(flags[0], "int more;", 1);
-    CHECK_OK(ist_precompile("", &options, 0));
+    CHECK_OK(ist_module_precompile(0, "", &options));
     write_file(flags[0], "#error changed", 1);
-    CHECK_FAILS(ist_precompile("", &options, 0), IST_BAD_DATA, "changed");
+    CHECK_FAILS(ist_module_precompile(0, "", &options), IST_BAD_DATA, "changed");
 }
 
 static void a_missing_scratch_folder_is_named(void) {
     setenv("TMPDIR", "files/none", 1);
-    CHECK_FAILS(ist_precompile("/* new */", NULL, 0), IST_IO_ERROR, "files/none, which TMPDIR chooses");
+    CHECK_FAILS(ist_module_precompile(0, "/* new */", NULL), IST_IO_ERROR,
+                "files/none, which TMPDIR chooses");
 }
 
 static void flags_and_folders_arrive_whole_and_debug_keeps_checks(void) {
     const char *flags[] = {"-DSUM=1 + 2"}, *folders[] = {"files/a b;$c"};
     CHECK(mkdir(folders[0], S_IRWXU) == 0);
     write_file("files/a b;$c/a.h", "#if SUM != 3 || defined(NDEBUG)\n#error wrong\n#endif\n", 1);
-    ist_compile_options options = {.debug = true, LIST(host_flag, flags), LIST(include_folder, folders)};
-    CHECK_OK(ist_precompile("#include <a.h>", &options, 0));
-    options.debug = false;
-    CHECK_FAILS(ist_precompile("#include <a.h>", &options, 0), IST_BAD_DATA, "a.h:2");
+    ist_compile_options options = {.is_debug = true, LIST(host_flag, flags), LIST(include_folder, folders)};
+    CHECK_OK(ist_module_precompile(0, "#include <a.h>", &options));
+    options.is_debug = false;
+    CHECK_FAILS(ist_module_precompile(0, "#include <a.h>", &options), IST_BAD_DATA, "a.h:2");
 }
 
 static void errors_in_macros_and_of_the_linker_reach_the_message(void) {
-    CHECK_FAILS(ist_precompile("\nIST_RECORD(gappy, (char, a), (double, b));", NULL, 0), IST_BAD_DATA,
+    CHECK_FAILS(ist_module_precompile(0, "\nIST_RECORD(gappy, (char, a), (double, b));", NULL), IST_BAD_DATA,
                 "hidden padding");
     CHECK(strstr(ist_last_error(), "kernel.c:2:"));
-    CHECK_FAILS(ist_precompile("int lost(void);\nint f(void) { return lost(); }", NULL, 0), IST_BAD_DATA,
-                "lost");
+    CHECK_FAILS(ist_module_precompile(0, "int lost(void);\nint f(void) { return lost(); }", NULL),
+                IST_BAD_DATA, "lost");
 }
 
 int main(void) {

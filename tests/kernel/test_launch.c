@@ -80,7 +80,7 @@ static void items_count_past_32_bits(void) {
 
 static void the_largest_arguments_are_copied_before_the_launch_returns(void) {
     static table_arguments arguments;
-    CHECK_EQUAL(sizeof arguments, IST_MAX_ARGUMENT_BYTES);
+    CHECK_EQUAL(sizeof arguments, IST_ARGUMENTS_MAX_BYTES);
     arguments.words = words;
     for (uint32_t i = 0; i < TABLE_LENGTH; i++)
         arguments.table[i] = 7 * i;

@@ -45,7 +45,7 @@ static void every_header_of_the_prelude_compiles_without_a_warning(void) {
         if (strstr(header->name, "/prelude") && !strstr(header->name, "opencl") &&
             !strstr(header->name, "host") && !strstr(header->name, "hip"))
             isti_text_print(&source, "#include <%s>\n", header->name + strlen("include/"));
-    compile(source.bytes, (ist_compile_options){.debug = true}, hopper);
+    compile(source.bytes, (ist_compile_options){.is_debug = true}, hopper);
     isti_text_release(&source);
 }
 
@@ -57,7 +57,7 @@ static void the_standard_integers_are_there(void) {
 static const ist_program *compile_for_both(const char *file, isti_nvrtc_target target) {
     char source[PATH_MAX];
     snprintf(source, sizeof source, "#include \"%s\"", file);
-    ist_compile_options options = {.debug = true, LIST(include_folder, folders)};
+    ist_compile_options options = {.is_debug = true, LIST(include_folder, folders)};
     const ist_program *host = compile(source, options, (isti_nvrtc_target){0});
     const ist_program *gpu = compile(source, options, target);
     const ist_program_entry *other = gpu->entries;
@@ -156,24 +156,25 @@ static void parameters_of_cuda_cpp_are_matched_by_place_and_type(void) {
 static void mistakes_are_explained(void) {
     const char *kernels[] = {"missing"}, *flags[] = {"--no-such-flag"};
     ist_compile_options options = {.language = IST_LANGUAGE_CUDA, LIST(kernel, kernels)};
-    CHECK_FAILS(ist_precompile("\nint a = b;", &options, 90), IST_BAD_DATA,
+    CHECK_FAILS(ist_module_precompile(90, "\nint a = b;", &options), IST_BAD_DATA,
                 "<kernels[0]>(1): error: identifier \"missing\"");
     CHECK(strstr(ist_last_error(), "kernel.cu: kernel.cu(2): error"));
-    CHECK_FAILS(ist_precompile("", &(ist_compile_options){LIST(cuda_flag, flags)}, 90), IST_INVALID_ARGUMENT,
-                flags[0]);
-    CHECK_FAILS(ist_precompile("", NULL, 11), IST_UNAVAILABLE, "no NVRTC compiles for sm_11");
+    CHECK_FAILS(ist_module_precompile(90, "", &(ist_compile_options){LIST(cuda_flag, flags)}),
+                IST_INVALID_ARGUMENT, flags[0]);
+    CHECK_FAILS(ist_module_precompile(11, "", NULL), IST_UNAVAILABLE, "no NVRTC compiles for sm_11");
     const ist_program *program = NULL;
     CHECK_FAILS(isti_compile("", NULL, (isti_nvrtc_target){90, 11}, &program), IST_UNAVAILABLE,
                 "no later than the driver's CUDA 11");
-    CHECK_FAILS(
-        ist_precompile("IST_ARGUMENTS(big, (char, bytes, 1025)); IST_KERNEL(f, big, a, i) {}", NULL, 90),
-        IST_BAD_DATA, "IST_MAX_ARGUMENT_BYTES");
+    CHECK_FAILS(ist_module_precompile(
+                    90, "IST_ARGUMENTS(big, (char, bytes, 1025)); IST_KERNEL(f, big, a, i) {}", NULL),
+                IST_BAD_DATA, "IST_ARGUMENTS_MAX_BYTES");
 }
 
 static void a_reference_is_no_parameter_but_a_pointer_to_an_undefined_struct_is(void) {
     const char *kernels[] = {"f"};
     ist_compile_options options = {.language = IST_LANGUAGE_CUDA, LIST(kernel, kernels)};
-    CHECK_FAILS(ist_precompile("__global__ void f(int &) {}", &options, 90), IST_BAD_DATA, "reference");
+    CHECK_FAILS(ist_module_precompile(90, "__global__ void f(int &) {}", &options), IST_BAD_DATA,
+                "reference");
     CHECK_OK(check(compile("__global__ void f(struct later *) {}", options, hopper), "f",
                    IST_TYPE(pair_arguments)));
 }
@@ -181,7 +182,7 @@ static void a_reference_is_no_parameter_but_a_pointer_to_an_undefined_struct_is(
 /* The key would not cover it. */
 static void a_file_in_the_working_folder_is_not_found(void) {
     write_file("near.h", "", 1);
-    CHECK_FAILS(ist_precompile("#include \"near.h\"", NULL, 90), IST_BAD_DATA, "near.h");
+    CHECK_FAILS(ist_module_precompile(90, "#include \"near.h\"", NULL), IST_BAD_DATA, "near.h");
     CHECK(unlink("near.h") == 0);
 }
 
@@ -206,7 +207,7 @@ static void a_repeat_takes_no_memory(void) {
         size_t bytes = 0;
         for (int round = 0; round < 100; round++) {
             bytes = round == 20 ? mallinfo2().uordblks : bytes;
-            CHECK_OK(ist_precompile("#warning kept", NULL, architecture));
+            CHECK_OK(ist_module_precompile(architecture, "#warning kept", NULL));
         }
         CHECK(mallinfo2().uordblks <= bytes + 1000);
     }
@@ -236,7 +237,7 @@ static void a_users_flag_takes_the_place_of_the_librarys(void) {
     const char *flags[] = {"--std=c++20", "--gpu-architecture=sm_90a", "--generate-line-info",
                            "--use_fast_math"};
     const char *source = "static_assert(__cplusplus > 201703 && __CUDA_ARCH_FEAT_SM90_ALL);";
-    compile(source, (ist_compile_options){.debug = true, LIST(cuda_flag, flags)}, hopper);
+    compile(source, (ist_compile_options){.is_debug = true, LIST(cuda_flag, flags)}, hopper);
 }
 
 /* A sanitizer makes NVRTC slow, and these run no code of the library that the others do not. */

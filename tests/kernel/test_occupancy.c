@@ -102,7 +102,7 @@ static void compare(const cudaOccDeviceProp *device, int threads, int registers,
     CHECK_EQUAL(cudaOccMaxPotentialOccupancyBlockSize(&blocks, &size, device, &kernel, &state, NULL, shared),
                 0);
     ist_occupancy best = occupancy_of(architecture, 0, (uint32_t)registers, shared);
-    CHECK_EQUAL(best.threads, ours.best_block_size);
+    CHECK_EQUAL(best.block_size, ours.best_block_size);
     CHECK_EQUAL(best.warps_per_sm * 32, blocks * size);
 }
 
@@ -190,11 +190,11 @@ static void capability_10_7_has_half_the_threads_and_blocks_of_10_3(void) {
 }
 
 static void of_the_best_sizes_the_largest_up_to_256_is_chosen(void) {
-    CHECK_EQUAL(occupancy_of(90, 0, 32, 0).threads, 256);
-    CHECK_EQUAL(occupancy_of(90, 0, 56, 0).threads, 192);          /* 36 warps are 6 blocks of 6, or 4 of 9 */
-    CHECK_EQUAL(occupancy_of(90, 0, 72, 0).threads, 224);          /* 28 are 4 of 7 */
-    CHECK_EQUAL(occupancy_of(90, 0, 96, 0).threads, 160);          /* 20 are 2 of 10, or 4 of 5 */
-    CHECK_EQUAL(occupancy_of(90, 0, 32, 100 << 10).threads, 1024); /* only two blocks fit */
+    CHECK_EQUAL(occupancy_of(90, 0, 32, 0).block_size, 256);
+    CHECK_EQUAL(occupancy_of(90, 0, 56, 0).block_size, 192); /* 36 warps are 6 blocks of 6, or 4 of 9 */
+    CHECK_EQUAL(occupancy_of(90, 0, 72, 0).block_size, 224); /* 28 are 4 of 7 */
+    CHECK_EQUAL(occupancy_of(90, 0, 96, 0).block_size, 160); /* 20 are 2 of 10, or 4 of 5 */
+    CHECK_EQUAL(occupancy_of(90, 0, 32, 100 << 10).block_size, 1024); /* only two blocks fit */
 }
 
 static void a_block_that_cannot_launch_says_why(void) {

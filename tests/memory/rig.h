@@ -15,13 +15,13 @@ static inline bool is_emulated(const ist_device *device) {
 
 static inline ist_emu_counters counters_of(ist_device *emu) {
     ist_emu_counters counters;
-    CHECK_OK(ist_emu_count(emu, &counters));
+    CHECK_OK(ist_emu_read_counters(emu, &counters));
     return counters;
 }
 
 /* Each @ in the spec stands for the device's name. */
 static inline ist_resource *resource_from(const char *spec, const ist_device *device) {
-    char full[IST_RESOURCE_MAX_SPEC], *end = full;
+    char full[IST_SPEC_MAX_BYTES], *end = full;
     for (; *spec; spec++)
         end = *spec == '@' ? stpcpy(end, ist_device_name(device)) : mempcpy(end, spec, 1);
     *end = '\0';

@@ -119,7 +119,7 @@ static void a_block_may_outlive_its_graph(void) {
     CHECK_OK(ist_graph_launch(graph, stream));
     ist_graph_release(graph);
     size_t bytes = 0;
-    CHECK_OK(ist_resource_block_size(resource, output, &bytes));
+    CHECK_OK(ist_resource_block_bytes(resource, output, &bytes));
     CHECK_EQUAL(bytes, BYTES - 100);
     CHECK(holds_only(output, bytes, 5, stream));
     ist_deallocate(resource, output, bytes, stream);

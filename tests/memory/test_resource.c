@@ -10,7 +10,7 @@ enum {
 
 /* The first is released before the second is made, since two traces cannot share a file. */
 static void its_spec_builds_a_resource_that_prints_the_same(subject *s) {
-    char spec[IST_RESOURCE_MAX_SPEC + 1];
+    char spec[IST_SPEC_MAX_BYTES + 1];
     ist_space space = ist_resource_space(s->resource);
     snprintf(spec, sizeof spec, "%s", ist_resource_spec(s->resource));
     subject_release(s);

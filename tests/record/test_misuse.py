@@ -125,7 +125,7 @@ DECLARATIONS = {
     "too_large_a_variable_per_thread": (
         "IST_BLOCK_KERNEL(@, step_arguments, arguments, block) {"
         "IST_PER_THREAD(block, float, a, <256|257>); }",
-        "passes IST_MAX_PER_THREAD_BYTES",
+        "passes IST_PER_THREAD_MAX_BYTES",
     ),
     "overaligned_shared_items": (
         "IST_ALIGNED_RECORD(@, <16|32>, (float, a, 8));"

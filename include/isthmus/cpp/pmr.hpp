@@ -74,7 +74,7 @@ class pmr_upstream {
         made.name = "pmr";
         made.allocate = guarded<&pmr_upstream::allocate>;
         made.deallocate = deallocate_when_idle;
-        made.block_size = guarded<&pmr_upstream::block_size>;
+        made.block_bytes = guarded<&pmr_upstream::block_bytes>;
         made.measure = guarded<&pmr_upstream::measure>;
         made.check_release = guarded<&pmr_upstream::check_release>;
         made.destroy = [](void *state) { delete static_cast<pmr_upstream *>(state); };
@@ -138,7 +138,7 @@ class pmr_upstream {
         return IST_OK;
     }
 
-    ist_status block_size(const void *data, size_t *bytes) const {
+    ist_status block_bytes(const void *data, size_t *bytes) const {
         auto found = live_.find(data);
         if (found == live_.end())
             return refuse_unknown(data);

@@ -24,9 +24,9 @@
 #include <isthmus/prelude/arguments.h>
 #include <isthmus/prelude/atomic.h>
 
-#define IST_MAX_BLOCK_THREADS 1024
-#define IST_MAX_STATIC_SHARED_BYTES 49152
-#define IST_MAX_PER_THREAD_BYTES 1024
+#define IST_BLOCK_MAX_THREADS 1024
+#define IST_STATIC_SHARED_MAX_BYTES 49152
+#define IST_PER_THREAD_MAX_BYTES 1024
 
 /* Of shared memory, and so the most that a type in it may need. */
 #define IST_SHARED_ALIGNMENT 16
@@ -102,7 +102,7 @@ ISTI_DEFINE_ATOMICS(ist_shared_atomic, IST_SHARED)
 #define ISTI_BLOCK_KERNEL_4(attributes, name, type, arguments, block)                                        \
     ISTI_BLOCK_KERNEL(attributes, name, type, arguments, block, char, isti_unused, 0)
 #define ISTI_BLOCK_KERNEL_6(attributes, name, type, arguments, block, shared_type, shared)                   \
-    ISTI_ASSERT(sizeof(shared_type) <= IST_MAX_STATIC_SHARED_BYTES,                                          \
+    ISTI_ASSERT(sizeof(shared_type) <= IST_STATIC_SHARED_MAX_BYTES,                                          \
                 "the shared type of kernel " #name " passes 48 KiB; use the launch's shared memory");        \
     ISTI_ASSERT(__alignof__(shared_type) <= IST_SHARED_ALIGNMENT,                                            \
                 "the shared type of kernel " #name " passes IST_SHARED_ALIGNMENT");                          \
@@ -120,8 +120,8 @@ ISTI_DEFINE_ATOMICS(ist_shared_atomic, IST_SHARED)
     struct {                                                                                                 \
         T isti_of[ISTI_THREAD_SLOTS] brackets;                                                               \
     } name;                                                                                                  \
-    ISTI_ASSERT(sizeof name.isti_of[0] <= IST_MAX_PER_THREAD_BYTES,                                          \
-                "the variable " #name " passes IST_MAX_PER_THREAD_BYTES");                                   \
+    ISTI_ASSERT(sizeof name.isti_of[0] <= IST_PER_THREAD_MAX_BYTES,                                          \
+                "the variable " #name " passes IST_PER_THREAD_MAX_BYTES");                                   \
     ISTI_UNSET(block, name)
 
 /* The array's length is negative for a type that needs more than IST_SHARED_ALIGNMENT. */
@@ -179,7 +179,7 @@ typedef struct isti_phases {
     bool is_open;
 } isti_phases;
 
-#define ISTI_THREAD_SLOTS IST_MAX_BLOCK_THREADS
+#define ISTI_THREAD_SLOTS IST_BLOCK_MAX_THREADS
 #define ISTI_THREAD_SLOT(thread) (thread).rank
 #define ISTI_UNSET(block, variable)                                                                          \
     (block).isti_phases->unset(&variable, (block).thread_count * sizeof variable.isti_of[0])

@@ -71,16 +71,16 @@
 #define ISTI_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                           \
     ISTI_LIST_KERNEL(name, type, true)                                                                       \
     extern "C" __attribute__((global)) attributes void ist_entry_##name(                                     \
-        const ISTI_IN_PLACE IST_RECEIVED(type) ist_arguments, uint32_t ist_shared_bytes) {                   \
-        ISTI_TARGET_IN_SHARED shared_type ist_static;                                                        \
+        const ISTI_IN_PLACE IST_RECEIVED(type) isti_arguments, uint32_t isti_shared_bytes) {                 \
+        ISTI_TARGET_IN_SHARED shared_type isti_static;                                                       \
         extern ISTI_TARGET_IN_SHARED                                                                         \
             __attribute__((aligned(IST_SHARED_ALIGNMENT))) char isti_launch_shared[];                        \
-        isti_body_##name(ist_arguments,                                                                      \
+        isti_body_##name(isti_arguments,                                                                     \
                          isti_block_at({ISTI_TARGET_XYZ(blockIdx, ctaid)},                                   \
                                        {ISTI_TARGET_XYZ(blockDim, ntid)},                                    \
                                        {ISTI_TARGET_XYZ(gridDim, nctaid)}, isti_launch_shared,               \
-                                       ist_shared_bytes, nullptr),                                           \
-                         &ist_static);                                                                       \
+                                       isti_shared_bytes, nullptr),                                          \
+                         &isti_static);                                                                      \
     }
 
 /* A CUDA compiler reads a file once for the host and once for the GPU. */
@@ -97,8 +97,8 @@
 #define ISTI_TARGET_DOUBLE(function) ::function
 #define ISTI_TARGET_FLOAT(function) ::function##f
 #else
-typedef uint32_t ist_target_vector __attribute__((ext_vector_type(4)));
-#define ISTI_TARGET_LOAD_VECTOR(address) __nvvm_ldg_ui4((const ist_target_vector *)(address))
+typedef uint32_t isti_target_vector __attribute__((ext_vector_type(4)));
+#define ISTI_TARGET_LOAD_VECTOR(address) __nvvm_ldg_ui4((const isti_target_vector *)(address))
 #define ISTI_TARGET_PERMUTE_BYTES(low, high, selector)                                                       \
     (uint32_t) __nvvm_prmt((int)(low), (int)(high), (int)(selector))
 #define ISTI_TARGET_LEADING_ZEROS __builtin_clzll

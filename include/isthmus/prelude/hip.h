@@ -29,15 +29,15 @@ typedef decltype((char *)0 - (char *)0) ptrdiff_t;
 #define ISTI_TARGET_BARRIER __syncthreads
 
 #define ISTI_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                           \
-    extern "C" __global__ void ist_entry_##name(const IST_RECEIVED(type) ist_arguments,                      \
-                                                uint32_t ist_shared_bytes) {                                 \
-        __shared__ shared_type ist_static;                                                                   \
+    extern "C" __global__ void ist_entry_##name(const IST_RECEIVED(type) isti_arguments,                     \
+                                                uint32_t isti_shared_bytes) {                                \
+        __shared__ shared_type isti_static;                                                                  \
         extern __shared__ __attribute__((aligned(IST_SHARED_ALIGNMENT))) char isti_launch_shared[];          \
-        isti_body_##name(ist_arguments,                                                                      \
+        isti_body_##name(isti_arguments,                                                                     \
                          isti_block_at({ISTI_TARGET_XYZ(blockIdx)}, {ISTI_TARGET_XYZ(blockDim)},             \
-                                       {ISTI_TARGET_XYZ(gridDim)}, isti_launch_shared, ist_shared_bytes,     \
+                                       {ISTI_TARGET_XYZ(gridDim)}, isti_launch_shared, isti_shared_bytes,    \
                                        nullptr),                                                             \
-                         &ist_static);                                                                       \
+                         &isti_static);                                                                      \
     }
 
 /* The built-in square root of a double is an approximation in ROCm 5. The runtime's is correctly rounded. */

@@ -28,16 +28,16 @@
 #define ISTI_TARGET_WORDS(name, type)                                                                        \
     typedef struct {                                                                                         \
         ulong words[(sizeof(IST_RECEIVED(type)) + 7) / 8];                                                   \
-    } ist_words_##name;                                                                                      \
+    } isti_words_##name;                                                                                     \
     typedef union {                                                                                          \
-        ist_words_##name words;                                                                              \
+        isti_words_##name words;                                                                             \
         IST_RECEIVED(type) arguments;                                                                        \
-    } ist_union_##name;
+    } isti_union_##name;
 
 #define ISTI_TARGET_ENTRY(attributes, name, type)                                                            \
     ISTI_TARGET_WORDS(name, type)                                                                            \
-    ISTI_TARGET_KERNEL_HEAD ist_entry_##name(ist_words_##name words, ulong first_item, uint item_count) {    \
-        ist_union_##name received = {words};                                                                 \
+    ISTI_TARGET_KERNEL_HEAD ist_entry_##name(isti_words_##name words, ulong first_item, uint item_count) {   \
+        isti_union_##name received = {words};                                                                \
         if (get_global_id(0) < item_count)                                                                   \
             isti_body_##name(received.arguments, first_item + get_global_id(0));                             \
     }
@@ -49,16 +49,16 @@
 /* Only the entry's outermost scope may declare local memory. uint4 aligns the launch's. */
 #define ISTI_TARGET_BLOCK_ENTRY(attributes, name, type, shared_type, static_bytes)                           \
     ISTI_TARGET_WORDS(name, type)                                                                            \
-    ISTI_TARGET_KERNEL_HEAD ist_entry_##name(ist_words_##name ist_words, uint ist_shared_bytes,              \
-                                             __local uint4 *ist_shared) {                                    \
-        __local shared_type ist_static;                                                                      \
-        ist_union_##name ist_received = {ist_words};                                                         \
-        isti_body_##name(ist_received.arguments,                                                             \
+    ISTI_TARGET_KERNEL_HEAD ist_entry_##name(isti_words_##name isti_words, uint isti_shared_bytes,           \
+                                             __local uint4 *isti_shared) {                                   \
+        __local shared_type isti_static;                                                                     \
+        isti_union_##name isti_received = {isti_words};                                                      \
+        isti_body_##name(isti_received.arguments,                                                            \
                          isti_block_at((ist_xyz){ISTI_TARGET_XYZ(get_group_id)},                             \
                                        (ist_xyz){ISTI_TARGET_XYZ(get_local_size)},                           \
                                        (ist_xyz){ISTI_TARGET_XYZ(get_num_groups)},                           \
-                                       (__local char *)ist_shared, ist_shared_bytes, 0),                     \
-                         &ist_static);                                                                       \
+                                       (__local char *)isti_shared, isti_shared_bytes, 0),                   \
+                         &isti_static);                                                                      \
     }
 
 #define ISTI_TARGET_LOAD_QUAD(address, quad) (quad) = *(address)

@@ -83,7 +83,7 @@ static runner *new_runner(const grid_run *run) {
     r->phases = run->disorder ? (isti_phases){begin_shuffled_phase, run->disorder->poison, r->threads}
                               : (isti_phases){begin_phase, leave_alone, r->threads};
     r->thread_count = launch->block_size;
-    list_threads(r, xyz_of(launch->grid.threads));
+    list_threads(r, xyz_of(launch->grid.block_size));
     r->static_shared = isti_new(1, launch->kernel->static_shared_bytes, "a block's shared memory");
     r->launch_shared = isti_new(1, launch->grid.shared_bytes, "a block's shared memory");
     if (r->static_shared && r->launch_shared)
@@ -95,8 +95,8 @@ static runner *new_runner(const grid_run *run) {
 static ist_status run_block(const grid_run *run, runner *r, uint64_t rank) {
     const ist_kernel *kernel = run->launch->kernel;
     const isti_grid *grid = &run->launch->grid;
-    ist_block block = isti_block_at(index_of(rank, grid->blocks), xyz_of(grid->threads), xyz_of(grid->blocks),
-                                    r->launch_shared, grid->shared_bytes, &r->phases);
+    ist_block block = isti_block_at(index_of(rank, grid->blocks), xyz_of(grid->block_size),
+                                    xyz_of(grid->blocks), r->launch_shared, grid->shared_bytes, &r->phases);
     /* The orders of a block's threads depend on the seed and the block alone. */
     if (run->disorder) {
         r->random = run->disorder->seed + rank;

@@ -93,7 +93,7 @@ ist_status ist_emu_configure(ist_device *device, const ist_emu_options *options)
     isti_emu_device *emu = isti_emu_of(device);
     pthread_mutex_lock(&isti_emu_books);
     emu->capacity_bytes = options->capacity_bytes ? options->capacity_bytes : DEFAULT_CAPACITY_BYTES;
-    emu->no_virtual_memory = options->no_virtual_memory;
+    emu->has_no_virtual_memory = options->has_no_virtual_memory;
     emu->allocations_to_failure = options->fail_allocation;
     emu->copies_to_failure = options->fail_copy;
     pthread_mutex_unlock(&isti_emu_books);
@@ -101,7 +101,7 @@ ist_status ist_emu_configure(ist_device *device, const ist_emu_options *options)
     return IST_OK;
 }
 
-ist_status ist_emu_count(ist_device *device, ist_emu_counters *out) {
+ist_status ist_emu_read_counters(ist_device *device, ist_emu_counters *out) {
     ISTI_REQUIRE(device);
     ISTI_REQUIRE(out);
     IST_TRY(check_is_emu(device));

@@ -11,7 +11,7 @@ typedef struct isti_emu_device {
     ist_device base;
     isti_emu_engine engine;
     uint64_t capacity_bytes;
-    _Atomic bool no_virtual_memory;
+    _Atomic bool has_no_virtual_memory;
     uint64_t allocations_to_failure, copies_to_failure; /* 0 means never */
     ist_emu_counters counters;
 } isti_emu_device;

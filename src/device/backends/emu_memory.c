@@ -72,7 +72,7 @@ void isti_emu_free(ist_space space, void *block, size_t bytes) {
 
 static size_t emu_granule(ist_device *device, bool huge_pages) {
     (void)huge_pages;
-    return isti_emu_of(device)->no_virtual_memory ? 0 : GRANULE_BYTES;
+    return isti_emu_of(device)->has_no_virtual_memory ? 0 : GRANULE_BYTES;
 }
 
 static ist_status emu_map(const isti_range *range, char *start, size_t bytes, size_t piece_bytes) {

@@ -92,9 +92,9 @@ static cu_result launch_grid(isti_gpu_scope scope, const isti_launch *launch, is
     /* A kernel in CUDA C++ takes each field as a parameter. */
     for (uint32_t k = 0; launch->kernel->entry->parameters && k < launch->type->field_count; k++)
         parameters[k] = (char *)launch->arguments + launch->type->fields[k].offset;
-    return scope.calls->cuLaunchKernel(launch->kernel->handle, grid->blocks[0], grid->blocks[1],
-                                       grid->blocks[2], grid->threads[0], grid->threads[1], grid->threads[2],
-                                       grid->shared_bytes, stream->handle, parameters, NULL);
+    return scope.calls->cuLaunchKernel(
+        launch->kernel->handle, grid->blocks[0], grid->blocks[1], grid->blocks[2], grid->block_size[0],
+        grid->block_size[1], grid->block_size[2], grid->shared_bytes, stream->handle, parameters, NULL);
 }
 
 static cu_result launch_items(isti_gpu_scope scope, const isti_launch *launch, ist_stream *stream) {

@@ -172,10 +172,10 @@ static ist_status hip_compile(ist_device *device, const char *source, isti_text 
 /* HIP counts a grid's threads along each axis in 32 bits, and some releases let the count wrap. */
 static ist_status hip_launch(const isti_launch *launch, ist_stream *stream) {
     const isti_grid *grid = &launch->grid;
-    if ((uint64_t)grid->blocks[0] * grid->threads[0] > UINT32_MAX)
+    if ((uint64_t)grid->blocks[0] * grid->block_size[0] > UINT32_MAX)
         return ist_fail(IST_INVALID_ARGUMENT,
                         "%s: a grid has fewer than 2^32 threads along x, not %u blocks of %u",
-                        stream->device->name, grid->blocks[0], grid->threads[0]);
+                        stream->device->name, grid->blocks[0], grid->block_size[0]);
     return isti_gpu_launch(launch, stream);
 }
 

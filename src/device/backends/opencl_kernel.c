@@ -223,7 +223,7 @@ static ocl_result launch_grid(isti_opencl_device *device, ocl_kernel kernel, con
     size_t shared_bytes = isti_align_up(isti_max(grid->shared_bytes, 1), SHARED_ALIGNMENT);
     command c = {{&grid->shared_bytes, NULL}, {sizeof grid->shared_bytes, shared_bytes}, 3};
     for (size_t axis = 0; axis < 3; axis++) {
-        c.group[axis] = grid->threads[axis];
+        c.group[axis] = grid->block_size[axis];
         c.items[axis] = c.group[axis] * grid->blocks[axis];
     }
     return enqueue(device, kernel, &c, queue);
@@ -246,7 +246,7 @@ ist_status isti_opencl_launch(const isti_launch *launch, ist_stream *stream) {
     isti_opencl_device *device = isti_opencl_device_of(stream->device);
     const ist_program_entry *entry = launch->kernel->entry;
     built_kernel *kernel = launch->kernel->handle;
-    uint64_t words[IST_MAX_ARGUMENT_BYTES / sizeof(uint64_t)] = {0};
+    uint64_t words[IST_ARGUMENTS_MAX_BYTES / sizeof(uint64_t)] = {0};
     memcpy(words, launch->arguments, entry->argument_bytes);
     pthread_mutex_lock(&device->mutex);
     ocl_result result = name_all_svm(device, kernel);

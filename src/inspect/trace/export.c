@@ -285,7 +285,7 @@ static ist_status write_export(const ist_trace_file *trace, const void *context,
     return status;
 }
 
-ist_status ist_trace_file_export(const ist_trace_file *trace, const char *path) {
+ist_status ist_trace_file_write_events(const ist_trace_file *trace, const char *path) {
     ISTI_REQUIRE(trace);
     return isti_trace_write_output(trace, path, write_export, NULL);
 }

@@ -249,8 +249,8 @@ static ist_status write_page(const ist_trace_file *trace, const void *context, i
     return status;
 }
 
-ist_status ist_trace_file_report(const ist_trace_file *trace, const char *path,
-                                 const ist_trace_report_options *options) {
+ist_status ist_trace_file_write_report(const ist_trace_file *trace, const char *path,
+                                       const ist_trace_report_options *options) {
     ISTI_REQUIRE(trace);
     ist_trace_report_options chosen = options ? *options : (ist_trace_report_options){0};
     IST_TRY(ISTI_CHECK_RESERVED(&chosen, ist_trace_report_options));

@@ -78,7 +78,7 @@ static ist_status check_fields(const reader *r, const cursor *c) {
 /* Texts, threads and streams */
 
 static ist_status intern(ist_trace_file *trace, isti_span text, size_t most_bytes, uint32_t *out) {
-    char copy[IST_RESOURCE_MAX_SPEC + 2];
+    char copy[IST_SPEC_MAX_BYTES + 2];
     *(char *)mempcpy(copy, text.text, isti_min(text.length, most_bytes + 1)) = '\0';
     copy[isti_cut_length(copy, most_bytes)] = '\0';
     int64_t found = isti_names_find(&trace->texts, copy);
@@ -164,7 +164,7 @@ static ist_status read_heap(reader *r, cursor *c) {
         return damaged(r, "a heap is out of order, or of no kind of memory");
     IST_TRY(make_room_for_heap(r));
     uint32_t spec_text = 0;
-    IST_TRY(intern(trace, spec, IST_RESOURCE_MAX_SPEC, &spec_text));
+    IST_TRY(intern(trace, spec, IST_SPEC_MAX_BYTES, &spec_text));
     IST_TRY(intern_name(trace, device, &trace->histories[heap].device));
     trace->heaps[heap] =
         (ist_trace_heap){isti_trace_text(trace, spec_text),

@@ -68,10 +68,10 @@ void isti_trace_put_heap(isti_json_writer *json, const ist_trace_file *trace, si
     isti_json_put_string(json, "device", heap->device);
     isti_json_put_string(json, "kind", isti_memory_kind_name(heap->kind));
     isti_json_put_unsigned(json, "allocations", heap->allocations);
-    isti_json_put_unsigned(json, "frees", heap->frees);
+    isti_json_put_unsigned(json, "deallocations", heap->deallocations);
     isti_json_put_unsigned(json, "failures", heap->failures);
-    isti_json_put_unsigned(json, "refused_frees", heap->refused_frees);
-    isti_json_put_unsigned(json, "unknown_frees", heap->unknown_frees);
+    isti_json_put_unsigned(json, "refused_deallocations", heap->refused_deallocations);
+    isti_json_put_unsigned(json, "unknown_deallocations", heap->unknown_deallocations);
     isti_json_put_unsigned(json, "peak_live_bytes", heap->peak_live_bytes);
     isti_json_put_double(json, "peak_seconds", heap->peak_seconds);
     isti_json_put_unsigned(json, "peak_reserved_bytes", heap->peak_reserved_bytes);

@@ -14,10 +14,10 @@ static void count_event(ist_trace_file *trace, uint32_t index) {
     isti_heap_history *history = &trace->histories[event->heap];
     history->events[history->event_count++] = index;
     heap->allocations += event->kind == ISTI_EVENT_ALLOCATION;
-    heap->frees += event->kind == ISTI_EVENT_FREE;
+    heap->deallocations += event->kind == ISTI_EVENT_FREE;
     heap->failures += event->kind == ISTI_EVENT_FAILURE;
-    heap->refused_frees += event->kind == ISTI_EVENT_REFUSED_FREE;
-    heap->unknown_frees += event->kind == ISTI_EVENT_UNKNOWN_FREE;
+    heap->refused_deallocations += event->kind == ISTI_EVENT_REFUSED_FREE;
+    heap->unknown_deallocations += event->kind == ISTI_EVENT_UNKNOWN_FREE;
     heap->live_blocks += event->kind == ISTI_EVENT_ALLOCATION && event->link == ISTI_NO_EVENT;
     heap->live_bytes = isti_live_after(event, heap->live_bytes);
     uint64_t sample = event->kind == ISTI_EVENT_RESERVED ? event->bytes : 0;

@@ -80,7 +80,7 @@ isti_csv_match isti_csv_match_names(isti_span line, char delimiter, const isti_c
     memset(claims, 0, wanted->count * sizeof *claims);
     isti_csv_cursor cursor = {line, delimiter};
     for (isti_csv_cell cell; isti_csv_next_cell(&cursor, &cell); match.fields++) {
-        char text[IST_TYPE_MAX_DEPTH * (IST_TYPE_MAX_NAME + 1)];
+        char text[IST_TYPE_MAX_DEPTH * (IST_TYPE_MAX_NAME_BYTES + 1)];
         size_t length = isti_csv_unquote(&cell, text, sizeof text);
         if (isti_csv_is_filled(&cell))
             match.through_last_filled = match.fields + 1;

@@ -20,10 +20,10 @@ enum {
 static ist_status read_title(const isti_input *input, const isti_csv_cell *cell, size_t position,
                              isti_csv_titles *titles) {
     char *name = titles->names[position];
-    size_t length = isti_csv_unquote(cell, name, IST_TYPE_MAX_NAME);
-    if (length > IST_TYPE_MAX_NAME) {
+    size_t length = isti_csv_unquote(cell, name, IST_TYPE_MAX_NAME_BYTES);
+    if (length > IST_TYPE_MAX_NAME_BYTES) {
         isti_input_fail(input, "the name of column %zu has %zu bytes; the limit is %d", position + 1, length,
-                        IST_TYPE_MAX_NAME);
+                        IST_TYPE_MAX_NAME_BYTES);
         return IST_OVER_LIMIT;
     }
     titles->is_made_up[position] = length == 0;
@@ -172,7 +172,7 @@ static ist_status make_record(const tree *fields, const node *record, const char
     for (size_t child = record->first_child; child != NONE; child = fields->nodes[child].next_sibling)
         count++;
     ist_field *members = isti_new(count, sizeof *members, "a type");
-    char(*names)[IST_TYPE_MAX_NAME + 1] = isti_new(count, sizeof *names, "a type");
+    char(*names)[IST_TYPE_MAX_NAME_BYTES + 1] = isti_new(count, sizeof *names, "a type");
     ist_status status = members && names ? IST_OK : IST_OUT_OF_MEMORY;
     for (size_t i = 0, child = record->first_child; status == IST_OK && i < count;
          i++, child = fields->nodes[child].next_sibling)

@@ -8,7 +8,7 @@
 /* It starts as all zeros, and is to be released even after a failure. */
 typedef struct isti_csv_titles {
     size_t count;
-    char (*names)[IST_TYPE_MAX_NAME + 1]; /* by position; "column3" where the header gives none */
+    char (*names)[IST_TYPE_MAX_NAME_BYTES + 1]; /* by position; "column3" where the header gives none */
     bool is_made_up[IST_TYPE_MAX_FIELDS];
 } isti_csv_titles;
 

@@ -156,7 +156,7 @@ ist_status ist_document_describe(const ist_document *document, size_t index, ist
                                      .type = entry->type,
                                      .grid = entry->kind == IST_DOCUMENT_IMAGE ? &entry->grid : NULL,
                                      .preferred_device = entry->preferred_device,
-                                     .obstacle = entry->obstacle};
+                                     .reason = entry->obstacle};
     return isti_entry_add_bytes(entry, &out->values_bytes);
 }
 

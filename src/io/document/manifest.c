@@ -180,7 +180,8 @@ static ist_status read_contents(const isti_json *value, isti_entry *entry) {
 ist_status isti_manifest_read_entry(const isti_json *value, isti_entry *entry) {
     IST_TRY(isti_json_get_string(value, "name", &entry->name));
     size_t length = strlen(entry->name);
-    if (length == 0 || length > IST_DOCUMENT_MAX_NAME)
-        return isti_json_fail(value, "has a name of %zu bytes, not 1 to %d", length, IST_DOCUMENT_MAX_NAME);
+    if (length == 0 || length > IST_DOCUMENT_MAX_NAME_BYTES)
+        return isti_json_fail(value, "has a name of %zu bytes, not 1 to %d", length,
+                              IST_DOCUMENT_MAX_NAME_BYTES);
     return isti_entry_blame(entry->name, isti_as_bad_data(read_contents(value, entry)));
 }

@@ -68,8 +68,8 @@ static ist_status describe_params(const ist_params *params, isti_entry *entry) {
 static ist_status describe(saver *s, size_t index) {
     const ist_document_entry *given = &s->given[index];
     IST_TRY(ISTI_CHECK_RESERVED(given, ist_document_entry));
-    if (strlen(given->name) > IST_DOCUMENT_MAX_NAME)
-        return ist_fail(IST_OVER_LIMIT, "its name passes %d bytes", IST_DOCUMENT_MAX_NAME);
+    if (strlen(given->name) > IST_DOCUMENT_MAX_NAME_BYTES)
+        return ist_fail(IST_OVER_LIMIT, "its name passes %d bytes", IST_DOCUMENT_MAX_NAME_BYTES);
     if (isti_names_find(&s->names, given->name) >= 0)
         return ist_fail(IST_INVALID_ARGUMENT, "an earlier entry has the same name");
     if (!!given->array + !!given->image + !!given->params != 1)

@@ -35,9 +35,9 @@ static ist_status add_numbers(isti_channels *channels, const isti_channel *place
 
 static ist_status lengthen_name(isti_channel *place, const char *more) {
     size_t length = strlen(place->name), added = strlen(more);
-    if (length + added > IST_TYPE_MAX_NAME)
+    if (length + added > IST_TYPE_MAX_NAME_BYTES)
         return ist_fail(IST_OVER_LIMIT, "the name of the channel '%s%s' passes %d bytes", place->name, more,
-                        IST_TYPE_MAX_NAME);
+                        IST_TYPE_MAX_NAME_BYTES);
     memcpy(place->name + length, more, added + 1);
     return IST_OK;
 }

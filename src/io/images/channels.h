@@ -13,7 +13,7 @@
 #define ISTI_LONE_CHANNEL "values"
 
 typedef struct isti_channel {
-    char name[IST_TYPE_MAX_NAME + 1];
+    char name[IST_TYPE_MAX_NAME_BYTES + 1];
     ist_scalar scalar;
     bool is_bool;
     size_t components;
@@ -41,7 +41,7 @@ void isti_channel_mirror(const isti_channel *channel, const ist_voxel_grid *grid
 
 /* The bytes of one voxel's components, which are adjacent. */
 static inline size_t isti_channel_bytes(const isti_channel *channel) {
-    return channel->components * ist_scalar_size(channel->scalar);
+    return channel->components * ist_scalar_bytes(channel->scalar);
 }
 
 #endif

@@ -68,7 +68,7 @@ static ist_status check_voxel(const isti_vtk_file *file) {
     const size_t most_bytes = IST_TYPE_MAX_BYTES / 2; /* leaves room for padding */
     size_t bytes = 0;
     for (const isti_vtk_array *array = file->arrays; array < file->arrays + file->array_count; array++) {
-        bytes += array->components * ist_scalar_size(array->scalar);
+        bytes += array->components * ist_scalar_bytes(array->scalar);
         if (bytes > most_bytes) {
             isti_vtk_fail(file, array->place, "with '%s', a voxel passes the limit of %zu MiB", array->name,
                           most_bytes >> 20);
@@ -154,7 +154,7 @@ static ist_status read_channel(const isti_vtk_file *file, const isti_vtk_array *
                                const isti_channel *channel) {
     if (channel->scalar == array->scalar && channel->stride == isti_channel_bytes(channel))
         return read_adjacent(file, array, channel->is_bool, channel->data);
-    size_t from_bytes = ist_scalar_size(array->scalar), to_bytes = ist_scalar_size(channel->scalar);
+    size_t from_bytes = ist_scalar_bytes(array->scalar), to_bytes = ist_scalar_bytes(channel->scalar);
     size_t tuple_bytes = array->components * from_bytes;
     ist_conversion *conversion = NULL;
     char *values = isti_new(array->tuples, tuple_bytes, "a channel");
@@ -240,7 +240,7 @@ static ist_status read_content(isti_input *input, const ist_image_load_options *
 }
 
 ist_status ist_image_load(const char *path, const ist_image_load_options *options, ist_stream *stream,
-                          ist_image_file_info *info, ist_image **out) {
+                          ist_image **out, ist_image_file_info *info) {
     static const ist_image_load_options defaults;
     ISTI_REQUIRE(path);
     ISTI_REQUIRE(out);

@@ -79,9 +79,9 @@ ist_status isti_vtk_lengthen_name(const isti_vtk_file *file, isti_vtk_array *arr
     size_t length = strlen(array->name);
     if (byte == '\0')
         return isti_vtk_fail(file, array->place, "there is a NUL in a name, after '%s'", array->name);
-    if (length == IST_TYPE_MAX_NAME) {
+    if (length == IST_TYPE_MAX_NAME_BYTES) {
         isti_vtk_fail(file, array->place, "the name '%.40s...' passes the limit of %d bytes", array->name,
-                      IST_TYPE_MAX_NAME);
+                      IST_TYPE_MAX_NAME_BYTES);
         return IST_OVER_LIMIT;
     }
     array->name[length] = byte;

@@ -19,7 +19,7 @@ typedef enum isti_vtk_encoding {
 } isti_vtk_encoding;
 
 typedef struct isti_vtk_array {
-    char name[IST_TYPE_MAX_NAME + 1];
+    char name[IST_TYPE_MAX_NAME_BYTES + 1];
     const char *place;       /* where the file declares it */
     ist_centering centering; /* 0 for field data, which belongs to the whole file */
     ist_scalar scalar;       /* 0 for strings */

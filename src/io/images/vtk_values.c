@@ -31,7 +31,7 @@ static bool parse_whole(isti_span word, const isti_vtk_array *array, uint64_t *o
     if (!isti_parse_whole(word.text, word.length, '.', &is_negative, &magnitude))
         return false;
     bool is_signed = ist_scalar_name(array->scalar)[0] == 'i';
-    uint64_t most = array->is_bits ? 1 : UINT64_MAX >> (64 - 8 * ist_scalar_size(array->scalar) + is_signed);
+    uint64_t most = array->is_bits ? 1 : UINT64_MAX >> (64 - 8 * ist_scalar_bytes(array->scalar) + is_signed);
     *out = is_negative ? -magnitude : magnitude;
     return magnitude <= (!is_negative ? most : is_signed ? most + 1 : 0);
 }
@@ -65,7 +65,7 @@ static bool parse_value(isti_span word, const isti_vtk_array *array, char *out) 
         memcpy(out, &single, sizeof single);
     } else {
         uint64_t bits = 0;
-        size_t bytes = ist_scalar_size(array->scalar);
+        size_t bytes = ist_scalar_bytes(array->scalar);
         if (!parse_whole(word, array, &bits))
             return false;
         memcpy(out, (char *)&bits + (ISTI_HOST_IS_BIG_ENDIAN ? sizeof bits - bytes : 0), bytes);
@@ -75,7 +75,7 @@ static bool parse_value(isti_span word, const isti_vtk_array *array, char *out) 
 
 static ist_status read_text(source *s, size_t count, char *values) {
     const isti_vtk_array *array = s->array;
-    size_t each_bytes = ist_scalar_size(array->scalar);
+    size_t each_bytes = ist_scalar_bytes(array->scalar);
     for (size_t i = 0; i < count; i++) {
         if (i % WORDS_PER_REPORT == 0)
             IST_TRY(isti_progress_step(s->file->progress, 0));
@@ -246,7 +246,7 @@ static void swap_bytes(char *values, size_t count, size_t each_bytes) {
 
 static ist_status read_values(source *s, char *values) {
     const isti_vtk_array *array = s->array;
-    size_t each_bytes = ist_scalar_size(array->scalar), count = 0, bytes = 0;
+    size_t each_bytes = ist_scalar_bytes(array->scalar), count = 0, bytes = 0;
     if (!isti_multiply(array->tuples, array->components, &count) ||
         !isti_multiply(count, each_bytes, &bytes) || bytes > PTRDIFF_MAX)
         return isti_vtk_fail(s->file, array->place,

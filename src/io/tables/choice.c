@@ -11,7 +11,7 @@
 
 typedef struct item {
     size_t key;
-    char column[IST_TYPE_MAX_NAME + 1];
+    char column[IST_TYPE_MAX_NAME_BYTES + 1];
 } item;
 
 static ist_status refuse(const isti_column_choice *choice, const char *cause) {
@@ -44,7 +44,7 @@ static ist_status split(const isti_column_choice *choice, item *items, size_t *c
         if (*count > choice->count)
             return refuse(choice, "has too many columns");
         items[*count].key = take_key(choice, cell.quoted.text ? &cell.quoted : &cell.field);
-        if (isti_csv_unquote(&cell, items[*count].column, IST_TYPE_MAX_NAME) > IST_TYPE_MAX_NAME)
+        if (isti_csv_unquote(&cell, items[*count].column, IST_TYPE_MAX_NAME_BYTES) > IST_TYPE_MAX_NAME_BYTES)
             return refuse(choice, "has too long a name");
     }
     return cursor.fault == ISTI_CSV_SOUND ? IST_OK : refuse(choice, "has a quote that is not closed");

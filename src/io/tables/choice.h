@@ -18,7 +18,7 @@ typedef struct isti_column_choice {
     const isti_wanted_columns *wanted;
     size_t count; /* of the coordinates */
     isti_chosen_by coordinates, id;
-    char names[ISTI_MAX_COORDINATES + 1][IST_TYPE_MAX_NAME + 1];
+    char names[ISTI_MAX_COORDINATES + 1][IST_TYPE_MAX_NAME_BYTES + 1];
     size_t positions[ISTI_MAX_COORDINATES + 1]; /* from 0 */
 } isti_column_choice;
 

@@ -175,7 +175,8 @@ ist_status ist_module_compile(ist_device *device, const char *source, const ist_
     return ist_module_load(device, program, out);
 }
 
-ist_status ist_precompile(const char *source, const ist_compile_options *options, uint32_t architecture) {
+ist_status ist_module_precompile(uint32_t architecture, const char *source,
+                                 const ist_compile_options *options) {
     isti_log_set("");
     ISTI_REQUIRE(source);
     const ist_program *program = NULL;

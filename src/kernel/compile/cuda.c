@@ -83,7 +83,7 @@ static void list_options(const isti_nvrtc *nvrtc, const isti_request *request, c
     add_unless_given(options, architecture, out);
     for (size_t i = 0; i < ISTI_LENGTH(own_flags); i++)
         add_unless_given(options, own_flags[i], out);
-    if (!options->debug)
+    if (!options->is_debug)
         add_unless_given(options, "-DNDEBUG", out);
     else if (nvrtc->major > 12 || nvrtc->minor > 0) /* 12.0 crashes on a cooperative kernel */
         add_unless_given(options, "-lineinfo", out);
@@ -182,8 +182,8 @@ static ist_status add_entry(opened *o, const isti_listing *listing) {
         IST_TRY(ist_type_intern(entry.arguments, &entry.arguments));
         entry.argument_bytes = entry.arguments->bytes;
     }
-    if (entry.argument_bytes > IST_MAX_ARGUMENT_BYTES)
-        return ist_fail(IST_BAD_DATA, "the %zu bytes of arguments of kernel %s pass IST_MAX_ARGUMENT_BYTES",
+    if (entry.argument_bytes > IST_ARGUMENTS_MAX_BYTES)
+        return ist_fail(IST_BAD_DATA, "the %zu bytes of arguments of kernel %s pass IST_ARGUMENTS_MAX_BYTES",
                         entry.argument_bytes, entry.name);
     isti_text_add(&o->entries, &entry, sizeof entry);
     return isti_text_check(&o->entries, "a program's kernels");

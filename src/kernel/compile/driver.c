@@ -82,7 +82,7 @@ static ist_status flatten_request(const isti_request *request, isti_text *out) {
     if (!files)
         return IST_OUT_OF_MEMORY;
     isti_text head = {0};
-    isti_text_print(&head, "%s", options->debug ? "" : "#define NDEBUG 1\n");
+    isti_text_print(&head, "%s", options->is_debug ? "" : "#define NDEBUG 1\n");
     isti_request_print(request, "", &head);
     files[0] = (ist_header){"<isthmus>", head.bytes};
     files[1] = (ist_header){options->name, request->source};

@@ -90,7 +90,7 @@ static void list_arguments(const char *compiler, const ist_compile_options *opti
                            isti_command *out) {
     isti_command_join(out, compiler, "", "");
     isti_command_add(out, own_flags, ISTI_LENGTH(own_flags));
-    isti_command_join(out, options->debug ? "-g" : "-DNDEBUG", "", "");
+    isti_command_join(out, options->is_debug ? "-g" : "-DNDEBUG", "", "");
     isti_command_join(out, "-ffile-prefix-map=", workspace, "=.");
     isti_command_join(out, "-ffile-prefix-map=", workspace, "/source/=");
     isti_command_add_folders(out, workspace, options);

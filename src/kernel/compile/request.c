@@ -163,7 +163,7 @@ void isti_request_hash(const isti_request *request, isti_sha256 *hash) {
     isti_sha256_add_text(hash, isti_headers_digest);
     isti_sha256_add_number(hash, request->target.architecture);
     isti_sha256_add_number(hash, options->language);
-    isti_sha256_add_number(hash, options->debug);
+    isti_sha256_add_number(hash, options->is_debug);
     isti_sha256_add_text(hash, options->name);
     isti_sha256_add_text(hash, request->source);
     isti_sha256_add_text(hash, isti_text_string(&request->substitutions));

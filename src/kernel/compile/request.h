@@ -78,7 +78,7 @@ extern const isti_compiler isti_host_compiler, isti_cuda_compiler, isti_driver_c
 /* Runs the host's preprocessor on a flat text, as OpenCL C. The product's code is the new text. */
 ist_status isti_host_expand_opencl(const isti_text *source, isti_product *out);
 
-/* ist_precompile, which also gives the program. */
+/* ist_module_precompile, which also gives the program. */
 ist_status isti_compile(const char *source, const ist_compile_options *options, isti_nvrtc_target target,
                         const ist_program **out);
 

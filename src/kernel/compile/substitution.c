@@ -51,7 +51,7 @@ static ist_status print_type(const ist_substitution *substitution, isti_text *ou
     ist_scalar type = (ist_scalar)substitution->bits;
     if (type == IST_FLOAT32 || type == IST_FLOAT64)
         isti_text_print(out, "%s", type == IST_FLOAT32 ? "float" : "double");
-    else if (ist_scalar_size(type))
+    else if (ist_scalar_bytes(type))
         isti_text_print(out, "%s_t", ist_scalar_name(type));
     else
         return ist_fail(IST_INVALID_ARGUMENT, "substitution '%.128s': %d is no ist_scalar",

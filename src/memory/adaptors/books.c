@@ -99,7 +99,7 @@ ist_status isti_books_deallocate(void *state, void *block, size_t bytes, ist_str
     return status;
 }
 
-ist_status isti_books_block_size(void *state, const void *block, size_t *bytes) {
+ist_status isti_books_block_bytes(void *state, const void *block, size_t *bytes) {
     isti_books *books = state;
     isti_lock_acquire(&books->lock);
     entry listed = (entry)isti_pointer_map_find(&books->live, block);

@@ -23,7 +23,7 @@ ist_status isti_books_allocate(isti_books *books, size_t upstream, size_t bytes,
 /* Frees a block to the upstream that gave it. */
 ist_status isti_books_deallocate(void *state, void *block, size_t bytes, ist_stream *stream);
 
-ist_status isti_books_block_size(void *state, const void *block, size_t *bytes);
+ist_status isti_books_block_bytes(void *state, const void *block, size_t *bytes);
 ist_status isti_books_check_release(void *state);
 void isti_books_destroy(void *state);
 

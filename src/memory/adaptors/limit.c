@@ -39,7 +39,7 @@ static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream 
 static const ist_resource_table table = {
     .allocate = allocate,
     .deallocate = deallocate,
-    .block_size = isti_books_block_size,
+    .block_bytes = isti_books_block_bytes,
     .check_release = isti_books_check_release,
     .destroy = isti_books_destroy,
 };

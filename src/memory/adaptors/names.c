@@ -65,7 +65,7 @@ static bool is_well_formed(const char *name) {
     size_t length = 0;
     while (isti_is_letter(name[length]) || (length && (isti_is_digit(name[length]) || name[length] == '_')))
         length++;
-    return length != 0 && length <= IST_SPEC_MAX_NAME && !name[length];
+    return length != 0 && length <= IST_SPEC_MAX_NAME_BYTES && !name[length];
 }
 
 /* Asking for a device would start its driver. Back ends that this build lacks keep their names too. */
@@ -89,7 +89,7 @@ static ist_status check_name(const char *name) {
         return ist_fail(IST_INVALID_ARGUMENT,
                         "'%.100s' cannot be a name in a spec: that is a letter followed by letters, digits "
                         "and underscores, at most %d in all",
-                        name, IST_SPEC_MAX_NAME);
+                        name, IST_SPEC_MAX_NAME_BYTES);
     if (is_built_in(name))
         return ist_fail(IST_INVALID_ARGUMENT, "'%s' cannot be a name in a spec: it means a form or a device",
                         name);

@@ -21,7 +21,7 @@ typedef struct isti_definition {
 } isti_definition;
 
 typedef struct isti_name {
-    char text[IST_SPEC_MAX_NAME + 1];
+    char text[IST_SPEC_MAX_NAME_BYTES + 1];
 } isti_name;
 
 /* Whether a program may define the name, if it has not yet. It leaves the thread's message alone. */

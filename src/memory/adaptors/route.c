@@ -26,7 +26,7 @@ static ist_status allocate(void *state, size_t bytes, size_t alignment, ist_stre
 static const ist_resource_table table = {
     .allocate = allocate,
     .deallocate = isti_books_deallocate,
-    .block_size = isti_books_block_size,
+    .block_bytes = isti_books_block_bytes,
     .check_release = isti_books_check_release,
     .destroy = isti_books_destroy,
 };

@@ -25,7 +25,7 @@ static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream 
     return isti_check_free(t->self, block, bytes, 0);
 }
 
-static ist_status block_size(void *state, const void *block, size_t *bytes) {
+static ist_status block_bytes(void *state, const void *block, size_t *bytes) {
     const terminal *t = state;
     return isti_give_block_size(t->self, block, 0, bytes);
 }
@@ -39,7 +39,7 @@ static ist_status measure(void *state, ist_resource_stats *zeroed) {
 static const ist_resource_table table = {
     .allocate = allocate,
     .deallocate = deallocate,
-    .block_size = block_size,
+    .block_bytes = block_bytes,
     .measure = measure,
     .destroy = free,
 };

@@ -128,7 +128,7 @@ static ist_status deallocate(void *state, void *block, size_t bytes, ist_stream 
     return status;
 }
 
-static ist_status block_size(void *state, const void *block, size_t *bytes) {
+static ist_status block_bytes(void *state, const void *block, size_t *bytes) {
     isti_cache *cache = state;
     isti_lock_acquire(&cache->lock);
     const isti_piece *piece = isti_pointer_map_find(&cache->live, block);
@@ -195,7 +195,7 @@ static void destroy(void *state) {
 static const ist_resource_table table = {
     .allocate = allocate,
     .deallocate = deallocate,
-    .block_size = block_size,
+    .block_bytes = block_bytes,
     .trim = trim,
     .measure = measure,
     .check_release = check_release,

@@ -134,7 +134,7 @@ static ist_status deallocate(void *state, void *pointer, size_t bytes, ist_strea
 
 /* The live blocks */
 
-static ist_status block_size(void *state, const void *pointer, size_t *bytes) {
+static ist_status block_bytes(void *state, const void *pointer, size_t *bytes) {
     debugger *d = state;
     isti_lock_acquire(&d->lock);
     const isti_debug_block *block = isti_debug_books_find(&d->books, pointer);
@@ -192,7 +192,7 @@ static void destroy(void *state) {
 static const ist_resource_table table = {
     .allocate = allocate,
     .deallocate = deallocate,
-    .block_size = block_size,
+    .block_bytes = block_bytes,
     .measure = measure,
     .check_release = check_release,
     .destroy = destroy,
@@ -259,7 +259,7 @@ ist_status ist_debug_check_guards(ist_resource *resource) {
 }
 
 typedef struct listener {
-    ist_live_callback *callback;
+    ist_live_visitor *callback;
     void *context;
 } listener;
 
@@ -276,7 +276,7 @@ static ist_status list_live(void *state, void *context) {
     return IST_OK;
 }
 
-ist_status ist_debug_list_live(ist_resource *resource, ist_live_callback *callback, void *context) {
+ist_status ist_debug_enumerate_live(ist_resource *resource, ist_live_visitor *callback, void *context) {
     ISTI_REQUIRE(resource);
     ISTI_REQUIRE(callback);
     return isti_instruments_visit(resource, &isti_debug_form, list_live, &(listener){callback, context});

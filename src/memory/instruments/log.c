@@ -21,7 +21,7 @@ enum {
 
 typedef struct logger {
     ist_resource *self, *upstream;
-    ist_log_callback *callback;
+    ist_log_function *callback;
     void *context;
     int file; /* -1 for none */
     uint64_t start;

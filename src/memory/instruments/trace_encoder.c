@@ -131,7 +131,7 @@ void isti_trace_encode_thread(isti_trace_encoder *e) {
 void isti_trace_encode_heap(isti_trace_encoder *e, uint64_t heap, ist_space space, const char *spec) {
     uint8_t *at = put_number(put_number(begin(e, ISTI_TRACE_HEAP), heap), space.kind);
     at = put_text(at, ist_device_name(space.device), MOST_NAME_BYTES);
-    finish(e, put_text(at, spec, IST_RESOURCE_MAX_SPEC));
+    finish(e, put_text(at, spec, IST_SPEC_MAX_BYTES));
 }
 
 void isti_trace_encode_reserved(isti_trace_encoder *e, uint64_t heap, uint64_t bytes) {

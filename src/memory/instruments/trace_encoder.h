@@ -9,7 +9,7 @@
 /* The room that the functions below may need. */
 enum {
     ISTI_TRACE_MOST_CALL_BYTES = 192, /* each with a thread's record before it */
-    ISTI_TRACE_MOST_OTHER_BYTES = IST_RESOURCE_MAX_SPEC + 1024
+    ISTI_TRACE_MOST_OTHER_BYTES = IST_SPEC_MAX_BYTES + 1024
 };
 
 typedef struct isti_trace_moment {

@@ -194,7 +194,7 @@ static ist_status deallocate(void *state, void *memory, size_t bytes, ist_stream
     return IST_OK;
 }
 
-static ist_status block_size(void *state, const void *memory, size_t *bytes) {
+static ist_status block_bytes(void *state, const void *memory, size_t *bytes) {
     isti_pool *p = state;
     isti_lane *owner = NULL;
     isti_live_entry *entry = lock_owner(p, key_of_this_thread(), memory, &owner);
@@ -222,7 +222,7 @@ static ist_status allocate_checked(void *state, size_t bytes, size_t alignment, 
 static ist_status deallocate_checked(void *state, void *memory, size_t bytes, ist_stream *stream) {
     isti_pool *p = state;
     size_t requested_bytes = 0;
-    IST_TRY(block_size(p, memory, &requested_bytes));
+    IST_TRY(block_bytes(p, memory, &requested_bytes));
     IST_TRY(isti_check_free(p->self, memory, bytes, requested_bytes));
     isti_checker_remove_block(p->supply.checker, memory, bytes, stream);
     return deallocate(p, memory, bytes, stream);
@@ -302,7 +302,7 @@ ist_status isti_pool_create(isti_recipe recipe, size_t max_bytes, isti_pool **ou
     ist_resource_table table = {
         .allocate = p->supply.checker ? allocate_checked : allocate,
         .deallocate = p->supply.checker ? deallocate_checked : deallocate,
-        .block_size = block_size,
+        .block_bytes = block_bytes,
         .trim = trim,
         .measure = measure,
         .check_release = check_release,

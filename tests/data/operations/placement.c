@@ -33,7 +33,7 @@ static double sum_of(ist_part part) {
 
 static ist_emu_counters counters(void) {
     ist_emu_counters now;
-    CHECK_OK(ist_emu_count(device, &now));
+    CHECK_OK(ist_emu_read_counters(device, &now));
     return now;
 }
 

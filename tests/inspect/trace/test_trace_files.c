@@ -86,10 +86,10 @@ static void bad_arguments_are_refused(void) {
     ist_trace_ranking *ranking = NULL;
     CHECK_FAILS(ist_trace_file_load("absent.trace", &trace), IST_IO_ERROR, "absent.trace");
     CHECK_OK(ist_trace_file_load(SEED, &trace));
-    CHECK_FAILS(ist_trace_file_export(NULL, "/dev/null"), IST_INVALID_ARGUMENT, "'trace' is null");
-    CHECK_FAILS(ist_trace_file_report(trace, "/dev/null", &(ist_trace_report_options){true, NAN}),
+    CHECK_FAILS(ist_trace_file_write_events(NULL, "/dev/null"), IST_INVALID_ARGUMENT, "'trace' is null");
+    CHECK_FAILS(ist_trace_file_write_report(trace, "/dev/null", &(ist_trace_report_options){true, NAN}),
                 IST_INVALID_ARGUMENT, "moment");
-    CHECK_FAILS(ist_trace_file_report(trace, "/dev/null", &(ist_trace_report_options){.reserved = {1}}),
+    CHECK_FAILS(ist_trace_file_write_report(trace, "/dev/null", &(ist_trace_report_options){.reserved = {1}}),
                 IST_INVALID_ARGUMENT, "reserved");
     CHECK_FAILS(
         ist_trace_file_write_summary(trace, "/dev/null", &(ist_trace_summary_options){.reserved = {1}}),

@@ -52,7 +52,7 @@ def test_a_random_trace_means_what_the_oracle_says(isthmus, seed, steps, slots):
         assert heap["peak_reserved_bytes"] == (max(peak.live, *samples) if samples else 0)
         assert heap["allocations"] == len(sizes)
         assert heap["failures"] == sum(call.kind == ALLOCATE for call in calls) - len(sizes)
-        assert heap["refused_frees"] == sum(call.kind == REFUSAL for call in calls)
+        assert heap["refused_deallocations"] == sum(call.kind == REFUSAL for call in calls)
         leaks = {x["label"]: (x["blocks"], x["bytes"]) for x in summary["leaks"] if x["heap"] == number}
         assert leaks == oracle.leaks(states)
 
@@ -156,7 +156,9 @@ def test_a_refusal_takes_back_its_free_across_another_threads_calls(isthmus):
     w.thread = 1
     w.refuse(BASE, 99)
     [heap] = isthmus.report(w.end())[0]["heaps"]
-    assert [heap[key] for key in ("frees", "refused_frees", "unknown_frees", "live_bytes")] == [1, 1, 0, 0]
+    assert [
+        heap[key] for key in ("deallocations", "refused_deallocations", "unknown_deallocations", "live_bytes")
+    ] == [1, 1, 0, 0]
 
 
 def test_only_a_record_of_its_release_ends_a_heaps_blocks(isthmus):
@@ -229,10 +231,10 @@ def test_a_stored_trace_of_version_1_keeps_its_meaning(isthmus):
         "device": ["emu:0", "cpu"],
         "kind": ["device", "host"],
         "allocations": [3, 2],
-        "frees": [1, 0],
+        "deallocations": [1, 0],
         "failures": [1, 0],
-        "refused_frees": [1, 0],
-        "unknown_frees": [1, 0],
+        "refused_deallocations": [1, 0],
+        "unknown_deallocations": [1, 0],
         "peak_live_bytes": [3 * MIB + 956, 200],
         "peak_seconds": [11e-6, 10e-6],
         "peak_reserved_bytes": [4 * MIB, 200],

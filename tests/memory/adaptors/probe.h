@@ -45,7 +45,7 @@ static inline ist_status probe_deallocate(void *state, void *block, size_t bytes
 }
 
 static inline ist_status probe_block_size(void *state, const void *block, size_t *bytes) {
-    return ist_resource_block_size(((const probe *)state)->upstream, block, bytes);
+    return ist_resource_block_bytes(((const probe *)state)->upstream, block, bytes);
 }
 
 static inline void probe_destroy(void *state) {

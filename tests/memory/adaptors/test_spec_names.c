@@ -32,8 +32,8 @@ static void check_does_not_parse_back(ist_resource *resource, const char *words)
 }
 
 static void bad_and_taken_names_are_refused(void) {
-    char longest[IST_SPEC_MAX_NAME + 2] = "";
-    memset(longest, 'n', IST_SPEC_MAX_NAME + 1);
+    char longest[IST_SPEC_MAX_NAME_BYTES + 2] = "";
+    memset(longest, 'n', IST_SPEC_MAX_NAME_BYTES + 1);
     const char *malformed[] = {"", "2x", "_x", "a b", "a(b)", "emu:0", "<unnamed>", "caf\xc3\xa9", longest};
     const char *built_in[] = {"pool", "host", "limit", "cpu", "emu", "cuda", "auto", "device"};
     for (size_t i = 0; i < ISTI_LENGTH(malformed); i++)

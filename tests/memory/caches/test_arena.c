@@ -9,7 +9,7 @@ static ist_device *device;
 
 static bool is_live(ist_resource *arena, const void *block) {
     size_t bytes = 0;
-    return ist_resource_block_size(arena, block, &bytes) == IST_OK;
+    return ist_resource_block_bytes(arena, block, &bytes) == IST_OK;
 }
 
 static ist_arena_position mark_of(ist_resource *arena) {

@@ -176,12 +176,12 @@ static void a_wrong_free_changes_nothing(void) {
         CHECK_FAILS(ist_deallocate_upstream(cache, block, 999, NULL), IST_INVALID_ARGUMENT, "freed with 999");
         CHECK_FAILS(ist_deallocate_upstream(cache, block + 64, bytes, NULL), IST_INVALID_ARGUMENT,
                     "not a live");
-        CHECK_OK(ist_resource_block_size(cache, block, &told));
+        CHECK_OK(ist_resource_block_bytes(cache, block, &told));
         CHECK_EQUAL(told, bytes);
         ist_deallocate(cache, block, bytes, NULL);
         CHECK_FAILS(ist_deallocate_upstream(cache, block, bytes, NULL), IST_INVALID_ARGUMENT,
                     "freed already");
-        CHECK_FAILS(ist_resource_block_size(cache, block, &told), IST_INVALID_ARGUMENT, "not a live");
+        CHECK_FAILS(ist_resource_block_bytes(cache, block, &told), IST_INVALID_ARGUMENT, "not a live");
     }
     strip_close(&below, cache);
 }

@@ -52,7 +52,7 @@ static void bins_of_one_size_pass_larger_requests_to_the_upstream(void) {
     CHECK_EQUAL(stats_of(bins).reserved_bytes, 9 * KIB);
     size_t bytes = 3 * KIB + 1, told = 0;
     void *large = allocate(bins, bytes, NULL);
-    CHECK_OK(ist_resource_block_size(ist_resource_upstream(bins, 0), large, &told));
+    CHECK_OK(ist_resource_block_bytes(ist_resource_upstream(bins, 0), large, &told));
     CHECK_EQUAL(told, bytes);
     CHECK_EQUAL(stats_of(bins).live_bytes, 1 + 3 * KIB + bytes);
     ist_deallocate(bins, large, bytes, NULL);

@@ -13,11 +13,11 @@ static void it_knows_the_size_of_a_block_while_that_is_live(const subject *s) {
     size_t bytes = 0;
     if (!b.start)
         return;
-    CHECK_OK(ist_resource_block_size(s->resource, b.start, &bytes));
+    CHECK_OK(ist_resource_block_bytes(s->resource, b.start, &bytes));
     CHECK_EQUAL(bytes, 1001);
-    CHECK_FAILS(ist_resource_block_size(s->resource, b.start + 256, &bytes), IST_INVALID_ARGUMENT, "");
+    CHECK_FAILS(ist_resource_block_bytes(s->resource, b.start + 256, &bytes), IST_INVALID_ARGUMENT, "");
     give(s, b, NULL);
-    CHECK_FAILS(ist_resource_block_size(s->resource, b.start, &bytes), IST_INVALID_ARGUMENT, "");
+    CHECK_FAILS(ist_resource_block_bytes(s->resource, b.start, &bytes), IST_INVALID_ARGUMENT, "");
 }
 
 static void check_free_is_misuse(const subject *s, block b) {

@@ -155,7 +155,7 @@ static void *churn(void *context) {
         block newer = take(s, 1 + isti_random(&seed) % (16 * KIB), stream);
         size_t bytes = newer.bytes;
         fill(newer, w->number, stream);
-        CHECK_OK(newer.start ? ist_resource_block_size(s->resource, newer.start, &bytes) : IST_OK);
+        CHECK_OK(newer.start ? ist_resource_block_bytes(s->resource, newer.start, &bytes) : IST_OK);
         CHECK(bytes == newer.bytes && has_kept(older, w->number, stream));
         fill(older, STALE, stream);
         give(s, older, stream);

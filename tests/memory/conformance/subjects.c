@@ -272,7 +272,7 @@ static void note_parts(ist_resource *resource) {
 
 /* `replacement` may be null. */
 static ist_status build(const subject *s, const char *replacement, ist_resource **out) {
-    char spec[IST_RESOURCE_MAX_SPEC], *end = spec;
+    char spec[IST_SPEC_MAX_BYTES], *end = spec;
     for (const char *c = s->spec; *c; c++)
         if (*c == '{' && replacement) {
             end = stpcpy(end, replacement);

@@ -22,11 +22,11 @@ static void each_bad_free_is_told_apart_and_changes_nothing(void) {
     CHECK_REPORTS(ist_deallocate(resource, block - 1, 100, NULL), "but offset -1 of");
     CHECK_REPORTS(ist_deallocate(resource, block, 99, NULL), "labelled '100%s' was freed with 99 bytes");
     size_t bytes = 0;
-    CHECK_OK(ist_resource_block_size(resource, block, &bytes));
+    CHECK_OK(ist_resource_block_bytes(resource, block, &bytes));
     CHECK(bytes == 100 && stats_of(resource).live_bytes == 100);
     ist_deallocate(resource, block, 100, NULL);
     CHECK_REPORTS(ist_deallocate(resource, block, 100, NULL), "labelled '100%s' was freed already");
-    CHECK_FAILS(ist_resource_block_size(resource, block, &bytes), IST_INVALID_ARGUMENT, "freed already");
+    CHECK_FAILS(ist_resource_block_bytes(resource, block, &bytes), IST_INVALID_ARGUMENT, "freed already");
     ist_resource_release(resource);
 }
 
@@ -131,7 +131,7 @@ static void leaks_are_grouped_by_label_with_the_most_bytes_first(void) {
     for (size_t i = 0; i < 4; i++)
         blocks[i] = labelled(resource, labels[i], sizes[i], NULL);
     char text[100] = "";
-    CHECK_OK(ist_debug_list_live(resource, print_total, text));
+    CHECK_OK(ist_debug_enumerate_live(resource, print_total, text));
     CHECK(strcmp(text, "[mesh 2 30][rays 1 25][ 1 1]") == 0);
     CHECK_REPORTS(ist_resource_release(resource),
                   "4 of its blocks are live: 30 bytes in 2 labelled 'mesh', 25 bytes in 1 labelled 'rays', "
@@ -146,7 +146,7 @@ static void an_instrument_that_two_branches_share_is_reached_once(void) {
     CHECK_OK(ist_route_create(shared, shared, 100, NULL, &route));
     void *block = labelled(route, "mesh", 10, NULL);
     char text[100] = "";
-    CHECK_OK(ist_debug_list_live(route, print_total, text));
+    CHECK_OK(ist_debug_enumerate_live(route, print_total, text));
     CHECK(strcmp(text, "[mesh 1 10]") == 0);
     ist_deallocate(route, block, 10, NULL);
     ist_resource_release(route);
@@ -221,7 +221,7 @@ static void bad_arguments_are_refused(void) {
     CHECK_FAILS(ist_debug_create(host, &(ist_debug_options){.reserved = {1}}, &made), IST_INVALID_ARGUMENT,
                 "reserved");
     CHECK_FAILS(ist_debug_check_guards(host), IST_INVALID_ARGUMENT, "no debug resource");
-    CHECK_FAILS(ist_debug_list_live(host, NULL, NULL), IST_INVALID_ARGUMENT, "'callback' is null");
+    CHECK_FAILS(ist_debug_enumerate_live(host, NULL, NULL), IST_INVALID_ARGUMENT, "'callback' is null");
     ist_resource_release(host);
 }
 

@@ -11,7 +11,7 @@ static bool has_ranges;
 
 static ist_resource *pool_on_emu(const char *spec, ist_emu_options options) {
     CHECK_EQUAL(counters_of(emu).held_bytes, 0);
-    options.no_virtual_memory = !has_ranges;
+    options.has_no_virtual_memory = !has_ranges;
     CHECK_OK(ist_emu_configure(emu, &options));
     return resource_from(spec, emu);
 }

@@ -162,7 +162,7 @@ static void the_library_names_its_own_work_and_ends_its_ranges_after_failures(vo
     ist_array *array = NULL;
     ist_device *emu = get_device("emu");
     CHECK_OK(ist_array_create(IST_TYPE(float), 10, &(ist_array_options){"emu", "dose"}, NULL, &array));
-    CHECK_OK(ist_kernel_probe(emu));
+    CHECK_OK(ist_device_probe(emu));
     CHECK_OK(ist_part_fill(1, NULL, ist_array_part(array, NULL)));
     CHECK_OK(ist_array_prefer(array, "cpu", NULL));
     ist_array_release(array);
@@ -170,7 +170,7 @@ static void the_library_names_its_own_work_and_ends_its_ranges_after_failures(vo
     const uint32_t indices[] = {0, 1, 2};
     ist_triples vertices = {corners, IST_FLOAT32, 3};
     ist_mesh *mesh = NULL;
-    CHECK_OK(ist_mesh_create(vertices, (ist_triples){indices, IST_UINT32, 1}, &mesh));
+    CHECK_OK(ist_mesh_create(vertices, (ist_triples){indices, IST_UINT32, 1}, NULL, &mesh));
     CHECK_OK(ist_mesh_intersect(mesh, vertices, vertices, &(ist_intersect_options){.device = emu},
                                 &(ist_intersect_outputs){0}, NULL));
     ist_mesh_release(mesh);

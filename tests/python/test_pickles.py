@@ -13,6 +13,7 @@ import isthmus
 from .doubles import cube
 
 STORED = Path(__file__).with_name("first_release.pickle")
+PAIR = [("a", "i4"), ("b", "i4")]
 
 
 class PublicUnpickler(pickle.Unpickler):
@@ -96,3 +97,29 @@ def test_values_that_do_not_fit_their_pickle_are_refused(make):
     whole = make()
     with pytest.raises(isthmus.ArgumentError, match="values must have the shape"):
         type(whole).__new__(type(whole)).__setstate__(whole.__getstate__() | {"values": np.ones(1)})
+
+
+def tools():
+    """first_release_tools.pickle holds these, and was made as the other was."""
+    collars = {"hole": ["A"], "x": [1], "y": [2], "z": [3], "length": [5], "azimuth": [0], "dip": [-90]}
+    source = """
+    IST_ARGUMENTS(fill_arguments, (IST_SPAN(pair), pairs));
+    IST_KERNEL(fill, fill_arguments, a, i) { ist_item(a.pairs, i).b = VALUE; }
+    """
+    module = isthmus.Module(source, "cpu", records={"pair": np.dtype(PAIR)}, defines={"VALUE": 7})
+    params = isthmus.load(Path(__file__).parents[1] / "io/fixtures/version_1.npz")["matter"]
+    comparison, occupancy = isthmus.compare([1, 2], [1, 3]), isthmus.occupancy(architecture=90, registers=40)
+    return isthmus.Holes(collars), module["fill"].over(1), params, comparison, occupancy
+
+
+@pytest.mark.parametrize("is_stored", [True, False])
+def test_pickled_holes_launches_params_and_reports_open(is_stored):
+    stored = STORED.with_name("first_release_tools.pickle")
+    content = stored.read_bytes() if is_stored else pickle.dumps(tools(), 4)
+    holes, launch, params, comparison, occupancy = PublicUnpickler(io.BytesIO(content)).load()
+    assert holes.positions("A", 4).tolist() == [1, 2, -1]
+    pairs = np.zeros(2, PAIR)
+    launch(pairs)
+    assert pairs.tolist() == [(0, 7), (0, 0)]
+    assert params.names("elements") == ["hydrogen", None, "oxygène"]
+    assert (comparison.differing_count, comparison.index, occupancy.blocks_per_sm) == (1, 1, 6)

@@ -4,7 +4,8 @@ static ist_status run_page(void) {
     const double corners[] = {0, 0, 200, 9e6, 0, 200, 0, 9e6, 200};
     const int32_t triangle[] = {0, 1, 2};
     ist_mesh *mesh = NULL;
-    IST_TRY(ist_mesh_create((ist_triples){corners, IST_FLOAT64, 3}, (ist_triples){triangle, IST_INT32, 1}, NULL, &mesh));
+    IST_TRY(ist_mesh_create((ist_triples){corners, IST_FLOAT64, 3}, (ist_triples){triangle, IST_INT32, 1},
+                            NULL, &mesh));
     /* page: In C */
     ist_hole_crossing found;
     IST_TRY(ist_jagged_read(rows, 0, 1, NULL, IST_TYPED(ist_hole_crossing, &found)));

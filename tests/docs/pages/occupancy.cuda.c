@@ -14,7 +14,7 @@ static ist_status run_page(void) {
     ist_occupancy result;
     uint64_t tiles = 4;
     /* page: From C #2 */
-    CHECK(grid.threads[0] >= 32 && grid.threads[0] % 32 == 0);
+    CHECK(grid.block_size[0] >= 32 && grid.block_size[0] % 32 == 0);
     return IST_OK;
 }
 #endif

@@ -10,21 +10,34 @@ else()
     _ist_skip_test(pmr "no C++ compiler was found")
 endif()
 
-# These are CUDA programs as a user writes them: nvcc compiles them, and they link the runtime.
-set(architectures ${IST_NVCC_FATBIN})
-list(REMOVE_ITEM architectures -fatbin)
-foreach(name thrust cuda_runtime cuda_views)
+# Sets `result` to whether this build makes programs in CUDA C++. If it does not, `test` says why.
+function(_ist_makes_cuda_programs test result)
+    set(${result} OFF PARENT_SCOPE)
     if(NOT (CMAKE_CXX_COMPILER_LOADED AND IST_NVCC_CUDA AND IST_CUDA_RUNTIME))
-        _ist_skip_test(${name}.cuda "it needs a C++ compiler, nvcc and the CUDA runtime" gpu)
+        _ist_skip_test(${test} "it needs a C++ compiler, nvcc and the CUDA runtime" gpu)
     elseif(IST_SANITIZE)
-        _ist_skip_test(${name}.cuda "nvcc is slow, and is left out of sanitizer builds" gpu)
+        _ist_skip_test(${test} "nvcc is slow, and is left out of sanitizer builds" gpu)
     else()
+        set(${result} ON PARENT_SCOPE)
+    endif()
+endfunction()
+
+# A CUDA program as a user writes it: nvcc makes the target's `object` from TARGET.cu, and it links the runtime.
+function(_ist_compile_cuda_program target object)
+    set(architectures ${IST_NVCC_FATBIN})
+    list(REMOVE_ITEM architectures -fatbin)
+    _ist_compile_kernels(${target} ${CMAKE_CURRENT_SOURCE_DIR}/${target}.cu ${object} ${IST_NVCC_CUDA}
+        ${IST_NVCC_CHECK} ${architectures} -c -Xcompiler=-fPIC,-Wall,-Wextra
+        $<$<BOOL:${IST_WERROR}>:--Werror=all-warnings>)
+    set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+    target_link_libraries(${target} PRIVATE ${IST_CUDA_RUNTIME} rt ${CMAKE_DL_LIBS})
+endfunction()
+
+foreach(name thrust cuda_runtime cuda_views)
+    _ist_makes_cuda_programs(${name}.cuda is_made)
+    if(is_made)
         set(object ${CMAKE_CURRENT_BINARY_DIR}/kernels/test_${name}.o)
         ist_add_test(${name} ${object} DEVICES cuda)
-        _ist_compile_kernels(test_${name} ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.cu ${object} ${IST_NVCC_CUDA}
-            ${IST_NVCC_CHECK} ${architectures} -c -Xcompiler=-fPIC,-Wall,-Wextra
-            $<$<BOOL:${IST_WERROR}>:--Werror=all-warnings>)
-        set_target_properties(test_${name} PROPERTIES LINKER_LANGUAGE CXX)
-        target_link_libraries(test_${name} PRIVATE ${IST_CUDA_RUNTIME} rt ${CMAKE_DL_LIBS})
+        _ist_compile_cuda_program(test_${name} ${object})
     endif()
 endforeach()

@@ -56,11 +56,25 @@ def test_a_dask_cluster_measures_an_octahedron():
     assert "area is 2.0, and the volume is 1.3" in run("dask_cluster")
 
 
-@pytest.mark.parametrize("library", ["cupy", "numba"])
-def test_a_kernel_changes_an_image_in_place_on_cuda(library, request):
+def test_a_shadow_is_found_with_no_gpu():
+    found = run("cupy_shadow", CUDA_VISIBLE_DEVICES="")
+    assert f"{257**2} of {513**2} points are shaded, in arrays of numpy" in found
+
+
+def need_cuda(request, library):
     if "cuda" not in request.config.getoption("devices"):
         pytest.skip("--devices does not name cuda")
     need(library)
+
+
+def test_a_shadow_stays_on_cuda(request):
+    need_cuda(request, "cupy")
+    assert f"{257**2} of {513**2} points are shaded, in arrays of cupy" in run("cupy_shadow")
+
+
+@pytest.mark.parametrize("library", ["cupy", "numba"])
+def test_a_kernel_changes_an_image_in_place_on_cuda(library, request):
+    need_cuda(request, library)
     assert "with NumPy" in run(f"{library}_kernel")
 
 

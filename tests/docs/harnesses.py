@@ -27,7 +27,7 @@ STRING = r'"(?:[^"\\\n]|\\.)*"'
 KERNEL = re.compile(r"^IST_\w*KERNEL\(", re.MULTILINE)
 GUARDS = [
     (KERNEL, "#ifdef KERNELS"),
-    (re.compile(r"__global__"), "#ifdef __CUDACC__"),
+    (re.compile(r"__global__"), "#if defined __CUDACC__ && !defined KERNELS"),
     (re.compile(r"#include|static |IST_DECLARE_PROGRAM"), "#ifndef KERNELS"),
     (re.compile(r"typedef |IST_(?!TRY|PHASE|FOR_EACH|PER_THREAD|SHARED_SPAN)"), "#if 1"),
 ]

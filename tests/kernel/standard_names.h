@@ -4,6 +4,8 @@
 
 #include <isthmus/prelude.h>
 
+/* NOLINTBEGIN(bugprone-sizeof-expression): the widths of constants are under test */
+
 /* A constant has the width of its type after promotion. */
 #define HAS_WIDTH_OF(T, constant) (sizeof(constant) == sizeof(+(T)0))
 
@@ -28,6 +30,8 @@ ISTI_ASSERT(HAS_WIDTH_OF(int32_t, INT32_C(0)), "INT32_C");
 ISTI_ASSERT(INT64_C(1) << 40 > INT32_MAX, "INT64_C");
 ISTI_ASSERT(UINT32_C(0) - 1 == UINT32_MAX, "UINT32_C");
 ISTI_ASSERT(UINT64_C(0) - 1 == UINT64_MAX, "UINT64_C");
+
+/* NOLINTEND(bugprone-sizeof-expression) */
 
 #if SIZE_MAX < UINT32_MAX || INT64_MIN >= 0
 #error "the preprocessor must be able to read the limits"

@@ -23,6 +23,19 @@ static ist_status take_batch(void *context, const isti_hole_batch *batch) {
     return isti_text_check(&all->results, "the results of holes");
 }
 
+/* The caller names no stream, so the vector must be ready for any. */
+static ist_status hand_over(const gathering *all, uint64_t count, const ist_type *item,
+                            ist_resource *resource, ist_jagged **out) {
+    ist_stream *stream = ist_stream_default(ist_resource_space(resource).device);
+    IST_TRY(ist_jagged_from_items(item, all->results.bytes, (uint64_t)all->offsets[count],
+                                  ist_rows_of_offsets(IST_TYPED(int64_t, all->offsets), count), resource,
+                                  stream, out));
+    ist_status status = ist_stream_wait(stream);
+    if (status != IST_OK)
+        ist_jagged_release(*out);
+    return status;
+}
+
 static ist_status gather(const ist_holes *holes, ist_mesh *mesh, const isti_hole_question *question,
                          const ist_type *item, ist_resource *resource, const ist_hole_query_options *options,
                          ist_jagged **out, ist_hole_query_summary *summary) {
@@ -39,9 +52,7 @@ static ist_status gather(const ist_holes *holes, ist_mesh *mesh, const isti_hole
     if (status == IST_OK && !resource)
         status = ist_resource_parse("host", &host);
     if (status == IST_OK)
-        status = ist_jagged_from_items(item, all.results.bytes, (uint64_t)all.offsets[count],
-                                       ist_rows_of_offsets(IST_TYPED(int64_t, all.offsets), count),
-                                       resource ? resource : host, NULL, out);
+        status = hand_over(&all, count, item, resource ? resource : host, out);
     ist_resource_release(host);
     isti_text_release(&all.results);
     free(all.offsets);

@@ -208,3 +208,12 @@ bool isti_timeline_has_ended(isti_timeline *timeline) {
     pthread_mutex_unlock(&timeline->mutex);
     return has_ended;
 }
+
+bool isti_timeline_has_ended_by_now(isti_timeline *timeline) {
+    pthread_mutex_lock(&timeline->mutex);
+    bool is_released = !timeline->stream;
+    pthread_mutex_unlock(&timeline->mutex);
+    if (is_released)
+        isti_timeline_poll(timeline);
+    return is_released && isti_timeline_has_ended(timeline);
+}

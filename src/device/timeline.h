@@ -92,4 +92,7 @@ ist_status isti_timeline_wait(isti_timeline *timeline, uint64_t tick);
 /* Whether the stream is released, and all its work is known to have finished. */
 bool isti_timeline_has_ended(isti_timeline *timeline);
 
+/* The same, after asking the driver if the stream is released. */
+bool isti_timeline_has_ended_by_now(isti_timeline *timeline);
+
 #endif

@@ -95,10 +95,29 @@ void isti_hold_remove(isti_hold *hold) {
     free(hold);
 }
 
+static void drop_claim_at(const isti_hold *hold, isti_claim **link) {
+    isti_claim *dropped = *link;
+    *link = dropped->next;
+    isti_timeline_release(dropped->timeline);
+    if (dropped != &hold->claim_of_free)
+        free(dropped);
+}
+
+/* A block may outlive any number of streams, and must not keep the events of them all. */
+static void drop_ended_claims(isti_hold *hold) {
+    for (isti_claim **link = &hold->claims; *link;)
+        if (isti_timeline_has_ended_by_now((*link)->timeline))
+            drop_claim_at(hold, link);
+        else
+            link = &(*link)->next;
+}
+
 isti_claim *isti_hold_claim(isti_hold *hold, isti_timeline *timeline, isti_claim *room) {
     for (isti_claim *each = hold->claims; each; each = each->next)
         if (each->timeline == timeline)
             return each;
+    if (!room)
+        drop_ended_claims(hold);
     isti_claim *added = room ? room : isti_new(1, sizeof *added, "the hold on a block");
     if (added) {
         *added = (isti_claim){hold->claims, isti_timeline_retain(timeline), 0};
@@ -108,11 +127,7 @@ isti_claim *isti_hold_claim(isti_hold *hold, isti_timeline *timeline, isti_claim
 }
 
 void isti_hold_drop_claim(isti_hold *hold) {
-    isti_claim *dropped = hold->claims;
-    hold->claims = dropped->next;
-    isti_timeline_release(dropped->timeline);
-    if (dropped != &hold->claim_of_free)
-        free(dropped);
+    drop_claim_at(hold, &hold->claims);
 }
 
 void isti_hold_review(isti_hold *hold) {

@@ -29,7 +29,7 @@ ist_status isti_faces_create(ist_surfaces surfaces, uint64_t triangle_count, ist
     isti_faces *faces = isti_new(1, sizeof *faces, "a mesh");
     if (!faces)
         return IST_OUT_OF_MEMORY;
-    pthread_mutex_init(&faces->lock, NULL);
+    isti_mutex_init(&faces->lock);
     faces->corners.count = 3 * triangle_count;
     faces->surface_of.count = surfaces.count > 1 ? triangle_count : 0;
     ist_status status = copy_names(surfaces, faces);
@@ -55,7 +55,7 @@ void isti_faces_release(isti_faces *faces) {
     for (uint32_t k = 0; k < faces->surface_count; k++)
         free(faces->names[k]);
     free(faces->names);
-    pthread_mutex_destroy(&faces->lock);
+    isti_mutex_destroy(&faces->lock);
     free(faces);
 }
 
@@ -66,8 +66,9 @@ ist_status isti_indices_add_copy(isti_indices *indices, ist_vector *copy) {
         ist_vector_release(copy);
         return IST_OUT_OF_MEMORY;
     }
-    copies[indices->device_count++] = copy;
     indices->on_devices = copies;
+    copies[indices->device_count] = copy;
+    indices->device_count++;
     return IST_OK;
 }
 
@@ -123,8 +124,8 @@ static ist_status find(isti_indices *indices, ist_device *device, ist_vector **p
 
 ist_status isti_faces_find(isti_faces *faces, isti_indices *indices, ist_device *device, ist_vector **passing,
                            uint32_t **out) {
-    pthread_mutex_lock(&faces->lock);
+    isti_mutex_lock(&faces->lock);
     ist_status status = find(indices, device, passing, out);
-    pthread_mutex_unlock(&faces->lock);
+    isti_mutex_unlock(&faces->lock);
     return status;
 }

@@ -5,7 +5,8 @@
 #include <isthmus/mesh.h>
 #include <isthmus/vector.h>
 
-#include <pthread.h>
+#include "base/process.h"
+
 #include <stdatomic.h>
 
 /* Numbers that never change. Unless there are none, the host or a device has them. Copies are only added. */
@@ -20,7 +21,7 @@ typedef struct isti_faces {
     atomic_size_t extra_owners;
     char **names;
     uint32_t surface_count;
-    pthread_mutex_t lock;    /* guards the copies; no other lock is taken under it */
+    isti_mutex lock;         /* guards the copies; no other lock is taken under it */
     isti_indices corners;    /* three for each triangle */
     isti_indices surface_of; /* one for each triangle, or none if there is one surface */
 } isti_faces;

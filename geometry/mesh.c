@@ -77,9 +77,9 @@ static ist_status create(isti_faces *faces, const isti_mesh_source *source, ist_
         isti_faces_release(faces);
         return IST_OUT_OF_MEMORY;
     }
-    pthread_mutex_init(&mesh->fetching, NULL);
-    pthread_mutex_init(&mesh->making, NULL);
-    pthread_mutex_init(&mesh->lock, NULL);
+    isti_mutex_init(&mesh->fetching);
+    isti_mutex_init(&mesh->making);
+    isti_mutex_init(&mesh->lock);
     mesh->faces = faces;
     mesh->vertex_count = source->vertices.count;
     mesh->triangle_count = (uint32_t)(faces->corners.count / 3);
@@ -151,9 +151,9 @@ void ist_mesh_release(ist_mesh *mesh) {
     if (!mesh || atomic_fetch_sub(&mesh->extra_owners, 1) > 0)
         return;
     isti_mesh_unplace(mesh);
-    pthread_mutex_destroy(&mesh->fetching);
-    pthread_mutex_destroy(&mesh->making);
-    pthread_mutex_destroy(&mesh->lock);
+    isti_mutex_destroy(&mesh->fetching);
+    isti_mutex_destroy(&mesh->making);
+    isti_mutex_destroy(&mesh->lock);
     isti_faces_release(mesh->faces);
     ist_vector_release(mesh->held_vertices);
     free(mesh->solid_of);
@@ -215,9 +215,9 @@ ist_status ist_mesh_fetch(const ist_mesh *mesh) {
     if (mesh->is_fetched)
         return IST_OK;
     ist_mesh *own = (ist_mesh *)mesh;
-    pthread_mutex_lock(&own->fetching);
+    isti_mutex_lock(&own->fetching);
     ist_status status = own->is_fetched ? IST_OK : fetch(own);
-    pthread_mutex_unlock(&own->fetching);
+    isti_mutex_unlock(&own->fetching);
     if (status != IST_OK)
         return ist_fail(status, "fetching a mesh of %u triangles to the host: %s", mesh->triangle_count,
                         ist_last_error());

@@ -10,7 +10,7 @@ struct ist_mesh {
     uint32_t (*triangles)[3]; /* the faces' */
     uint32_t *surface_of;     /* the faces': for each triangle; null if there is one surface */
     atomic_bool is_fetched;
-    pthread_mutex_t fetching; /* taken after the other two */
+    isti_mutex fetching; /* taken after the other two */
 
     uint64_t vertex_count;
     uint64_t negated_vertices; /* whose z was a depth in their file */
@@ -27,9 +27,9 @@ struct ist_mesh {
     struct isti_placement **inherited; /* at most one for each device */
     size_t inherited_count;
 
-    pthread_mutex_t making; /* held while the tree or a placement is made; taken before `lock` */
+    isti_mutex making;      /* held while the tree or a placement is made; taken before `lock` */
     struct isti_tree *tree; /* the host's, if one was needed; it never changes once a placement has it */
-    pthread_mutex_t lock;   /* guards the fields below, and is never held around a progress function */
+    isti_mutex lock;        /* guards the fields below, and is never held around a progress function */
     struct isti_first_tree *first_tree; /* `tree` itself, or an earlier mesh's, from which it is refitted */
     struct isti_placement *placements;
     uint32_t *solid_of; /* for each surface; null until the mesh is known to be closed */

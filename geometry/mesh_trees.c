@@ -13,10 +13,10 @@ static ist_status build_first_tree(ist_mesh *mesh, uint32_t threads, isti_progre
         free(first);
         return status;
     }
-    mesh->tree = first->tree;
-    pthread_mutex_lock(&mesh->lock);
+    isti_mutex_lock(&mesh->lock);
     mesh->first_tree = first;
-    pthread_mutex_unlock(&mesh->lock);
+    isti_mutex_unlock(&mesh->lock);
+    mesh->tree = first->tree;
     return IST_OK;
 }
 

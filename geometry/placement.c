@@ -42,11 +42,11 @@ static bool wants_wide(const ist_mesh *mesh, const ist_device *device, bool may_
 
 static const isti_placement *find(ist_mesh *mesh, ist_device *device, bool may_be_wide) {
     bool is_wide = wants_wide(mesh, device, may_be_wide);
-    pthread_mutex_lock(&mesh->lock);
+    isti_mutex_lock(&mesh->lock);
     const isti_placement *found = mesh->placements;
     while (found && !(found->device == device && (found->is_wide ? may_be_wide : !is_wide)))
         found = found->next;
-    pthread_mutex_unlock(&mesh->lock);
+    isti_mutex_unlock(&mesh->lock);
     return found;
 }
 
@@ -63,22 +63,22 @@ static ist_status make(ist_mesh *mesh, ist_device *device, bool may_be_wide,
         release_placement(placement);
         return status;
     }
-    pthread_mutex_lock(&mesh->lock);
+    isti_mutex_lock(&mesh->lock);
     placement->next = mesh->placements;
     *out = mesh->placements = placement;
-    pthread_mutex_unlock(&mesh->lock);
+    isti_mutex_unlock(&mesh->lock);
     return IST_OK;
 }
 
 /* Takes the mesh's `making`, unless the wait for another thread's work is cancelled. */
 static ist_status await_turn(ist_mesh *mesh, isti_progress *progress) {
     if (!isti_progress_is_watched(progress)) {
-        pthread_mutex_lock(&mesh->making);
+        isti_mutex_lock(&mesh->making);
         return IST_OK;
     }
     for (;;) {
         struct timespec deadline = isti_progress_deadline();
-        if (pthread_mutex_timedlock(&mesh->making, &deadline) == 0)
+        if (isti_mutex_lock_until(&mesh->making, &deadline))
             return IST_OK;
         IST_TRY(isti_progress_step(progress, 0));
     }
@@ -98,7 +98,7 @@ static ist_status place(ist_mesh *mesh, ist_device *device, bool may_be_wide,
     *out = find(mesh, device, may_be_wide);
     ist_status status = *out ? IST_OK : make(mesh, device, may_be_wide, options, &progress, out);
     isti_float_mode_restore(previous);
-    pthread_mutex_unlock(&mesh->making);
+    isti_mutex_unlock(&mesh->making);
     return isti_progress_end(&progress, status);
 }
 
@@ -123,14 +123,14 @@ ist_status isti_placement_solids(ist_mesh *mesh, const isti_placement *placement
     if (mesh->surface_count == 1)
         return IST_OK;
     ist_status status = IST_OK;
-    pthread_mutex_lock(&mesh->lock);
+    isti_mutex_lock(&mesh->lock);
     ist_vector **solids = &((isti_placement *)placement)->solids;
     if (!*solids)
         status =
             isti_mesh_upload(placement->device, IST_TYPED(uint32_t, solid_of), mesh->surface_count, solids);
     if (status == IST_OK)
         *out = ist_vector_data(*solids);
-    pthread_mutex_unlock(&mesh->lock);
+    isti_mutex_unlock(&mesh->lock);
     return status;
 }
 
@@ -164,10 +164,10 @@ static ist_status inherit_trees(const ist_mesh *source, ist_mesh *mesh) {
 }
 
 ist_status isti_mesh_inherit(ist_mesh *source, bool takes_trees, ist_mesh *mesh) {
-    pthread_mutex_lock(&source->lock);
+    isti_mutex_lock(&source->lock);
     mesh->home = source->home;
     ist_status status = takes_trees ? inherit_trees(source, mesh) : IST_OK;
-    pthread_mutex_unlock(&source->lock);
+    isti_mutex_unlock(&source->lock);
     return status;
 }
 
@@ -232,25 +232,25 @@ ist_status ist_mesh_prefer(ist_mesh *mesh, const char *device) {
         status = ist_mesh_prepare(mesh, home.device, NULL);
     }
     IST_TRY(status);
-    pthread_mutex_lock(&mesh->lock);
+    isti_mutex_lock(&mesh->lock);
     mesh->home = home;
-    pthread_mutex_unlock(&mesh->lock);
+    isti_mutex_unlock(&mesh->lock);
     return IST_OK;
 }
 
 ist_device *isti_mesh_home(ist_mesh *mesh) {
-    pthread_mutex_lock(&mesh->lock);
+    isti_mutex_lock(&mesh->lock);
     ist_device *device = mesh->home.device;
-    pthread_mutex_unlock(&mesh->lock);
+    isti_mutex_unlock(&mesh->lock);
     return device ? device : mesh->holder;
 }
 
 ist_status ist_mesh_location(ist_mesh *mesh, ist_location *out) {
     ISTI_REQUIRE(mesh);
     ISTI_REQUIRE(out);
-    pthread_mutex_lock(&mesh->lock);
+    isti_mutex_lock(&mesh->lock);
     *out = mesh->home;
-    pthread_mutex_unlock(&mesh->lock);
+    isti_mutex_unlock(&mesh->lock);
     const char *unpreferred = mesh->holder ? ist_device_name(mesh->holder) : NULL;
     return out->device ? IST_OK : ist_device_choose(unpreferred, isti_float_pass(), out);
 }

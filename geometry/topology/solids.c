@@ -37,11 +37,12 @@ static ist_status check_closed(const ist_mesh *mesh, isti_edges *edges) {
 }
 
 static ist_status name_solids(ist_mesh *mesh, const isti_edges *edges) {
-    mesh->solid_of = isti_new(mesh->surface_count, sizeof *mesh->solid_of, "a mesh's solids");
-    if (!mesh->solid_of)
+    uint32_t *solid_of = isti_new(mesh->surface_count, sizeof *solid_of, "a mesh's solids");
+    if (!solid_of)
         return IST_OUT_OF_MEMORY;
     for (uint32_t k = 0; k < mesh->surface_count; k++)
-        mesh->solid_of[k] = isti_edges_shell_of(edges, k);
+        solid_of[k] = isti_edges_shell_of(edges, k);
+    mesh->solid_of = solid_of;
     return IST_OK;
 }
 
@@ -61,10 +62,10 @@ static ist_status find_solids(ist_mesh *mesh) {
 }
 
 ist_status isti_mesh_solids(ist_mesh *mesh, const uint32_t **solid_of) {
-    pthread_mutex_lock(&mesh->lock);
+    isti_mutex_lock(&mesh->lock);
     ist_status status = mesh->solid_of ? IST_OK : find_solids(mesh);
     *solid_of = mesh->solid_of;
-    pthread_mutex_unlock(&mesh->lock);
+    isti_mutex_unlock(&mesh->lock);
     return status;
 }
 

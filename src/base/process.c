@@ -1,6 +1,6 @@
 #include "base/process.h"
 
-#include <pthread.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -14,13 +14,17 @@ static void count_fork(void) {
     isti_process_has_changed = true;
 }
 
-static void watch_forks(void) {
+static void register_handler(void) {
     pthread_atfork(NULL, NULL, count_fork);
 }
 
-void isti_fork_guard_claim(isti_fork_guard *guard) {
+static void watch_forks(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
+    pthread_once(&once, register_handler);
+}
+
+void isti_fork_guard_claim(isti_fork_guard *guard) {
+    watch_forks();
     uint32_t unclaimed = 0;
     atomic_compare_exchange_strong(&guard->generation, &unclaimed, generation);
 }
@@ -41,4 +45,36 @@ void isti_exit_guard_arm(void) {
 
 bool isti_exit_has_begun(void) {
     return exiting;
+}
+
+/* A stamp is twice a generation, and one more while a thread of that process renews the mutex. */
+
+void isti_mutex_init(isti_mutex *mutex) {
+    watch_forks();
+    pthread_mutex_init(&mutex->mutex, NULL);
+    atomic_init(&mutex->stamp, 2 * generation);
+}
+
+/* If it is inherited, one thread renews it and has it locked before any other can. */
+static bool lock_if_inherited(isti_mutex *mutex) {
+    const uint32_t own = 2 * generation;
+    for (uint32_t seen; (seen = mutex->stamp) != own; sched_yield())
+        if (seen != own + 1 && atomic_compare_exchange_strong(&mutex->stamp, &seen, own + 1)) {
+            pthread_mutex_init(&mutex->mutex, NULL);
+            pthread_mutex_lock(&mutex->mutex);
+            mutex->stamp = own;
+            return true;
+        }
+    return false;
+}
+
+bool isti_mutex_lock(isti_mutex *mutex) {
+    if (lock_if_inherited(mutex))
+        return true;
+    pthread_mutex_lock(&mutex->mutex);
+    return false;
+}
+
+bool isti_mutex_lock_until(isti_mutex *mutex, const struct timespec *deadline) {
+    return lock_if_inherited(mutex) || pthread_mutex_timedlock(&mutex->mutex, deadline) == 0;
 }

@@ -1,9 +1,11 @@
 /* Guards for state that a forked child must not use, or that dies when the process exits.
- * No query takes a lock or makes a system call. */
+ * No query of a guard takes a lock or makes a system call. */
 #ifndef ISTI_BASE_PROCESS_H
 #define ISTI_BASE_PROCESS_H
 
 #include "base/internal.h"
+
+#include <pthread.h>
 
 /* Remembers which process first used some state. All zeros means that none has. */
 typedef struct isti_fork_guard {
@@ -25,5 +27,28 @@ bool isti_exit_has_begun(void);
 
 /* False until a fork or the exit. While it is, no guard needs to be asked. */
 extern _Atomic bool isti_process_has_changed;
+
+/* A mutex that fork() does not wait for, and that a child finds unlocked even if another thread held it. What
+ * it guards must be usable after each single store: make a thing whole, and then publish it. */
+typedef struct isti_mutex {
+    pthread_mutex_t mutex;
+    _Atomic uint32_t stamp; /* of the latest process to use it */
+} isti_mutex;
+
+void isti_mutex_init(isti_mutex *mutex);
+
+/* Tells whether this is the first use since a fork. */
+bool isti_mutex_lock(isti_mutex *mutex);
+
+/* Tells whether it got the mutex. The deadline is of CLOCK_REALTIME. */
+bool isti_mutex_lock_until(isti_mutex *mutex, const struct timespec *deadline);
+
+static inline void isti_mutex_unlock(isti_mutex *mutex) {
+    pthread_mutex_unlock(&mutex->mutex);
+}
+
+static inline void isti_mutex_destroy(isti_mutex *mutex) {
+    pthread_mutex_destroy(&mutex->mutex);
+}
 
 #endif

@@ -266,7 +266,7 @@ ist_status isti_array_create(const ist_type *item, bool is_table, uint64_t count
     if (grid)
         array->grid = *grid;
     array->host.device = ist_device_cpu();
-    pthread_mutex_init(&array->mutex, NULL);
+    isti_mutex_init(&array->mutex);
     ist_status status = set_up(array, item, options);
     if (status == IST_OK)
         status = apply_locked(array, (change){{0, count}, options->leaves_unset, stream});
@@ -308,7 +308,7 @@ void ist_array_release(ist_array *array) {
     }
     ist_resource_release(array->host_resource);
     ist_resource_release(array->device_resource);
-    pthread_mutex_destroy(&array->mutex);
+    isti_mutex_destroy(&array->mutex);
     free(array);
 }
 

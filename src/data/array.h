@@ -10,6 +10,7 @@
 
 #include <isthmus/image.h>
 
+#include "base/process.h"
 #include "data/column.h"
 #include "data/order.h"
 
@@ -35,10 +36,11 @@ struct ist_array {
     uint64_t count;
     _Atomic uint64_t capacity; /* another thread may change it, unless there is a loan */
 
-    pthread_mutex_t mutex; /* guards all below */
-    isti_replica host;     /* the first in the list */
-    isti_replica *owner;   /* which has writable exports, or null */
+    isti_mutex mutex;    /* guards all below */
+    isti_replica host;   /* the first in the list */
+    isti_replica *owner; /* which has writable exports, or null */
     isti_loan *loans;
+    isti_loan *leased; /* the end of that list; the loans before it lie on the stacks of calls */
     char preference[IST_PREFERENCE_MAX_BYTES + 1];
     ist_device *wanted;    /* the preferred device; null if it is absent or cannot hold the type */
     char obstacle[448];    /* what keeps the data from the preferred device, or "" */
@@ -117,7 +119,8 @@ ist_status isti_array_check_idle(const ist_array *array, bool allows_exports, co
 
 /* placement.c */
 
-/* A preferred device that is gone, as in a forked child, counts as absent from here on. */
+/* A preferred device that is gone, as in a forked child, counts as absent from here on. A child also forgets
+ * the loans of its parent's calls, whose stacks it may reuse. */
 void isti_array_lock(ist_array *array);
 void isti_array_unlock(ist_array *array);
 

@@ -25,7 +25,7 @@ static ist_lease *new_lease(size_t count) {
 
 static isti_loan *add_loan(ist_lease *lease, ist_ref ref, ist_stream *stream) {
     lease->refs[lease->count] = ref;
-    lease->loans[lease->count] = (isti_loan){.party = lease, .stream = stream};
+    lease->loans[lease->count] = (isti_loan){.party = lease, .stream = stream, .is_leased = true};
     return &lease->loans[lease->count++];
 }
 

@@ -47,6 +47,30 @@ static bool needs_data(const ist_array *array, const isti_loan *loan) {
     return loan->access != IST_OVERWRITE;
 }
 
+static isti_loan **link_to(ist_array *array, const isti_loan *loan) {
+    isti_loan **link = &array->loans;
+    while (*link && *link != loan)
+        link = &(*link)->next;
+    return link;
+}
+
+static void list(ist_array *array, isti_loan *loan) {
+    isti_loan **link = loan->is_leased ? link_to(array, array->leased) : &array->loans;
+    loan->next = *link;
+    *link = loan;
+    if (loan->is_leased)
+        array->leased = loan;
+}
+
+/* A child that was forked inside a call has forgotten its loan. */
+static void unlist(ist_array *array, const isti_loan *loan) {
+    isti_loan **link = link_to(array, loan);
+    if (array->leased == loan)
+        array->leased = loan->next;
+    if (*link)
+        *link = loan->next;
+}
+
 static ist_status begin(ist_array *array, ist_device *device, isti_loan *loan) {
     if (device != ist_device_cpu() && isti_type_traits_of(array->item)->has_pointers)
         return ist_type_check_storable(array->item);
@@ -64,8 +88,7 @@ static ist_status begin(ist_array *array, ist_device *device, isti_loan *loan) {
         if (writes(loan))
             array->owner = replica;
     }
-    loan->next = array->loans;
-    array->loans = loan;
+    list(array, loan);
     return IST_OK;
 }
 
@@ -115,10 +138,7 @@ static ist_status end_access(ist_array *array, const isti_loan *loan, isti_outco
 static ist_status end(isti_loan *loan, isti_outcome outcome) {
     ist_array *array = loan->array;
     isti_array_lock(array);
-    isti_loan **link = &array->loans;
-    while (*link != loan)
-        link = &(*link)->next;
-    *link = loan->next;
+    unlist(array, loan);
     ist_status status = IST_OK;
     if (loan->is_export)
         end_export(array, loan);
@@ -136,6 +156,7 @@ ist_status isti_array_lend(ist_array *array, ist_device *device, ist_access acce
     /* An export makes its side the owner at once, so it cannot do without the data. */
     *loan = (isti_loan){.party = loan->party,
                         .stream = loan->stream,
+                        .is_leased = loan->is_leased,
                         .array = array,
                         .access = is_export && access == IST_OVERWRITE ? IST_WRITE : access,
                         .is_export = is_export};

@@ -14,7 +14,8 @@ static void note_obstacle(ist_array *array) {
 }
 
 void isti_array_lock(ist_array *array) {
-    pthread_mutex_lock(&array->mutex);
+    if (isti_mutex_lock(&array->mutex))
+        array->loans = array->leased;
     if (array->wanted && isti_device_check(array->wanted) != IST_OK) {
         array->wanted = NULL;
         note_obstacle(array);
@@ -22,7 +23,7 @@ void isti_array_lock(ist_array *array) {
 }
 
 void isti_array_unlock(ist_array *array) {
-    pthread_mutex_unlock(&array->mutex);
+    isti_mutex_unlock(&array->mutex);
 }
 
 ist_status isti_array_set_preference(ist_array *array, const char *device, bool allows_unknown) {

@@ -17,6 +17,7 @@ typedef enum isti_outcome {
 typedef struct isti_loan {
     const void *party; /* the launch or the lease; its loans do not conflict with each other */
     ist_stream *stream;
+    bool is_leased; /* it lies on the heap, and outlasts the call that began it */
     /* The container sets the rest. Null means that there is nothing to end. */
     ist_status (*end)(struct isti_loan *loan, isti_outcome outcome);
     struct isti_loan *next;

@@ -3,6 +3,8 @@
 
 #include "base/clock.h"
 
+#include <unistd.h>
+
 /* Taking the GIL can cost another thread's whole turn of 5 ms. */
 #define SECONDS_BETWEEN_LOOKS 0.05
 
@@ -40,12 +42,18 @@ istp_pause istp_pause_begin(void) {
     return (istp_pause){PyEval_SaveThread()};
 }
 
+/* No other thread runs Python's signal handlers. And one that asks for the GIL as the interpreter ends is
+ * killed on the spot, while the library's workers still use its stack. */
+static bool is_main_thread(void) {
+    return gettid() == getpid();
+}
+
 bool istp_heed_signals(void *context, uint64_t Py_UNUSED(done), uint64_t Py_UNUSED(total)) {
     istp_pause *pause = context;
     double time = isti_seconds();
     if (pause->is_interrupted || time < pause->next_look)
         return !pause->is_interrupted;
-    if (pause->next_look > 0) {
+    if (pause->next_look > 0 && is_main_thread()) {
         PyEval_RestoreThread(pause->thread);
         pause->is_interrupted = PyErr_CheckSignals() != 0;
         pause->thread = PyEval_SaveThread();

@@ -2,14 +2,7 @@
 #ifndef ISTI_IO_DESCRIPTOR_H
 #define ISTI_IO_DESCRIPTOR_H
 
-#include "base/internal.h"
-
-#include <sys/types.h>
-
-/* Returns 0 only at the end of the file. */
-ssize_t isti_read_some(int descriptor, void *bytes, size_t count);
-
-bool isti_write_all(int descriptor, const void *bytes, size_t count);
+#include "base/file_calls.h"
 
 /* They copy `from` to its end: from its position, or from its start. */
 bool isti_copy_rest(int from, int to);

@@ -87,7 +87,9 @@ static ist_status run_compiler(job *j) {
     }
     isti_workspace_hide(workspace, &j->product.log);
     isti_workspace_remove(workspace);
-    return status == IST_OK ? IST_OK : isti_log_fail(status, isti_text_string(&j->product.log));
+    if (status == IST_OK || status == IST_IO_ERROR) /* the log would only tell of its effects */
+        return status;
+    return isti_log_fail(status, isti_text_string(&j->product.log));
 }
 
 /* If the key lacks a file, or one changed while the compiler ran, only the code can say what was compiled. */

@@ -163,6 +163,21 @@ static bool is_whole(const isti_text *code) {
            (size_t)file.e_shnum * file.e_shentsize <= code->length - file.e_shoff;
 }
 
+/* A compiler that runs out of room ends as it does for a mistake. It may have had none for its complaint, and
+ * has removed its files since. */
+static ist_status check_had_room(const char *compiler, const char *workspace, const char *log) {
+    static const char *const causes[] = {"No space left on device", "Disk quota exceeded"};
+    const uint64_t little_bytes = 1 << 20;
+    struct statvfs disk;
+    bool is_full =
+        statvfs(workspace, &disk) == 0 && disk.f_blocks && disk.f_bavail * disk.f_frsize < little_bytes;
+    for (size_t k = 0; k < ISTI_LENGTH(causes); k++)
+        if (is_full || strstr(log, causes[k]))
+            return ist_fail(IST_IO_ERROR, "%.256s cannot write in %.256s (TMPDIR chooses the folder): %s",
+                            compiler, isti_scratch_folder(), causes[k]);
+    return IST_OK;
+}
+
 /* Reads what it made from the workspace's file code.so, whatever its form. */
 static ist_status execute(isti_command *arguments, isti_command *environment, const char *workspace,
                           isti_product *out) {
@@ -181,6 +196,8 @@ static ist_status execute(isti_command *arguments, isti_command *environment, co
     IST_TRY(isti_workspace_read(workspace, "log", &out->log));
     if (WIFSIGNALED(ending))
         return ist_fail(IST_UNAVAILABLE, "%.256s was ended by signal %d", words[0], WTERMSIG(ending));
+    if (WEXITSTATUS(ending) != 0)
+        IST_TRY(check_had_room(words[0], workspace, isti_text_string(&out->log)));
     if (WEXITSTATUS(ending) != 0 || isti_workspace_read(workspace, "code.so", &out->code) != IST_OK)
         return ist_fail(IST_BAD_DATA, "%.256s made no code", words[0]);
     return IST_OK;

@@ -1,6 +1,7 @@
 /* A line of text for each call. Each goes out in one write, so threads and processes can share a file. */
 #include "base/checked.h"
 #include "base/failure.h"
+#include "base/file_calls.h"
 #include "device/stream.h"
 #include "memory/instruments/caller.h"
 #include "memory/instruments/instrument.h"
@@ -83,14 +84,10 @@ static size_t compose(const logger *l, const call *c, char line[LINE_BYTES]) {
 
 static void write_line(logger *l, char *line, size_t length) {
     line[length++] = '\n';
-    ssize_t written = 0;
-    do
-        written = write(l->file >= 0 ? l->file : STDERR_FILENO, line, length);
-    while (written < 0 && errno == EINTR);
-    if (written == (ssize_t)length || atomic_exchange(&l->has_lost_a_line, true))
+    if (isti_write_all(l->file >= 0 ? l->file : STDERR_FILENO, line, length) ||
+        atomic_exchange(&l->has_lost_a_line, true))
         return;
-    ist_fail(IST_IO_ERROR, "%s: cannot write a line: %s", l->self->name,
-             written < 0 ? strerror(errno) : "there was room for only a part");
+    ist_fail(IST_IO_ERROR, "%s: cannot write a line: %s", l->self->name, strerror(errno));
     isti_misuse_report();
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/checked.h"
 #include "base/failure.h"
+#include "base/file_calls.h"
 #include "base/process.h"
 #include "base/threads.h"
 #include "device/stream.h"
@@ -72,13 +73,8 @@ static ist_status fail_to(const isti_trace_writer *w, const char *action) {
 }
 
 static ist_status write_buffer(const isti_trace_writer *w) {
-    for (const uint8_t *at = w->buffer; at < w->encoder.end;) {
-        ssize_t written = write(w->file, at, (size_t)(w->encoder.end - at));
-        if (written < 0 && errno != EINTR)
-            return fail_to(w, "write");
-        at += written < 0 ? 0 : written;
-    }
-    return IST_OK;
+    bool is_written = isti_write_all(w->file, w->buffer, (size_t)(w->encoder.end - w->buffer));
+    return is_written ? IST_OK : fail_to(w, "write");
 }
 
 /* Two traces in one file would ruin each other. A file system without locks cannot tell. */

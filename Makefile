@@ -20,7 +20,7 @@ ctest = ctest --output-on-failure --no-tests=error --test-dir
 NOT_BY_DEFAULT = gpu|hip|opencl|slow
 pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
-.PHONY: all demo everything test test-sanitizers test-release test-gpu test-gpu-sanitizer fuzz lint ptx clean
+.PHONY: all demo everything test test-sanitizers test-stress test-release test-gpu test-gpu-sanitizer fuzz lint ptx clean
 .PHONY: bench bench-segments bench-allocators bench-tracing bench-data bench-placed bench-voxels bench-files bench-cpu
 .PHONY: bench-scale bench-mpi bench-python bench-python-cpu test-device test-opencl test-hip-on-cuda example-sycl
 
@@ -75,14 +75,21 @@ test-sanitizers:
 	$(call build,$(BUILD)-tsan,$(call sanitized,-O1,thread),threaded-tests)
 	$(ctest) $(BUILD)-tsan -j $(JOBS) -L threaded
 
+# Eight threads of mixed work, after which nothing may have grown. `make test-stress DEVICE=cuda` takes a GPU.
+STRESS_SECONDS ?= 600
+test-stress:
+	$(call build,$(BUILD),,test_mixed_work)
+	cd $(BUILD)/tests/stress && ./test_mixed_work $(or $(DEVICE),emu) $(STRESS_SECONDS)
+
 POCL ?= $(BUILD)/pocl
 test-release: $(PYTHON_SETUP) $(POCL)
 	$(call build,$(BUILD),-DIST_QUICK_BUILD=OFF,all check-kernels)
 	$(ctest) $(BUILD) -L slow
 	$(pytest) tests/geometry --seeds=10 --full-size
-	$(pytest) tests/io/test_documents.py tests/cli/test_holes.py tests/inspect/trace tests/python --full-size
+	$(pytest) tests/io/test_documents.py tests/cli/test_holes.py tests/inspect/trace tests/python tests/stress --full-size
 	$(MAKE) test-device DEVICE=opencl
 	$(call with_opencl,$(POCL)) ISTHMUS_OPENCL_MEMORY=usm $(MAKE) test-device DEVICE=opencl
+	$(MAKE) test-stress DEVICE=emu
 	$(MAKE) test-sanitizers
 	$(MAKE) lint ANALYZER_STEPS=225000 TEST_ANALYZER_STEPS=225000 SLOW_CHECKS= SLOW_TEST_CHECKS=
 

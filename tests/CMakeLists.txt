@@ -56,6 +56,6 @@ function(_ist_skip_test name reason)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS "${ARGN}")
 endfunction()
 
-foreach(part fuzz base device memory transfer record kernel data io inspect formats geometry cli cpp)
+foreach(part fuzz base device memory transfer record kernel data io inspect formats geometry cli cpp stress)
     add_subdirectory(${part})
 endforeach()

@@ -5,6 +5,7 @@
 
 #include "base/checked.h"
 #include "base/number.h"
+#include "io/device_figures.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,85 +15,6 @@ enum {
     TABLE_WIDTH = 110,
     MOST_COLUMNS = 8,
     CELL_BYTES = 72
-};
-
-typedef enum form {
-    HEADING,
-    TEXT,
-    CAPABILITY,
-    COUNT,
-    AXES, /* three counts */
-    BYTES,
-    HERTZ,
-    RATE,
-    FLAG
-} form;
-
-/* What ist_device_info has, in the manner of the properties beside it. */
-typedef struct figures {
-    int64_t memory_bytes, free_bytes, compute_units, architecture;
-    ist_device_properties properties;
-} figures;
-
-typedef struct row {
-    const char *key;
-    size_t offset; /* in figures */
-    form form;
-    const char *label;
-} row;
-
-#define INFO(name) #name, offsetof(figures, name)
-#define PROPERTY(name) #name, offsetof(figures, properties.name)
-
-static const row rows[] = {
-    {.label = "Device"},
-    {INFO(architecture), CAPABILITY, "Compute capability"},
-    {PROPERTY(driver_version), TEXT, "Driver version"},
-    {PROPERTY(pci_address), TEXT, "PCI address"},
-    {PROPERTY(uuid), TEXT, "UUID"},
-    {PROPERTY(compute_mode), TEXT, "Compute mode"},
-    {PROPERTY(integrated), FLAG, "Integrated"},
-    {.label = "Execution"},
-    {INFO(compute_units), COUNT, "Multiprocessors or host threads"},
-    {PROPERTY(cores), COUNT, "Cores"},
-    {PROPERTY(clock_hz), HERTZ, "Clock"},
-    {PROPERTY(warp_size), COUNT, "Warp size"},
-    {PROPERTY(concurrent_kernels), FLAG, "Concurrent kernels"},
-    {PROPERTY(concurrent_copy), FLAG, "Concurrent copy and execution"},
-    {PROPERTY(copy_engines), COUNT, "Copy engines"},
-    {PROPERTY(kernel_time_limit), FLAG, "Run-time limit on kernels"},
-    {.label = "Memory"},
-    {INFO(memory_bytes), BYTES, "Total"},
-    {INFO(free_bytes), BYTES, "Free"},
-    {PROPERTY(constant_bytes), BYTES, "Constant"},
-    {PROPERTY(l2_cache_bytes), BYTES, "L2 cache"},
-    {PROPERTY(memory_bus_bits), COUNT, "Bus width in bits"},
-    {PROPERTY(memory_clock_hz), HERTZ, "Clock"},
-    {PROPERTY(peak_bytes_per_second), RATE, "Peak bandwidth"},
-    {PROPERTY(ecc), FLAG, "ECC"},
-    {PROPERTY(max_pitch_bytes), BYTES, "Largest pitch"},
-    {PROPERTY(texture_alignment_bytes), BYTES, "Texture alignment"},
-    {PROPERTY(maps_host_memory), FLAG, "Maps pinned host memory"},
-    {PROPERTY(pageable_access), FLAG, "Kernels reach pageable memory"},
-    {PROPERTY(unified_addressing), FLAG, "Unified addressing"},
-    {PROPERTY(managed_memory), FLAG, "Managed memory"},
-    {PROPERTY(managed_on_demand), FLAG, "Managed pages move on demand"},
-    {PROPERTY(memory_pools), FLAG, "Memory pools"},
-    {PROPERTY(virtual_memory), FLAG, "Virtual memory"},
-    {.label = "Limits of a multiprocessor"},
-    {PROPERTY(max_threads_per_sm), COUNT, "Threads"},
-    {PROPERTY(max_blocks_per_sm), COUNT, "Blocks"},
-    {PROPERTY(registers_per_sm), COUNT, "Registers"},
-    {PROPERTY(shared_bytes_per_sm), BYTES, "Shared memory"},
-    {.label = "Limits of a block"},
-    {PROPERTY(max_block_size), COUNT, "Threads"},
-    {PROPERTY(max_block_threads), AXES, "Threads"},
-    {PROPERTY(registers_per_block), COUNT, "Registers"},
-    {PROPERTY(max_shared_bytes_per_block), BYTES, "Shared memory"},
-    {PROPERTY(shared_bytes_per_block), BYTES, "Shared memory without opting in"},
-    {PROPERTY(reserved_shared_bytes_per_block), BYTES, "Shared memory for the driver"},
-    {.label = "Limits of a grid"},
-    {PROPERTY(max_grid_blocks), AXES, "Blocks"},
 };
 
 static const struct route {
@@ -109,19 +31,11 @@ static int64_t absent_if_zero(uint64_t value) {
     return value ? (int64_t)value : IST_ABSENT;
 }
 
-static figures figures_of(const cli_device_entry *device) {
+static isti_device_figures figures_of(const cli_device_entry *device) {
     const ist_device_info *info = &device->info;
-    return (figures){absent_if_zero(info->memory_bytes),
-                     info->memory_bytes ? (int64_t)info->free_bytes : IST_ABSENT, info->compute_units,
-                     absent_if_zero(info->architecture), device->properties};
-}
-
-static const char *text_in(const figures *all, const row *r) {
-    return (const char *)all + r->offset;
-}
-
-static int64_t number_in(const figures *all, const row *r, int axis) {
-    return ((const int64_t *)text_in(all, r))[axis];
+    return (isti_device_figures){absent_if_zero(info->memory_bytes),
+                                 info->memory_bytes ? (int64_t)info->free_bytes : IST_ABSENT,
+                                 info->compute_units, absent_if_zero(info->architecture), device->properties};
 }
 
 static double rate_of(const cli_device_entry *device, const struct route *route, bool is_upload) {
@@ -168,22 +82,22 @@ typedef struct table {
     char cells[MOST_COLUMNS][CELL_BYTES]; /* of the next line */
 } table;
 
-static void fill_cell(const cli_device_entry *device, const row *r, int axis, char *cell) {
-    figures all = figures_of(device);
-    int64_t value = r->form == TEXT ? IST_ABSENT : number_in(&all, r, axis);
-    if (r->form == TEXT && *text_in(&all, r))
-        snprintf(cell, CELL_BYTES, "%.64s", text_in(&all, r));
+static void fill_cell(const cli_device_entry *device, const isti_figure *figure, int axis, char *cell) {
+    isti_device_figures all = figures_of(device);
+    int64_t value = figure->form == ISTI_FIGURE_TEXT ? IST_ABSENT : isti_figure_numbers(figure, &all)[axis];
+    if (figure->form == ISTI_FIGURE_TEXT && *isti_figure_text(figure, &all))
+        snprintf(cell, CELL_BYTES, "%.64s", isti_figure_text(figure, &all));
     else if (value == IST_ABSENT)
         snprintf(cell, CELL_BYTES, "-");
-    else if (r->form == CAPABILITY)
+    else if (figure->form == ISTI_FIGURE_CAPABILITY)
         snprintf(cell, CELL_BYTES, "%" PRId64 ".%" PRId64, value / 10, value % 10);
-    else if (r->form == BYTES)
+    else if (figure->form == ISTI_FIGURE_BYTES)
         isti_print_size((uint64_t)value, cell);
-    else if (r->form == HERTZ)
+    else if (figure->form == ISTI_FIGURE_HERTZ)
         snprintf(cell, CELL_BYTES, "%.0f MHz", 1e-6 * (double)value);
-    else if (r->form == RATE)
+    else if (figure->form == ISTI_FIGURE_RATE)
         snprintf(cell, CELL_BYTES, "%.0f GB/s", 1e-9 * (double)value);
-    else if (r->form == FLAG)
+    else if (figure->form == ISTI_FIGURE_FLAG)
         snprintf(cell, CELL_BYTES, "%s", value ? "yes" : "no");
     else
         isti_print_integer(value, cell);
@@ -198,15 +112,15 @@ static void print_cells(const table *t, const char *label, const char *more_labe
 
 static void print_properties(table *t) {
     static const char *const axes[] = {" along x", " along y", " along z"};
-    for (const row *r = rows; r < rows + ISTI_LENGTH(rows); r++) {
-        if (r->form == HEADING) {
-            puts(r->label);
+    for (const isti_figure *figure = isti_figures(); figure->label; figure++) {
+        if (figure->form == ISTI_FIGURE_HEADING) {
+            puts(figure->label);
             continue;
         }
-        for (int axis = 0; axis < (r->form == AXES ? 3 : 1); axis++) {
+        for (int axis = 0; axis < (figure->form == ISTI_FIGURE_AXES ? 3 : 1); axis++) {
             for (size_t k = 0; k < t->count; k++)
-                fill_cell(t->devices[k], r, axis, t->cells[k]);
-            print_cells(t, r->label, r->form == AXES ? axes[axis] : "");
+                fill_cell(t->devices[k], figure, axis, t->cells[k]);
+            print_cells(t, figure->label, figure->form == ISTI_FIGURE_AXES ? axes[axis] : "");
         }
     }
 }
@@ -247,11 +161,11 @@ static void print_bandwidth(table *t) {
 
 /* Every number fits the least width. */
 static int column_width(const cli_device_entry *device) {
-    figures all = figures_of(device);
+    isti_device_figures all = figures_of(device);
     size_t width = sizeof "0.0123 GB/s*" - 1;
-    for (const row *r = rows; r < rows + ISTI_LENGTH(rows); r++)
-        if (r->form == TEXT)
-            width = isti_max(width, strlen(text_in(&all, r)));
+    for (const isti_figure *figure = isti_figures(); figure->label; figure++)
+        if (figure->form == ISTI_FIGURE_TEXT)
+            width = isti_max(width, strlen(isti_figure_text(figure, &all)));
     return (int)width;
 }
 
@@ -293,29 +207,29 @@ static void put_text(isti_json_writer *json, const char *key, const char *text) 
     isti_json_put_string(json, key, text[0] ? text : NULL);
 }
 
-static void put_number(isti_json_writer *json, const char *key, form as, int64_t value) {
+static void put_number(isti_json_writer *json, const char *key, isti_figure_form as, int64_t value) {
     if (value == IST_ABSENT)
         isti_json_put_string(json, key, NULL);
-    else if (as == FLAG)
+    else if (as == ISTI_FIGURE_FLAG)
         isti_json_put_bool(json, key, value != 0);
     else
         isti_json_put_integer(json, key, value);
 }
 
 static void put_properties(isti_json_writer *json, const cli_device_entry *device) {
-    figures all = figures_of(device);
+    isti_device_figures all = figures_of(device);
     isti_json_put_string(json, "model", device->info.model);
-    for (const row *r = rows; r < rows + ISTI_LENGTH(rows); r++)
-        if (r->form == TEXT) {
-            put_text(json, r->key, text_in(&all, r));
-        } else if (r->form == AXES) {
-            isti_json_begin_array(json, r->key);
+    for (const isti_figure *figure = isti_figures(); figure->label; figure++)
+        if (figure->form == ISTI_FIGURE_TEXT) {
+            put_text(json, figure->key, isti_figure_text(figure, &all));
+        } else if (figure->form == ISTI_FIGURE_AXES) {
+            isti_json_begin_array(json, figure->key);
             isti_json_keep_on_one_line(json);
             for (int axis = 0; axis < 3; axis++)
-                put_number(json, NULL, COUNT, number_in(&all, r, axis));
+                put_number(json, NULL, ISTI_FIGURE_COUNT, isti_figure_numbers(figure, &all)[axis]);
             isti_json_end(json);
-        } else if (r->form != HEADING) {
-            put_number(json, r->key, r->form, number_in(&all, r, 0));
+        } else if (figure->form != ISTI_FIGURE_HEADING) {
+            put_number(json, figure->key, figure->form, *isti_figure_numbers(figure, &all));
         }
 }
 
@@ -330,8 +244,8 @@ static void put_bandwidth(isti_json_writer *json, const cli_device_entry *device
     for (size_t i = 0; i < ISTI_LENGTH(routes); i++) {
         isti_json_begin_object(json, routes[i].key);
         isti_json_keep_on_one_line(json);
-        put_number(json, "upload", RATE, (int64_t)rate_of(device, &routes[i], true));
-        put_number(json, "download", RATE, (int64_t)rate_of(device, &routes[i], false));
+        put_number(json, "upload", ISTI_FIGURE_RATE, (int64_t)rate_of(device, &routes[i], true));
+        put_number(json, "download", ISTI_FIGURE_RATE, (int64_t)rate_of(device, &routes[i], false));
         isti_json_end(json);
     }
     put_text(json, "reason", device->bandwidth.reason);

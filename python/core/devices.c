@@ -1,6 +1,8 @@
 /* Devices, what they tell of themselves, and emu's controls. */
 #include "binding.h"
 
+#include "io/device_figures.h"
+
 const istp_kind istp_device = {"a device"};
 
 ISTP_FUNCTION(device_get) {
@@ -58,83 +60,28 @@ ISTP_FUNCTION(device_describe) {
                          info.compute_units, info.architecture);
 }
 
-typedef enum property_form {
-    TEXT,
-    NUMBER,
-    TRIPLE,
-    FLAG
-} property_form;
-
-#define PROPERTY(form, name)                                                                                 \
-    { #name, offsetof(ist_device_properties, name), form }
-
-static const struct property {
-    const char *name;
-    size_t offset;
-    property_form form;
-} properties[] = {
-    PROPERTY(TEXT, driver_version),
-    PROPERTY(TEXT, pci_address),
-    PROPERTY(TEXT, uuid),
-    PROPERTY(TEXT, compute_mode),
-    PROPERTY(NUMBER, cores),
-    PROPERTY(NUMBER, clock_hz),
-    PROPERTY(NUMBER, warp_size),
-    PROPERTY(NUMBER, copy_engines),
-    PROPERTY(NUMBER, constant_bytes),
-    PROPERTY(NUMBER, l2_cache_bytes),
-    PROPERTY(NUMBER, memory_bus_bits),
-    PROPERTY(NUMBER, memory_clock_hz),
-    PROPERTY(NUMBER, peak_bytes_per_second),
-    PROPERTY(NUMBER, max_pitch_bytes),
-    PROPERTY(NUMBER, texture_alignment_bytes),
-    PROPERTY(NUMBER, max_block_size),
-    PROPERTY(TRIPLE, max_block_threads),
-    PROPERTY(TRIPLE, max_grid_blocks),
-    PROPERTY(NUMBER, registers_per_block),
-    PROPERTY(NUMBER, shared_bytes_per_block),
-    PROPERTY(NUMBER, max_shared_bytes_per_block),
-    PROPERTY(NUMBER, reserved_shared_bytes_per_block),
-    PROPERTY(NUMBER, max_threads_per_sm),
-    PROPERTY(NUMBER, max_blocks_per_sm),
-    PROPERTY(NUMBER, registers_per_sm),
-    PROPERTY(NUMBER, shared_bytes_per_sm),
-    PROPERTY(FLAG, concurrent_copy),
-    PROPERTY(FLAG, concurrent_kernels),
-    PROPERTY(FLAG, kernel_time_limit),
-    PROPERTY(FLAG, integrated),
-    PROPERTY(FLAG, ecc),
-    PROPERTY(FLAG, maps_host_memory),
-    PROPERTY(FLAG, pageable_access),
-    PROPERTY(FLAG, unified_addressing),
-    PROPERTY(FLAG, managed_memory),
-    PROPERTY(FLAG, managed_on_demand),
-    PROPERTY(FLAG, memory_pools),
-    PROPERTY(FLAG, virtual_memory),
-    {NULL},
-};
-
-static PyObject *value_of(const ist_device_properties *all, const struct property *property) {
-    const char *text = (const char *)all + property->offset;
-    if (property->form == TEXT)
+static PyObject *value_of(const isti_figure *figure, const isti_device_figures *all) {
+    const char *text = isti_figure_text(figure, all);
+    if (figure->form == ISTI_FIGURE_TEXT)
         return istp_from_text(*text ? text : NULL);
-    const int64_t *numbers = (const int64_t *)text;
+    const int64_t *numbers = isti_figure_numbers(figure, all);
     if (numbers[0] == IST_ABSENT)
         Py_RETURN_NONE;
-    if (property->form == TRIPLE)
+    if (figure->form == ISTI_FIGURE_AXES)
         return Py_BuildValue("LLL", numbers[0], numbers[1], numbers[2]);
-    return property->form == FLAG ? PyBool_FromLong(numbers[0]) : PyLong_FromLongLong(numbers[0]);
+    return figure->form == ISTI_FIGURE_FLAG ? PyBool_FromLong(numbers[0]) : PyLong_FromLongLong(numbers[0]);
 }
 
 ISTP_FUNCTION(device_read_properties) {
     ist_device *device = NULL;
-    ist_device_properties all;
+    isti_device_figures all = {0};
     if (!PyArg_ParseTuple(arguments, "O&", istp_to_device, &device) ||
-        !istp_check(ist_device_read_properties(device, &all)))
+        !istp_check(ist_device_read_properties(device, &all.properties)))
         return NULL;
     PyObject *list = PyList_New(0);
-    for (const struct property *property = properties; list && property->name; property++)
-        if (!istp_append(list, Py_BuildValue("sN", property->name, value_of(&all, property))))
+    for (const isti_figure *figure = isti_figures(); list && figure->label; figure++)
+        if (isti_figure_is_property(figure) &&
+            !istp_append(list, Py_BuildValue("sN", figure->key, value_of(figure, &all))))
             Py_CLEAR(list);
     return list;
 }

@@ -1,0 +1,60 @@
+#include "io/device_figures.h"
+
+#define INFO(name) #name, offsetof(isti_device_figures, name)
+#define PROPERTY(name) #name, offsetof(isti_device_figures, properties.name)
+
+static const isti_figure figures[] = {
+    {.label = "Device"},
+    {INFO(architecture), ISTI_FIGURE_CAPABILITY, "Compute capability"},
+    {PROPERTY(driver_version), ISTI_FIGURE_TEXT, "Driver version"},
+    {PROPERTY(pci_address), ISTI_FIGURE_TEXT, "PCI address"},
+    {PROPERTY(uuid), ISTI_FIGURE_TEXT, "UUID"},
+    {PROPERTY(compute_mode), ISTI_FIGURE_TEXT, "Compute mode"},
+    {PROPERTY(integrated), ISTI_FIGURE_FLAG, "Integrated"},
+    {.label = "Execution"},
+    {INFO(compute_units), ISTI_FIGURE_COUNT, "Multiprocessors or host threads"},
+    {PROPERTY(cores), ISTI_FIGURE_COUNT, "Cores"},
+    {PROPERTY(clock_hz), ISTI_FIGURE_HERTZ, "Clock"},
+    {PROPERTY(warp_size), ISTI_FIGURE_COUNT, "Warp size"},
+    {PROPERTY(concurrent_kernels), ISTI_FIGURE_FLAG, "Concurrent kernels"},
+    {PROPERTY(concurrent_copy), ISTI_FIGURE_FLAG, "Concurrent copy and execution"},
+    {PROPERTY(copy_engines), ISTI_FIGURE_COUNT, "Copy engines"},
+    {PROPERTY(kernel_time_limit), ISTI_FIGURE_FLAG, "Run-time limit on kernels"},
+    {.label = "Memory"},
+    {INFO(memory_bytes), ISTI_FIGURE_BYTES, "Total"},
+    {INFO(free_bytes), ISTI_FIGURE_BYTES, "Free"},
+    {PROPERTY(constant_bytes), ISTI_FIGURE_BYTES, "Constant"},
+    {PROPERTY(l2_cache_bytes), ISTI_FIGURE_BYTES, "L2 cache"},
+    {PROPERTY(memory_bus_bits), ISTI_FIGURE_COUNT, "Bus width in bits"},
+    {PROPERTY(memory_clock_hz), ISTI_FIGURE_HERTZ, "Clock"},
+    {PROPERTY(peak_bytes_per_second), ISTI_FIGURE_RATE, "Peak bandwidth"},
+    {PROPERTY(ecc), ISTI_FIGURE_FLAG, "ECC"},
+    {PROPERTY(max_pitch_bytes), ISTI_FIGURE_BYTES, "Largest pitch"},
+    {PROPERTY(texture_alignment_bytes), ISTI_FIGURE_BYTES, "Texture alignment"},
+    {PROPERTY(maps_host_memory), ISTI_FIGURE_FLAG, "Maps pinned host memory"},
+    {PROPERTY(pageable_access), ISTI_FIGURE_FLAG, "Kernels reach pageable memory"},
+    {PROPERTY(unified_addressing), ISTI_FIGURE_FLAG, "Unified addressing"},
+    {PROPERTY(managed_memory), ISTI_FIGURE_FLAG, "Managed memory"},
+    {PROPERTY(managed_on_demand), ISTI_FIGURE_FLAG, "Managed pages move on demand"},
+    {PROPERTY(memory_pools), ISTI_FIGURE_FLAG, "Memory pools"},
+    {PROPERTY(virtual_memory), ISTI_FIGURE_FLAG, "Virtual memory"},
+    {.label = "Limits of a multiprocessor"},
+    {PROPERTY(max_threads_per_sm), ISTI_FIGURE_COUNT, "Threads"},
+    {PROPERTY(max_blocks_per_sm), ISTI_FIGURE_COUNT, "Blocks"},
+    {PROPERTY(registers_per_sm), ISTI_FIGURE_COUNT, "Registers"},
+    {PROPERTY(shared_bytes_per_sm), ISTI_FIGURE_BYTES, "Shared memory"},
+    {.label = "Limits of a block"},
+    {PROPERTY(max_block_size), ISTI_FIGURE_COUNT, "Threads"},
+    {PROPERTY(max_block_threads), ISTI_FIGURE_AXES, "Threads"},
+    {PROPERTY(registers_per_block), ISTI_FIGURE_COUNT, "Registers"},
+    {PROPERTY(max_shared_bytes_per_block), ISTI_FIGURE_BYTES, "Shared memory"},
+    {PROPERTY(shared_bytes_per_block), ISTI_FIGURE_BYTES, "Shared memory without opting in"},
+    {PROPERTY(reserved_shared_bytes_per_block), ISTI_FIGURE_BYTES, "Shared memory for the driver"},
+    {.label = "Limits of a grid"},
+    {PROPERTY(max_grid_blocks), ISTI_FIGURE_AXES, "Blocks"},
+    {NULL},
+};
+
+const isti_figure *isti_figures(void) {
+    return figures;
+}

@@ -185,14 +185,19 @@ void isti_mesh_unplace(ist_mesh *mesh) {
 
 /* Choosing the device */
 
+/* Programs stay loaded, so a GPU that has taken them once is not asked again. */
 ist_status isti_default_device(ist_device **out) {
+    static _Atomic(ist_device *) proven;
     IST_TRY(ist_device_get(NULL, out));
-    if (isti_preset_device() || *out == ist_device_cpu())
+    if (isti_preset_device() || *out == ist_device_cpu() || *out == proven)
         return IST_OK;
     isti_passes passes = {0};
-    if (isti_passes_load(*out, &passes) == IST_UNAVAILABLE)
-        *out = ist_device_cpu();
+    ist_status status = isti_passes_load(*out, &passes);
     isti_passes_release(&passes);
+    if (status == IST_OK)
+        proven = *out;
+    else if (status == IST_UNAVAILABLE)
+        *out = ist_device_cpu();
     return IST_OK;
 }
 

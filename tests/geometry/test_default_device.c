@@ -1,4 +1,5 @@
-/* Where a query runs when it names no device. The GPU is a fake one that is too old for the kernels. */
+/* Where a query runs when it names no device. The GPU is a fake one that is at first too old for the kernels.
+ */
 #include "check.h"
 #include "device/fake_cuda.h"
 #include "scene.h"
@@ -8,6 +9,15 @@
 #include <dlfcn.h>
 
 static ist_mesh *mesh;
+static int lookups;
+
+ist_status __real_ist_module_find(ist_module *module, const char *name, ist_kernel **out);
+ist_status __wrap_ist_module_find(ist_module *module, const char *name, ist_kernel **out);
+
+ist_status __wrap_ist_module_find(ist_module *module, const char *name, ist_kernel **out) {
+    lookups++;
+    return __real_ist_module_find(module, name, out);
+}
 
 static void a_gpu_that_cannot_run_the_kernels_gives_way_to_the_cpu(void) {
     ist_device *first = NULL;
@@ -58,6 +68,13 @@ static void a_gpu_that_was_asked_for_does_not(void) {
     CHECK_FAILS(count_and_check(mesh, 100, (ist_intersect_options){0}), IST_UNAVAILABLE, "cuda:0");
 }
 
+static void a_gpu_that_takes_the_kernels_is_asked_only_once(void) {
+    CHECK_OK(ist_mesh_prepare(mesh, NULL, NULL));
+    int earlier = lookups;
+    CHECK_OK(ist_mesh_prepare(mesh, NULL, NULL));
+    CHECK(earlier > 0 && lookups == earlier);
+}
+
 int main(void) {
     void *driver = dlopen(FAKE_DRIVER, RTLD_NOW);
     CHECK(driver != NULL);
@@ -69,6 +86,9 @@ int main(void) {
     RUN(work_on_placed_data_gives_way_too_and_applies_once);
     RUN(a_mesh_that_prefers_it_says_why_it_is_on_the_host);
     RUN(a_gpu_that_was_asked_for_does_not);
+    unsetenv("ISTHMUS_DEVICE");
+    fake->load_result = ISTI_CUDA_SUCCESS;
+    RUN(a_gpu_that_takes_the_kernels_is_asked_only_once);
     ist_mesh_release(mesh);
     return 0;
 }

@@ -160,6 +160,15 @@ ist_status cli_choice(const cli_arguments *arguments, const cli_option *option, 
     return IST_INVALID_ARGUMENT;
 }
 
+ist_status cli_named_choice(const cli_arguments *arguments, const cli_option *option,
+                            const char *(*name_of)(size_t value), size_t *out) {
+    const char *words[16];
+    size_t count = 0;
+    for (; count < ISTI_LENGTH(words) && name_of(count); count++)
+        words[count] = name_of(count);
+    return cli_choice(arguments, option, words, count, out);
+}
+
 const char *cli_path(const char *path) {
     return path && strcmp(path, "-") == 0 ? NULL : path;
 }

@@ -43,6 +43,10 @@ ist_status cli_length(const cli_arguments *arguments, const cli_option *option, 
 ist_status cli_choice(const cli_arguments *arguments, const cli_option *option, const char *const *words,
                       size_t count, size_t *out);
 
+/* The same for the values of one of the library's enums. `name_of` names them from 0, and then gives null. */
+ist_status cli_named_choice(const cli_arguments *arguments, const cli_option *option,
+                            const char *(*name_of)(size_t value), size_t *out);
+
 /* Null, which the library takes for a standard stream, if the path is "-" or null. */
 const char *cli_path(const char *path);
 

@@ -30,12 +30,13 @@ static ist_status choose_surfaces(const cli_arguments *arguments, ist_surfaces_b
     return IST_OK;
 }
 
+static const char *builder_name(size_t builder) {
+    return ist_tree_builder_name((ist_tree_builder)builder);
+}
+
 ist_status cli_builder(const cli_arguments *arguments, ist_tree_builder *out) {
-    const char *words[IST_TREE_BUILDER_RADIX + 1];
-    for (size_t k = 0; k < ISTI_LENGTH(words); k++)
-        words[k] = ist_tree_builder_name((ist_tree_builder)k);
     size_t choice = IST_TREE_BUILDER_AUTO;
-    IST_TRY(cli_choice(arguments, &cli_builder_option, words, ISTI_LENGTH(words), &choice));
+    IST_TRY(cli_named_choice(arguments, &cli_builder_option, builder_name, &choice));
     *out = (ist_tree_builder)choice;
     return IST_OK;
 }

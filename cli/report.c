@@ -82,10 +82,7 @@ void cli_report_counts(cli_report *report, const char *key, const uint64_t *coun
 
 void cli_report_triple(cli_report *report, const char *key, const double values[3]) {
     if (report->is_json) {
-        isti_json_begin_array(&report->json, key);
-        for (int axis = 0; axis < 3; axis++)
-            isti_json_put_double(&report->json, NULL, values[axis]);
-        isti_json_end(&report->json);
+        isti_json_put_triple(&report->json, key, values);
         return;
     }
     char text[3][ISTI_NUMBER_BYTES];

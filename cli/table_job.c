@@ -18,12 +18,13 @@ const cli_option cli_trim_option = {"trim", 0, "D", "ignore the distance D at ea
 const cli_option cli_lift_option = {"lift", 0, "H",
                                     "add the height H to z at each end, as for lines of sight"};
 
+static const char *mode_name(size_t mode) {
+    return ist_intersect_mode_name((ist_intersect_mode)mode);
+}
+
 ist_status cli_mode(const cli_arguments *arguments, ist_intersect_mode *out) {
-    const char *modes[IST_INTERSECT_ALL + 1];
-    for (size_t k = 0; k < ISTI_LENGTH(modes); k++)
-        modes[k] = ist_intersect_mode_name((ist_intersect_mode)k);
     size_t mode = IST_INTERSECT_FIRST;
-    IST_TRY(cli_choice(arguments, &cli_mode_option, modes, ISTI_LENGTH(modes), &mode));
+    IST_TRY(cli_named_choice(arguments, &cli_mode_option, mode_name, &mode));
     *out = (ist_intersect_mode)mode;
     return IST_OK;
 }

@@ -3,6 +3,7 @@
 #include "formats/dxf_blocks.h"
 #include "formats/dxf_transform.h"
 #include "formats/format.h"
+#include "triples.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -52,15 +53,12 @@ static isti_mesh_builder *target_of(dxf_reader *reader) {
 
 /* Faces */
 
-static bool coincide(const double a[3], const double b[3]) {
-    return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
-}
-
 /* A triangle has no fourth corner, or repeats a corner: usually its third. */
 static ist_status add_corners(isti_mesh_builder *target, double corners[4][3], int count) {
     int repeated = -1;
     for (int k = 1; k < 4 && count == 4; k++)
-        if (coincide(corners[k], corners[k - 1]) || (k == 3 && coincide(corners[k], corners[0])))
+        if (isti_points_coincide(corners[k], corners[k - 1]) ||
+            (k == 3 && isti_points_coincide(corners[k], corners[0])))
             repeated = k;
     for (int k = 0; k < count; k++)
         if (k != repeated)

@@ -4,8 +4,10 @@
 #include "base/float_mode.h"
 #include "base/large.h"
 #include "base/threads.h"
+#include "triples.h"
 
 #include <isthmus/copy.h>
+#include <isthmus/internal/array_ends.h>
 
 #include <inttypes.h>
 #include <math.h>
@@ -14,10 +16,6 @@
 static const char *const names[ISTI_KINDS_OF_ROWS] = {[ISTI_ROWS_OF_SURFACES] = "of_triangle",
                                                       [ISTI_ROWS_OF_VERTICES] = "vertices",
                                                       [ISTI_ROWS_OF_TRIANGLES] = "triangles"};
-
-static const char *row_at(ist_triples rows, uint64_t index) {
-    return (const char *)rows.data + (ptrdiff_t)index * rows.stride;
-}
 
 static size_t step_of(ist_triples rows) {
     return rows.stride < 0 ? -(size_t)rows.stride : (size_t)rows.stride;
@@ -30,7 +28,7 @@ static size_t span_of(const isti_rows *rows) {
 }
 
 static const char *lowest_row(ist_triples rows) {
-    return row_at(rows, rows.stride < 0 ? rows.count - 1 : 0);
+    return isti_triples_row(rows, rows.stride < 0 ? rows.count - 1 : 0);
 }
 
 ist_status isti_rows_locate(isti_rows *rows) {
@@ -44,15 +42,11 @@ ist_status isti_rows_locate(isti_rows *rows) {
         return ist_fail(IST_INVALID_ARGUMENT,
                         "%s: %" PRIu64 " rows at a stride of %td from %p pass the end of memory",
                         names[rows->kind], given.count, given.stride, given.data);
-    ist_space low = ist_space_of(lowest_row(given)),
-              high = ist_space_of(lowest_row(given) + span_of(rows) - 1);
-    if ((low.kind == IST_MEMORY_DEVICE || high.kind == IST_MEMORY_DEVICE) &&
-        (low.kind != high.kind || low.device != high.device))
-        return ist_fail(IST_INVALID_ARGUMENT,
-                        "%s: only a part of its %" PRIu64 " rows lies in device memory of %s",
-                        names[rows->kind], given.count,
-                        ist_device_name(low.kind == IST_MEMORY_DEVICE ? low.device : high.device));
-    rows->space = low;
+    isti_array_ends ends;
+    ist_status status = isti_array_find_ends(lowest_row(given), span_of(rows), given.count, "rows", &ends);
+    if (status != IST_OK)
+        return ist_fail(status, "%s: %s", names[rows->kind], ist_last_error());
+    rows->space = ends.low;
     return IST_OK;
 }
 
@@ -87,7 +81,7 @@ static inline double number_at(const void *row, ist_scalar type, int column) {
 static ist_status copy_vertices(ist_triples vertices, uint64_t first, double (*copy)[3]) {
     for (uint64_t i = 0; i < vertices.count; i++)
         for (int axis = 0; axis < 3; axis++) {
-            double coordinate = number_at(row_at(vertices, i), vertices.type, axis);
+            double coordinate = number_at(isti_triples_row(vertices, i), vertices.type, axis);
             if (!isfinite(coordinate))
                 return ist_fail(IST_BAD_DATA, "vertex %" PRIu64 " is not finite: its %c is %g", first + i,
                                 "xyz"[axis], coordinate);
@@ -99,7 +93,7 @@ static ist_status copy_vertices(ist_triples vertices, uint64_t first, double (*c
 static ist_status copy_triangles(ist_triples triangles, uint64_t first, uint64_t bound, uint32_t (*copy)[3]) {
     for (uint64_t i = 0; i < triangles.count; i++)
         for (int corner = 0; corner < 3; corner++) {
-            double index = number_at(row_at(triangles, i), triangles.type, corner);
+            double index = number_at(isti_triples_row(triangles, i), triangles.type, corner);
             if (index < 0 || index >= (double)bound)
                 return ist_fail(IST_BAD_DATA,
                                 "triangle %" PRIu64 " uses vertex %.0f, but there are %" PRIu64 " vertices",
@@ -130,7 +124,7 @@ typedef struct copying {
 
 static ist_status copy_range(const copying *job, uint64_t begin, uint64_t end) {
     const isti_rows *rows = job->rows;
-    ist_triples some = {row_at(rows->given, begin), rows->given.type, end - begin, rows->given.stride};
+    ist_triples some = isti_triples_slice(rows->given, begin, end - begin);
     uint64_t first = job->first + begin;
     void *copy = job->copy + begin * job->row_bytes;
     return rows->kind == ISTI_ROWS_OF_VERTICES    ? copy_vertices(some, first, copy)
@@ -191,8 +185,7 @@ ist_status isti_rows_copy(const isti_rows *rows, ist_stream *stream, uint32_t th
 
 ist_status isti_rows_refuse(const isti_rows *rows, uint64_t row, ist_stream *stream) {
     isti_rows one = *rows;
-    one.given.data = row_at(rows->given, row);
-    one.given.count = 1;
+    one.given = isti_triples_slice(rows->given, row, 1);
     void *copy = NULL;
     IST_TRY(copy_rows(one, row, stream, 1, &copy));
     free(copy);

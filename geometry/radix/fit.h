@@ -31,7 +31,7 @@ IST_FN void set_child(const isti_radix_job *job, uint32_t slot, uint32_t axis, p
     child->high[axis] = planes.high;
     if (axis == 0) {
         child->link = link;
-        child->unused = 0;
+        child->padding = 0;
     }
 }
 

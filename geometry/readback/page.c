@@ -44,7 +44,8 @@ isti_words isti_words_of(const char *format, ...) {
     return words;
 }
 
-isti_words isti_printable(const char *name) {
+/* A user's name for something, shortened, and with '?' for all that is not printable UTF-8. */
+static isti_words printable(const char *name) {
     isti_text visible = {0};
     isti_text_add_visible(&visible, name);
     const char *whole = visible.is_incomplete ? "?" : isti_text_string(&visible);
@@ -87,7 +88,7 @@ isti_words isti_name_of_child(const isti_slot *slot) {
 
 isti_words isti_name_of_surface(const ist_mesh_tree *tree, int32_t triangle) {
     const ist_mesh *mesh = tree->mesh;
-    return isti_printable(mesh->surface_of ? ist_mesh_surface_name(mesh, mesh->surface_of[triangle]) : "");
+    return printable(mesh->surface_of ? ist_mesh_surface_name(mesh, mesh->surface_of[triangle]) : "");
 }
 
 isti_words isti_box_in_words(const ist_mesh_tree *tree, const isti_slot *slot) {
@@ -111,8 +112,8 @@ isti_words isti_box_in_words(const ist_mesh_tree *tree, const isti_slot *slot) {
 
 isti_words isti_heading(const isti_tree_page *page) {
     const char *title = page->options.title ? page->options.title : "";
-    return isti_words_of("%s%s%s tree on %s", isti_printable(title).text, *title ? ": " : "",
-                         page->tree->form, ist_device_name(page->tree->placement->device));
+    return isti_words_of("%s%s%s tree on %s", printable(title).text, *title ? ": " : "", page->tree->form,
+                         ist_device_name(page->tree->placement->device));
 }
 
 const isti_fault_words isti_faults_in_words[ISTI_FAULT_KINDS] = {

@@ -32,9 +32,6 @@ void isti_end_json(isti_tree_page *page);
 
 isti_words isti_words_of(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* A user's name for something, shortened, and with '?' for all that is not printable UTF-8. */
-isti_words isti_printable(const char *name);
-
 /* Rounded to a multiple of 10^exponent. */
 isti_words isti_rounded(long double value, int exponent);
 

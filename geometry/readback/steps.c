@@ -197,16 +197,9 @@ static void say_steps(isti_tree_page *page) {
 
 /* JSON */
 
-static void put_point(isti_json_writer *json, const char *key, const double *at) {
-    isti_json_begin_array(json, key);
-    for (int axis = 0; axis < 3; axis++)
-        isti_json_put_double(json, NULL, at[axis]);
-    isti_json_end(json);
-}
-
 static void put_ends(isti_json_writer *json, const ist_mesh_tree_query *query) {
-    put_point(json, "start", query->start);
-    put_point(json, query->is_ray ? "direction" : "end", query->end);
+    isti_json_put_triple(json, "start", query->start);
+    isti_json_put_triple(json, query->is_ray ? "direction" : "end", query->end);
 }
 
 static void put_past_end(isti_json_writer *json, const ist_mesh_tree_answer *answer, int end) {
@@ -285,7 +278,7 @@ static void put_steps(isti_tree_page *page) {
         isti_json_begin_object(json, NULL);
         isti_json_put_integer(json, "triangle", story->contacts[k].triangle);
         isti_json_put_double(json, "t", story->contacts[k].t);
-        put_point(json, "point", story->contacts[k].point);
+        isti_json_put_triple(json, "point", story->contacts[k].point);
         isti_json_end(json);
     }
     isti_json_end(json);

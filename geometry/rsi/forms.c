@@ -1,6 +1,7 @@
 #include "rsi/forms.h"
 
 #include "base/checked.h"
+#include "triples.h"
 
 #include <float.h>
 #include <math.h>
@@ -59,12 +60,8 @@ static void sift(const int32_t *triangles, uint64_t begin, uint64_t end, sifted 
 }
 
 static void gather(ist_triples points, const uint64_t *indices, size_t count, double *out) {
-    for (size_t k = 0; k < count; k++) {
-        const void *row = (const char *)points.data + (ptrdiff_t)indices[k] * points.stride;
-        for (size_t axis = 0; axis < 3; axis++)
-            out[3 * k + axis] =
-                points.type == IST_FLOAT32 ? ((const float *)row)[axis] : ((const double *)row)[axis];
-    }
+    for (size_t k = 0; k < count; k++)
+        isti_triples_read(points, indices[k], &out[3 * k]);
 }
 
 static void store(const double *values, size_t count, void *numbers, ist_scalar type, uint64_t place) {

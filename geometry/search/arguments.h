@@ -86,7 +86,7 @@ enum {
 typedef struct isti_counters {
     uint32_t lengths[2]; /* of the lists */
     uint32_t is_for_relay;
-    uint32_t unused;
+    uint32_t padding; /* to 16 bytes, so that the lists after it stay aligned */
 } isti_counters;
 
 /* The arguments of every kernel. */

@@ -10,7 +10,7 @@ typedef struct __attribute__((aligned(16))) isti_child {
     float low[3];
     int32_t link;
     float high[3];
-    uint32_t unused;
+    uint32_t padding;
 } isti_child;
 
 /* Planes are held within this, so that areas stay finite. One at the limit may stand for any beyond it. */
@@ -71,7 +71,7 @@ IST_FN isti_child isti_leaf_of(const isti_frame *frame, const double *a, const d
             isti_plane_of(frame->origin[axis], frame->scale, ist_max(ist_max(a[axis], b[axis]), c[axis]), 1);
     }
     leaf.link = ~(int32_t)triangle;
-    leaf.unused = 0;
+    leaf.padding = 0;
     return leaf;
 }
 

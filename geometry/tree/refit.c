@@ -67,11 +67,9 @@ static ist_status refit_nodes(refitting job, uint32_t threads) {
 
 ist_status isti_tree_refit(const isti_tree *source, const ist_mesh *mesh, uint32_t threads,
                            isti_progress *progress, isti_tree **out) {
-    isti_tree *tree = isti_new(1, sizeof *tree, "a mesh's tree");
+    isti_tree *tree = isti_tree_new(mesh);
     if (!tree)
         return IST_OUT_OF_MEMORY;
-    tree->frame = isti_frame_choose(mesh);
-    tree->root.link = ISTI_NO_LINK;
     refitting job = {source, mesh, tree, NULL, progress};
     ist_status status = mesh->triangle_count ? refit_nodes(job, threads) : IST_OK;
     if (status == IST_OK)

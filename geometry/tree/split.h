@@ -19,7 +19,7 @@ typedef struct isti_binning {
 typedef struct isti_bin {
     isti_box boxes[3];
     isti_ints counts;
-    isti_ints unused;
+    isti_ints padding;
 } isti_bin;
 
 /* A first right bin of 0 means that the run is halved by position. */

@@ -210,12 +210,19 @@ static ist_status fill_tree(const ist_mesh *mesh, uint32_t threads, isti_progres
     return status;
 }
 
-ist_status isti_tree_build(const ist_mesh *mesh, uint32_t threads, isti_progress *progress, isti_tree **out) {
+isti_tree *isti_tree_new(const ist_mesh *mesh) {
     isti_tree *tree = isti_new(1, sizeof *tree, "a mesh's tree");
+    if (tree) {
+        tree->frame = isti_frame_choose(mesh);
+        tree->root.link = ISTI_NO_LINK;
+    }
+    return tree;
+}
+
+ist_status isti_tree_build(const ist_mesh *mesh, uint32_t threads, isti_progress *progress, isti_tree **out) {
+    isti_tree *tree = isti_tree_new(mesh);
     if (!tree)
         return IST_OUT_OF_MEMORY;
-    tree->frame = isti_frame_choose(mesh);
-    tree->root.link = ISTI_NO_LINK;
     ist_status status = mesh->triangle_count ? fill_tree(mesh, threads, progress, tree) : IST_OK;
     if (status == IST_OK)
         *out = tree;

@@ -21,6 +21,9 @@ typedef struct isti_tree {
     uint32_t node_count;
 } isti_tree;
 
+/* One with the mesh's frame and no triangles yet. Null, with a message, if there is no memory. */
+isti_tree *isti_tree_new(const ist_mesh *mesh);
+
 /* Adds each triangle to the progress ISTI_TREE_PASSES times. */
 #define ISTI_TREE_PASSES 2
 ist_status isti_tree_build(const ist_mesh *mesh, uint32_t threads, isti_progress *progress, isti_tree **out);

@@ -83,4 +83,7 @@ ISTI_API void isti_json_put_integer(isti_json_writer *writer, const char *key, i
 /* It reads back with the same bits. JSON has no infinity and no NaN, so those give null. */
 ISTI_API void isti_json_put_double(isti_json_writer *writer, const char *key, double value);
 
+/* An array of three such numbers. */
+ISTI_API void isti_json_put_triple(isti_json_writer *writer, const char *key, const double *values);
+
 #endif

@@ -107,3 +107,10 @@ void isti_json_put_double(isti_json_writer *writer, const char *key, double valu
         isti_print_double(value, word);
     put_word(writer, key, strcmp(word, "-0") == 0 ? "-0.0" : word);
 }
+
+void isti_json_put_triple(isti_json_writer *writer, const char *key, const double *values) {
+    isti_json_begin_array(writer, key);
+    for (int axis = 0; axis < 3; axis++)
+        isti_json_put_double(writer, NULL, values[axis]);
+    isti_json_end(writer);
+}

@@ -1,4 +1,5 @@
 /* Checks a pipeline's arguments, chooses each array's route, and does the runs in which nothing travels. */
+#include <isthmus/internal/array_ends.h>
 #include <isthmus/profiler.h>
 
 #include "base/checked.h"
@@ -51,14 +52,11 @@ static ist_status check_array(ist_pipeline_array *array, uint64_t count) {
 static ist_status find_space(const ist_pipeline_array *array, uint64_t count, ist_space *out) {
     const char *first = array->items.data;
     const char *last = isti_strided_from(array->items, count - 1).data;
-    ist_space low = ist_space_of(first < last ? first : last);
-    ist_space high = ist_space_of((first < last ? last : first) + array->item_bytes - 1);
-    bool agree = low.device == high.device && low.kind == high.kind;
-    if (!agree && (low.kind == IST_MEMORY_DEVICE || high.kind == IST_MEMORY_DEVICE))
-        return ist_fail(IST_INVALID_ARGUMENT, "only a part of its %ju items lies in device memory of %s",
-                        (uintmax_t)count,
-                        ist_device_name(low.kind == IST_MEMORY_DEVICE ? low.device : high.device));
-    *out = agree ? low : (ist_space){ist_device_cpu(), IST_MEMORY_HOST};
+    const char *lowest = first < last ? first : last, *highest = first < last ? last : first;
+    isti_array_ends ends;
+    IST_TRY(
+        isti_array_find_ends(lowest, (size_t)(highest - lowest) + array->item_bytes, count, "items", &ends));
+    *out = isti_ends_agree(ends) ? ends.low : (ist_space){ist_device_cpu(), IST_MEMORY_HOST};
     return IST_OK;
 }
 

@@ -39,7 +39,8 @@ void isti_add_heap_name(isti_text *text, const ist_trace_file *trace, size_t hea
     isti_text_print(text, "heap %zu, %.*s%s", heap, (int)length, spec, spec[length] ? "..." : "");
 }
 
-void isti_add_traffic_name(isti_text *text, const ist_trace_traffic *traffic) {
+/* "array 'density'", or "block 0x7f00 'halo'" */
+static void add_traffic_name(isti_text *text, const ist_trace_traffic *traffic) {
     static const char *const nouns[] = {[IST_TRACE_BLOCK] = "block",
                                         [IST_TRACE_DEVICE_ADDRESS] = "device address",
                                         [IST_TRACE_HOST_ADDRESS] = "host address"};
@@ -150,7 +151,7 @@ static void tell_of_bounces(narrator *n) {
     const ist_trace_summary *summary = &n->trace->summary;
     for (size_t i = 0; i < isti_min(summary->bounce_count, MOST_NAMED); i++) {
         const ist_trace_traffic *traffic = &summary->traffic[i];
-        isti_add_traffic_name(&n->sentence, traffic);
+        add_traffic_name(&n->sentence, traffic);
         bool is_address = traffic->subject >= IST_TRACE_DEVICE_ADDRESS;
         isti_text_print(&n->sentence, " %s changed direction %" PRIu64 " times, and moved ",
                         is_address ? "has transfers that" : "bounces between host and device: it",

@@ -19,7 +19,4 @@ void isti_add_duration(isti_text *text, double seconds);
 /* "heap 1, pool(cuda:0)", with a long spec cut. */
 void isti_add_heap_name(isti_text *text, const ist_trace_file *trace, size_t heap);
 
-/* "array 'density'", or "block 0x7f00 'halo'" */
-void isti_add_traffic_name(isti_text *text, const ist_trace_traffic *traffic);
-
 #endif

@@ -14,13 +14,6 @@ static const char *const kind_words[] = {[IST_DOCUMENT_ARRAY] = "array",
 
 /* Writing */
 
-static void put_triple(isti_json_writer *writer, const char *key, const double *values) {
-    isti_json_begin_array(writer, key);
-    for (int axis = 0; axis < 3; axis++)
-        isti_json_put_double(writer, NULL, values[axis]);
-    isti_json_end(writer);
-}
-
 static void put_grid(isti_json_writer *writer, const ist_voxel_grid *grid) {
     isti_json_begin_object(writer, "grid");
     isti_json_keep_on_one_line(writer);
@@ -28,8 +21,8 @@ static void put_grid(isti_json_writer *writer, const ist_voxel_grid *grid) {
     for (int axis = 0; axis < 3; axis++)
         isti_json_put_unsigned(writer, NULL, grid->size[axis]);
     isti_json_end(writer);
-    put_triple(writer, "spacing", grid->spacing);
-    put_triple(writer, "origin", grid->origin);
+    isti_json_put_triple(writer, "spacing", grid->spacing);
+    isti_json_put_triple(writer, "origin", grid->origin);
     isti_json_end(writer);
 }
 

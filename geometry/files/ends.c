@@ -1,8 +1,9 @@
 #include "files/ends.h"
 
-#include "files/table_job.h"
+#include "triples.h"
 
 #include <math.h>
+#include <string.h>
 
 ist_status isti_check_moves(const ist_intersect_files_options *options) {
     if (!isfinite(options->trim) || options->trim < 0 || !isfinite(options->lift))
@@ -38,8 +39,8 @@ uint64_t isti_move_segments(const ist_intersect_files_options *options, isti_mov
                             ist_triples *starts, ist_triples *ends) {
     uint64_t too_short = 0;
     for (size_t i = 0; i < starts->count; i++) {
-        isti_load_point(*starts, i, moved[i].start);
-        isti_load_point(*ends, i, moved[i].end);
+        isti_triples_read(*starts, i, moved[i].start);
+        isti_triples_read(*ends, i, moved[i].end);
         moved[i].start[2] += options->lift;
         moved[i].end[2] += options->are_rays ? 0 : options->lift;
         too_short += options->trim > 0 && !shorten(options, &moved[i]);

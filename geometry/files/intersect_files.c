@@ -6,6 +6,7 @@
 #include "files/ends.h"
 #include "files/segment_columns.h"
 #include "files/table_job.h"
+#include "triples.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -25,7 +26,7 @@ typedef struct segment_query {
     ist_intersect_files_summary summary;
     ist_triples starts, ends; /* of the batch */
 
-    /* ISTI_BATCH_ROWS of each. Pages that a mode does not use are never touched. */
+    /* ISTI_BATCH_ROWS of each, if the options call for it. */
     isti_moved_segment *moved;
     uint8_t *hits;
     int64_t *counts;
@@ -94,19 +95,33 @@ static void add_interval_columns(segment_query *query) {
     isti_table_job_add_labels(query->job, query->solids, sizeof *query->solids);
 }
 
+/* Null where it is not wanted, and after a failure, which goes to `status`. */
+static void *new_results(bool is_wanted, size_t item_bytes, ist_status *status) {
+    if (!is_wanted || *status != IST_OK)
+        return NULL;
+    void *results = isti_new_unset(ISTI_BATCH_ROWS, item_bytes, "a batch of results");
+    *status = results ? IST_OK : IST_OUT_OF_MEMORY;
+    return results;
+}
+
+/* Every mode may look at the first contacts, to see whether they lie near an open end. */
+static ist_status allocate_results(segment_query *query) {
+    const ist_intersect_files_options *options = &query->options;
+    ist_status status = IST_OK;
+    query->hits = new_results(true, sizeof *query->hits, &status);
+    query->counts = new_results(true, sizeof *query->counts, &status);
+    query->contacts =
+        new_results(gives_points(options) || options->has_open_ends, sizeof *query->contacts, &status);
+    query->intervals = new_results(options->gives_intervals, sizeof *query->intervals, &status);
+    query->solids = new_results(options->gives_intervals, sizeof *query->solids, &status);
+    query->moved = new_results(isti_are_segments_moved(options), sizeof *query->moved, &status);
+    return status;
+}
+
 static ist_status prepare(isti_table_job *job) {
     segment_query *query = job->question.context;
-    const char *what = "a batch of results";
     query->job = job;
-    query->hits = isti_new(ISTI_BATCH_ROWS, sizeof *query->hits, what);
-    query->counts = isti_new(ISTI_BATCH_ROWS, sizeof *query->counts, what);
-    query->contacts = isti_new(ISTI_BATCH_ROWS, sizeof *query->contacts, what);
-    query->intervals = isti_new(ISTI_BATCH_ROWS, sizeof *query->intervals, what);
-    query->solids = isti_new(ISTI_BATCH_ROWS, sizeof *query->solids, what);
-    query->moved = isti_new(ISTI_BATCH_ROWS, sizeof *query->moved, what);
-    if (!query->hits || !query->counts || !query->contacts || !query->intervals || !query->solids ||
-        !query->moved)
-        return IST_OUT_OF_MEMORY;
+    IST_TRY(allocate_results(query));
     if (query->options.gives_intervals) {
         add_interval_columns(query);
     } else if (gives_points(&query->options)) {
@@ -131,18 +146,13 @@ static ist_intersect_options options_for(segment_query *query, ist_intersect_mod
     return options;
 }
 
-static ist_triples slice_of(ist_triples rows, size_t first, size_t end) {
-    return (ist_triples){(const char *)rows.data + (ptrdiff_t)first * rows.stride, rows.type, end - first,
-                         rows.stride};
-}
-
 /* A query of the batch's first rows that prepares the one whose progress is heard. */
 static ist_status look_ahead(segment_query *query, ist_intersect_mode mode, size_t rows,
                              ist_intersect_outputs outputs) {
     ist_intersect_options options = options_for(query, mode, 0);
     options.progress = NULL;
-    return ist_mesh_intersect(query->job->files.mesh, slice_of(query->starts, 0, rows),
-                              slice_of(query->ends, 0, rows), &options, &outputs, NULL);
+    return ist_mesh_intersect(query->job->files.mesh, isti_triples_slice(query->starts, 0, rows),
+                              isti_triples_slice(query->ends, 0, rows), &options, &outputs, NULL);
 }
 
 static bool watches_ends(const segment_query *query) {
@@ -190,7 +200,8 @@ static ist_status answer_each(segment_query *query) {
                            (ist_intersect_outputs){.t = field_of(&query->contacts->t, true)}));
     ist_intersect_options options = options_for(query, mode, 0);
     ist_intersect_outputs outputs = outputs_of(query);
-    IST_TRY(ist_mesh_intersect(query->job->files.mesh, query->starts, query->ends, &options, &outputs, NULL));
+    IST_TRY(ist_mesh_intersect(query->job->files.mesh, query->starts, query->ends, &options, &outputs,
+                               &query->job->answered));
     for (size_t row = 0; row < query->starts.count; row++) {
         query->summary.with_contact += query->hits[row];
         if (mode == IST_INTERSECT_COUNT)
@@ -237,13 +248,15 @@ static ist_status write_found(segment_query *query, size_t first, const ist_jagg
 
 static ist_status answer_slice(segment_query *query, size_t first, size_t end) {
     ist_mesh *mesh = query->job->files.mesh;
-    ist_triples starts = slice_of(query->starts, first, end), ends = slice_of(query->ends, first, end);
+    ist_triples starts = isti_triples_slice(query->starts, first, end - first),
+                ends = isti_triples_slice(query->ends, first, end - first);
     ist_intersect_options options = options_for(query, IST_INTERSECT_ALL, first);
+    ist_intersect_summary *answered = &query->job->answered;
     ist_jagged *found = NULL;
     IST_TRY(query->options.gives_intervals
-                ? ist_mesh_intervals(mesh, starts, ends, NULL, &options, &found, NULL)
+                ? ist_mesh_intervals(mesh, starts, ends, NULL, &options, &found, answered)
                 : ist_mesh_intersect_all(mesh, starts, ends, IST_TYPE(file_contact), NULL, &options, &found,
-                                         NULL));
+                                         answered));
     ist_status status = write_found(query, first, found);
     ist_jagged_release(found);
     return status;

@@ -3,6 +3,7 @@
 #include "base/checked.h"
 #include "base/failure.h"
 #include "files/table_job.h"
+#include "triples.h"
 
 #include <stdlib.h>
 
@@ -28,7 +29,7 @@ static ist_status prepare(isti_table_job *job) {
         [IST_OUTSIDE] = "outside", [IST_INSIDE] = "inside", [IST_ON_SURFACE] = "surface"};
     static const char *const axes[] = {"x", "y", "z"};
     locator *self = job->question.context;
-    answer *first = self->answers = isti_new(ISTI_BATCH_ROWS, sizeof *first, "a batch of results");
+    answer *first = self->answers = isti_new_unset(ISTI_BATCH_ROWS, sizeof *first, "a batch of results");
     if (!first)
         return IST_OUT_OF_MEMORY;
     isti_table_job_add_column(job, (isti_table_column){"where", ISTI_CELL_NAME, &first->where, sizeof *first,
@@ -47,11 +48,11 @@ static ist_status answer_batch(isti_table_job *job) {
     ist_intersect_options options = isti_table_job_options(job, 0);
     ist_locate_outputs outputs = {.where = {&answers->found, sizeof *answers},
                                   .surface = {self->has_surface ? &answers->surface : NULL, sizeof *answers}};
-    IST_TRY(ist_mesh_locate(job->files.mesh, points, &options, &outputs, NULL));
+    IST_TRY(ist_mesh_locate(job->files.mesh, points, &options, &outputs, &job->answered));
     for (size_t i = 0; i < points.count; i++) {
         answers[i].where = answers[i].found;
         self->totals[answers[i].found]++;
-        isti_load_point(points, i, answers[i].point);
+        isti_triples_read(points, i, answers[i].point);
     }
     return isti_table_job_write_batch(job);
 }

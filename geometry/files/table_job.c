@@ -41,13 +41,6 @@ ist_triples isti_table_job_points(const isti_table_job *job, size_t which) {
                          (ptrdiff_t)(job->question.columns.points * point_bytes)};
 }
 
-void isti_load_point(ist_triples points, size_t index, double point[3]) {
-    const void *stored = (const char *)points.data + (ptrdiff_t)index * points.stride;
-    for (int axis = 0; axis < 3; axis++)
-        point[axis] =
-            points.type == IST_FLOAT32 ? ((const float *)stored)[axis] : ((const double *)stored)[axis];
-}
-
 /* Exact once the batch in hand is the last; before that the reader's estimate, which may be 0. */
 static uint64_t expected_rows(const isti_table_job *job) {
     uint64_t read = job->batch.rows_so_far, estimate = isti_table_reader_expected_rows(job->reader);
@@ -104,10 +97,10 @@ static void count_non_finite(isti_table_job *job) {
 
 static ist_status answer_batch(isti_table_job *job) {
     count_non_finite(job);
-    job->summary.device = job->choice.device;
     job->writing_seconds = 0;
     double start = isti_seconds();
     IST_TRY(job->question.answer(job));
+    job->summary.device = job->answered.device;
     isti_device_choice_update(&job->choice, job->batch.count, isti_seconds() - start - job->writing_seconds,
                               expected_rows(job));
     return IST_OK;
@@ -139,11 +132,11 @@ static ist_status add_up(isti_table_job *job) {
 
 static ist_status allocate_batch(isti_table_job *job) {
     job->rows =
-        isti_new(ISTI_BATCH_ROWS, job->question.columns.points * sizeof(double[3]), "a batch of rows");
-    job->sources = isti_new(ISTI_BATCH_ROWS, sizeof *job->sources, "a batch of results");
+        isti_new_unset(ISTI_BATCH_ROWS, job->question.columns.points * sizeof(double[3]), "a batch of rows");
+    job->sources = isti_new_unset(ISTI_BATCH_ROWS, sizeof *job->sources, "a batch of results");
     bool has_ids = isti_table_reader_has_ids(job->reader);
     if (has_ids)
-        job->ids = isti_new(ISTI_BATCH_ROWS, sizeof *job->ids, "a batch of ids");
+        job->ids = isti_new_unset(ISTI_BATCH_ROWS, sizeof *job->ids, "a batch of ids");
     return job->rows && job->sources && (job->ids || !has_ids) ? IST_OK : IST_OUT_OF_MEMORY;
 }
 

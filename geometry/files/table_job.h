@@ -36,6 +36,7 @@ struct isti_table_job {
     void *rows;
     /* For each result that is to be written, the index of its row in the batch. */
     int64_t *sources;
+    ist_intersect_summary answered; /* for the query that answers the batch to fill in */
 
     /* The rest is private. */
     isti_table_reader *reader;
@@ -65,9 +66,6 @@ bool isti_table_job_add_labels(isti_table_job *job, const int32_t *surfaces, siz
 
 /* One of the points of each of the batch's rows. */
 ist_triples isti_table_job_points(const isti_table_job *job, size_t which);
-
-/* Point `index` of such rows. */
-void isti_load_point(ist_triples points, size_t index, double point[3]);
 
 /* Options for a query of the batch's rows from `first` on, whose progress is the job's. */
 ist_intersect_options isti_table_job_options(isti_table_job *job, size_t first);

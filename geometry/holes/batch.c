@@ -107,11 +107,12 @@ static ist_status answer_all(hole_query *query, const isti_hole_question *questi
     const uint64_t total = query->holes->info.holes;
     for (size_t chords = FIRST_BATCH_CHORDS;; chords = isti_min(2 * chords, LARGEST_BATCH_CHORDS)) {
         IST_TRY(cut_next_holes(query, chords));
-        summary->device = batch->options.device = query->choice.device;
+        batch->options.device = query->choice.device;
         batch->options.devices = query->choice.devices;
         double start = isti_seconds();
         IST_TRY(question->answer(batch));
         isti_device_choice_update(&query->choice, batch->hole_count, isti_seconds() - start, total);
+        summary->device = batch->answered.device;
         summary->chords += batch->chords.count;
         summary->results += batch->result_count;
         for (size_t i = 0; i < batch->hole_count; i++)

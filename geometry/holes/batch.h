@@ -7,6 +7,7 @@
 typedef struct isti_hole_batch {
     ist_mesh *mesh;
     ist_intersect_options options;
+    ist_intersect_summary answered; /* of the query that takes all chords */
     ist_resource *host;
     uint64_t first_hole;
     size_t hole_count;

@@ -123,7 +123,7 @@ static ist_status answer(isti_hole_batch *batch) {
     answers found = {0};
     IST_TRY(ist_mesh_intersect_all(batch->mesh, isti_chord_ends(&batch->chords, 0),
                                    isti_chord_ends(&batch->chords, 1), NULL, batch->host, &batch->options,
-                                   &found.closed, NULL));
+                                   &found.closed, &batch->answered));
     ist_status status = ask_with_open_ends(batch, &found);
     if (status == IST_OK)
         status = isti_hole_batch_reserve(batch, ist_jagged_capacity(found.closed), sizeof(ist_hole_crossing));

@@ -44,7 +44,7 @@ static ist_status answer(isti_hole_batch *batch) {
     ist_jagged *found = NULL;
     IST_TRY(ist_mesh_intervals(batch->mesh, isti_chord_ends(&batch->chords, 0),
                                isti_chord_ends(&batch->chords, 1), batch->host, &batch->options, &found,
-                               NULL));
+                               &batch->answered));
     size_t *latest = isti_new(ist_mesh_surface_count(batch->mesh), sizeof *latest, "the intervals of solids");
     ist_status status =
         latest ? isti_hole_batch_reserve(batch, ist_jagged_capacity(found), sizeof(ist_hole_interval))

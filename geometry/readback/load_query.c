@@ -4,6 +4,7 @@
 #include "base/failure.h"
 #include "files/segment_columns.h"
 #include "files/table_job.h"
+#include "triples.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,8 +18,8 @@ static ist_status find_row(isti_table_reader *reader, uint64_t row, void *rows, 
     for (isti_table_batch batch = {0}; !batch.is_last; *count += batch.count) {
         IST_TRY(isti_table_reader_read(reader, ISTI_BATCH_ROWS, rows, &batch));
         if (row >= *count && row - *count < batch.count) {
-            isti_load_point(points, 2 * (row - *count), query->start);
-            isti_load_point(points, 2 * (row - *count) + 1, query->end);
+            isti_triples_read(points, 2 * (row - *count), query->start);
+            isti_triples_read(points, 2 * (row - *count) + 1, query->end);
         }
     }
     return IST_OK;
@@ -31,7 +32,7 @@ ist_status ist_mesh_tree_load_query(const char *path, uint64_t row, const ist_me
     IST_TRY(ISTI_CHECK_RESERVED(&given, ist_mesh_tree_load_options));
     isti_wanted_columns columns = query->is_ray ? isti_ray_columns : isti_segment_columns;
     columns.choice = given.columns;
-    void *rows = isti_new(ISTI_BATCH_ROWS, sizeof(double[6]), "a batch of rows");
+    void *rows = isti_new_unset(ISTI_BATCH_ROWS, sizeof(double[6]), "a batch of rows");
     if (!rows)
         return IST_OUT_OF_MEMORY;
     isti_table_reader *reader = NULL;

@@ -8,6 +8,7 @@
 #include "base/threads.h"
 #include "query.h"
 #include "rsi/forms.h"
+#include "triples.h"
 
 enum {
     GPU_SCRATCH_BYTES = 64 << 20, /* the bus idles between batches, so they are few */
@@ -130,17 +131,11 @@ static void write_contacts(void *context, uint32_t share) {
                             contacts_before(job, share), &job->outputs);
 }
 
-static ist_triples rows_of(ist_triples points, uint64_t first, uint64_t count) {
-    points.data = (const char *)points.data + (ptrdiff_t)first * points.stride;
-    points.count = count;
-    return points;
-}
-
 static ist_status answer_batch(array_job *job) {
     ist_rsi_summary *summary = &job->summary;
     uint64_t first = summary->segments, count = isti_min(job->rows, job->starts.count - first);
-    job->batch = (isti_rsi_contacts){.starts = rows_of(job->starts, first, count),
-                                     .ends = rows_of(job->ends, first, count),
+    job->batch = (isti_rsi_contacts){.starts = isti_triples_slice(job->starts, first, count),
+                                     .ends = isti_triples_slice(job->ends, first, count),
                                      .are_rays = job->options.are_rays,
                                      .first = first,
                                      .triangles = job->answers.triangle.data,
@@ -160,6 +155,7 @@ static ist_status answer_batch(array_job *job) {
         isti_run_workers(job->shares, write_counts, job);
     }
     summary->with_contact = contacts_before(job, job->shares);
+    summary->device = answered.device;
     summary->non_finite += answered.non_finite;
     summary->segments += count;
     return IST_OK;

@@ -73,7 +73,7 @@ static ist_status answer_batch(rsi_job *job, ist_triples starts, ist_triples end
     const uint8_t *hits = job->results.outputs.hit.data;
     for (uint64_t i = 0; i < starts.count; i++)
         summary->with_contact += hits[i];
-    summary->device = options.device;
+    summary->device = batch.device;
     summary->segments += starts.count;
     summary->non_finite += batch.non_finite;
     summary->seconds += seconds;

@@ -157,7 +157,7 @@ typedef struct ist_hole_query_options {
 } ist_hole_query_options;
 
 typedef struct ist_hole_query_summary {
-    ist_device *device; /* where the last chords were answered; of a list, the first */
+    ist_device *device; /* where the last batch ran; of several, the one that answered most of it */
     double tolerance;
     uint64_t chords;
     uint64_t results; /* crossings or intervals */

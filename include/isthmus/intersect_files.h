@@ -37,7 +37,7 @@ typedef struct ist_table_job_options {
 } ist_table_job_options;
 
 typedef struct ist_table_job_summary {
-    ist_device *device; /* where the last rows were answered; of a list, the first */
+    ist_device *device; /* where the last batch ran; of several, the one that answered most of it */
     uint64_t triangles;
     ist_mesh_notes mesh;
     uint64_t rows;

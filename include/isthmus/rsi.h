@@ -33,7 +33,7 @@ typedef struct ist_rsi_options {
 } ist_rsi_options;
 
 typedef struct ist_rsi_summary {
-    ist_device *device; /* where the last segments were answered; of a list, the first */
+    ist_device *device; /* where the last batch ran; of several, the one that answered most of it */
     uint64_t triangles;
     uint64_t segments;
     uint64_t with_contact;

@@ -47,6 +47,10 @@ static inline uint64_t isti_max(uint64_t a, uint64_t b) {
  * null and sets a message that names `what`; the caller returns IST_OUT_OF_MEMORY. */
 ISTI_API void *isti_new(size_t count, size_t item_bytes, const char *what);
 
+/* The same, but not zeroed: for room of which little may be used. A C library may clear all of a block that
+ * it reuses, and the sanitizers always do. */
+ISTI_API void *isti_new_unset(size_t count, size_t item_bytes, const char *what);
+
 /* Gives an array with room for `count` items, which is not 0, in place of one with room for `*capacity`. If
  * it must grow it doubles at least, and the new items are zeroed. It fails as isti_new does, and changes
  * nothing.

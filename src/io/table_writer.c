@@ -195,13 +195,14 @@ static ist_status fit_blocks(isti_table_writer *writer, size_t count) {
         row_bytes +=
             isti_max(ISTI_NUMBER_BYTES, isti_csv_text_room(longest_text(&writer->columns[i], count)) + 1);
     writer->block_rows = isti_min(isti_divide_up(BLOCK_BYTES, row_bytes), MOST_BLOCK_ROWS);
-    writer->block_count = row_bytes > BLOCK_BYTES ? 1 : BLOCKS;
+    writer->block_count =
+        isti_min(row_bytes > BLOCK_BYTES ? 1 : BLOCKS, isti_divide_up(count, writer->block_rows));
     writer->block_bytes = writer->block_rows * row_bytes;
     size_t bytes = writer->block_count * writer->block_bytes;
     if (bytes <= writer->capacity)
         return IST_OK;
     free(writer->blocks);
-    writer->blocks = isti_new(bytes, 1, "a table's rows");
+    writer->blocks = isti_new_unset(bytes, 1, "a table's rows");
     writer->capacity = writer->blocks ? bytes : 0;
     return writer->blocks ? IST_OK : IST_OUT_OF_MEMORY;
 }

@@ -7,7 +7,6 @@
 #include "base/text.h"
 
 #include <glob.h>
-#include <malloc.h>
 #include <pthread.h>
 
 enum {
@@ -209,7 +208,6 @@ static void a_team_needs_its_functions_and_a_rank_within_it(void) {
 }
 
 int main(void) {
-    mallopt(M_MMAP_THRESHOLD, 1 << 17); /* or most of the time goes to zeroing the batches of earlier jobs */
     enter_scratch_folder();
     write_file("mesh.obj", "v 0 0 0\nv 4 0 0\nv 0 4 0\nf 1 2 3\nv 0 0 1\nv 4 0 1\nv 0 4 1\nf 4 5 6\n", 1);
     RUN(any_table_gives_the_bytes_or_the_fault_that_one_process_gives);

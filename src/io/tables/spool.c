@@ -26,13 +26,18 @@ static ist_status file_buffer(isti_spool *spool) {
     return IST_OK;
 }
 
-ist_status isti_spool_write(isti_spool *spool, const void *bytes, size_t count) {
-    if (!spool->buffer) {
-        spool->buffer_bytes = spool->buffer_bytes ? spool->buffer_bytes : BUFFER_BYTES;
-        spool->buffer = isti_new(spool->buffer_bytes, 1, "a buffer of results");
-    }
-    if (!spool->buffer)
+static ist_status make_room(isti_spool *spool, size_t count) {
+    spool->buffer_bytes = spool->buffer_bytes ? spool->buffer_bytes : BUFFER_BYTES;
+    size_t wanted = spool->end + isti_min(count, spool->buffer_bytes - spool->end);
+    char *buffer = isti_grow(spool->buffer, isti_max(wanted, 1), 1, "a buffer of results", &spool->capacity);
+    if (!buffer)
         return IST_OUT_OF_MEMORY;
+    spool->buffer = buffer;
+    return IST_OK;
+}
+
+ist_status isti_spool_write(isti_spool *spool, const void *bytes, size_t count) {
+    IST_TRY(make_room(spool, count));
     for (size_t done = 0; done < count;) {
         if (spool->end == spool->buffer_bytes)
             IST_TRY(file_buffer(spool));
@@ -86,7 +91,7 @@ ist_status isti_spool_take(isti_spool *spool, isti_span *bytes) {
 void isti_spool_clear(isti_spool *spool) {
     if (spool->has_file)
         close(spool->file);
-    *spool = (isti_spool){spool->buffer_bytes, spool->buffer};
+    *spool = (isti_spool){spool->buffer_bytes, spool->buffer, spool->capacity};
 }
 
 void isti_spool_release(isti_spool *spool) {

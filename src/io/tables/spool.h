@@ -7,8 +7,9 @@
 
 /* All zeros is empty. */
 typedef struct isti_spool {
-    size_t buffer_bytes; /* may be set before the first write; 0 chooses */
+    size_t buffer_bytes; /* the most in memory; it may be set before the first write, and 0 chooses */
     char *buffer;
+    size_t capacity;   /* it grows with need, and is at least `buffer_bytes` once there is a file */
     size_t begin, end; /* of the buffer's bytes that are not yet filed, or not yet read */
     bool has_file;
     int file;

@@ -20,21 +20,25 @@ ctest = ctest --output-on-failure --no-tests=error --test-dir
 NOT_BY_DEFAULT = gpu|hip|opencl|slow
 pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
-.PHONY: all demo everything test test-sanitizers test-stress test-release test-gpu test-gpu-sanitizer fuzz lint ptx clean
+.PHONY: all demo install everything test test-sanitizers test-stress test-release test-gpu test-gpu-sanitizer
+.PHONY: fuzz lint ptx clean
 .PHONY: bench bench-segments bench-allocators bench-tracing bench-data bench-placed bench-voxels bench-files bench-cpu
 .PHONY: bench-scale bench-mpi bench-python bench-python-cpu test-device test-opencl test-hip-on-cuda example-sycl
 
 all:
-	$(call build,$(BUILD),,commands)
+	$(call build,$(BUILD),,isthmus-product)
 
 demo: all
 	$(BUILD)/isthmus demo
+
+install: all
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(abspath $(PREFIX)))
 
 everything:
 	$(call build,$(BUILD))
 
 test: everything $(PYTHON_SETUP)
-	cmake --build $(BUILD) -j $(JOBS) --target check-kernels
+	cmake --build $(BUILD) -j $(JOBS) --target isthmus-check-kernels
 	$(ctest) $(BUILD) -j $(JOBS) -LE '$(NOT_BY_DEFAULT)'
 	$(pytest)
 	if $(BUILD)/isthmus devices --brief --device opencl; then $(MAKE) test-opencl; else echo 'Skipped: OpenCL'; fi
@@ -83,7 +87,7 @@ test-stress:
 
 POCL ?= $(BUILD)/pocl
 test-release: $(PYTHON_SETUP) $(POCL)
-	$(call build,$(BUILD),-DIST_QUICK_BUILD=OFF,all check-kernels)
+	$(call build,$(BUILD),-DIST_QUICK_BUILD=OFF,all isthmus-check-kernels)
 	$(ctest) $(BUILD) -L slow
 	$(pytest) tests/geometry --seeds=10 --full-size
 	$(pytest) tests/io/test_documents.py tests/cli/test_holes.py tests/inspect/trace tests/python tests/stress --full-size
@@ -153,7 +157,7 @@ lint: everything .venv/lint.done
 	$(call tidy,$(TEST_ANALYZER_STEPS),$(SLOW_CHECKS) $(SLOW_TEST_CHECKS),$(TEST_CODE))
 
 ptx:
-	$(call build,$(BUILD),,ptx)
+	$(call build,$(BUILD),,isthmus-ptx)
 
 # One after the other, even under -j, and each even if an earlier one misses a target.
 bench:
@@ -199,7 +203,7 @@ bench-segments: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(WO
 	$(BUILD)/bench/bench_segments_gpu $(WORKLOADS)
 
 bench-cpu: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(BUILD)/embree
-	$(call build,$(BUILD),,bench_segments_cpu bench_voxels bench_files commands)
+	$(call build,$(BUILD),,bench_segments_cpu bench_voxels bench_files isthmus-product)
 	$(BUILD)/bench/bench_voxels cpu
 	$(BUILD)/bench/bench_segments_cpu $(WORKLOADS)
 	$(BUILD)/bench/bench_files $(BUILD) cpu

@@ -15,14 +15,14 @@ enum {
     EXIT_BAD_USAGE = 2
 };
 
-static const cli_command *const commands[] = {&cli_intersect, &cli_inside,  &cli_holes,     &cli_rsi,
-                                              &cli_info,      &cli_devices, &cli_occupancy, &cli_tree,
-                                              &cli_trace,     &cli_demo};
+const cli_command *const cli_commands[] = {&cli_intersect, &cli_inside,    &cli_holes, &cli_rsi,   &cli_info,
+                                           &cli_devices,   &cli_occupancy, &cli_tree,  &cli_trace, &cli_demo};
+const size_t cli_command_count = ISTI_LENGTH(cli_commands);
 
 static ist_status find_command(const char *name, const cli_command **out) {
-    for (size_t i = 0; i < ISTI_LENGTH(commands); i++)
-        if (strcmp(name, commands[i]->name) == 0) {
-            *out = commands[i];
+    for (size_t i = 0; i < cli_command_count; i++)
+        if (strcmp(name, cli_commands[i]->name) == 0) {
+            *out = cli_commands[i];
             return IST_OK;
         }
     ist_fail(IST_INVALID_ARGUMENT, "unknown %s '%s'", name[0] == '-' ? "option" : "command", name);
@@ -38,7 +38,7 @@ static ist_status run(char **words, const cli_command **command) {
     bool wants_help =
         strcmp(words[0], "--help") == 0 || strcmp(words[0], "-h") == 0 || strcmp(words[0], "help") == 0;
     if (wants_help && !words[1]) {
-        cli_print_overview(stdout, commands, ISTI_LENGTH(commands));
+        cli_print_overview(stdout, cli_commands, cli_command_count);
         return IST_OK;
     }
     words += wants_help;
@@ -68,7 +68,7 @@ int cli_dispatch(int count, char **words) {
     cli_faults_watch();
     if (count < 2) {
         if (cli_rank_speaks())
-            cli_print_overview(stderr, commands, ISTI_LENGTH(commands));
+            cli_print_overview(stderr, cli_commands, cli_command_count);
         return EXIT_BAD_USAGE;
     }
     const cli_command *command = NULL;

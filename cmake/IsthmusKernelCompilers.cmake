@@ -1,19 +1,19 @@
 # Finds the compilers for GPU kernels, and chooses where programs get their CUDA code. The results are cache
-# entries, so that ist_add_kernels() also sees them when a parent project calls it:
+# entries, so that ist_add_kernels() also sees them in every other folder:
 #
 #   IST_CUDA_SOURCE     prebuilt, clang, nvcc or none
 #   IST_CLANG_CUDA      a command that compiles a kernel source to PTX, or empty
 #   IST_NVCC_CUDA       a command that compiles a kernel source once it is told the output's form, or empty
 #   IST_NVCC_PTX        nvcc's options for PTX
 #   IST_NVCC_FATBIN     nvcc's options for a fat binary
-#   IST_NVCC_CHECK      nvcc's options for check-kernels and the tests in CUDA C++
+#   IST_NVCC_CHECK      nvcc's options for isthmus-check-kernels and the tests in CUDA C++
 
 set(IST_KERNEL_COMPILER auto CACHE STRING "What compiles GPU kernels: auto, clang, nvcc or none")
 set_property(CACHE IST_KERNEL_COMPILER PROPERTY STRINGS auto clang nvcc none)
 set(IST_PREBUILT_PTX "" CACHE PATH "A folder with NAME.ptx for each program, used instead of a compiler")
 set(IST_CUDA_ARCHITECTURES native CACHE STRING
     "The GPUs for which nvcc adds machine code to its PTX: a list such as 80;90, or native")
-option(IST_QUICK_BUILD "Optimise less in check-kernels and in the tests' own source" OFF)
+option(IST_QUICK_BUILD "Optimise less in isthmus-check-kernels and in the tests' own source" OFF)
 mark_as_advanced(IST_QUICK_BUILD)
 
 function(_ist_find_clang)
@@ -31,8 +31,9 @@ function(_ist_find_clang)
     set(command ${IST_CLANG} -x cuda -std=c++17 --cuda-device-only -nocudainc -nocudalib
         --cuda-path=/nonexistent --cuda-gpu-arch=sm_60 -Xclang -target-feature -Xclang +ptx63
         -Wno-unknown-cuda-version -ffreestanding -O3 -ffp-contract=off -fno-math-errno -S)
+    get_property(own_headers GLOBAL PROPERTY IST_INCLUDE_DIR)
     execute_process(
-        COMMAND ${command} -I${isthmus_SOURCE_DIR}/include -include isthmus/prelude.h /dev/null -o -
+        COMMAND ${command} -I${own_headers} -include isthmus/prelude.h /dev/null -o -
         RESULT_VARIABLE failed OUTPUT_QUIET ERROR_VARIABLE complaint)
     if(failed)
         message(STATUS "isthmus: ${IST_CLANG} cannot compile for NVIDIA GPUs: ${complaint}")

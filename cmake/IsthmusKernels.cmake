@@ -4,31 +4,39 @@
 # `const ist_program *NAME(void)`. SOURCE sees TARGET's include folders and definitions. NAME is unique in the
 # build. Two targets cover all programs:
 #
-#   ptx             writes ptx/NAME.ptx in the build folder, for IST_PREBUILT_PTX
-#   check-kernels   compiles each source as C and with every GPU compiler found, with warnings as errors
+#   isthmus-ptx             writes ptx/NAME.ptx in the build folder, for IST_PREBUILT_PTX
+#   isthmus-check-kernels   compiles each source as C and with every GPU compiler found, with warnings as errors
+#
+# This file is installed with the scripts that it runs. Whoever includes it sets the global property
+# IST_INCLUDE_DIR to the folder that holds isthmus/prelude.h.
+include_guard(GLOBAL)
+cmake_policy(VERSION 3.21)
 
-include(${CMAKE_CURRENT_LIST_DIR}/IsthmusKernelCompilers.cmake)
+# It runs for the first program, so that a project which has none looks for no compiler.
+function(_ist_prepare_kernels)
+    include(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/IsthmusKernelCompilers.cmake)
+    option(IST_EMBED_SOURCE "Keep each program's source in the binary, which hip and opencl need" ON)
 
-option(IST_EMBED_SOURCE "Keep each program's source in the binary, which hip and opencl need" ON)
+    if(IST_CLANG_CUDA OR IST_NVCC_CUDA)
+        add_custom_target(isthmus-ptx)
+    else()
+        add_custom_target(isthmus-ptx COMMAND ${CMAKE_COMMAND} -E echo "PTX needs clang or nvcc; neither was found"
+            COMMAND ${CMAKE_COMMAND} -E false VERBATIM)
+    endif()
 
-if(IST_CLANG_CUDA OR IST_NVCC_CUDA)
-    add_custom_target(ptx)
-else()
-    add_custom_target(ptx COMMAND ${CMAKE_COMMAND} -E echo "ptx needs clang or nvcc; neither was found"
-        COMMAND ${CMAKE_COMMAND} -E false VERBATIM)
-endif()
-
-set(_ist_unchecked "")
-if(NOT IST_CLANG_CUDA)
-    list(APPEND _ist_unchecked COMMAND ${CMAKE_COMMAND} -E echo "Skipped: sm_60 and OpenCL C, which need clang")
-endif()
-if(NOT IST_NVCC_CUDA)
-    list(APPEND _ist_unchecked COMMAND ${CMAKE_COMMAND} -E echo "Skipped: nvcc, which was not found")
-endif()
-add_custom_target(check-kernels ${_ist_unchecked} VERBATIM)
+    set(unchecked "")
+    if(NOT IST_CLANG_CUDA)
+        list(APPEND unchecked COMMAND ${CMAKE_COMMAND} -E echo "Skipped: sm_60 and OpenCL C, which need clang")
+    endif()
+    if(NOT IST_NVCC_CUDA)
+        list(APPEND unchecked COMMAND ${CMAKE_COMMAND} -E echo "Skipped: nvcc, which was not found")
+    endif()
+    add_custom_target(isthmus-check-kernels ${unchecked} VERBATIM)
+endfunction()
 
 # Adds the rule that makes `output` from `source` with the compiler command in the remaining arguments.
 function(_ist_compile_kernels target source output)
+    get_property(own_headers GLOBAL PROPERTY IST_INCLUDE_DIR)
     set(folders "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
     set(definitions "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
     cmake_path(GET output PARENT_PATH folder)
@@ -37,7 +45,7 @@ function(_ist_compile_kernels target source output)
     file(RELATIVE_PATH rule ${CMAKE_CURRENT_BINARY_DIR} ${output})
     add_custom_command(OUTPUT ${output}
         COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
-        COMMAND ${ARGN} -I${isthmus_SOURCE_DIR}/include
+        COMMAND ${ARGN} -I${own_headers}
             "$<$<BOOL:${folders}>:-I$<JOIN:${folders},;-I>>"
             "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
             $<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:-DNDEBUG>
@@ -62,7 +70,7 @@ function(_ist_add_to_ptx target name source)
         return()
     endif()
     add_custom_target(${name}-ptx DEPENDS ${output})
-    add_dependencies(ptx ${name}-ptx)
+    add_dependencies(isthmus-ptx ${name}-ptx)
 endfunction()
 
 function(_ist_add_to_checks target name source)
@@ -85,7 +93,7 @@ function(_ist_add_to_checks target name source)
             ${IST_NVCC_CUDA} ${IST_NVCC_CHECK} --Werror=all-warnings -cubin)
     endif()
     add_custom_target(${name}-check DEPENDS ${outputs})
-    add_dependencies(check-kernels ${name}-check)
+    add_dependencies(isthmus-check-kernels ${name}-check)
 endfunction()
 
 # Compiles a generated file into `target`. A rule reaches only the targets of its own folder, and `target` may belong
@@ -101,11 +109,12 @@ endfunction()
 function(_ist_embed_sources target name source symbol)
     set(array ${CMAKE_CURRENT_BINARY_DIR}/kernels/${name}_source_image.c)
     set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed_sources.cmake)
+    get_property(own_headers GLOBAL PROPERTY IST_INCLUDE_DIR)
     set(release "$<$<CONFIG:Release,RelWithDebInfo,MinSizeRel>:NDEBUG>")
     add_custom_command(OUTPUT ${array}
         COMMAND ${CMAKE_COMMAND} -DSOURCE=${source} "-DFOLDERS=$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>"
             "-DDEFINITIONS=$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>$<SEMICOLON>${release}"
-            -DSYMBOL=${symbol} -DOUTPUT=${array} -DDEPFILE=${array}.d -P ${script}
+            -DOWN_HEADERS=${own_headers} -DSYMBOL=${symbol} -DOUTPUT=${array} -DDEPFILE=${array}.d -P ${script}
         DEPENDS ${source} ${script}
         DEPFILE ${array}.d
         COMMENT "Embedding the source of kernels ${name}"
@@ -152,6 +161,9 @@ function(ist_add_kernels target name source)
         message(FATAL_ERROR "ist_add_kernels: this build already has a program named ${name}")
     elseif(NOT CMAKE_C_COMPILER_LOADED)
         message(FATAL_ERROR "ist_add_kernels: kernels are C on the host; add C to the project's languages")
+    endif()
+    if(NOT TARGET isthmus-ptx)
+        _ist_prepare_kernels()
     endif()
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     set(image NULL)

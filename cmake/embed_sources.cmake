@@ -1,5 +1,5 @@
-# cmake -DSOURCE=FILE "-DFOLDERS=A;B" "-DDEFINITIONS=A;B=1" -DSYMBOL=NAME -DOUTPUT=FILE.c -DDEPFILE=FILE.d
-#       -P embed_sources.cmake
+# cmake -DSOURCE=FILE "-DFOLDERS=A;B" "-DDEFINITIONS=A;B=1" -DOWN_HEADERS=FOLDER -DSYMBOL=NAME -DOUTPUT=FILE.c
+#       -DDEPFILE=FILE.d -P embed_sources.cmake
 #
 # Writes the `sources` of an ist_program: the definitions, a kernel source, and every file that it might include
 # from its own folder or from FOLDERS. The library has its own headers already. Each file is known by its last name,
@@ -13,7 +13,7 @@ cmake_path(GET SOURCE FILENAME names)
 # Gives the name of the file that an #include in `home` leads to, and lists the file if it is new.
 function(follow home delimiter spelling out)
     set(${out} "" PARENT_SCOPE)
-    if(spelling MATCHES "^isthmus/" AND EXISTS "${CMAKE_CURRENT_LIST_DIR}/../include/${spelling}")
+    if(spelling MATCHES "^isthmus/" AND EXISTS "${OWN_HEADERS}/${spelling}")
         return()
     elseif(delimiter STREQUAL "\"")
         list(PREPEND FOLDERS "${home}")

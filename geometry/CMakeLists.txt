@@ -1,11 +1,12 @@
-add_library(isthmus_geometry
+_ist_add_library(isthmus_geometry geometry)
+target_link_libraries(isthmus_geometry PUBLIC isthmus)
+target_link_libraries(isthmus_geometry_shared PUBLIC isthmus_shared PRIVATE pthread)
+target_include_directories(isthmus_geometry PRIVATE .)
+
+target_sources(isthmus_geometry PRIVATE
     builder_choice.c delivery.c describe.c faces.c inside.c intersect.c intersect_parts.c mesh.c mesh_trees.c
     part_job.c passes.c placement.c placement_trees.c programs.c query.c tree/branches.c tree/collapse.c
     tree/frame.c tree/pack.c tree/part.c tree/refit.c tree/split.c tree/tree.c tree/twigs.c tree/wide.c)
-add_library(isthmus::geometry ALIAS isthmus_geometry)
-target_link_libraries(isthmus_geometry PUBLIC isthmus)
-target_include_directories(isthmus_geometry PRIVATE .)
-ist_own_target(isthmus_geometry)
 
 foreach(stage float bare_double double exact)
     ist_add_kernels(isthmus_geometry isti_${stage}_pass search/${stage}_pass.c)

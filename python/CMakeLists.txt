@@ -21,6 +21,7 @@ set_target_properties(isthmus_python PROPERTIES OUTPUT_NAME _core PREFIX "" SUFF
 if(SKBUILD)
     install(TARGETS isthmus_python LIBRARY DESTINATION isthmus COMPONENT python)
     install(TARGETS isthmus_command RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
+    install(FILES ${isthmus_BINARY_DIR}/isthmus.1 DESTINATION ${SKBUILD_DATA_DIR}/share/man/man1 COMPONENT python)
     return()
 endif()
 

@@ -7,6 +7,9 @@
 #include <stdint.h>
 
 #define IST_VERSION "0.1.0"
+#define IST_VERSION_MAJOR 0
+#define IST_VERSION_MINOR 1
+#define IST_VERSION_PATCH 0
 
 #ifdef __cplusplus
 #define IST_API extern "C" __attribute__((visibility("default")))

@@ -40,12 +40,6 @@ target_include_directories(test_solids PRIVATE ${isthmus_SOURCE_DIR}/geometry)
 ist_add_test(many_segments test_many_segments.c)
 set_tests_properties(many_segments PROPERTIES LABELS slow)
 
-# The Python tests load both libraries through ctypes, so that one process, and one CUDA context, serves all.
-add_library(isthmus_for_ctypes MODULE $<TARGET_OBJECTS:isthmus_geometry> $<TARGET_OBJECTS:isthmus>)
-target_link_libraries(isthmus_for_ctypes PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(isthmus_for_ctypes PROPERTIES LINKER_LANGUAGE C LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
-add_dependencies(isthmus_for_ctypes isthmus_geometry)
-
 # The command, with a fault planted in each tree that it reads.
 add_executable(damaging_command damaging_command.c damage.c $<TARGET_OBJECTS:isthmus_command>
     $<TARGET_OBJECTS:isthmus_subcommands>)

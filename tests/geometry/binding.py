@@ -103,7 +103,7 @@ def triples(rows):
 
 class Library:
     def __init__(self, build):
-        self.functions = c.CDLL(str(build / "libisthmus_for_ctypes.so"))
+        self.functions = c.CDLL(str(build / "geometry/libisthmus_geometry.so"))
         self.functions.ist_last_error.restype = c.c_char_p
 
     def call(self, name, *arguments):

@@ -1,5 +1,4 @@
-# It has its own copy of functions that a shared library does not export.
-ist_add_test(replace test_replace.c ${isthmus_SOURCE_DIR}/src/io/replace.c ${isthmus_SOURCE_DIR}/src/io/descriptor.c)
+ist_add_test(replace test_replace.c)
 
 # For the Python tests here.
 add_executable(copy_table copy_table.c)

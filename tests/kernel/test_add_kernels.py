@@ -180,7 +180,7 @@ def test_without_a_compiler_the_build_says_so_and_keeps_the_hosts_code(project):
     absent = {"IST_CLANG": "/nonexistent", "IST_NVCC": "/nonexistent"}
     assert "install clang 14 or later, or nvcc" in project.configure(**absent)
     assert b"store" in project.object_code()
-    assert "needs clang or nvcc" in project.make("ptx", succeeds=False)
+    assert "needs clang or nvcc" in project.make("isthmus-ptx", succeeds=False)
     assert "none that works was found" in project.configure(IST_KERNEL_COMPILER="clang", succeeds=False)
     assert "not auto, clang, nvcc or none" in project.configure(IST_KERNEL_COMPILER="gcc", succeeds=False)
 

@@ -34,7 +34,7 @@ def test_files_of_one_name_stay_apart_and_text_stays_whole(build, tmp_path):
         (tmp_path / name).write_bytes(text.encode())
     source, folder, array = tmp_path / "my kernels/main.c", tmp_path / "folder", tmp_path / "array.c"
     settings = {"SOURCE": source, "FOLDERS": folder, "DEFINITIONS": "FLAG;N=7", "SYMBOL": "texts"}
-    settings |= {"OUTPUT": array, "DEPFILE": tmp_path / "array.d"}
+    settings |= {"OUTPUT": array, "DEPFILE": tmp_path / "array.d", "OWN_HEADERS": ROOT / "include"}
     run(
         "cmake",
         *(f"-D{name}={value}" for name, value in settings.items()),

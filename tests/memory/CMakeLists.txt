@@ -6,13 +6,11 @@ ist_add_test(graph_memory test_graph_memory.c DEVICES emu cuda)
 ist_add_test(holds test_holds.c THREADED)
 
 # The reuse tests once more, with the library's waits for events taken out. Each must then fail.
-if(NOT BUILD_SHARED_LIBS)
-    ist_add_test(reuse_without_waits test_reuse.c no_waits.c DEVICES emu)
-    ist_add_kernels(test_reuse_without_waits late_program_2 late_kernel.c)
-    target_compile_definitions(test_reuse_without_waits PRIVATE WITHOUT_WAITS late_program=late_program_2)
-    target_link_options(test_reuse_without_waits PRIVATE
-        LINKER:--wrap=isti_timeline_follow,--wrap=isti_timeline_wait)
-endif()
+ist_add_test(reuse_without_waits test_reuse.c no_waits.c DEVICES emu)
+ist_add_kernels(test_reuse_without_waits late_program_2 late_kernel.c)
+target_compile_definitions(test_reuse_without_waits PRIVATE WITHOUT_WAITS late_program=late_program_2)
+target_link_options(test_reuse_without_waits PRIVATE
+    LINKER:--wrap=isti_timeline_follow,--wrap=isti_timeline_wait)
 
 add_subdirectory(pool)
 

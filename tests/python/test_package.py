@@ -27,8 +27,12 @@ def test_every_public_name_is_documented():
     assert [name for name in isthmus.__all__ if not re.search(rf"[`.]{name}\b", manual)] == []
 
 
-def test_the_version_is_that_of_the_library():
-    assert f'version = "{isthmus.__version__}"' in (ROOT / "pyproject.toml").read_text()
+def test_every_form_of_the_version_agrees(build):
+    header = (ROOT / "include/isthmus/status.h").read_text()
+    assert isthmus.__version__ == ".".join(re.findall(r"IST_VERSION_(?:MAJOR|MINOR|PATCH) (\d+)", header))
+    said = subprocess.check_output([build / "isthmus", "--version"], text=True)
+    assert said == f"isthmus {isthmus.__version__}\n"
+    assert (build / f"libisthmus.so.{isthmus.__version__}").exists()
 
 
 def test_importing_it_imports_no_other_library():

@@ -35,13 +35,13 @@ typedef struct isti_mutex {
     _Atomic uint32_t stamp; /* of the latest process to use it */
 } isti_mutex;
 
-void isti_mutex_init(isti_mutex *mutex);
+ISTI_API void isti_mutex_init(isti_mutex *mutex);
 
 /* Tells whether this is the first use since a fork. */
-bool isti_mutex_lock(isti_mutex *mutex);
+ISTI_API bool isti_mutex_lock(isti_mutex *mutex);
 
 /* Tells whether it got the mutex. The deadline is of CLOCK_REALTIME. */
-bool isti_mutex_lock_until(isti_mutex *mutex, const struct timespec *deadline);
+ISTI_API bool isti_mutex_lock_until(isti_mutex *mutex, const struct timespec *deadline);
 
 static inline void isti_mutex_unlock(isti_mutex *mutex) {
     pthread_mutex_unlock(&mutex->mutex);

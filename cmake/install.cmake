@@ -25,7 +25,7 @@ endif()
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/isthmus)
 configure_package_config_file(cmake/isthmus-config.cmake.in ${generated}/isthmus-config.cmake
     INSTALL_DESTINATION ${package_folder} PATH_VARS CMAKE_INSTALL_INCLUDEDIR NO_SET_AND_CHECK_MACRO)
-write_basic_package_version_file(${generated}/isthmus-config-version.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(${generated}/isthmus-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT isthmus-targets NAMESPACE isthmus:: DESTINATION ${package_folder})
 install(FILES ${generated}/isthmus-config.cmake ${generated}/isthmus-config-version.cmake
     cmake/IsthmusKernelCompilers.cmake cmake/IsthmusKernels.cmake cmake/embed.cmake cmake/embed_sources.cmake

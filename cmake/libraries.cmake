@@ -14,7 +14,7 @@ function(_ist_add_library target name)
     # The library's calls to its own functions are direct, as they are in the static form.
     target_link_options(${target}_shared PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
     set_target_properties(${target}_shared PROPERTIES OUTPUT_NAME ${target} LINKER_LANGUAGE C LINK_DEPENDS ${exports}
-        VERSION ${isthmus_VERSION} SOVERSION ${isthmus_VERSION_MAJOR})
+        VERSION ${isthmus_VERSION} SOVERSION 0)
     # A sanitizer's run-time library may come only with the program.
     if(PROJECT_IS_TOP_LEVEL AND NOT "${IST_SANITIZE} ${CMAKE_C_FLAGS}" MATCHES "^[^ ]|-fsanitize")
         target_link_options(${target}_shared PRIVATE LINKER:--no-undefined)

@@ -2,13 +2,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(manual LANGUAGES C)
 
-set(isthmus_SOURCE_DIR ${CMAKE_CURRENT_LIST_DIR}/../..)
-include(${isthmus_SOURCE_DIR}/cmake/IsthmusKernels.cmake)
-add_library(isthmus::isthmus INTERFACE IMPORTED)
-add_library(isthmus::geometry ALIAS isthmus::isthmus)
-target_include_directories(isthmus::isthmus INTERFACE ${isthmus_SOURCE_DIR}/include)
-file(GLOB libraries ${BUILD}/geometry/libisthmus_geometry.a ${BUILD}/libisthmus_geometry.a)
-target_link_libraries(isthmus::isthmus INTERFACE ${libraries} ${BUILD}/libisthmus.a m pthread dl)
+find_package(isthmus REQUIRED)
 
 include(CheckLanguage)
 check_language(CXX)

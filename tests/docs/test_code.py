@@ -54,12 +54,20 @@ def write_program(harness, gpu, folder):
     return re.search(r"add_executable\((\w+)", cmake)[1] if cmake else target
 
 
+@pytest.fixture(scope="session")
+def prefix(build, tmp_path_factory):
+    """The build, installed. Naming the component leaves the manifest of a real installation alone."""
+    folder = tmp_path_factory.mktemp("prefix")
+    run("cmake", "--install", build, "--prefix", folder, "--component", "Unspecified", DESTDIR="")
+    return folder
+
+
 @pytest.fixture(scope="module")
-def build_program(build, gpu, tmp_path_factory):
+def build_program(prefix, gpu, tmp_path_factory):
     pages, project = tmp_path_factory.mktemp("pages"), tmp_path_factory.mktemp("project")
     suffixes = (".c", ".cpp") if shutil.which("c++") else (".c",)
     targets = {h: write_program(h, gpu, pages / h.path.name) for h in HARNESSES if h.path.suffix in suffixes}
-    options = [f"-DPAGES={pages}", f"-DBUILD={build}", "-DIST_EMBED_SOURCE=OFF"]
+    options = [f"-DPAGES={pages}", f"-DCMAKE_PREFIX_PATH={prefix}", "-DIST_EMBED_SOURCE=OFF"]
     options += ["-DIST_KERNEL_COMPILER=none"] if gpu == "emu" else []
     run("cmake", "-S", HERE, "-B", project, *options, *(["-GNinja"] if shutil.which("ninja") else []))
     # This only saves time. Each test builds its own target again, and so reports its own errors.

@@ -286,6 +286,32 @@ static void ranges_from_a_stack_stay_valid_as_it_grows_and_travels(void) {
     }
 }
 
+static void a_fill_and_a_write_set_places_and_leave_the_count_alone(void) {
+    const int32_t filler = 7, written[] = {1, 2}, expected[] = {7, 1, 2, 7};
+    int32_t of_vector[4], of_stack[4];
+    uint64_t count = 1;
+    ist_fixed_vector *vector = new_fixed(IST_TYPE(int32_t), 4, on_device);
+    CHECK(ist_fixed_vector_resource(vector) == on_device);
+    CHECK_OK(ist_fixed_vector_fill(vector, IST_TYPED(int32_t, &filler), stream));
+    CHECK_OK(ist_fixed_vector_write(vector, 1, IST_TYPED(int32_t, written), 2, stream));
+    CHECK_FAILS(ist_fixed_vector_write(vector, 3, IST_TYPED(int32_t, written), 2, stream),
+                IST_INVALID_ARGUMENT, "has 4 places");
+    CHECK_OK(ist_copy(ist_fixed_vector_data(vector), sizeof of_vector, stream, of_vector));
+    CHECK(memcmp(of_vector, expected, sizeof expected) == 0 && tally_of(vector).needed == 0);
+    ist_fixed_vector_release(vector);
+
+    ist_stack *stack = NULL;
+    CHECK_OK(ist_stack_create(IST_TYPE(int32_t), 4, on_device, stream, &stack));
+    CHECK(ist_stack_resource(stack) == on_device && ist_stack_capacity(stack) == 4);
+    CHECK_OK(ist_type_check_equal(IST_TYPE(int32_t), ist_stack_type(stack)));
+    CHECK_OK(ist_stack_fill(stack, IST_TYPED(int32_t, &filler), stream));
+    CHECK_OK(ist_stack_write(stack, 1, IST_TYPED(int32_t, written), 2, stream));
+    CHECK_OK(ist_stack_read(stack, 0, 4, stream, IST_TYPED(int32_t, of_stack)));
+    CHECK_OK(ist_stack_count(stack, stream, &count));
+    CHECK(memcmp(of_stack, expected, sizeof expected) == 0 && count == 0);
+    ist_stack_release(stack);
+}
+
 static void a_slice_serves_as_a_span(void) {
     const int32_t values[] = {1, 2, 3};
     int32_t last = 0;
@@ -388,6 +414,7 @@ int main(int argc, char **argv) {
     RUN(a_copy_between_any_two_spaces_has_the_same_items_and_tally);
     RUN(a_tally_is_read_on_another_stream_after_an_event);
     RUN(ranges_from_a_stack_stay_valid_as_it_grows_and_travels);
+    RUN(a_fill_and_a_write_set_places_and_leave_the_count_alone);
     RUN(a_slice_serves_as_a_span);
     RUN(a_wrong_call_is_refused);
     RUN(a_small_vector_holds_up_to_its_capacity);

@@ -340,6 +340,9 @@ static void an_image_follows_its_grid(void) {
         CHECK_OK(ist_array_read(voxels, ist_voxel_index(grid, 9, 9, 9), 1, NULL, IST_TYPED(int32_t, &voxel)));
         CHECK_EQUAL(voxel, size == 10 ? 9 : 0);
     }
+    CHECK(ist_image_retain(image) == image);
+    ist_image_release(image);
+    CHECK_EQUAL(ist_array_count(voxels), 1100);
     ist_image_release(image);
     CHECK_FAILS(ist_voxel_grid_check(&(ist_voxel_grid){{1, 0, 1}, {1, 1, 1}}), IST_INVALID_ARGUMENT,
                 "along y");

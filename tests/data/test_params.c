@@ -96,6 +96,8 @@ static void the_host_and_any_stream_read_params_in_every_space(void) {
     for (int kind = 0; kind < SPACES; kind++) {
         ist_params *params = NULL;
         CHECK_OK(ist_params_create(b.untyped, pools[kind], NULL, &params));
+        CHECK(ist_params_retain(params) == params);
+        ist_params_release(params);
         CHECK(ist_params_resource(params) == pools[kind]);
         CHECK_OK(ist_type_check_equal(IST_TYPE(matter_view), ist_params_type(params)));
         if (kind != IST_MEMORY_HOST)

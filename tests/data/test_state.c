@@ -185,6 +185,7 @@ static void the_host_sees_aligned_columns_and_rows_that_may_be_empty(void) {
         CHECK_OK(
             ist_state_create(IST_TYPE(tracks_view), slots, pools[IST_MEMORY_HOST], &options, NULL, &state));
         CHECK(ist_state_slot_count(state) == slots && ist_state_resource(state) == pools[IST_MEMORY_HOST]);
+        CHECK_OK(ist_type_check_equal(IST_TYPE(tracks_view), ist_state_type(state)));
         tracks_view s;
         IST_CONST_SPAN(int16_t) steps;
         CHECK_OK(ist_view_on_host(ist_state_ref(state), IST_TYPED(tracks_view, &s)));

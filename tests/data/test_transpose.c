@@ -48,6 +48,7 @@ static uint8_t *random_bytes(size_t bytes) {
 
 static void check_columns(const ist_table *table, const uint8_t *records) {
     const ist_type *row = ist_table_row_type(table);
+    CHECK(ist_table_type(table) == row);
     uint64_t count = ist_table_count(table);
     uint8_t *column = malloc(count * row->bytes + 1);
     for (const ist_field *field = row->fields; field < row->fields + row->field_count; field++) {

@@ -106,6 +106,17 @@ static void a_lease_ends_with_its_scope() {
     readings.resize(1);
 }
 
+static void a_view_for_a_global_function_is_refused_but_on_cuda() {
+    using span = IST_SPAN(int32_t);
+    isthmus::array<int32_t> numbers(4);
+    isthmus::stream own(isthmus::get_device("emu"));
+    CHECK_THROWS(isthmus::device_lease<span>(numbers.ref(), own), IST_INVALID_ARGUMENT, "not of emu:0");
+    int32_t number = 0;
+    ist_stream *of_cpu = ist_stream_default(ist_device_cpu());
+    CHECK_THROWS(isthmus::sealed<span>(isthmus::span_ref(&number, 1), of_cpu), IST_INVALID_ARGUMENT,
+                 "needs a stream of cuda, and not of cpu");
+}
+
 int main(int argc, char **argv) try {
     start_tests(argc, argv);
     RUN(a_type_finds_its_descriptor_in_any_namespace);
@@ -114,6 +125,7 @@ int main(int argc, char **argv) try {
     RUN(one_function_reads_every_view_through_iterators);
     RUN(iterators_serve_the_standard_algorithms);
     RUN(a_lease_ends_with_its_scope);
+    RUN(a_view_for_a_global_function_is_refused_but_on_cuda);
 } catch (const std::exception &failure) {
     check_failed(__FILE__, __LINE__, failure.what());
 }

@@ -210,8 +210,25 @@ static void a_stray_index_aborts_and_names_its_place(void) {
 }
 #endif
 
+IST_RECORD(plain, (int, number), (int, pair, 2));
+IST_PARAMS(plains, (int, numbers), IST_VALUE(int, limit));
+IST_ARGUMENTS(plain_arguments, (int, number), (IST_SPAN(int), span), (IST_CONST_SPAN(int), const_span),
+              (IST_POINTER(int), pointer), (IST_CONST_POINTER(int), const_pointer),
+              (IST_APPENDER(int), appender), (IST_STACK(int), stack), (IST_JAGGED(int), jagged),
+              (IST_CONST_JAGGED(int), const_jagged));
+
+static void int_means_int32_t(void) {
+    CHECK(IST_TYPE(plain)->fields[1].type == IST_TYPE(int32_t));
+    CHECK(IST_TYPE(plains_view)->fields[0].type == IST_TYPE(int32_t));
+    CHECK(IST_TYPE(plain_arguments)->fields[1].type == IST_TYPE(IST_SPAN(int32_t)));
+    CHECK(IST_TYPE(plain_arguments)->fields[8].type == IST_TYPE(IST_CONST_JAGGED(int32_t)));
+    IST_SHARED_SPAN(int) shared;
+    CHECK_EQUAL(sizeof *shared.data, 4);
+}
+
 int main(void) {
     RUN(a_descriptor_matches_its_struct);
+    RUN(int_means_int32_t);
     RUN(a_described_struct_keeps_its_padding);
     RUN(a_pointer_at_any_depth_is_not_storable);
     RUN(a_cast_that_does_not_fit_gives_null);

@@ -130,11 +130,11 @@ template <class View> class host_lease : public detail::lease<View> {
     const View &view() const && = delete;
 };
 
-/* A view for your own __global__ function on a stream, which may not be null. */
+/* A view for your own __global__ function on a stream of cuda, which may not be null. */
 template <class View> class device_lease : public detail::lease<View> {
   public:
     device_lease(ist_ref ref, ist_stream *on)
-        : detail::lease<View>(ref, on ? ist_stream_device(on) : nullptr, on) {
+        : detail::lease<View>(ref, on ? ist_stream_device(on) : nullptr, detail::cuda_stream(on)) {
     }
 
     operator sealed<View>() const noexcept {

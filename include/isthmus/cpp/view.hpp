@@ -6,6 +6,7 @@
 #include <isthmus/prelude.h>
 #include <isthmus/ref.h>
 
+#include <cstring>
 #include <type_traits>
 
 namespace isthmus {
@@ -32,6 +33,15 @@ template <class View> union view_room {
     View view;
 };
 
+/* A __global__ function that was given another device's memory would crash, or do nothing. */
+inline ist_stream *cuda_stream(ist_stream *on) {
+    const char *name = on ? ist_device_name(ist_stream_device(on)) : "cuda";
+    if (std::strncmp(name, "cuda", 4) != 0)
+        check(ist_fail(IST_INVALID_ARGUMENT,
+                       "a view for a __global__ function needs a stream of cuda, and not of %s", name));
+    return on;
+}
+
 } // namespace detail
 
 template <class View> View view_on_host(ist_ref ref) {
@@ -50,7 +60,7 @@ template <class View> View view_on_host(ist_ref ref) {
 template <class View> class sealed {
   public:
     sealed(ist_ref ref, ist_stream *on) {
-        check(ist_view_on_device(ref, on, type_of<View>(), &room_));
+        check(ist_view_on_device(ref, detail::cuda_stream(on), type_of<View>(), &room_));
     }
 
     explicit sealed(const detail::view_room<View> &room) noexcept : room_(room) {

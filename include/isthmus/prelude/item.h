@@ -1,8 +1,8 @@
 /* The types that containers can hold, and the views that each of them gets.
  *
- * The numbers are `int8_t` to `uint64_t`, `float`, `double`, `bool` and `char`. Each has an id and a range,
- * named as in `ist_double_id` and `ist_int32_range`. Those of ids and ranges are `ist_item_id` and
- * `ist_item_range`. */
+ * The numbers are `int8_t` to `uint64_t`, `float`, `double`, `bool` and `char`; `int` means `int32_t`. Each
+ * has an id and a range, named as in `ist_double_id` and `ist_int32_range`. Those of ids and ranges are
+ * `ist_item_id` and `ist_item_range`. */
 #ifndef ISTHMUS_PRELUDE_ITEM_H
 #define ISTHMUS_PRELUDE_ITEM_H
 
@@ -62,5 +62,21 @@ ISTI_DECLARE_NUMBER(bool, ist_bool, "bool", IST_TYPE_BOOL, IST_UINT8)
 ISTI_DECLARE_NUMBER(char, ist_char, "char", IST_TYPE_CHAR, IST_UINT8)
 
 /* clang-format on */
+
+/* `int` is int32_t on every device, so each name that is pasted from it stands for that type's. */
+#define isti_type_int isti_type_int32_t
+#define isti_measure_int isti_measure_int32_t
+#define isti_sent_int isti_sent_int32_t
+#define isti_id_of_int isti_id_of_int32_t
+#define isti_range_of_int isti_range_of_int32_t
+#define ist_span_of_int ist_span_of_int32_t
+#define ist_const_span_of_int ist_const_span_of_int32_t
+#define ist_shared_span_of_int ist_shared_span_of_int32_t
+#define ist_pointer_to_int ist_pointer_to_int32_t
+#define ist_const_pointer_to_int ist_const_pointer_to_int32_t
+#define ist_appender_of_int ist_appender_of_int32_t
+#define ist_stack_of_int ist_stack_of_int32_t
+#define ist_jagged_of_int ist_jagged_of_int32_t
+#define ist_const_jagged_of_int ist_const_jagged_of_int32_t
 
 #endif

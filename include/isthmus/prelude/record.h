@@ -4,7 +4,7 @@
  *
  * declares the struct `part`, `part_id` and `part_range`. A field is (type, name), or for an array of up to
  * three dimensions (type, name, lengths...). A type is one token: a record, an id, a range, int8_t to
- * uint64_t, float, double, bool or char; write int32_t for int, and uint64_t for size_t. A record may hold
+ * uint64_t, float, double, bool, char or int; write uint64_t for size_t. A record may hold
  * its own id. There are at most 64 fields. Declare records at file scope. */
 #ifndef ISTHMUS_PRELUDE_RECORD_H
 #define ISTHMUS_PRELUDE_RECORD_H

@@ -47,7 +47,9 @@ typedef struct isti_triangle_view {
     uint16_t has_surfaces; /* more than one */
 } isti_triangle_view;
 
-/* A mesh is an array of blocks. The first holds its header, and the nodes and the triangles follow. */
+/* A mesh is an array of blocks. The first holds its header, and the nodes and the triangles follow.
+ * Users' compiled kernels read all of it, so a new layout needs a new record: a launch can then tell which
+ * one a kernel takes. */
 IST_ALIGNED_RECORD(isti_mesh_block, 16, (uint32_t, words, 32));
 
 typedef struct isti_mesh_header {

@@ -56,7 +56,7 @@ static isti_step visit_node(const ist_mesh_tree *tree, uint32_t node, const sear
     uint32_t anywhere = order_children(tree, node, &state->query.line, 0, 1, step.order);
     for (uint32_t k = 0; k < anywhere; k++)
         step.marks[step.order[k]] = ISTI_PRUNED;
-    uint8_t order[ISTI_WIDTH];
+    uint8_t order[ISTI_WIDTH] = {0};
     uint32_t met = order_children(tree, node, &state->query.line, state->from, state->to, order);
     for (uint32_t k = 0; k < met; k++) {
         if (step.marks[order[k]] >= ISTI_UNSAFE) /* a damaged order may name a slot twice */

@@ -1,4 +1,4 @@
-# The usual tasks; README.md lists them. CMake does the building.
+# The usual tasks; CONTRIBUTING.md lists them. CMake does the building.
 BUILD ?= build
 CMAKE_FLAGS ?=
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
@@ -21,7 +21,7 @@ NOT_BY_DEFAULT = gpu|hip|opencl|slow
 pytest = $(PYTHON) -m pytest -q --build=$(BUILD)
 
 .PHONY: all demo install everything test test-sanitizers test-stress test-release test-gpu test-gpu-sanitizer
-.PHONY: fuzz lint ptx clean
+.PHONY: fuzz lint ptx abi wheel clean test-install test-subproject test-wheel test-wheel-gpu test-aarch64 test-debian
 .PHONY: bench bench-segments bench-allocators bench-tracing bench-data bench-placed bench-voxels bench-files bench-cpu
 .PHONY: bench-scale bench-mpi bench-python bench-python-cpu test-device test-opencl test-hip-on-cuda example-sycl
 
@@ -88,6 +88,10 @@ test-stress:
 POCL ?= $(BUILD)/pocl
 test-release: $(PYTHON_SETUP) $(POCL)
 	$(call build,$(BUILD),-DIST_QUICK_BUILD=OFF,all isthmus-check-kernels)
+	$(MAKE) test-install
+	$(MAKE) test-subproject
+	$(MAKE) test-wheel
+	$(MAKE) test-aarch64
 	$(ctest) $(BUILD) -L slow
 	$(pytest) tests/geometry --seeds=10 --full-size
 	$(pytest) tests/io/test_documents.py tests/cli/test_holes.py tests/inspect/trace tests/python tests/stress --full-size
@@ -96,6 +100,29 @@ test-release: $(PYTHON_SETUP) $(POCL)
 	$(MAKE) test-stress DEVICE=emu
 	$(MAKE) test-sanitizers
 	$(MAKE) lint ANALYZER_STEPS=225000 TEST_ANALYZER_STEPS=225000 SLOW_CHECKS= SLOW_TEST_CHECKS=
+
+test-install: all $(PYTHON_SETUP)
+	$(pytest) tests/release/test_install.py --full-size
+
+test-subproject: $(PYTHON_SETUP)
+	$(pytest) tests/release/test_subproject.py --full-size
+
+test-wheel: wheel $(PYTHON_SETUP)
+	$(pytest) tests/release/test_wheel.py --full-size
+
+WHEEL ?= $(BUILD)/dist/*.whl
+test-wheel-gpu: $(PYTHON_SETUP)
+	PYTHON=$(PYTHON) tests/release/without_toolkit.sh $(WHEEL) $(or $(DEVICE),cuda)
+
+# Kernels that a test compiles while it runs need the cross compiler too.
+CROSS = --toolchain tests/release/aarch64.cmake -DIST_QUICK_BUILD=ON -DIST_BUILD_PYTHON=OFF \
+    -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON
+test-aarch64:
+	$(call build,$(BUILD)-aarch64,$(CROSS))
+	ISTHMUS_CC=aarch64-linux-gnu-gcc $(ctest) $(BUILD)-aarch64 -j $(JOBS) -LE '$(NOT_BY_DEFAULT)'
+
+test-debian:
+	tests/release/debian_root.sh
 
 # Each parser in turn under libFuzzer, or one, as in `make fuzz FUZZ=obj`. It needs clang's run-time libraries.
 # Later runs go on from the same corpus.
@@ -158,6 +185,18 @@ lint: everything .venv/lint.done
 
 ptx:
 	$(call build,$(BUILD),,isthmus-ptx)
+
+abi: all
+	python3 tests/public_abi.py $(BUILD) >tests/public_abi.txt
+
+# The wheel is made from the sdist, and with clang, whose PTX old drivers accept. auditwheel checks what it links,
+# and tags it with the oldest glibc that will do.
+WHEEL_TOOLS ?= $(BUILD)/wheel-tools
+wheel: $(WHEEL_TOOLS)/done
+	rm -rf $(BUILD)/dist
+	$(WHEEL_TOOLS)/bin/python -m build --outdir $(BUILD)/dist -C cmake.define.IST_KERNEL_COMPILER=clang
+	PATH=$(abspath $(WHEEL_TOOLS))/bin:$$PATH auditwheel repair --wheel-dir $(BUILD)/dist $(BUILD)/dist/*.whl
+	rm $(BUILD)/dist/*-linux_*.whl
 
 # One after the other, even under -j, and each even if an earlier one misses a target.
 bench:
@@ -224,7 +263,7 @@ bench-python-cpu: $(WORKLOADS)/terrain/rayTo_f32 $(WORKLOADS)/bunny/rayTo_f32 $(
 	    PYTHONPATH=$(BUILD)/python $$python $(PYTHON_BENCH) --device cpu
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-fuzz
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-fuzz $(BUILD)-aarch64
 
 comma = ,
 
@@ -243,6 +282,10 @@ $(BUILD)/pocl:
 
 $(BUILD)/dpcpp:
 	$(call from_conda,dpcpp_impl_linux-64 intel-opencl-rt)
+
+$(WHEEL_TOOLS)/done: tests/release/requirements.txt
+	python3 -m venv $(@D)
+	$(@D)/bin/pip install --quiet -r $< && touch $@
 
 .venv/bin/pip:
 	python3 -m venv .venv

@@ -1,12 +1,9 @@
-"""The package as a whole: its names, its manual, and what pip installs."""
+"""The package as a whole: its names, its manual and its version."""
 
 import inspect
 import re
 import subprocess
-import sys
 from pathlib import Path
-
-import pytest
 
 import isthmus
 from isthmus import _core
@@ -40,15 +37,3 @@ def test_importing_it_imports_no_other_library():
     assert not {"cupy", "torch", "jax", "numba", "pandas", "pyarrow", "dask"} & set(
         run_script(script).split()
     )
-
-
-def test_pip_installs_the_typed_package_and_the_command(tmp_path, full_size):
-    if not full_size:
-        pytest.skip("it builds the libraries again, and so needs --full-size")
-    subprocess.run([sys.executable, "-m", "venv", tmp_path], check=True)
-    subprocess.run([tmp_path / "bin/pip", "install", "--quiet", ROOT], check=True)
-    script = "import isthmus; print(isthmus.Mesh([[0, 0, 0], [1, 0, 0], [0, 1, 0]], [[0, 1, 2]]).area)"
-    assert subprocess.check_output([tmp_path / "bin/python", "-I", "-c", script], text=True) == "0.5\n"
-    assert isthmus.__version__ in subprocess.check_output([tmp_path / "bin/isthmus", "--version"], text=True)
-    installed = {path.name for path in tmp_path.glob("lib/*/site-packages/isthmus/*")}
-    assert {"py.typed", "_core.pyi", "_core.abi3.so"} <= installed

@@ -20,11 +20,10 @@ typedef struct isti_device_choice {
 } isti_device_choice;
 
 /* Either may be null. A list takes the place of `named`. */
-ISTI_API ist_status isti_device_choice_begin(ist_device *named, const ist_device_list *devices,
-                                             isti_device_choice *choice);
+ist_status isti_device_choice_begin(ist_device *named, const ist_device_list *devices,
+                                    isti_device_choice *choice);
 
 /* Hears of a finished batch, and may change the device. `total` is the job's items; 0 if that is unknown. */
-ISTI_API void isti_device_choice_update(isti_device_choice *choice, uint64_t items, double seconds,
-                                        uint64_t total);
+void isti_device_choice_update(isti_device_choice *choice, uint64_t items, double seconds, uint64_t total);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <isthmus/status.h>
 
-/* Exports a helper of base/ to the geometry library and the command, which ship with this very build. */
+/* Exports a helper to the shared geometry library of the same release. The command links the static form. */
 #define ISTI_API IST_API
 
 /* Keeps a longer way out of its caller, whose usual way then saves fewer registers. */

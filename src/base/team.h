@@ -20,21 +20,21 @@ static inline bool isti_team_is_led_here(const ist_team *team) {
 }
 
 /* Gives every rank the note of each. The team is not null. */
-ISTI_API ist_status isti_team_exchange(ist_team *team, const void *note, size_t bytes);
+ist_status isti_team_exchange(ist_team *team, const void *note, size_t bytes);
 
 /* A rank's note, until the next exchange. */
-ISTI_API const void *isti_team_note(const ist_team *team, uint32_t rank);
+const void *isti_team_note(const ist_team *team, uint32_t rank);
 
 /* Each replaces a rank's value with that of the team. */
 ISTI_API ist_status isti_team_sum(ist_team *team, uint64_t *value);
-ISTI_API ist_status isti_team_least(ist_team *team, uint64_t *value);
-ISTI_API ist_status isti_team_most(ist_team *team, uint64_t *value);
+ist_status isti_team_least(ist_team *team, uint64_t *value);
+ist_status isti_team_most(ist_team *team, uint64_t *value);
 
 /* Makes `first` the lowest of the ranks that have one, or 0 if none has. */
 ISTI_API ist_status isti_team_first(ist_team *team, bool has_one, uint64_t *first);
 
 /* Lays the ranks' counts end to end. Each count is then that rank's note. */
-ISTI_API ist_status isti_team_line_up(ist_team *team, uint64_t count, uint64_t *before, uint64_t *total);
+ist_status isti_team_line_up(ist_team *team, uint64_t count, uint64_t *before, uint64_t *total);
 
 /* Refuses a file in which the ranks have found different numbers of `things`. */
 ISTI_API ist_status isti_team_check_same(ist_team *team, const char *path, uint64_t count,

@@ -22,7 +22,7 @@ ISTI_API void isti_text_cut(isti_text *text, size_t length);
 
 /* Adds the rest of an open file, and closes it. It fails as system calls do, with errno, also when given -1.
  */
-ISTI_API bool isti_text_read(isti_text *text, int descriptor);
+bool isti_text_read(isti_text *text, int descriptor);
 
 /* Fails, naming `what`, if memory ran out. */
 ISTI_API ist_status isti_text_check(const isti_text *text, const char *what);

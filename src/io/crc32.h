@@ -5,6 +5,6 @@
 #include "base/internal.h"
 
 /* Continues `crc`, which is 0 before the first byte. */
-ISTI_API uint32_t isti_crc32(uint32_t crc, const void *bytes, size_t count);
+uint32_t isti_crc32(uint32_t crc, const void *bytes, size_t count);
 
 #endif

@@ -32,7 +32,7 @@ typedef struct isti_figure {
 } isti_figure;
 
 /* In the order of a report. The last has a null label. */
-ISTI_API const isti_figure *isti_figures(void);
+const isti_figure *isti_figures(void);
 
 static inline bool isti_figure_is_property(const isti_figure *figure) {
     return figure->offset >= offsetof(isti_device_figures, properties);

@@ -14,7 +14,7 @@ typedef enum isti_file_kind {
 } isti_file_kind;
 
 /* By the signature at the file's start, which no table has but a workbook. A pipe must be held. */
-ISTI_API ist_status isti_file_kind_by_start(const char *path, isti_file_kind *out);
+ist_status isti_file_kind_by_start(const char *path, isti_file_kind *out);
 
 ISTI_API isti_file_kind isti_file_kind_by_name(const char *path);
 

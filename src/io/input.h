@@ -43,7 +43,7 @@ ISTI_API void isti_input_close(isti_input *input);
  * closed, each one that the thread opens by the same path begins with the bytes held here. Only the last of
  * them may read more than ISTI_HELD_BYTES. Nothing is to be consumed from this one. */
 #define ISTI_HELD_BYTES ((size_t)32 << 10)
-ISTI_API ist_status isti_input_hold(const char *path, isti_input *input);
+ist_status isti_input_hold(const char *path, isti_input *input);
 
 /* What messages call a line, and its number there: "%s %" PRIu64. */
 #define ISTI_PLACE(is_rows, line) (is_rows) ? "row" : "line", (uint64_t)(line) - (is_rows)

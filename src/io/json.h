@@ -31,30 +31,28 @@ typedef struct isti_json {
 
 /* Gives a tree that does not refer to the text. It refuses a key that appears twice in an object, malformed
  * UTF-8, unpaired surrogates and U+0000. A message begins with the line and the column. */
-ISTI_API ist_status isti_json_parse(isti_span text, isti_json **out);
+ist_status isti_json_parse(isti_span text, isti_json **out);
 
 /* Takes the root. Null is ignored. */
-ISTI_API void isti_json_release(isti_json *root);
+void isti_json_release(isti_json *root);
 
 /* Null unless `object` is an object that has the member. */
-ISTI_API const isti_json *isti_json_find(const isti_json *object, const char *key);
+const isti_json *isti_json_find(const isti_json *object, const char *key);
 
 /* Fails with IST_BAD_DATA and "line 3: 'KEY' " before the message. */
-ISTI_API ist_status isti_json_fail(const isti_json *value, const char *format, ...)
+ist_status isti_json_fail(const isti_json *value, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Each getter reads the member `key` of `value`, or `value` itself if `key` is null. One that is missing, of
  * another kind or out of range fails as above. An integer has no point and no exponent, and is exact. */
-ISTI_API ist_status isti_json_get(const isti_json *value, const char *key, isti_json_kind kind,
-                                  const isti_json **out);
-ISTI_API ist_status isti_json_get_string(const isti_json *value, const char *key, const char **out);
-ISTI_API ist_status isti_json_get_bool(const isti_json *value, const char *key, bool *out);
-ISTI_API ist_status isti_json_get_unsigned(const isti_json *value, const char *key, uint64_t most,
-                                           uint64_t *out);
-ISTI_API ist_status isti_json_get_double(const isti_json *value, const char *key, double *out); /* finite */
+ist_status isti_json_get(const isti_json *value, const char *key, isti_json_kind kind, const isti_json **out);
+ist_status isti_json_get_string(const isti_json *value, const char *key, const char **out);
+ist_status isti_json_get_bool(const isti_json *value, const char *key, bool *out);
+ist_status isti_json_get_unsigned(const isti_json *value, const char *key, uint64_t most, uint64_t *out);
+ist_status isti_json_get_double(const isti_json *value, const char *key, double *out); /* finite */
 
 /* Refuses anything but an object whose keys are all among `keys`, which end in a null. */
-ISTI_API ist_status isti_json_check_keys(const isti_json *object, const char *const *keys);
+ist_status isti_json_check_keys(const isti_json *object, const char *const *keys);
 
 /* Writing. `key` is null for an element of an array, and for the root. */
 

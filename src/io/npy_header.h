@@ -25,16 +25,16 @@ typedef struct isti_npy_header {
 /* Reading, in any version of the format. The first two name no file in their messages. */
 
 /* Gives the bytes before the data, from the first ISTI_NPY_START_BYTES of a file, or all of a shorter one. */
-ISTI_API ist_status isti_npy_header_measure(isti_span start, size_t *header_bytes);
+ist_status isti_npy_header_measure(isti_span start, size_t *header_bytes);
 
 /* `bytes` begin with the magic, and hold the whole header at least. */
-ISTI_API ist_status isti_npy_header_parse(isti_span bytes, isti_npy_header *header);
+ist_status isti_npy_header_parse(isti_span bytes, isti_npy_header *header);
 
 /* Stops at the data. `descr` lasts until the input's next call. */
 ist_status isti_npy_header_read(isti_input *input, isti_npy_header *header);
 
 /* The product of the shape. False if it passes 64 bits. */
-ISTI_API bool isti_npy_header_count(const isti_npy_header *header, uint64_t *count);
+bool isti_npy_header_count(const isti_npy_header *header, uint64_t *count);
 
 /* Adds the shape as a tuple, whose first length is padded to `first_width`. */
 void isti_npy_shape_write(const isti_npy_header *header, int first_width, isti_text *text);
@@ -53,13 +53,13 @@ typedef struct isti_npy_array {
  * not depend on shape[0]. An id is its integer, and a range has the fields `begin` and `end`. A record whose
  * fields would pass ISTI_NPY_MAX_HEADER_BYTES is described as raw bytes. numpy.load reads a header of over
  * 10,000 bytes, which some 500 fields make, only if it is given a larger `max_header_size`. */
-ISTI_API ist_status isti_npy_header_write(const isti_npy_array *array, isti_text *text);
+ist_status isti_npy_header_write(const isti_npy_array *array, isti_text *text);
 
 /* The same from a terminated `descr` and a shape. */
 ist_status isti_npy_header_print(const isti_npy_header *header, isti_text *text);
 
 /* Fails with IST_BAD_DATA unless the header means what isti_npy_header_write would, or has raw bytes for a
  * record. It interns nothing. */
-ISTI_API ist_status isti_npy_header_check(const isti_npy_header *header, const isti_npy_array *array);
+ist_status isti_npy_header_check(const isti_npy_header *header, const isti_npy_array *array);
 
 #endif

@@ -15,12 +15,12 @@ typedef struct isti_npy_item {
  * field is. Strings of bytes give arrays of char, and named raw bytes arrays of uint8. An item that is such
  * an array gives a record of one field, `items`. What no type can hold is refused by its field's name, and
  * nothing is then interned. Release the item even after a failure. */
-ISTI_API ist_status isti_npy_item_create(const isti_npy_header *header, const char *name, isti_npy_item *out);
-ISTI_API void isti_npy_item_release(isti_npy_item *item);
+ist_status isti_npy_item_create(const isti_npy_header *header, const char *name, isti_npy_item *out);
+void isti_npy_item_release(isti_npy_item *item);
 
 /* Makes `count` adjacent values of the type from as many items of the file, whatever their byte order and
  * packing. Each bool becomes 0 or 1, and padding zero. Neither side need be aligned; they must not overlap.
  */
-ISTI_API void isti_npy_item_unpack(const isti_npy_item *item, const void *stored, size_t count, void *values);
+void isti_npy_item_unpack(const isti_npy_item *item, const void *stored, size_t count, void *values);
 
 #endif

@@ -11,6 +11,6 @@ typedef struct isti_npy_summary {
 } isti_npy_summary;
 
 /* Refuses a regular file that is too short for its values. */
-ISTI_API ist_status isti_npy_summarize(const char *path, isti_npy_summary *out);
+ist_status isti_npy_summarize(const char *path, isti_npy_summary *out);
 
 #endif

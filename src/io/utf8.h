@@ -22,7 +22,7 @@ static inline bool isti_join_surrogates(uint32_t high, uint32_t low, uint32_t *c
 }
 
 /* The bytes of the character that `text` begins with; 0 if it is empty, cut off or malformed. */
-ISTI_API size_t isti_utf8_length(isti_span text);
+size_t isti_utf8_length(isti_span text);
 
 ISTI_API bool isti_span_is_utf8(isti_span text);
 ISTI_API bool isti_is_utf8(const char *text);

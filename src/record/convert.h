@@ -8,12 +8,12 @@
 
 /* ist_conversion_apply for values that begin a stride of bytes apart, such as one field of each record. A
  * stride of 0 means adjacent values. */
-ISTI_API ist_status isti_conversion_apply_strided(const ist_conversion *conversion, const void *stored,
-                                                  size_t stored_stride, size_t count, void *wanted,
-                                                  size_t wanted_stride);
+ist_status isti_conversion_apply_strided(const ist_conversion *conversion, const void *stored,
+                                         size_t stored_stride, size_t count, void *wanted,
+                                         size_t wanted_stride);
 
 /* Whether it only copies bytes, so that stored values can be read straight into their place. */
-ISTI_API bool isti_conversion_is_copy(const ist_conversion *conversion);
+bool isti_conversion_is_copy(const ist_conversion *conversion);
 
 /* Where one field of the wanted type comes from. It lasts as long as the whole conversion. */
 typedef struct isti_field_source {
@@ -25,7 +25,6 @@ typedef struct isti_field_source {
 } isti_field_source;
 
 /* For data that is stored by column, and for params. `index` counts the wanted type's fields. */
-ISTI_API ist_status isti_conversion_field(const ist_conversion *conversion, uint32_t index,
-                                          isti_field_source *out);
+ist_status isti_conversion_field(const ist_conversion *conversion, uint32_t index, isti_field_source *out);
 
 #endif

@@ -7,8 +7,8 @@
 #include "base/internal.h"
 
 /* ist_document_save, but sizes, offsets and counts from `wide_from` on take ZIP64's form. */
-ISTI_API ist_status isti_document_save(const char *path, const ist_document_entry *entries, size_t count,
-                                       const ist_document_save_options *options, uint64_t wide_from,
-                                       ist_stream *stream);
+ist_status isti_document_save(const char *path, const ist_document_entry *entries, size_t count,
+                              const ist_document_save_options *options, uint64_t wide_from,
+                              ist_stream *stream);
 
 #endif

@@ -56,8 +56,8 @@ ist_status isti_legacy_vtk_parse(isti_vtk_file *file);
 ist_status isti_vti_parse(isti_vtk_file *file);
 
 /* ist_image_load for a file that has only its name, its content and its skipped bytes. */
-ISTI_API ist_status isti_vtk_load(isti_vtk_file *file, const ist_image_load_options *options,
-                                  ist_stream *stream, ist_image **out);
+ist_status isti_vtk_load(isti_vtk_file *file, const ist_image_load_options *options, ist_stream *stream,
+                         ist_image **out);
 
 /* Sets a message that names the file and the line or byte of `place`, and returns IST_BAD_DATA. */
 ist_status isti_vtk_fail(const isti_vtk_file *file, const char *place, const char *format, ...)

@@ -92,8 +92,8 @@ ist_status isti_replica_provide(const ist_array *array, isti_replica *replica, i
 ist_status isti_replica_enter(const ist_array *array, isti_replica *replica, bool writes, ist_stream *stream,
                               ist_stream **own) {
     IST_TRY(isti_stream_resolve(replica->device, isti_stream_on(replica->device, stream), own));
-    if (replica == &array->host)
-        return IST_OK;
+    if (replica == &array->host) /* a driver may keep its pinned memory from a forked child */
+        return replica->storage.resource ? isti_device_check(replica->storage.space.device) : IST_OK;
     IST_TRY(isti_device_check(replica->device));
     IST_TRY(isti_stream_check_not_capturing(*own, "use a placed array, except through an export,"));
     for (const isti_loan *loan = array->loans; loan; loan = loan->next)

@@ -32,7 +32,7 @@ static void end_at_the_last_call(worker *w, const char *call) {
 
 static void stop_at_refusal(worker *w, ist_status status, const char *call) {
     (void)w;
-    check_status(__FILE__, __LINE__, call, status, is_ending ? IST_UNAVAILABLE : IST_OK, "begun to exit");
+    check_status(__FILE__, __LINE__, call, status, is_ending ? IST_UNAVAILABLE : IST_OK, " exit");
     for (;;)
         pause();
 }

@@ -102,6 +102,20 @@ static void a_child_runs_every_job_on_the_cpu_and_releases_what_it_inherited(voi
     _exit(0);
 }
 
+/* A GPU's driver need not pass that memory on. */
+static void a_child_is_refused_a_host_copy_in_pinned_memory(void) {
+    ist_array_options options = {.host_resource = resource_from("pinned(@)", shared->device)};
+    ist_array *array = NULL;
+    CHECK_OK(ist_array_create(IST_TYPE(uint32_t), JOB_SIZE, &options, NULL, &array));
+    if (is_child("pinned memory")) {
+        CHECK_FAILS(advance(ist_array_ref(array), JOB_SIZE, ist_stream_default(ist_device_cpu())),
+                    IST_UNAVAILABLE, "forked child");
+        _exit(0);
+    }
+    ist_array_release(array);
+    ist_resource_release(options.host_resource);
+}
+
 /* Beside other threads */
 
 static atomic_bool is_over;
@@ -161,6 +175,7 @@ int main(int argc, char **argv) {
     shared = open_commons(get_device(argv[1]));
     RUN(a_child_goes_on_from_any_call_until_it_is_refused);
     RUN(a_child_runs_every_job_on_the_cpu_and_releases_what_it_inherited);
+    RUN(a_child_is_refused_a_host_copy_in_pinned_memory);
     RUN_IF(MALLOC_SURVIVES_FORK, a_child_works_whatever_other_threads_were_doing);
     close_commons(shared);
     return 0;

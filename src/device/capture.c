@@ -40,6 +40,7 @@ ist_status isti_stream_find_capture(ist_stream *stream, uint64_t *capture) {
         return IST_OK;
     if (stream->timeline->is_eager)
         *capture = isti_stream_new_id();
+    IST_TRY(isti_device_check(stream->device)); /* a driver that has just shut down cannot describe it */
     return ist_fail(IST_INVALID_ARGUMENT,
                     "%s: the stream's capture was ruined by an earlier call, or the driver is too old to "
                     "describe it, or the device supports no graphs",

@@ -141,6 +141,7 @@ void isti_stream_abandon_capture(ist_stream *stream, bool may_end_it) {
 ist_status isti_capture_on_release(ist_stream *stream, isti_release_callback *callback, void *context) {
     uint64_t capture = 0;
     IST_TRY(isti_stream_find_capture(stream, &capture));
+    IST_TRY(isti_device_check(stream->device)); /* another thread's exit() makes every capture vanish */
     if (capture == 0)
         return ist_fail(IST_INVALID_ARGUMENT, "%s: the stream is not capturing", stream->device->name);
     callback_record *record = isti_new(1, sizeof *record, "a graph's callback");

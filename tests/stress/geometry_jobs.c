@@ -285,7 +285,7 @@ static void project_voxels(worker *w) {
     DO(ist_part_fill(2, w->other, voxels));
     DO(ist_voxels_project(voxels, part_of(b.starts), part_of(b.ends),
                           &(ist_voxels_options){.stream = w->stream}, values, NULL));
-    double *integrals = fetch_answers(w, &b, sizeof *integrals), expected = 0, layers[LAYERS];
+    double *integrals = fetch_answers(w, &b, sizeof *integrals), expected = 0, layers[LAYERS] = {0};
     for (size_t i = 0; i < b.count; i++) {
         CHECK(fabs(integrals[i] - 2 * length_in_grid(i)) < 1e-9);
         expected += integrals[i] * fmin(height_of(i), 1);

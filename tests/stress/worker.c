@@ -122,6 +122,7 @@ uint64_t settled_live_bytes(ist_resource *resource) {
 /* For the jobs */
 
 uint64_t below(worker *w, uint64_t bound) {
+    CHECK(bound > 0);
     return isti_random(&w->random) % bound;
 }
 

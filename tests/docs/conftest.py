@@ -1,4 +1,6 @@
+import os
 import shutil
+import subprocess
 
 import pytest
 import samples
@@ -8,6 +10,15 @@ import samples
 def sample_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("samples")
     samples.write(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def prefix(build, tmp_path_factory):
+    """The build, installed. Naming the component leaves the manifest of a real installation alone."""
+    folder = tmp_path_factory.mktemp("prefix")
+    command = ["cmake", "--install", build, "--prefix", folder, "--component", "Unspecified"]
+    subprocess.run(command, env=os.environ | {"DESTDIR": ""}, check=True)
     return folder
 
 

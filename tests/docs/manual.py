@@ -73,7 +73,7 @@ def read(path):
 
 
 README = read(ROOT / "README.md")
-PAGES = [README, *map(read, sorted((ROOT / "docs").glob("*.md")))]
+PAGES = [*map(read, sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]))]
 
 VARYING = re.compile(r"[\d.]+ m?s\b|0x[0-9a-f]{9,}|process \d+|(time|thread|stream)=[\d.]+")
 

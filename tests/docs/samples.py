@@ -1,6 +1,7 @@
 """The files that the manual's examples name. Open meshes are level squares, and ore.stl is a tetrahedron."""
 
 import numpy as np
+from manual import ROOT
 
 TETRAHEDRON = [(0, 0, 0), (4, 0, 0), (0, 4, 0), (0, 0, 4)], [(0, 2, 1), (0, 1, 3), (1, 2, 3), (2, 0, 3)]
 
@@ -66,6 +67,7 @@ def write(folder):
         "points.csv": "x,y,z\n1,1,1\n9,9,9\n",
         "collars.csv": "hole,x,y,z,length\nA,1,1,10,50\n",
         "surveys.csv": "hole,depth,azimuth,dip\nA,0,0,-90\n",
+        "line_of_sight.c": (ROOT / "examples/line_of_sight.c").read_text(),
         "solver": "#!/bin/sh\nexec isthmus intersect mesh.obj segments.csv --device emu -o /dev/null\n",
     }
     for name, text in texts.items():

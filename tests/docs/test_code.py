@@ -44,22 +44,16 @@ def write_program(harness, gpu, folder):
     """Gives the name of the program's target. The page's own CMake builds it, if there is any."""
     folder.mkdir()
     write_files(harness.page, folder)
-    source, text = f"main{harness.path.suffix}", harness.source(gpu)
+    target = re.sub(r"\W", "_", harness.path.name)
+    cmake = "".join(block.text for block in harness.page.to_run("cmake"))
+    cmake = cmake or f"add_page({target} main{harness.path.suffix})\n"
+    target, source = re.search(r"add_(?:executable|page)\((\w+) ([\w.]+)", cmake).groups()
+    text = harness.source(gpu)
+    (folder / "CMakeLists.txt").write_text(cmake)
     (folder / source).write_text(text)
     if KERNEL.search(text):
         (folder / "kernels.c").write_text(f'#define KERNELS\n#include "{source}"\n')
-    target = re.sub(r"\W", "_", harness.path.name)
-    cmake = "".join(block.text for block in harness.page.to_run("cmake"))
-    (folder / "CMakeLists.txt").write_text(cmake or f"add_page({target} {source})\n")
-    return re.search(r"add_executable\((\w+)", cmake)[1] if cmake else target
-
-
-@pytest.fixture(scope="session")
-def prefix(build, tmp_path_factory):
-    """The build, installed. Naming the component leaves the manifest of a real installation alone."""
-    folder = tmp_path_factory.mktemp("prefix")
-    run("cmake", "--install", build, "--prefix", folder, "--component", "Unspecified", DESTDIR="")
-    return folder
+    return target
 
 
 @pytest.fixture(scope="module")

@@ -21,14 +21,18 @@ def commands_of(block):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if p.to_run("sh", "console")], ids=lambda page: page.name)
-def test_a_page_s_commands_run_and_print_what_it_shows(page, build, folder):
+def test_a_page_s_commands_run_and_print_what_it_shows(page, build, prefix, folder):
     environment = local_mpi.environment() | {"PATH": f"{build}{os.pathsep}{os.environ['PATH']}"}
+    environment["PKG_CONFIG_PATH"] = str(next(prefix.rglob("pkgconfig")))
     environment.pop("ISTHMUS_DEVICE", None)
     launcher = local_mpi.launcher(build) or "mpirun, with isthmus-mpi,"
     lacking = set()
     for block in page.to_run("sh", "console"):
         for command, shown in commands_of(block):
-            needed = {*re.findall(r"\| (dot|jq) ", command), *([launcher] if "mpirun" in command else [])}
+            needed = {
+                *re.findall(r"(?:\| |\$\()(dot|jq|pkg-config) ", command),
+                *([launcher] if "mpirun" in command else []),
+            }
             if missing := {tool for tool in needed if not shutil.which(tool)}:
                 lacking |= missing
                 continue

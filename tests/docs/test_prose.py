@@ -15,7 +15,7 @@ SOURCES = ["include", "src", "geometry", "cli", "python", "cmake", "examples", "
 SOURCES += ["CMakeLists.txt", "Makefile", "pyproject.toml"]
 
 # Other libraries' names, and examples of what a macro or a reader makes of the user's own words.
-NOT_IN_THE_SOURCE = {"defer_cleanup", "memory_stats", "na_rep", "mutations_dxf", "outer_field", "a_trimesh"}
+NOT_IN_THE_SOURCE = {"defer_cleanup", "memory_stats", "na_rep", "outer_field", "a_trimesh"}
 NOT_IN_THE_SOURCE |= {"index_id", "other_builder", "other_view", "name_filled", "name_id", "name_range"}
 NOT_IN_THE_SOURCE |= {"from_id", "to_id", "to_range", "nearest_empty", "nearest_pop", "nearest_push"}
 NOT_IN_THE_SOURCE |= {"line_id", "ray_id", "segment_id", "ogc_fid"}

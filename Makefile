@@ -114,12 +114,14 @@ WHEEL ?= $(BUILD)/dist/*.whl
 test-wheel-gpu: $(PYTHON_SETUP)
 	PYTHON=$(PYTHON) tests/release/without_toolkit.sh $(WHEEL) $(or $(DEVICE),cuda)
 
-# Kernels that a test compiles while it runs need the cross compiler too.
+# Some tests compile kernels while they run, so for them `cc` is the cross compiler.
 CROSS = --toolchain tests/release/aarch64.cmake -DIST_QUICK_BUILD=ON -DIST_BUILD_PYTHON=OFF \
     -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON
 test-aarch64:
 	$(call build,$(BUILD)-aarch64,$(CROSS))
-	ISTHMUS_CC=aarch64-linux-gnu-gcc $(ctest) $(BUILD)-aarch64 -j $(JOBS) -LE '$(NOT_BY_DEFAULT)'
+	ln -sf "$$(command -v aarch64-linux-gnu-gcc)" $(BUILD)-aarch64/cc
+	export PATH=$(abspath $(BUILD))-aarch64:$$PATH ISTHMUS_CC=$(abspath $(BUILD))-aarch64/cc; \
+	    $(ctest) $(BUILD)-aarch64 -j $(JOBS) -LE '$(NOT_BY_DEFAULT)'
 
 test-debian:
 	tests/release/debian_root.sh

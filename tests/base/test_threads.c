@@ -98,7 +98,7 @@ int main(void) {
     RUN(every_item_is_covered_once);
     RUN(calls_nest);
     RUN(work_rounds_to_nearest_and_the_callers_mode_returns);
-    if (!TESTS_UNDER_TSAN) /* which cannot follow threads that start after a fork */
-        RUN(a_forked_child_has_workers);
+    /* Neither can follow threads that start after a fork. */
+    RUN_IF(!TESTS_UNDER_TSAN && !TESTS_UNDER_QEMU, a_forked_child_has_workers);
     return 0;
 }

@@ -52,7 +52,7 @@ if(NOT IST_CUDA_SOURCE STREQUAL "none")
         add_dependencies(test_${test} fake_cuda)
         add_dependencies(threaded-tests test_${test})
         add_test(NAME ${test}.fake_cuda COMMAND test_${test} cuda)
-        set_tests_properties(${test}.fake_cuda PROPERTIES TIMEOUT 300 LABELS threaded
+        set_tests_properties(${test}.fake_cuda PROPERTIES TIMEOUT ${test_seconds} LABELS threaded
             ENVIRONMENT LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_cuda>)
     endforeach()
 endif()

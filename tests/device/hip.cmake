@@ -39,6 +39,6 @@ foreach(test hip conformance borrow upstream pinned gpu_process peers)
     add_dependencies(test_${test} fake_cuda hip_over_cuda)
     add_dependencies(threaded-tests test_${test})
     add_test(NAME ${test}.fake_hip COMMAND test_${test} hip)
-    set_tests_properties(${test}.fake_hip PROPERTIES TIMEOUT 300 LABELS threaded
+    set_tests_properties(${test}.fake_hip PROPERTIES TIMEOUT ${test_seconds} LABELS threaded
         ENVIRONMENT "${stand_in};ISTHMUS_CACHE=off;LD_LIBRARY_PATH=$<TARGET_FILE_DIR:fake_cuda>")
 endforeach()

@@ -82,7 +82,7 @@ static void a_block_of_huge_pages_is_aligned_and_whole(void) {
     CHECK((uintptr_t)block % (2 * MIB) == 0 && (uintptr_t)aligned % (16 * MIB) == 0);
     memset(block, 1, 2 * MIB + 1);
     memset(aligned, 1, MIB);
-    if (access("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", F_OK) == 0)
+    if (!TESTS_UNDER_QEMU && access("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size", F_OK) == 0)
         CHECK(wishes_huge_pages(block));
     else
         puts("  skipped in part: this system has no transparent huge pages");

@@ -47,6 +47,8 @@ int main(int count, char **arguments) {
     RUN(a_request_does_nothing_on_a_real_processor);
     if (dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path"))
         skip_because("this build has a sanitizer, which does not mix with Valgrind");
+    if (TESTS_UNDER_QEMU)
+        skip_because("Valgrind cannot run an emulated program");
     execlp("valgrind", "valgrind", "--quiet", "--error-exitcode=9", arguments[0], NULL);
     skip_because("valgrind is not on the PATH");
 }

@@ -1,8 +1,21 @@
 #include "base/process.h"
 
+#include "base/checked.h"
+#include "base/clock.h"
+
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+#define EXIT_PATIENCE_SECONDS 2.0
+
+/* Each thread counts its stays in one of these, so that two seldom share a cache line. */
+struct isti_stay {
+    _Alignas(64) atomic_uint count;
+};
+
+static isti_stay stays[32];
 
 /* One more in a child than in its parent. */
 static _Atomic uint32_t generation = 1;
@@ -11,6 +24,8 @@ _Atomic bool isti_process_has_changed;
 
 static void count_fork(void) {
     generation++;
+    for (size_t i = 0; i < ISTI_LENGTH(stays); i++)
+        stays[i].count = 0;
     isti_process_has_changed = true;
 }
 
@@ -37,6 +52,12 @@ bool isti_fork_guard_is_inherited(const isti_fork_guard *guard) {
 static void note_exit(void) {
     exiting = true;
     isti_process_has_changed = true;
+    static double deadline;
+    if (deadline == 0)
+        deadline = isti_seconds() + EXIT_PATIENCE_SECONDS;
+    for (size_t i = 0; i < ISTI_LENGTH(stays); i++)
+        while (stays[i].count > 0 && isti_seconds() < deadline)
+            usleep(100);
 }
 
 void isti_exit_guard_arm(void) {
@@ -45,6 +66,24 @@ void isti_exit_guard_arm(void) {
 
 bool isti_exit_has_begun(void) {
     return exiting;
+}
+
+/* Each side writes before it reads, so either the exit sees the count or this sees the flag. */
+isti_stay *isti_stay_begin(void) {
+    static atomic_uint threads_seen;
+    static _Thread_local isti_stay *own;
+    if (!own)
+        own = &stays[threads_seen++ % ISTI_LENGTH(stays)];
+    own->count++;
+    if (!exiting)
+        return own;
+    own->count--;
+    return NULL;
+}
+
+void isti_stay_end(isti_stay *stay) {
+    if (stay)
+        stay->count--;
 }
 
 /* A stamp is twice a generation, and one more while a thread of that process renews the mutex. */

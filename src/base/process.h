@@ -25,6 +25,17 @@ void isti_exit_guard_arm(void);
 
 bool isti_exit_has_begun(void);
 
+/* A thread's stay inside a driver. The exit waits for the stays that have begun, since a driver that is taken
+ * apart under a call crashes. It gives up after two seconds, so that a kernel which never ends cannot hold
+ * it. */
+typedef struct isti_stay isti_stay;
+
+/* Null once the exit has begun: the driver must not be called then. */
+isti_stay *isti_stay_begin(void);
+
+/* Null is ignored. */
+void isti_stay_end(isti_stay *stay);
+
 /* False until a fork or the exit. While it is, no guard needs to be asked. */
 extern _Atomic bool isti_process_has_changed;
 

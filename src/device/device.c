@@ -44,10 +44,12 @@ ist_status isti_backend_check(const isti_backend *backend, const char *subject) 
 }
 
 bool isti_backends_locate(const void *pointer, ist_space *out) {
-    for (size_t i = 0; i < ISTI_LENGTH(backends); i++)
-        if (backends[i]->locate && !is_gone(backends[i]) && backends[i]->locate(pointer, out))
-            return true;
-    return false;
+    bool is_found = false;
+    isti_stay *stay = isti_stay_begin();
+    for (size_t i = 0; !is_found && i < ISTI_LENGTH(backends); i++)
+        is_found = backends[i]->locate && !is_gone(backends[i]) && backends[i]->locate(pointer, out);
+    isti_stay_end(stay);
+    return is_found;
 }
 
 static ist_status count_devices(const isti_backend *backend, uint32_t *count) {

@@ -25,6 +25,7 @@ typedef struct fake_cuda_controls {
     int registers, max_block_size;   /* of every kernel */
     size_t device_address_offset;
     bool skips_kernels, captures_are_ruined;
+    void (*in_a_wait)(void);        /* if not null, each wait for a stream calls it first */
     bool has_links;                 /* between its GPUs */
     _Atomic uint64_t direct_copies; /* that could use one */
     _Atomic size_t device_bytes;

@@ -63,6 +63,8 @@ cu_result cuStreamGetCtx(cu_stream stream, cu_context *context) {
 }
 
 cu_result cuStreamSynchronize(cu_stream stream) {
+    if (fake_cuda.in_a_wait)
+        fake_cuda.in_a_wait();
     fake_insist(!fake_stream(stream)->capture, "a wait for a capturing stream");
     return fake_state_if_relaxed();
 }

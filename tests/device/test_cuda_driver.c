@@ -10,6 +10,8 @@
 #include "scramble.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
+#include <stdatomic.h>
 
 #define LISTING_BYTES 2048
 
@@ -384,6 +386,36 @@ static void a_block_freed_in_a_ruined_capture_is_not_reused(void) {
     ist_stream_release(owner);
 }
 
+static atomic_bool is_in_a_wait;
+
+static void dawdle_in_the_driver(void) {
+    is_in_a_wait = true;
+    usleep(100000);
+}
+
+static void *wait_until_refused(void *stream) {
+    ist_status status = IST_OK;
+    while (status == IST_OK)
+        status = ist_stream_wait(stream);
+    CHECK_FAILS(status, IST_UNAVAILABLE, "begun to exit");
+    return NULL;
+}
+
+static pthread_t waiter;
+
+static void join_the_waiter(void) {
+    CHECK_EQUAL(pthread_join(waiter, NULL), 0);
+}
+
+/* The fake ends the process if a call goes on after its exit handler. */
+static void the_exit_waits_for_a_call_that_is_in_the_driver(void) {
+    CHECK_EQUAL(atexit(join_the_waiter), 0);
+    load_fake()->in_a_wait = dawdle_in_the_driver;
+    CHECK_EQUAL(pthread_create(&waiter, NULL, wait_until_refused, ist_stream_default(get_device("cuda"))), 0);
+    while (!is_in_a_wait)
+        usleep(100);
+}
+
 int main(void) {
     unsetenv("ISTHMUS_DEVICE");
     RUN_ALONE(no_driver_is_a_reason);
@@ -411,5 +443,6 @@ int main(void) {
     RUN_ALONE(a_gpu_without_pools_or_migration_says_so);
     RUN_ALONE(the_device_address_of_pinned_memory_is_the_drivers);
     RUN_ALONE(a_block_freed_in_a_ruined_capture_is_not_reused);
+    RUN_ALONE(the_exit_waits_for_a_call_that_is_in_the_driver);
     return 0;
 }

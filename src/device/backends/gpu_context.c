@@ -73,7 +73,11 @@ ist_device *isti_gpu_started_device(const isti_gpu_driver *driver, int ordinal) 
 int64_t isti_gpu_attribute(ist_device *base, cu_enum attribute) {
     const isti_gpu_device *device = isti_gpu_device_of(base);
     int value = 0;
+    isti_stay *stay = isti_stay_begin();
+    if (!stay)
+        return IST_ABSENT;
     cu_result result = device->driver->calls->cuDeviceGetAttribute(&value, attribute, device->handle);
+    isti_stay_end(stay);
     return result == ISTI_CUDA_SUCCESS && value >= 0 ? value : IST_ABSENT;
 }
 
@@ -118,9 +122,9 @@ static cu_result retain_context(isti_gpu_device *device) {
 
 static cu_result make_current(ist_device *base, isti_gpu_scope *scope) {
     isti_gpu_device *device = isti_gpu_device_of(base);
-    *scope = (isti_gpu_scope){device, device->driver->calls};
+    *scope = (isti_gpu_scope){device, device->driver->calls, isti_stay_begin()};
     cu_context current = NULL;
-    cu_result result = device->ruined_by;
+    cu_result result = scope->stay ? device->ruined_by : ISTI_CUDA_ERROR_DEINITIALIZED;
     if (result == ISTI_CUDA_SUCCESS && !device->context)
         result = retain_context(device);
     if (result == ISTI_CUDA_SUCCESS)
@@ -138,6 +142,7 @@ void isti_gpu_leave_quietly(isti_gpu_scope scope, cu_result result) {
         scope.calls->cuThreadExchangeStreamCaptureMode(&scope.capture_mode);
     if (scope.pushed)
         scope.calls->cuCtxPopCurrent_v2(&popped);
+    isti_stay_end(scope.stay);
     cu_result none = ISTI_CUDA_SUCCESS;
     if (is_sticky(result))
         atomic_compare_exchange_strong(&scope.device->ruined_by, &none, result);
@@ -148,6 +153,7 @@ ist_status isti_gpu_leave(isti_gpu_scope scope, cu_result result, const char *ac
     if (result == ISTI_CUDA_SUCCESS)
         return IST_OK;
     const char *name = scope.device->base.name;
+    IST_TRY(isti_backend_check(scope.device->base.backend, name));
     ist_status status = scope.device->driver->fail(result);
     /* The call that reports a sticky error is seldom the one that caused it. */
     if (is_sticky(result))
@@ -169,7 +175,10 @@ static void relax(isti_gpu_scope *scope) {
 }
 
 bool isti_gpu_enter_to_ask(ist_device *device, isti_gpu_scope *scope) {
-    return make_current(device, scope) == ISTI_CUDA_SUCCESS;
+    if (make_current(device, scope) == ISTI_CUDA_SUCCESS)
+        return true;
+    isti_stay_end(scope->stay);
+    return false;
 }
 
 bool isti_gpu_enter_quietly(ist_device *device, isti_gpu_scope *scope) {

@@ -62,12 +62,14 @@ bool isti_gpu_has(ist_device *device, cu_enum attribute);
 typedef struct isti_gpu_scope {
     isti_gpu_device *device;
     const isti_cuda_functions *calls;
+    isti_stay *stay;
     bool pushed, relaxed;
     cu_enum capture_mode; /* the caller's, if relaxed */
 } isti_gpu_scope;
 
-/* Fails at once on a ruined device. After a failure there is no scope to leave. Within the scope the thread's
- * capture mode is relaxed: otherwise most calls would fail, and ruin a capture that anyone has begun. */
+/* Fails at once on a ruined device, or during the exit. After a failure there is no scope to leave. Within
+ * the scope the thread's capture mode is relaxed: otherwise most calls would fail, and ruin a capture that
+ * anyone has begun. */
 ist_status isti_gpu_enter(ist_device *device, isti_gpu_scope *scope);
 
 /* The same without the cost of relaxing, for calls that only queue work. */

@@ -25,6 +25,7 @@ inside "apt-get update -qq; apt-get install -y -qq --no-install-recommends $pack
 # It trusts what this machine trusts, so pip works behind the same proxy.
 install -D -m 644 /etc/ssl/certs/ca-certificates.crt "$root/etc/ssl/certs/ca-certificates.crt"
 
-mkdir -p "$root/isthmus"
+rm -rf "$root/isthmus"
+mkdir "$root/isthmus"
 git ls-files -z | tar --create --null --files-from=- | tar --extract --directory="$root/isthmus"
 inside "cd /isthmus; make ${*:-demo test}"

@@ -174,9 +174,9 @@ int main(int argc, char **argv) {
     ist_misuse_set_handler(forbid_misuse, NULL);
     shared = open_commons(get_device(argv[1]));
     RUN(a_child_goes_on_from_any_call_until_it_is_refused);
-    RUN(a_child_runs_every_job_on_the_cpu_and_releases_what_it_inherited);
+    RUN_IF(!TESTS_UNDER_QEMU, a_child_runs_every_job_on_the_cpu_and_releases_what_it_inherited);
     RUN(a_child_is_refused_a_host_copy_in_pinned_memory);
-    RUN_IF(MALLOC_SURVIVES_FORK, a_child_works_whatever_other_threads_were_doing);
+    RUN_IF(MALLOC_SURVIVES_FORK && !TESTS_UNDER_QEMU, a_child_works_whatever_other_threads_were_doing);
     close_commons(shared);
     return 0;
 }

@@ -306,7 +306,8 @@ int main(int argc, char **argv) {
     RUN(a_cooperative_kernel_shares_memory);
     if (strncmp(argv[1], "cuda", 4) == 0)
         RUN(cuda_cpp_runs_with_ordinary_parameters);
-    RUN(threads_that_race_get_one_kernel_and_a_repeat_compiles_nothing);
+    /* qemu 7 starts the compiler by a fork, whose child may inherit one of qemu's own locks. */
+    RUN_IF(!TESTS_UNDER_QEMU, threads_that_race_get_one_kernel_and_a_repeat_compiles_nothing);
     end_compiling();
     free_block(block, BLOCK_BYTES);
     return 0;

@@ -15,6 +15,7 @@ FILES = {
 
 PRINTER = """
 #include "kernel/compile/driver.h"
+#include <isthmus/compile.h>
 #include <stdio.h>
 extern const ist_header texts[];
 int main(void) {

@@ -5,6 +5,7 @@
 #include "scene.h"
 
 #include <isthmus/isthmus.h>
+#include <isthmus/program.h>
 
 #include <dlfcn.h>
 
@@ -88,7 +89,8 @@ int main(void) {
     RUN(a_gpu_that_was_asked_for_does_not);
     unsetenv("ISTHMUS_DEVICE");
     fake->load_result = ISTI_CUDA_SUCCESS;
-    RUN(a_gpu_that_takes_the_kernels_is_asked_only_once);
+    bool has_cuda_kernels = ist_geometry_program(0)->cuda_image != NULL;
+    RUN_IF(has_cuda_kernels, a_gpu_that_takes_the_kernels_is_asked_only_once);
     ist_mesh_release(mesh);
     return 0;
 }

@@ -79,6 +79,13 @@ static void *open_capsule(PyObject *capsule, const char *name) {
 
 /* Each of the two gives the schema and a list of chunks. */
 
+ISTP_FUNCTION(arrow_import_schema) {
+    PyObject *capsule = NULL;
+    const istp_arrow_schema *schema =
+        PyArg_ParseTuple(arguments, "O", &capsule) ? open_capsule(capsule, ISTP_SCHEMA_CAPSULE) : NULL;
+    return schema ? tree_of_schema(schema, 0) : NULL;
+}
+
 ISTP_FUNCTION(arrow_import_array) {
     PyObject *first = NULL, *second = NULL;
     if (!PyArg_ParseTuple(arguments, "(OO)", &first, &second))
@@ -131,4 +138,4 @@ ISTP_FUNCTION(arrow_import_stream) {
 }
 
 PyMethodDef istp_arrow_import_functions[] = {
-    ISTP_ENTRY(arrow_import_array), ISTP_ENTRY(arrow_import_stream), {NULL}};
+    ISTP_ENTRY(arrow_import_schema), ISTP_ENTRY(arrow_import_array), ISTP_ENTRY(arrow_import_stream), {NULL}};

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._errors import ArgumentTypeError, DataError
+from ._errors import ArgumentError, ArgumentTypeError, DataError
 from ._layout import DType, NumPyArray, as_dense
 from ._view import View
 
@@ -101,7 +101,7 @@ def node_of(view: View, name: str) -> Node:
 
 
 class ArrowExporter:
-    """Arrow's PyCapsule interface. A requested schema is left to the consumer, who casts to it."""
+    """Arrow's PyCapsule interface. The consumer casts to the types that it requested."""
 
     def _arrow_schema(self) -> Schema:
         raise NotImplementedError
@@ -109,11 +109,23 @@ class ArrowExporter:
     def _arrow_node(self) -> Node:
         raise NotImplementedError
 
+    def _arrow_schema_for(self, requested_schema: object) -> Schema:
+        """A request may change how fields are stored, but not how many there are."""
+        own = self._arrow_schema()
+        if requested_schema is not None:
+            form, _, fields, _ = _core.arrow_import_schema(requested_schema)
+            if form == own.format == "+s" and len(fields) != len(own.children):
+                raise ArgumentError(
+                    f"the requested schema has {len(fields)} fields, but the data has {len(own.children)}"
+                )
+        return own
+
     def __arrow_c_schema__(self) -> Any:
         return _core.arrow_export_schema(self._arrow_schema())
 
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[Any, Any]:
-        return self.__arrow_c_schema__(), _core.arrow_export_array(self._arrow_node())
+        schema = self._arrow_schema_for(requested_schema)
+        return _core.arrow_export_schema(schema), _core.arrow_export_array(self._arrow_node())
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
-        return _core.arrow_export_stream(self._arrow_schema(), self._arrow_node())
+        return _core.arrow_export_stream(self._arrow_schema_for(requested_schema), self._arrow_node())

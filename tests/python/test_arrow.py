@@ -271,3 +271,12 @@ def test_a_failing_stream_gives_its_message():
     reader = pa.RecordBatchReader.from_batches(pa.schema({"x": pa.int64()}), batches())
     with pytest.raises(isthmus.DataError, match=r"values: its Arrow stream failed: .*the disk is gone"):
         isthmus.Table(reader)
+
+
+@pytest.mark.parametrize("method", ["__arrow_c_array__", "__arrow_c_stream__"])
+def test_a_requested_schema_must_have_as_many_fields(method):
+    table = isthmus.Table({"a": np.arange(3), "b": np.ones(3)})
+    with pytest.raises(isthmus.ArgumentError, match="schema has 1 fields, but the data has 2"):
+        getattr(table, method)(pa.schema({"a": pa.int64()}).__arrow_c_schema__())
+    narrow = pa.schema({"a": pa.int32(), "b": pa.float32()})
+    assert pa.table(Only(table, method), schema=narrow).to_pydict() == {"a": [0, 1, 2], "b": [1, 1, 1]}

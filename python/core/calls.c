@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Taking the GIL can cost another thread's whole turn of 5 ms. */
@@ -45,7 +46,7 @@ istp_pause istp_pause_begin(void) {
 /* No other thread runs Python's signal handlers. And one that asks for the GIL as the interpreter ends is
  * killed on the spot, while the library's workers still use its stack. */
 static bool is_main_thread(void) {
-    return gettid() == getpid();
+    return syscall(SYS_gettid) == getpid();
 }
 
 bool istp_heed_signals(void *context, uint64_t Py_UNUSED(done), uint64_t Py_UNUSED(total)) {

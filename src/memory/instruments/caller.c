@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static _Thread_local isti_caller caller;
@@ -19,7 +20,7 @@ const isti_caller *isti_this_caller(void) {
 uint32_t isti_system_thread_id(void) {
     static _Thread_local uint32_t id; /* a forked child inherits its parent's */
     if (id == 0 || atomic_load_explicit(&isti_process_has_changed, memory_order_relaxed))
-        id = (uint32_t)gettid();
+        id = (uint32_t)syscall(SYS_gettid); /* glibc has the function only from 2.30 on */
     return id;
 }
 

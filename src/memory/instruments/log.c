@@ -68,8 +68,8 @@ static size_t compose(const logger *l, const call *c, char line[LINE_BYTES]) {
     const char *limit = line + LINE_BYTES - 16 * ESCAPE_BYTES;
     char *end =
         line + sprintf(line, "%s time=%.9f thread=%d stream=%" PRIu64 " block=0x%" PRIxPTR " bytes=%zu",
-                       c->verb, 1e-9 * (double)(c->time - l->start), (int)gettid(), c->stream->id,
-                       (uintptr_t)c->block, c->bytes);
+                       c->verb, 1e-9 * (double)(c->time - l->start), (int)isti_system_thread_id(),
+                       c->stream->id, (uintptr_t)c->block, c->bytes);
     if (c->alignment != 0)
         end += sprintf(end, " alignment=%zu", c->alignment);
     if (c->alignment != 0 && caller->label.text[0])

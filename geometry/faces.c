@@ -60,15 +60,21 @@ void isti_faces_release(isti_faces *faces) {
 }
 
 ist_status isti_indices_add_copy(isti_indices *indices, ist_vector *copy) {
-    ist_vector **copies = isti_grow(indices->on_devices, indices->device_count + 1, sizeof(ist_vector *),
-                                    "the copies of a mesh's triangles", &indices->device_capacity);
+    ist_vector **earlier = indices->on_devices;
+    ist_vector **copies =
+        isti_new(indices->device_count + 1, sizeof(ist_vector *), "the copies of a mesh's triangles");
     if (!copies) {
         ist_vector_release(copy);
         return IST_OUT_OF_MEMORY;
     }
-    indices->on_devices = copies;
+    for (size_t k = 0; k < indices->device_count; k++)
+        copies[k] = earlier[k];
     copies[indices->device_count] = copy;
+    isti_before_publishing();
+    indices->on_devices = copies;
+    isti_before_publishing();
     indices->device_count++;
+    free(earlier);
     return IST_OK;
 }
 

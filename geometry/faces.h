@@ -14,7 +14,7 @@ typedef struct isti_indices {
     uint64_t count;
     uint32_t *on_host; /* or null; it is released with free() */
     ist_vector **on_devices;
-    size_t device_count, device_capacity;
+    size_t device_count;
 } isti_indices;
 
 typedef struct isti_faces {

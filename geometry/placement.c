@@ -65,6 +65,7 @@ static ist_status make(ist_mesh *mesh, ist_device *device, bool may_be_wide,
     }
     isti_mutex_lock(&mesh->lock);
     placement->next = mesh->placements;
+    isti_before_publishing();
     *out = mesh->placements = placement;
     isti_mutex_unlock(&mesh->lock);
     return IST_OK;

@@ -6,6 +6,7 @@
 #include "base/internal.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* Remembers which process first used some state. All zeros means that none has. */
 typedef struct isti_fork_guard {
@@ -45,6 +46,11 @@ typedef struct isti_mutex {
     pthread_mutex_t mutex;
     _Atomic uint32_t stamp; /* of the latest process to use it */
 } isti_mutex;
+
+/* Stands between those two steps, so that the compiler keeps their order. */
+static inline void isti_before_publishing(void) {
+    atomic_signal_fence(memory_order_release);
+}
 
 ISTI_API void isti_mutex_init(isti_mutex *mutex);
 

@@ -57,6 +57,7 @@ static isti_loan **link_to(ist_array *array, const isti_loan *loan) {
 static void list(ist_array *array, isti_loan *loan) {
     isti_loan **link = loan->is_leased ? link_to(array, array->leased) : &array->loans;
     loan->next = *link;
+    isti_before_publishing();
     *link = loan;
     if (loan->is_leased)
         array->leased = loan;

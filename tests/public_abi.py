@@ -1,7 +1,7 @@
-"""Prints what compiled programs rely on: the libraries' symbols, the layouts of structs, and enumerators.
+"""Prints what compiled programs rely on: symbols and their types, the layouts of structs, and constants.
 
 After adding to them, run `make abi`, which writes tests/public_abi.txt. No line may leave that file or
-change, but for a struct's reserved words, which give way to new members.
+change, but reserved words may give way to new members, a limit may rise, and a parameter may be renamed.
 """
 
 import re
@@ -16,7 +16,9 @@ LIBRARIES = ("libisthmus.so", "geometry/libisthmus_geometry.so")
 ALL_HEADERS = "".join(f"#include <isthmus/{path.name}>\n" for path in sorted(INCLUDE.glob("isthmus/*.h")))
 
 # Macros declare spans, stacks and the like for every type of item. Those of one record stand for the rest.
-RECORDED = re.compile(r"ist_((?!.*_of_)\w+|\w+_of_ist_contact)")
+# The private structs are those that the library fills in for users' kernels.
+SHARED_WITH_KERNELS = "isti_(phases|frame|tree_view|triangle_view|mesh_header|mesh_block)"
+RECORDED = re.compile(rf"ist_((?!.*_of_)\w+|\w+_of_ist_contact)|{SHARED_WITH_KERNELS}")
 
 
 def output_of(*words, text=None):
@@ -59,6 +61,22 @@ def read_entries():
     return entries
 
 
+def spelling(entries, entry):
+    """Of an entry's type. An array's lengths show in the offsets that follow it."""
+    inner = entries.get(entry.attributes.get("type"))
+    if inner is None:
+        return "void"
+    if "name" in inner.attributes:
+        return inner.attributes["name"]
+    forms = {
+        "pointer_type": "{} *",
+        "const_type": "{} const",
+        "array_type": "{}[]",
+        "subroutine_type": "{}()",
+    }
+    return forms.get(inner.tag, inner.tag).format(spelling(entries, inner))
+
+
 def members(entries, struct, name, base=0):
     """The members of a nested struct or union that has no name of its own are listed too."""
     for member in struct.children:
@@ -68,7 +86,7 @@ def members(entries, struct, name, base=0):
         path = name
         if "name" in member.attributes:
             path += "." + member.attributes["name"]
-            yield f"{path} at {offset}"
+            yield f"{path} at {offset}: {spelling(entries, member)}"
         inner = entries[member.attributes["type"]]
         if "name" not in inner.attributes:
             yield from members(entries, inner, path, offset)
@@ -88,13 +106,26 @@ def layouts():
     return [line for name in sorted(found) for line in found[name]]
 
 
+def prototypes():
+    """By the functions' names."""
+    code = " ".join(output_of("cc", "-E", "-P", f"-I{INCLUDE}", "-", text=ALL_HEADERS).split())
+    found = re.findall(r'visibility\("default"\)\)\) ([^;(]*?(\w+)) ?\(([^;()]*)\)', code)
+    return {name: f"{head}({parameters.strip()})" for head, name, parameters in found}
+
+
+def constants():
+    macros = output_of("cc", "-E", "-dM", f"-I{INCLUDE}", "-", text=ALL_HEADERS)
+    return sorted(re.findall(r"(?m)^#define (IST_(?!VERSION)\w+ .*\d.*)$", macros))
+
+
 def listing(build):
+    declared = prototypes()
     exports = [
-        f"{Path(library).name} {name}@{node}"
+        f"{Path(library).name} {node} {declared[name]}"
         for library in LIBRARIES
         for name, node in promised_symbols(build / library)
     ]
-    return exports + layouts()
+    return exports + layouts() + constants()
 
 
 if __name__ == "__main__":

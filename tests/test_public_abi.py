@@ -5,7 +5,7 @@ from difflib import unified_diff
 from pathlib import Path
 
 import public_abi
-from public_abi import ALL_HEADERS, INCLUDE, LIBRARIES, output_of, promised_symbols, symbols
+from public_abi import LIBRARIES, output_of, promised_symbols, symbols
 
 
 def test_the_symbols_and_layouts_are_those_that_are_listed(build):
@@ -15,10 +15,8 @@ def test_the_symbols_and_layouts_are_those_that_are_listed(build):
 
 
 def test_the_libraries_promise_just_what_the_headers_declare(build):
-    code = output_of("cc", "-E", "-P", f"-I{INCLUDE}", "-", text=ALL_HEADERS)
-    declared = re.findall(r'visibility\("default"\)\)\)[^;(]*?(\w+)\s*[(;\[]', code)
     exported = [name for library in LIBRARIES for name, _ in promised_symbols(build / library)]
-    assert sorted(exported) == sorted(set(declared))
+    assert sorted(exported) == sorted(public_abi.prototypes())
 
 
 def test_the_only_other_exports_are_the_helpers_that_the_geometry_calls(build):

@@ -32,7 +32,7 @@ demo: all
 	$(BUILD)/isthmus demo
 
 install: all
-	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(abspath $(PREFIX)))
+	cmake --install $(BUILD) $(if $(PREFIX),--prefix $(abspath $(patsubst ~/%,$(HOME)/%,$(PREFIX))))
 
 everything:
 	$(call build,$(BUILD))

@@ -1,4 +1,5 @@
-/* What the files of the module isthmus._core share. It uses Python's stable ABI and the public API.
+/* What the files of the module isthmus._core share. It uses Python's stable ABI, and reaches devices, memory
+ * and kernels through the public API.
  *
  * Its functions take positional arguments that the package has checked, and _core.pyi declares them. */
 #ifndef ISTP_BINDING_H

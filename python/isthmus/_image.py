@@ -1,7 +1,5 @@
 """Voxel images, and tracing segments through them."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from typing import Any, Literal, Self, TypeAlias, cast

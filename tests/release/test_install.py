@@ -34,10 +34,9 @@ def test_no_file_for_a_build_tool_names_a_path_of_this_build(prefix, build):
 def test_the_cmake_package_builds_a_query_and_a_kernel(prefix, suffix, linkage, tmp_path):
     twice = f"find_package(isthmus 0.1 REQUIRED)\nfind_package(isthmus {VERSION} EXACT REQUIRED)"
     project = Project(tmp_path, twice + PROGRAMS.format(suffix=suffix))
-    said = project.configure(CMAKE_PREFIX_PATH=prefix)
+    project.configure(CMAKE_PREFIX_PATH=prefix)
     project.check_programs(linkage)
-    has_clang = "clang" in said.partition("GPU kernels are compiled by")[2]
-    assert (b".entry ist_entry_saxpy" in (project.build / "saxpy").read_bytes()) or not has_clang
+    assert (b".entry ist_entry_saxpy" in (project.build / "saxpy").read_bytes()) or not shutil.which("clang")
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,10 @@ def read(path):
 README = read(ROOT / "README.md")
 PAGES = [*map(read, sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]))]
 
-VARYING = re.compile(r"[\d.]+ m?s\b|0x[0-9a-f]{9,}|process \d+|(time|thread|stream)=[\d.]+")
+# A trace samples reserved bytes by the clock, and each sample is an event.
+VARYING = re.compile(
+    r"[\d.]+ m?s\b|0x[0-9a-f]{9,}|process \d+|(time|thread|stream)=[\d.]+|\d+ events|[\d.]+ .iB reserved"
+)
 
 
 def pattern_of(shown):

@@ -36,10 +36,11 @@ def random(request, seed):
 
 
 @pytest.fixture
-def answers(library, device, monkeypatch, request, seed, full_size):
+def answers(library, device, monkeypatch, request, full_size):
     """Queries the device with a tree of each builder, one of them refitted, or at full size with all kinds.
     They and the CPU must give the same bits. On the CPU a radix tree takes the path without AVX2."""
-    turns = np.random.default_rng([seed, *request.node.name.encode()])
+    # The name has the seed if the scene has one. Asking for it here would repeat each fixed scene as it is.
+    turns = np.random.default_rng([*request.node.name.encode()])
 
     def query(*scene, **options):
         monkeypatch.delenv("ISTHMUS_AVX2", raising=False)

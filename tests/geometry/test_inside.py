@@ -58,9 +58,12 @@ def test_solids_at_any_scale_and_place(answers, random, full_size, place):
 
 @pytest.mark.parametrize("scene", scenes.SOLIDS, ids=lambda scene: scene.__name__)
 def test_rays_have_intervals(answers, random, scene):
-    vertices, triangles, segments = scene(random)
-    segments[:, 3:] = (segments[:, 3:] - segments[:, :3]) / 8
-    assert any(check(answers, vertices, triangles, segments, are_rays=True)[1])
+    def has_an_interval():
+        vertices, triangles, segments = scene(random)
+        segments[:, 3:] = (segments[:, 3:] - segments[:, :3]) / 8
+        return any(check(answers, vertices, triangles, segments, are_rays=True)[1])
+
+    assert any(has_an_interval() for _ in range(8))  # all rays may rightly miss a scene
 
 
 def cubes(*corners_and_sides):

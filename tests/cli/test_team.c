@@ -178,7 +178,8 @@ static void any_table_gives_the_bytes_or_the_fault_that_one_process_gives(void) 
         if (strcmp(shared.message, alone.message) != 0)
             fprintf(stderr, "alone: %s\nshared: %s\n", alone.message, shared.message);
         CHECK(shared.status == alone.status && strcmp(shared.message, alone.message) == 0);
-        CHECK(found.length == expected.length && memcmp(found.bytes, expected.bytes, found.length) == 0);
+        CHECK(found.length == expected.length);
+        CHECK(!expected.bytes || (found.bytes && memcmp(found.bytes, expected.bytes, found.length) == 0));
         CHECK(shared.summary.job.rows == alone.summary.job.rows &&
               shared.summary.job.non_finite == alone.summary.job.non_finite &&
               shared.summary.job.first_non_finite == alone.summary.job.first_non_finite &&

@@ -28,7 +28,7 @@ ocl_result clGetDeviceInfo(ocl_device device, uint32_t name, ISTI_OCL_ANSWER) {
     find_real("clGetDeviceInfo", &real);
     ocl_result result = real(device, name, room, value, bytes);
     const char *hidden = getenv("LACKING_OPENCL");
-    if (result != ISTI_CL_SUCCESS || !value)
+    if (result != ISTI_CL_SUCCESS || !value || !hidden)
         return result;
     if (name == strtoul(hidden, NULL, 10))
         memset(value, 0, room);

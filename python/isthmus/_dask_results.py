@@ -1,7 +1,7 @@
 """Lazy results of several arrays. Each is a Dask collection, which computes to the ordinary result."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from importlib import import_module
 from math import nan, prod
 from operator import itemgetter
@@ -13,6 +13,7 @@ from dask.base import DaskMethodsMixin
 from dask.core import flatten
 from dask.highlevelgraph import HighLevelGraph
 
+from ._caching import cached_property
 from ._errors import ArgumentTypeError
 from ._frames import as_frame
 from ._hits import FirstHits

@@ -1,11 +1,11 @@
 """Devices, and where data is."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, Self, TypeAlias, get_args
 
 from . import _core
 from ._arguments import as_count, as_text, kind_of
+from ._caching import cached_property
 from ._errors import ArgumentTypeError, UnavailableError
 
 Memory: TypeAlias = Literal["host", "device", "pinned", "managed"]

@@ -1,7 +1,6 @@
 """Drill holes, and where they meet a mesh."""
 
 from collections.abc import Callable
-from functools import cached_property
 from importlib import import_module
 from numbers import Real
 from typing import Any, Literal, Self, TypeAlias, get_args
@@ -10,6 +9,7 @@ import numpy as np
 
 from . import _core, _forms
 from ._arguments import FilePath, as_path, as_threads, index_of_choice, kind_of
+from ._caching import cached_property
 from ._errors import ArgumentError, ArgumentTypeError, Error, warn
 from ._hole_tables import Column, ColumnChoice, Frame, as_cells, choice_text, in_python_terms, is_pandas
 from ._jagged import Jagged

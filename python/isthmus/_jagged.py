@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
@@ -15,6 +14,7 @@ from ._arguments import kind_of
 from ._arrays import Contents
 from ._arrow_export import ArrowExporter, Node, Schema, node_of, schema_of
 from ._arrow_import import is_arrow, read_rows
+from ._caching import cached_property
 from ._devices import CPU, Device, DeviceLike, device_or_cpu
 from ._errors import ArgumentError, ArgumentTypeError
 from ._frames import as_frame

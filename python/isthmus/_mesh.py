@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
-from functools import cached_property
 from typing import Any, Literal, Self, cast, get_args
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from . import _core, _forms
 from ._arguments import FilePath, as_path, as_threads, index_of_choice
 from ._batch import Batch
+from ._caching import cached_property
 from ._device_lists import DevicesLike, find_devices, is_list, names_of, present_devices
 from ._devices import Device, DeviceLike, Location, device_of, location_of
 from ._errors import ArgumentTypeError, warn

@@ -3,12 +3,13 @@
 import ctypes
 import gc
 import weakref
-from functools import cache, cached_property
+from functools import cache
 from itertools import count
 from typing import Any
 
 from . import _core
 from ._allocators import Choice, Resources, require
+from ._caching import cached_property
 from ._errors import OutOfMemoryError, UnavailableError
 from ._resources import Resource
 from ._streams import Stream

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
-from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -13,6 +12,7 @@ from numpy.typing import DTypeLike
 from . import _core, _forms
 from ._arguments import as_text
 from ._arrow_export import ArrowExporter, Node, Schema, node_of, schema_of
+from ._caching import cached_property
 from ._comparing import ComparesAsArray
 from ._devices import CPU, Device, DeviceLike, Location, device_of, location_of
 from ._errors import ArgumentError, ArgumentTypeError, UnavailableError

@@ -1,5 +1,6 @@
 """Streams, our own and other libraries', and events."""
 
+import os
 import sys
 import threading
 from typing import Any, NoReturn, Protocol, TypeAlias
@@ -138,6 +139,15 @@ defaults: dict[Device, Stream] = {}
 # no other stream can come to have that handle.
 borrowings: dict[tuple[Device, int], Stream] = {}
 borrowings_lock = threading.RLock()
+
+
+def renew_lock() -> None:
+    """A forked child lacks the thread that may have held it."""
+    global borrowings_lock
+    borrowings_lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=renew_lock)
 
 
 def wrap(handle: int, device: Device, keeper: object) -> Stream:

@@ -75,6 +75,25 @@ def fork():
     use_everything()
 
 
+def fork_beside_a_first_use():
+    """Another thread is in the midst of computing a cached property."""
+    is_inside = threading.Event()
+
+    class Stuck:
+        def partition(self, _):
+            is_inside.set()
+            threading.Event().wait()
+
+    stuck, fresh = object.__new__(isthmus.Device), object.__new__(isthmus.Device)
+    stuck._name, fresh._name = Stuck(), "emu:3"
+    keep_doing(lambda: stuck.index)
+    is_inside.wait()
+    child = multiprocessing.get_context("fork").Process(target=lambda: sys.exit(fresh.index), daemon=True)
+    child.start()
+    child.join(timeout=120)
+    assert child.exitcode == 3
+
+
 # Exits
 
 

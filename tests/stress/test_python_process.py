@@ -19,6 +19,10 @@ def test_forked_workers_answer_on_the_cpu_while_the_parents_threads_go_on(accele
     check_program("fork", accelerator)
 
 
+def test_a_child_is_not_held_by_a_property_that_another_thread_was_computing():
+    check_program("fork_beside_a_first_use", "emu")
+
+
 @pytest.mark.parametrize("name", ["exit_with_work_queued", "exit_beside_daemons"])
 def test_the_interpreter_ends_with_its_own_status_and_a_whole_trace(build, accelerator, name, tmp_path):
     check_program(name, accelerator, ISTHMUS_TRACE=str(tmp_path / "run.trace"))

@@ -153,7 +153,7 @@ ist_status isti_gpu_leave(isti_gpu_scope scope, cu_result result, const char *ac
     if (result == ISTI_CUDA_SUCCESS)
         return IST_OK;
     const char *name = scope.device->base.name;
-    IST_TRY(isti_backend_check(scope.device->base.backend, name));
+    IST_TRY(isti_device_check(&scope.device->base));
     ist_status status = scope.device->driver->fail(result);
     /* The call that reports a sticky error is seldom the one that caused it. */
     if (is_sticky(result))
